@@ -1,0 +1,1 @@
+"""The safety layer, and a driver for each kind of arm."""

@@ -1,0 +1,217 @@
+"""The safety layer that every arm shares: who may move the arm, and when it must hold.
+
+`now` is always the steady clock. Stamps, and the steps `dt`, are on the arm's own clock.
+"""
+
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from arm_driver.horizon import Horizon
+from arm_driver.limiter import Limiter, Limits
+from ff_model.arrays import Floats
+from ff_model.errors import InputError, listing
+
+# After this much silence from anything that the motion needs, the arm brakes...
+STALE_SECONDS = 0.11
+# ...and after this much, the owner loses it.
+LOST_SECONDS = 1.5
+BLOCKED_SECONDS = 3.0
+
+_APPROACH_SPEED_SHARE = 0.3
+_CLOCK_JUMP_SECONDS = 0.25
+_ARRIVED_SECONDS_AWAY = 0.01
+_RESTING_SPEED_SHARE = 0.01
+# In units of `max_lag`. The reference leads by no more, so that a freed arm does not lunge.
+_LEASH = 2.5
+
+
+class Mode(StrEnum):
+    """The values of ArmState.mode."""
+
+    HOLDING = "holding"
+    APPROACHING = "approaching"
+    FOLLOWING = "following"
+    TEACHING = "teaching"
+    STOPPED = "stopped"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The measured joints, in the order of `Limits.names`, and when they were received."""
+
+    stamp: float
+    positions: Floats
+    received: float
+
+
+@dataclass
+class Owner:
+    """The one sender that is obeyed, and the nodes that were alive when it claimed the arm."""
+
+    name: str
+    lease: int
+    joints: tuple[str, ...]
+    peers: list[tuple[str, int]]
+    heard: float
+    horizon: Horizon | None = None
+    stamp: float = -np.inf
+    arrived: bool = False
+
+
+class SafetyLayer:
+    """Decides, tick by tick, the reference that the arm's servos get."""
+
+    def __init__(self, limits: Limits, reading: Reading) -> None:
+        self.limits = limits
+        self.limiter = Limiter(limits, reading.positions)
+        self.reading = reading
+        self.owner: Owner | None = None
+        self.ended_lease, self.reason = 0, ""
+        self.lagging = False
+        self._stopped = self._teaching = False
+        self._heartbeats: dict[tuple[str, int], float] = {}
+        self._stuck_at, self._stuck_for = reading.positions, 0.0
+
+    @property
+    def mode(self) -> Mode:
+        if self._teaching:
+            return Mode.TEACHING
+        if self._stopped:
+            return Mode.STOPPED
+        if self.owner is None:
+            return Mode.HOLDING
+        return Mode.FOLLOWING if self.owner.arrived else Mode.APPROACHING
+
+    def hear(self, node: str, started: int, now: float) -> None:
+        """Note a node's heartbeat."""
+        self._heartbeats[node, started] = now
+
+    def claim(self, sender: str, channels: Sequence[str], now: float) -> Owner:
+        """Give the arm to a sender. Raises InputError with the reason if it cannot have it."""
+        needed = self.limits.names[self.limits.arm]
+        if not set(needed) <= set(channels):
+            raise InputError(
+                f"That was made for other joints. It has: {listing(channels)}. "
+                f"The arm has: {listing(self.limits.names)}."
+            )
+        if self._stopped:
+            raise InputError(f"The arm is stopped: {self.reason}. Call arm/resume to release it.")
+        if self._teaching:
+            raise InputError("The arm is limp for teaching.")
+        if self.owner is not None:
+            raise InputError(f"{self.owner.name} owns the arm.")
+        self._heartbeats = {k: t for k, t in self._heartbeats.items() if now - t < LOST_SECONDS}
+        latest = {node: (node, started) for node, started in sorted(self._heartbeats)}
+        joints = tuple(name for name in self.limits.names if name in channels)
+        lease = 1 + secrets.randbits(62)
+        self.owner = Owner(sender, lease, joints, list(latest.values()), heard=now)
+        return self.owner
+
+    def release(self, lease: int) -> None:
+        """End a lease, if it is the current one."""
+        if self.owner is not None and self.owner.lease == lease:
+            self.revoke("its owner released the arm")
+
+    def revoke(self, reason: str) -> None:
+        """Take the arm from its owner, if it has one."""
+        if self.owner is not None:
+            self.ended_lease, self.reason, self.owner = self.owner.lease, reason, None
+
+    def command(self, lease: int, stamp: float, horizon: Horizon, now: float) -> None:
+        """Take the owner's next horizon. Raises InputError with the reason if it is refused."""
+        owner = self.owner
+        if owner is None or lease != owner.lease:
+            raise InputError("its sender does not own the arm")
+        if sorted(horizon.names) != sorted(owner.joints):
+            raise InputError(f"it is for {listing(horizon.names)}, not {listing(owner.joints)}")
+        if stamp < owner.stamp or abs(stamp - self.reading.stamp) > LOST_SECONDS:
+            raise InputError("its stamp is out of order, or far from that of joint_states")
+        owner.horizon, owner.stamp, owner.heard = horizon, stamp, now
+
+    def stop(self, reason: str) -> None:
+        """Brake, and refuse every sender until `resume`."""
+        self.revoke(reason)
+        self._stopped, self.reason = True, reason
+
+    def resume(self) -> None:
+        """Release a stop. Nothing moves until the arm is claimed again."""
+        self._stopped = False
+
+    def set_teaching(self, teaching: bool) -> None:
+        """While teaching the reference is the measured pose, so torque returns with no jolt."""
+        if teaching and self.owner is not None:
+            raise InputError(f"{self.owner.name} owns the arm.")
+        if teaching or self._teaching:
+            self.limiter.reset(self.reading.positions)
+        self._teaching = teaching
+
+    def observe(self, reading: Reading) -> None:
+        """Take the newest measurement."""
+        stamped = reading.stamp - self.reading.stamp
+        waited = reading.received - self.reading.received
+        if not -_CLOCK_JUMP_SECONDS < stamped < waited + _CLOCK_JUMP_SECONDS:
+            self.revoke(f"the clock jumped by {stamped:+.2f} s")
+        self.reading = reading
+
+    def longest_silence(self, now: float, joint_states: bool = True) -> tuple[float, str]:
+        """For how long the quietest thing that the motion needs has been silent, and its name."""
+        heard = [(self.reading.received if joint_states else now, "the joint states")]
+        if self.owner is not None:
+            heard += [(self._heartbeats[peer], f"the node {peer[0]}") for peer in self.owner.peers]
+            heard += [(self.owner.heard, f"the commands of {self.owner.name}")]
+        last, name = min(heard)
+        return now - last, name
+
+    def update(self, time: float, dt: float, silence: tuple[float, str]) -> None:
+        """Advance `limiter` from `time` by `dt`, given the `longest_silence`."""
+        if silence[0] > LOST_SECONDS:
+            self.revoke(f"{silence[1]} fell silent")
+        owner, limiter = self.owner, self.limiter
+        if self._teaching:
+            limiter.reset(self.reading.positions)
+        elif owner is None or owner.horizon is None or silence[0] > STALE_SECONDS:
+            limiter.brake(dt)
+        else:
+            self._follow(owner, owner.horizon, time, dt)
+        self._watch_for_block(dt)
+
+    def _follow(self, owner: Owner, horizon: Horizon, time: float, dt: float) -> None:
+        limits, limiter = self.limits, self.limiter
+        target, upcoming = (
+            horizon.at(t, limits.names, limiter.position) for t in (time, time + dt)
+        )
+        lead = self._in_lags(limiter.position - self.reading.positions)
+        pulling = (lead * (target - limiter.position)[limits.arm] > 0) & (np.abs(lead) > _LEASH)
+        if pulling.any():
+            limiter.brake(dt)
+            return
+        limiter.follow(target, upcoming, dt, 1.0 if owner.arrived else _APPROACH_SPEED_SHARE)
+        if not owner.arrived:
+            near = (
+                np.abs((upcoming - limiter.position) / limits.speed).max() < _ARRIVED_SECONDS_AWAY
+            )
+            # A target beyond a limit is never reached: coming to rest as near as allowed counts.
+            resting = np.abs(limiter.velocity / limits.speed).max() < _RESTING_SPEED_SHARE
+            owner.arrived = bool(near or resting)
+
+    def _watch_for_block(self, dt: float) -> None:
+        """Stop an arm that lags and gets nowhere. Grippers are left out: they lag when they grip."""
+        measured = self.reading.positions
+        lead = np.abs(self._in_lags(self.limiter.position - measured))
+        self.lagging = bool(lead.max() > 1)
+        moved = np.abs(self._in_lags(measured - self._stuck_at))[lead.argmax()]
+        if not self.lagging or moved > 1:
+            self._stuck_at, self._stuck_for = measured, 0.0
+        self._stuck_for += dt
+        if self._stuck_for > BLOCKED_SECONDS and not self._stopped:
+            self.stop(f"{self.limits.names[lead.argmax()]} was blocked for {BLOCKED_SECONDS:g} s")
+            relieved = self.limiter.position.copy()
+            relieved[self.limits.arm] = measured[self.limits.arm]
+            self.limiter.reset(relieved)
+
+    def _in_lags(self, distances: Floats) -> Floats:
+        return distances[self.limits.arm] / self.limits.max_lag

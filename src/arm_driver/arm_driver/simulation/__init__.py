@@ -1,0 +1,1 @@
+"""The simulated table, and what drives it."""

@@ -1,0 +1,56 @@
+"""Lock step: simulated time passes one camera frame at a time, once everyone has answered."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
+from rclpy.task import Future
+
+from arm_driver.arms.base import SimulatedArm
+from arm_driver.safety import LOST_SECONDS, STALE_SECONDS, SafetyLayer
+from ff_interfaces.srv import StepSimulation
+from ff_ros.messages import stamp_at
+
+Tick = Callable[[tuple[float, str], Callable[[], None]], None]
+
+
+class LockStep:
+    """Serves `sim/step`. A late node delays the frame, where in real time the arm would brake."""
+
+    def __init__(self, arm: SimulatedArm, safety: SafetyLayer, period: float, tick: Tick) -> None:
+        self._safety, self._tick, self._period = safety, tick, period
+        self._ticks_per_frame = round(1 / arm.scene.camera_rate / period)
+        self._waiting: Future[None] | None = None
+        self._asked = 0.0
+        own_group = MutuallyExclusiveCallbackGroup()
+        arm.node.create_service(StepSimulation, "sim/step", self._step, callback_group=own_group)
+
+    def poll(self) -> None:
+        """Run the frame that was asked for, if the arm's owner is ready for it."""
+        if self._waiting is None:
+            return
+        now, owner = time.monotonic(), self._safety.owner
+        silence = self._safety.longest_silence(now, joint_states=False)
+        if owner is not None:
+            behind = owner.horizon and owner.stamp < self._safety.reading.stamp - self._period / 2
+            if behind:
+                silence = max(silence, (now - self._asked, f"the commands of {owner.name}"))
+            if (behind or silence[0] > STALE_SECONDS) and silence[0] <= LOST_SECONDS:
+                return
+        finished, self._waiting = self._waiting, None
+        self._run(self._ticks_per_frame, silence, finished)
+
+    def _run(self, ticks: int, silence: tuple[float, str], finished: "Future[None]") -> None:
+        if ticks == 0:
+            finished.set_result(None)
+        else:
+            self._tick(silence, lambda: self._run(ticks - 1, silence, finished))
+
+    async def _step(self, _: Any, response: Any) -> Any:
+        finished = self._waiting = Future()
+        self._asked = time.monotonic()
+        self.poll()
+        await finished
+        response.success, response.frame = True, stamp_at(self._safety.reading.stamp)
+        return response

@@ -1,0 +1,58 @@
+"""The camera above the MuJoCo table, drawn with OpenCV so that it needs no OpenGL."""
+
+from itertools import product
+
+import cv2
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+
+from ff_description.scene import Scene
+from ff_model.arrays import Floats
+
+_SUBPIXEL_BITS = 4
+_NOISE_FRAMES = 16
+_RIM = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+
+
+class OverheadView:
+    """Paints each shape's outline from the lowest to the highest, so the arm hides what is below."""
+
+    def __init__(self, model: mujoco.MjModel, scene: Scene, seed: int) -> None:
+        self._scene = scene
+        outlines = {i: _outline(model.geom(i)) for i in range(model.ngeom)}
+        # A URDF's collision shapes have no colour of their own, and are not seen.
+        self._outlines = {
+            i: points
+            for i, points in outlines.items()
+            if len(points) and (model.geom_contype[i] == 0 or model.geom(i).name == "object")
+        }
+        self._colours = (255 * model.geom_rgba[:, :3]).tolist()
+        shape = (scene.camera_size[1], scene.camera_size[0], 3)
+        self._table = np.full(shape, 255 * np.array(scene.table_colour), np.uint8)
+        noise = np.random.default_rng(seed).standard_normal((_NOISE_FRAMES, *shape), np.float32)
+        self._noise = np.rint(255 * scene.camera_noise * noise).astype(np.int16)
+
+    def render(self, data: mujoco.MjData, frame: int) -> NDArray[np.uint8]:
+        """The RGB image of a state. `frame` picks the noise."""
+        placed = {
+            i: points @ data.geom_xmat[i].reshape(3, 3).T + data.geom_xpos[i]
+            for i, points in self._outlines.items()
+        }
+        image = self._table.copy()
+        for i in sorted(placed, key=lambda i: placed[i][:, 2].max()):
+            pixels = np.rint(self._scene.project(placed[i]) * 2**_SUBPIXEL_BITS).astype(np.int32)
+            hull = cv2.convexHull(pixels)
+            cv2.fillConvexPoly(image, hull, self._colours[i], cv2.LINE_AA, _SUBPIXEL_BITS)
+        noisy = cv2.add(image, self._noise[frame % _NOISE_FRAMES], dtype=cv2.CV_8U)
+        return np.asarray(noisy, np.uint8)
+
+
+def _outline(geom: mujoco.MjsGeom) -> Floats:
+    """Points, in the shape's own frame, whose hull is the shape."""
+    x, y, z = geom.size
+    if geom.type[0] == mujoco.mjtGeom.mjGEOM_BOX:
+        return np.array(list(product([-x, x], [-y, y], [-z, z])))
+    if geom.type[0] == mujoco.mjtGeom.mjGEOM_CYLINDER:
+        return np.array([[x * np.cos(a), x * np.sin(a), end] for a in _RIM for end in (-y, y)])
+    return np.empty((0, 3))

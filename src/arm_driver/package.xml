@@ -1,0 +1,24 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>arm_driver</name>
+  <version>0.1.0</version>
+  <description>The safety layer, and a driver for each kind of arm.</description>
+  <maintainer email="noreply@example.org">The ffmodel project</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>ff_description</exec_depend>
+  <exec_depend>ff_interfaces</exec_depend>
+  <exec_depend>ff_model</exec_depend>
+  <exec_depend>ff_ros</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>rosgraph_msgs</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
+  <test_depend>python3-pytest</test_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

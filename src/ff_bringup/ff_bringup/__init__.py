@@ -1,0 +1,1 @@
+"""The description of the graph, its launch files and the ffmodel command."""

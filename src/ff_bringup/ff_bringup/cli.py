@@ -1,0 +1,42 @@
+"""The `ffmodel` command."""
+
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from ff_bringup.commands import live, offline
+from ff_description.errors import DescriptionError
+from ff_model.errors import InputError
+
+_INTERRUPTED = 130
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+def ffmodel() -> None:
+    """Teach a robot arm by hand. It finds the motion primitives, and performs them.
+
+    A recording (REC) is a ROS 2 bag, a ROS 1 bag or a CSV table.
+    """
+
+
+for _command in (*live.COMMANDS, *offline.COMMANDS):
+    ffmodel.add_command(_command)
+
+
+def main() -> NoReturn:
+    """Run a subcommand. A user's mistake exits with 2 and one message."""
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+    try:
+        sys.exit(ffmodel.main(prog_name="ffmodel", standalone_mode=False))
+    except (InputError, DescriptionError) as error:
+        click.echo(f"Error: {error}", err=True)
+        sys.exit(2)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.Abort:
+        sys.exit(_INTERRUPTED)

@@ -1,0 +1,1 @@
+"""The subcommands of `ffmodel`. They import what they need when they run, so help is quick."""

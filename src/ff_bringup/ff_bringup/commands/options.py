@@ -1,0 +1,50 @@
+"""Arguments that several subcommands take."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import click
+
+PATH = click.Path(path_type=Path)
+
+
+class Positive(click.FloatRange):
+    """A number within limits above 0. Unlike click's own range, it refuses NaN."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        if math.isnan(number):
+            self.fail("nan is not a number.", param, ctx)
+        return number
+
+
+def _split_names(_: click.Context, __: click.Parameter, text: str | None) -> list[str] | None:
+    if text is None:
+        return None
+    names = list(dict.fromkeys(name.strip() for name in text.split(",") if name.strip()))
+    if not names:
+        raise click.BadParameter("it names no channel.")
+    return names
+
+
+channels = click.option(
+    "--channels", metavar="A,B", callback=_split_names, help="Use only these channels."
+)
+topic = click.option("--topic", help="The joint states to use, in a bag that has several.")
+rate = click.option(
+    "--rate",
+    metavar="HZ",
+    type=Positive(0.01, 10_000),
+    help="Steps a second, by default 10. Also the rate of a table that has no times.",
+)
+row_rate = click.option(
+    "--rate",
+    metavar="HZ",
+    type=Positive(0.01, 10_000),
+    help="The rate of a table that has no times.",
+)
+seed = click.option(
+    "--seed", type=click.IntRange(0, 2**31), default=0, help="The same seed gives the same result."
+)
+namespace = click.option("--namespace", default="", help="The namespace of the graph.")

@@ -1,0 +1,31 @@
+"""Tables on standard output."""
+
+import csv
+import math
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ff_model.recording import Recording
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[float | str]]) -> None:
+    """Print CSV. A missing number is an empty cell."""
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(map(_cell, header))
+    writer.writerows(map(_cell, row) for row in rows)
+    sys.stdout.flush()
+
+
+def print_recording(recording: "Recording") -> None:
+    """Print `time`, then the channels."""
+    rows = zip(recording.times.tolist(), recording.values.tolist(), strict=True)
+    print_table(["time", *recording.channels], ([time, *values] for time, values in rows))
+
+
+def _cell(value: float | str) -> str:
+    if isinstance(value, str):
+        # A spreadsheet would run such a name as a formula.
+        return "'" + value if value.startswith(("=", "+", "-", "@")) else value
+    return "" if math.isnan(value) else f"{value:.9g}"

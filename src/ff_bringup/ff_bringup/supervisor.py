@@ -1,0 +1,139 @@
+"""Starts, watches and stops the graph's processes, where `ros2 launch` is not there to do it."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+import yaml
+
+from ff_bringup.graph import Process
+from ff_description.resources import package_prefix
+from ff_ros import exits
+
+_POLL_SECONDS = 0.05
+_RESTART_SECONDS = 0.5
+_GRACE_SECONDS = 5.0
+
+
+class GraphEndedError(RuntimeError):
+    """A node could not start, or the driver died."""
+
+    def __init__(self, message: str, failed_start: bool) -> None:
+        super().__init__(message)
+        self.failed_start = failed_start
+
+
+class Supervisor:
+    """A context in which the graph runs. `children` has each node's current process by name."""
+
+    def __init__(self, graph: Sequence[Process], environment: dict[str, str] | None = None) -> None:
+        self.children: dict[str, subprocess.Popen[bytes]] = {}
+        self._graph = graph
+        self._environment = {exits.SUPERVISOR_VARIABLE: str(os.getpid()), **(environment or {})}
+        self._failure: BaseException | None = None
+        self._stopping = threading.Event()
+        # One thread starts every child, because the kernel ties a child's life to that thread.
+        self._thread = threading.Thread(target=self._supervise, name="supervisor")
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
+        self._stopping.set()
+        while self._thread.is_alive():
+            with suppress(KeyboardInterrupt):
+                self._thread.join()
+
+    def check(self) -> None:
+        """Raise GraphEndedError if the graph has ended."""
+        if self._failure is not None:
+            raise self._failure
+
+    def wait(self) -> None:
+        """Block for as long as the graph runs."""
+        while not self._stopping.wait(1.0):
+            pass
+        self.check()
+
+    def _supervise(self) -> None:
+        with tempfile.TemporaryDirectory(prefix="ffmodel-") as folder:
+            try:
+                for process in self._graph:
+                    self._start(process, Path(folder))
+                self._watch(Path(folder))
+            except Exception as error:
+                self._failure = error
+            finally:
+                self._stopping.set()
+                self._stop()
+
+    def _start(self, process: Process, folder: Path) -> None:
+        own = folder / f"{process.name}.yaml"
+        own.write_text(
+            yaml.safe_dump({f"/**/{process.name}": {"ros__parameters": process.parameters}})
+        )
+        files = [*process.files, own] if process.parameters else process.files
+        command = [package_prefix(process.package) / "lib" / process.package / process.name]
+        command += [
+            "--ros-args",
+            "-r",
+            f"__node:={process.name}",
+            "-r",
+            f"__ns:={process.namespace}",
+        ]
+        command += [word for file in files for word in ("--params-file", file)]
+        # In a session of its own a child misses the terminal's Ctrl-C, and is stopped in order.
+        self.children[process.name] = subprocess.Popen(
+            command,
+            env=os.environ | self._environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+
+    def _watch(self, folder: Path) -> None:
+        due: dict[str, float] = {}
+        while not self._stopping.wait(_POLL_SECONDS):
+            for process in self._graph:
+                code = self.children[process.name].poll()
+                if code is None:
+                    continue
+                if exits.failed_to_start(code):
+                    raise GraphEndedError(f"{process.name} could not start.", failed_start=True)
+                how = f"killed by {signal.Signals(-code).name}" if code < 0 else f"exit code {code}"
+                if process.essential:
+                    raise GraphEndedError(f"{process.name} died ({how}).", failed_start=False)
+                if process.name not in due:
+                    print(
+                        f"{process.name} died ({how}). Restarting it.", file=sys.stderr, flush=True
+                    )
+                    due[process.name] = time.monotonic() + _RESTART_SECONDS
+                elif time.monotonic() > due[process.name]:
+                    del due[process.name]
+                    self._start(process, folder)
+
+    def _stop(self) -> None:
+        for child in self.children.values():
+            child.terminate()
+        deadline = time.monotonic() + _GRACE_SECONDS
+        for child in self.children.values():
+            try:
+                child.wait(max(0.0, deadline - time.monotonic()))
+            except subprocess.TimeoutExpired:
+                os.killpg(child.pid, signal.SIGKILL)
+                child.wait()

@@ -1,0 +1,1 @@
+"""The arms' URDFs and kinematics, and the table scene."""

@@ -1,0 +1,96 @@
+"""The kinematic chain from an arm's base to its hand."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+
+_IK_ITERATIONS = 100
+_IK_TOLERANCE = 1e-5
+_IK_DAMPING = 1e-4
+_IK_LARGEST_STEP = 0.3
+_METRES_PER_RADIAN = 0.1
+
+
+def cross_matrix(v: Floats) -> Floats:
+    """The matrix that takes the cross product with `v`."""
+    return np.array([[0, -v[2], v[1]], [v[2], 0, -v[0]], [-v[1], v[0], 0]])
+
+
+@dataclass(frozen=True)
+class Chain:
+    """The moving joints in order, in radians, or in metres where `sliding`.
+
+    `origins` is (joints + 1, 4, 4): each joint's frame in the one before it, then the hand's.
+    """
+
+    names: tuple[str, ...]
+    origins: Floats
+    axes: Floats
+    sliding: NDArray[np.bool_]
+    lower: Floats
+    upper: Floats
+    max_speed: Floats
+
+    def frames(self, positions: Floats) -> Floats:
+        """Each joint's frame, then the hand's, in the base frame: (joints + 1, 4, 4)."""
+        twist, twist_squared = self._twists
+        first = np.where(self.sliding, positions, np.sin(positions))[:, None, None]
+        second = (1 - np.cos(positions))[:, None, None]
+        frames = self.origins.copy()
+        frames[:-1] += first * twist + second * twist_squared
+        for i in range(1, len(frames)):
+            frames[i] = frames[i - 1] @ frames[i]
+        return frames
+
+    def hand(self, positions: Floats) -> Floats:
+        """The hand's x, y and z."""
+        return self.frames(positions)[-1, :3, 3]
+
+    def jacobian(self, frames: Floats, frame: int = -1) -> Floats:
+        """(6, joints): the linear, then the angular velocity of one of `frames`, for each joint."""
+        axes = np.einsum("nij,nj->ni", frames[:-1, :3, :3], self.axes)
+        levers = frames[frame, :3, 3] - frames[:-1, :3, 3]
+        turning = np.hstack([np.cross(axes, levers), axes])
+        jacobian = np.where(self.sliding[:, None], np.hstack([axes, 0 * axes]), turning).T
+        jacobian[:, frame % len(frames) + 1 :] = 0
+        return jacobian
+
+    def reach(self, target: Floats, start: Floats) -> Floats:
+        """Joints within their limits that bring the hand near `target` and keep it upright.
+
+        The search begins at `start`. The hand is upright when its z axis is vertical.
+        """
+        positions = np.array(start, dtype=float)
+        weights = np.repeat([1, _METRES_PER_RADIAN], [3, 2])
+        for _ in range(_IK_ITERATIONS):
+            frames = self.frames(positions)
+            error = weights * hand_error(frames[-1], target)[:5]
+            jacobian = weights[:, None] * self.jacobian(frames)[:5]
+            normal = jacobian.T @ jacobian + _IK_DAMPING * np.eye(len(positions))
+            step = np.linalg.solve(normal, jacobian.T @ error)
+            step *= _IK_LARGEST_STEP / max(_IK_LARGEST_STEP, np.abs(step).max())
+            positions = np.clip(positions + step, self.lower, self.upper)
+            if np.abs(step).max() < _IK_TOLERANCE:
+                break
+        return positions
+
+    @cached_property
+    def _twists(self) -> tuple[Floats, Floats]:
+        """The terms of Rodrigues' formula, with each joint's origin multiplied in."""
+        twists = np.zeros((len(self.names), 4, 4))
+        for twist, axis, sliding in zip(twists, self.axes, self.sliding, strict=True):
+            if sliding:
+                twist[:3, 3] = axis
+            else:
+                twist[:3, :3] = cross_matrix(axis)
+        return self.origins[:-1] @ twists, self.origins[:-1] @ twists @ twists
+
+
+def hand_error(hand: Floats, target: Floats) -> Floats:
+    """The shift that takes a hand's frame to `target`, then the small turn that rights it."""
+    return np.concatenate([target - hand[:3, 3], [hand[1, 2], -hand[0, 2], 0]])

@@ -1,0 +1,1 @@
+"""The paper's task, its scripted teacher and the demo."""

@@ -1,0 +1,80 @@
+"""The task of Tani's Figure 4, and a scripted teacher who guides it with a person's variation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ff_description.scene import Scene
+from ff_model.arrays import Floats
+
+SEQUENCES = {
+    "seq1": "AO PO IC TO HO",
+    "seq2": "AO PO IC TO IC TO HO",
+    "seq3": "AO HO AO HO AO HO",
+    "seq4": "AO PO HO",
+    "seq5": "CE C CE HO",
+    "seq6": "CE C CE C HO",
+    "seq7": "CE HO CE HO",
+}
+LEFT = (0.24, 0.10)
+
+_SAMPLE_SECONDS = 0.02
+_PATH_ERROR = 0.004
+_AIM_ERROR = 0.0015
+_TIMING_ERROR = 0.08
+_PAUSE_SECONDS = (0.1, 0.3)
+
+
+@dataclass(frozen=True)
+class _Stroke:
+    """A move to `end` that bows out by `bow` in its middle."""
+
+    end: tuple[float, float]
+    seconds: float
+    bow: tuple[float, float] = (0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """Where the object starts, and the hand's path: `points` is (len(times), 2).
+
+    `labels` has each stroke's start, end and name. It is for scoring only.
+    """
+
+    object_start: tuple[float, float]
+    times: Floats
+    points: Floats
+    labels: list[tuple[float, float, str]]
+
+
+def _strokes(scene: Scene) -> dict[str, _Stroke]:
+    x, y = scene.object_start
+    touching = scene.object_radius + 0.003
+    return {
+        "AO": _Stroke((x, y - touching - 0.008), 1.8),
+        "PO": _Stroke((LEFT[0], LEFT[1] - touching), 1.8),
+        "IC": _Stroke((0.19, -0.02), 2.0, bow=(-0.04, 0.01)),
+        "TO": _Stroke((LEFT[0], LEFT[1] - touching - 0.003), 1.6, bow=(0.015, -0.008)),
+        "HO": _Stroke(scene.home, 2.2),
+        "CE": _Stroke((x, y), 1.9),
+        "C": _Stroke((0.28, -0.10), 2.0, bow=(0.045, 0.02)),
+    }
+
+
+def plan_lesson(sequence: str, scene: Scene, rng: np.random.Generator) -> Lesson:
+    """One take of a sequence such as "AO PO HO", from home."""
+    names, strokes = sequence.split(), _strokes(scene)
+    points, labels = [np.array(scene.home)], []
+    for name in names:
+        stroke, start, began = strokes[name], points[-1], (len(points) - 1) * _SAMPLE_SECONDS
+        duration = stroke.seconds * np.exp(rng.normal(0, _TIMING_ERROR))
+        t = np.linspace(0, 1, round(duration / _SAMPLE_SECONDS) + 1)[1:, None]
+        along = t**3 * (10 - 15 * t + 6 * t**2)  # the least jerk, as a hand moves
+        end = stroke.end + rng.normal(0, _AIM_ERROR, 2)
+        bow = stroke.bow + rng.normal(0, _PATH_ERROR, 2)
+        points.extend(start + along * (end - start) + np.sin(np.pi * along) * bow)
+        points.extend([end] * round(rng.uniform(*_PAUSE_SECONDS) / _SAMPLE_SECONDS))
+        labels.append((began, (len(points) - 1) * _SAMPLE_SECONDS, name))
+    # Going to the centre would shove an object that lay there.
+    object_start = LEFT if "CE" in names else scene.object_start
+    return Lesson(object_start, np.arange(len(points)) * _SAMPLE_SECONDS, np.array(points), labels)

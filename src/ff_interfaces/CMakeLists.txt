@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.22)
+project(ff_interfaces)
+
+include(cmake/ros_wheels.cmake)
+find_package(ament_cmake REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(action_msgs REQUIRED)
+find_package(builtin_interfaces REQUIRED)
+find_package(std_msgs REQUIRED)
+forget_foreign_includes()
+
+file(GLOB interfaces RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS
+  msg/*.msg srv/*.srv action/*.action)
+rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES builtin_interfaces std_msgs)
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

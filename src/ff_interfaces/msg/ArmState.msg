@@ -1,0 +1,20 @@
+# What the driver is doing.
+string HOLDING=holding
+string APPROACHING=approaching
+string FOLLOWING=following
+string TEACHING=teaching
+string STOPPED=stopped
+
+std_msgs/Header header
+string mode
+# The kind of arm, and the joints that the driver moves.
+string arm
+string[] joint_names
+# Empty and 0 while nobody owns the arm.
+string owner
+uint64 lease
+# Whether the joints have yet to reach their command.
+bool lagging
+# The last lease that ended, and why.
+uint64 ended_lease
+string reason

@@ -1,0 +1,1 @@
+"""Tani's two-level recurrent network with parametric bias. Nothing here imports ROS."""

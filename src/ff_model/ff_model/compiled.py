@@ -1,0 +1,28 @@
+"""Decorators that compile Python functions with numba."""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels allocate nothing, so they run without numba's reference counting.
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "fastmath": {"reassoc", "contract"}}
+_SHARED_SOURCES = ("compiled.py", "vector.py", "kernels.py", "adam.py")
+_DIGEST = zlib.crc32(b"".join(Path(__file__).with_name(s).read_bytes() for s in _SHARED_SOURCES))
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and cache it on disk."""
+    # numba watches only the function's own file. The name keys the cache to the shared code too.
+    function.__qualname__ += f"_{_DIGEST:08x}"
+    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+
+
+def helper(function: Function) -> Function:
+    """Compile a function into the kernels that call it."""
+    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(**options, **_OPTIONS)(function))

@@ -1,0 +1,1 @@
+"""The nodes lower_rnn and higher_rnn."""

@@ -1,0 +1,138 @@
+"""The node lower_rnn: samples the senses, and turns the latest plan into joint targets."""
+
+import time
+from typing import Any, NoReturn
+
+import numpy as np
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+
+from ff_interfaces.msg import ArmCommand, Evidence, Plan, SensoryMotor, Tracks
+from ff_model.arrays import Floats
+from ff_model.model import Model
+from ff_model.performance import Performer
+from ff_model.recording import DEFAULT_RATE
+from ff_model.sampler import Sampler
+from ff_model_node.model_holder import ModelHolder
+from ff_model_node.plans import read_schedule
+from ff_ros import qos
+from ff_ros.channels import joint_channels, track_channels
+from ff_ros.heartbeat import PERIOD, start_heartbeat
+from ff_ros.messages import header_at, seconds
+from ff_ros.startup import run_node
+
+_CLOCK_RESET_SECONDS = 1.0
+_MOST_STEPS_CAUGHT_UP = 5
+_PLAN_LIFETIME_SECONDS = 3.0
+
+
+class LowerRnn(Node):
+    """Takes a step whenever the joints and the tracks have both reached one."""
+
+    def __init__(self) -> None:
+        super().__init__("lower_rnn")
+        self._holder = ModelHolder(self, self._restart)
+        self._restart()
+        self._states = self.create_publisher(SensoryMotor, "sensory_motor", qos.STREAM)
+        self._predictions = self.create_publisher(SensoryMotor, "prediction", qos.STREAM)
+        self._evidence = self.create_publisher(Evidence, "pb/bottom_up", qos.STREAM)
+        self._commands = self.create_publisher(ArmCommand, "arm/command", qos.STREAM)
+        self.create_subscription(JointState, "joint_states", self._on_joints, qos.SENSOR)
+        self.create_subscription(Tracks, "tracks", self._on_tracks, qos.STREAM)
+        self.create_subscription(Plan, "pb/top_down", self._on_plan, qos.STREAM)
+        start_heartbeat(self, self._repeat_command)
+
+    def _restart(self) -> None:
+        model = self._holder.model
+        self._sampler = Sampler(model.rate if model else DEFAULT_RATE)
+        self._step: int | None = None
+        self._plan = Plan()
+        self._performer: Performer | None = None
+        self._command: ArmCommand | None = None
+        self._sent = 0.0
+
+    def _on_joints(self, message: JointState) -> None:
+        self._sense(message, joint_channels(message), angles=True)
+
+    def _on_tracks(self, message: Tracks) -> None:
+        self._sense(message, track_channels(message), angles=False)
+
+    def _on_plan(self, plan: Plan) -> None:
+        if plan.lease != self._plan.lease:
+            self._performer = self._command = None
+        self._plan = plan
+
+    def _sense(self, message: Any, channels: dict[str, float], angles: bool) -> None:
+        if not channels:
+            return
+        stamp = seconds(message.header.stamp)
+        if (
+            angles
+            and self._step is not None
+            and stamp < self._step * self._sampler.period - _CLOCK_RESET_SECONDS
+        ):
+            self._restart()
+        self._sampler.push_one(stamp, channels, angles)
+        last = self._sampler.last_complete_step()
+        first = last if self._step is None else max(self._step + 1, last - _MOST_STEPS_CAUGHT_UP)
+        for step in range(first, last + 1):
+            self._take_step(step)
+
+    def _take_step(self, step: int) -> None:
+        self._step, model, sampler = step, self._holder.model, self._sampler
+        channels = list(model.channels) if model else sampler.channels
+        measured = sampler.sample(np.array([step]), channels)[0]
+        plan = self._plan
+        recent = step * sampler.period - seconds(plan.header.stamp) < _PLAN_LIFETIME_SECONDS
+        if model is not None and plan.lease and recent and plan.model_digest == self._holder.digest:
+            self._act(model, step, measured)
+        self._states.publish(self._state_message(step, channels, measured))
+        evidence = Evidence(header=header_at(step * sampler.period), step=step)
+        evidence.model_digest, evidence.channels = self._holder.digest, sorted(sampler.heard)
+        evidence.surprise = self._performer.surprise if self._performer else 0.0
+        self._evidence.publish(evidence)
+        sampler.forget_before(step)
+
+    def _act(self, model: Model, step: int, measured: Floats) -> None:
+        plan, period = self._plan, self._sampler.period
+        schedule = read_schedule(plan, model.primitives.codes.shape[1])
+        if schedule is None or not set(plan.joint_names) <= set(model.channels):
+            return
+        command = ArmCommand(header=header_at(step * period), sender=self.get_name())
+        command.lease, command.joint_names = plan.lease, plan.joint_names
+        if 0 <= step - plan.first_step < len(schedule):
+            self._performer = self._performer or Performer(model)
+            states = self._performer.step(measured, schedule[step - plan.first_step :])
+            joints = [model.channels.index(name) for name in plan.joint_names]
+            # A step's value is a mean over the period before it, so it belongs half a period earlier.
+            command.times = ((np.arange(len(states)) - 0.5) * period).tolist()
+            command.positions = states[:, joints].ravel().tolist()
+            self._send(command)
+            self._predictions.publish(
+                self._state_message(step + 1, list(model.channels), states[1])
+            )
+            return
+        # Before the schedule, ask for the start; after it, for where the last step led.
+        ended = self._performer is not None and self._command is not None
+        last = self._command.positions[-len(plan.joint_names) :] if self._command else []
+        command.times, command.positions = [0.0], last if ended else plan.posture
+        self._send(command)
+
+    def _send(self, command: ArmCommand) -> None:
+        self._command, self._sent = command, time.monotonic()
+        self._commands.publish(command)
+
+    def _repeat_command(self) -> None:
+        """Steps may be further apart than the driver waits for, so say the last one again."""
+        if self._command is not None and time.monotonic() - self._sent > PERIOD:
+            if time.monotonic() - self._sent < 1.5 * self._sampler.period + PERIOD:
+                self._commands.publish(self._command)
+
+    def _state_message(self, step: int, channels: list[str], values: Floats) -> SensoryMotor:
+        header = header_at(step * self._sampler.period)
+        return SensoryMotor(header=header, step=step, channels=channels, values=values.tolist())
+
+
+def main() -> NoReturn:
+    """Run the node."""
+    run_node(LowerRnn)

@@ -1,0 +1,1 @@
+"""What every ffmodel node shares: start-up, QoS, heartbeats and message conversions."""

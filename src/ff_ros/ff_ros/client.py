@@ -1,0 +1,124 @@
+"""A blocking client of the graph, for commands, scripts and tests."""
+
+import os
+import time
+from collections.abc import Callable
+from types import TracebackType
+from typing import Any, Self
+
+import rclpy
+from rclpy.action import ActionClient
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.qos import QoSProfile
+from rclpy.signals import SignalHandlerOptions
+
+from ff_interfaces.action import Perform
+from ff_model.errors import InputError
+from ff_ros import qos
+
+PATIENCE = 15.0
+
+
+class GraphError(InputError):
+    """The graph did not answer, or refused."""
+
+
+class Client:
+    """A node that spins only while it waits. `latest` has the last message of each watched topic.
+
+    `check` is called during every wait, and may raise to end it.
+    """
+
+    def __init__(
+        self,
+        namespace: str = "",
+        domain: int | None = None,
+        check: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._context = rclpy.Context()
+        rclpy.init(
+            args=[],
+            context=self._context,
+            domain_id=domain,
+            signal_handler_options=SignalHandlerOptions.NO,
+        )
+        self.node = rclpy.create_node(
+            f"ffmodel_{os.getpid()}",
+            context=self._context,
+            namespace=namespace,
+            start_parameter_services=False,
+        )
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor.add_node(self.node)
+        self._services: dict[str, Any] = {}
+        self._perform: Any = None
+        self._sent: Any = None
+        self.check = check
+        self.latest: dict[str, Any] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> None:
+        if self._perform is not None:
+            self._perform.destroy()
+        self._executor.shutdown()
+        self.node.destroy_node()
+        self._context.try_shutdown()
+
+    def watch(self, kind: Any, topic: str, profile: QoSProfile = qos.STREAM) -> None:
+        """Keep `latest[topic]` up to date."""
+        self.node.create_subscription(
+            kind, topic, lambda m: self.latest.update({topic: m}), profile
+        )
+
+    def spin_until(self, done: Callable[[], Any], timeout: float) -> bool:
+        """Spin until `done()` is true, and return whether that happened in time."""
+        deadline = time.monotonic() + timeout
+        while not done():
+            left = deadline - time.monotonic()
+            if left <= 0:
+                return False
+            self.check()
+            self._executor.spin_once(timeout_sec=min(left, 0.02))
+        return True
+
+    def wait_for(self, done: Callable[[], Any], what: str, timeout: float = PATIENCE) -> None:
+        """Spin until `done()` is true. Raises GraphError, naming `what`, if it never is."""
+        if not self.spin_until(done, timeout):
+            raise GraphError(f"Waited {timeout:g} s for {what}. Is the graph running?")
+
+    def call(self, kind: Any, service: str, timeout: float = PATIENCE, **fields: Any) -> Any:
+        """The response of a service. Raises GraphError if it reports no success."""
+        if service not in self._services:
+            self._services[service] = self.node.create_client(kind, service)
+        client = self._services[service]
+        self.wait_for(client.service_is_ready, f"the service {service}", timeout)
+        future = client.call_async(kind.Request(**fields))
+        self.wait_for(future.done, f"an answer from {service}", timeout)
+        if not getattr(future.result(), "success", True):
+            raise GraphError(future.result().message)
+        return future.result()
+
+    def start_performing(
+        self, goal: Perform.Goal, on_feedback: Callable[[Any], None] = lambda feedback: None
+    ) -> Any:
+        """Send a goal, and return its handle."""
+        if self._perform is None:
+            self._perform = ActionClient(self.node, Perform, "perform")
+        self.wait_for(self._perform.server_is_ready, "the action perform")
+        self._sent = self._perform.send_goal_async(
+            goal, lambda message: on_feedback(message.feedback)
+        )
+        self.wait_for(self._sent.done, "the goal to be accepted")
+        return self._sent.result()
+
+    def cancel_goal(self, timeout: float = PATIENCE) -> None:
+        """Cancel the last goal that was sent, if there is one."""
+        if self._sent is not None and self.spin_until(self._sent.done, timeout):
+            self.spin_until(self._sent.result().cancel_goal_async().done, timeout)

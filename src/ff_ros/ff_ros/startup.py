@@ -1,0 +1,87 @@
+"""Running a node as a process, and declaring its parameters."""
+
+import ctypes
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Callable
+from typing import Any, NoReturn, TypeVar, cast
+
+import rclpy
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from ff_description.errors import DescriptionError
+from ff_model.errors import InputError
+from ff_ros import exits
+
+Value = TypeVar("Value")
+_PR_SET_PDEATHSIG = 1
+
+
+def end_with_supervisor() -> None:
+    """Have the kernel end this process if `ffmodel up` is killed outright."""
+    if supervisor := os.environ.get(exits.SUPERVISOR_VARIABLE):
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+        if os.getppid() != int(supervisor):
+            sys.exit(0)
+
+
+def run_node(create: Callable[[], Node]) -> NoReturn:
+    """Spin a node until SIGINT or SIGTERM, which never interrupt a callback."""
+    stops: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda received, _: stops.append(received))
+    end_with_supervisor()
+    node, code = None, 0
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        node = create()
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        while not stops:
+            executor.spin_once(timeout_sec=0.1)
+    except (InputError, DescriptionError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        code = exits.FAILED_START
+    except Exception:
+        traceback.print_exc()
+        code = exits.FAILED_START if node is None else exits.CRASHED
+    if node is not None:
+        node.destroy_node()
+    rclpy.try_shutdown()
+    sys.exit(code)
+
+
+def declare(node: Node, name: str, default: Value, description: str) -> Value:
+    """Declare a parameter that is fixed at start-up, and return its value.
+
+    A whole number may stand for a real one, as people type it. `[""]` is an empty list of names.
+    """
+    descriptor = ParameterDescriptor(description=description, read_only=True, dynamic_typing=True)
+    value: Any = node.declare_parameter(name, cast(Any, default), descriptor).value
+    if isinstance(default, list):
+        items = [] if value is None else value
+        if isinstance(items, str) or not hasattr(items, "__iter__"):
+            raise InputError(f"The parameter {name} must be a list, not {value!r}.")
+        return cast(Value, [_like(default[0], item, name) for item in items if item != ""])
+    return cast(Value, _like(default, value, name))
+
+
+def declare_positive(node: Node, name: str, default: float, description: str) -> float:
+    """Declare a real parameter that must be above 0."""
+    value = declare(node, name, default, description)
+    if not 0 < value < float("inf"):
+        raise InputError(f"The parameter {name} must be above 0, not {value}.")
+    return value
+
+
+def _like(example: Any, value: Any, name: str) -> Any:
+    if type(example) is float and type(value) is int:
+        return float(value)
+    if type(value) is not type(example):
+        raise InputError(f"The parameter {name} must be a {type(example).__name__}, not {value!r}.")
+    return value

@@ -1,0 +1,1 @@
+"""Records lessons, and reads bags and tables."""

@@ -1,0 +1,1 @@
+"""Tracks coloured marks on the table."""
