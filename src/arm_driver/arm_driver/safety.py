@@ -199,7 +199,7 @@ class SafetyLayer:
             owner.arrived = bool(near or resting)
 
     def _watch_for_block(self, dt: float) -> None:
-        """Stop an arm that lags and gets nowhere. Grippers are left out: they lag when they grip."""
+        """Stop an arm that lags and gets nowhere. A gripper may: that is how it grips."""
         measured = self.reading.positions
         lead = np.abs(self._in_lags(self.limiter.position - measured))
         self.lagging = bool(lead.max() > 1)

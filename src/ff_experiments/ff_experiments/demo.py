@@ -62,7 +62,7 @@ def run_demo(client: Client, out: Path, seed: int) -> list[str]:
     pushed, miss = (math.dist(stage.seen("object"), place) for place in (start, target))
 
     summary = [
-        f"Taught {len(lessons)} lessons, {sum(lesson.times[-1] for lesson in lessons):.0f} s in all.",
+        f"Taught {len(lessons)} lessons, {sum(each.times[-1] for each in lessons):.0f} s in all.",
         f"Found {len(model.primitives.names)} primitives without labels. The worst closed-loop "
         f"error is {max(behaviour.error for behaviour in model.behaviours.values()):.5f}.",
         f"Performed {_PERFORMED}: the arm pushed the object {1000 * pushed:.0f} mm, "

@@ -53,11 +53,11 @@ def _strokes(scene: Scene) -> dict[str, _Stroke]:
     return {
         "AO": _Stroke((x, y - touching - 0.008), 1.8),
         "PO": _Stroke((LEFT[0], LEFT[1] - touching), 1.8),
-        "IC": _Stroke((0.19, -0.02), 2.0, bow=(-0.04, 0.01)),
+        "IC": _Stroke((0.195, -0.02), 2.4, bow=(-0.035, 0.01)),
         "TO": _Stroke((LEFT[0], LEFT[1] - touching - 0.003), 1.6, bow=(0.015, -0.008)),
         "HO": _Stroke(scene.home, 2.2),
         "CE": _Stroke((x, y), 1.9),
-        "C": _Stroke((0.28, -0.10), 2.0, bow=(0.045, 0.02)),
+        "C": _Stroke((0.265, -0.10), 2.6, bow=(0.035, 0.02)),
     }
 
 

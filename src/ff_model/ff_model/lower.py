@@ -6,6 +6,7 @@ in any order. And it sees the chunk's phase beside the bias, so takes of unequal
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -23,7 +24,9 @@ CLOCK_UNITS = 4
 _RATE = 0.01
 _DECAY = 0.02
 _START_NOISE = 0.08
-_CONTEXT_CARRY = 0.7
+# Each segment is also learned faster and slower, or the pace would change the path.
+_STRETCHES = (1.0, 0.6, 2.0)
+_CONTEXT_GAIN = 0.3
 
 
 def drive(sizes: Sizes, schedule: Schedule, start: Floats) -> Drive:
@@ -58,10 +61,11 @@ class LowerTraining:
         self.network.randomise(rng)
         drives, targets = [], []
         for take, starts, parts in zip(takes, bridged, segments, strict=True):
-            for part in parts:
-                schedule = primitives.schedule([Chunk(part.primitive, part.duration)])
+            for part, stretch in product(parts, _STRETCHES):
+                duration = max(1, round(part.duration * stretch))
+                schedule = primitives.schedule([Chunk(part.primitive, duration)])
                 drives.append(drive(self.network.sizes, schedule, starts[part.start]))
-                targets.append(take[part.start + 1 : part.end + 1])
+                targets.append(_between(take, np.linspace(part.start, part.end, duration + 1)[1:]))
         self._descent = Descent(
             self.network, drives, targets, rng, decay=_DECAY, start_noise=_START_NOISE
         )
@@ -74,6 +78,13 @@ class LowerTraining:
         return self._descent.anneal(self._updates, _RATE)
 
 
+def _between(take: Floats, steps: Floats) -> Floats:
+    """The values at fractional steps. They are missing if a neighbour is."""
+    before, after = take[np.floor(steps).astype(int)], take[np.ceil(steps).astype(int)]
+    values: Floats = before + (steps % 1)[:, None] * (after - before)
+    return values
+
+
 def _new_network(takes: Sequence[Floats], primitives: Primitives, settings: Settings) -> Network:
     count, width = primitives.codes.shape
     visible, context = takes[0].shape[1], settings.lower_context
@@ -83,6 +94,6 @@ def _new_network(takes: Sequence[Floats], primitives: Primitives, settings: Sett
     reach = 2 * changes @ changes / changes.sum()
     return Network(
         Sizes(visible, context, width + CLOCK_UNITS, hidden),
-        carry=np.repeat([1, _CONTEXT_CARRY], [visible, context]),
-        gain=np.repeat([reach, 1 - _CONTEXT_CARRY], [visible, context]),
+        carry=np.ones(visible + context),
+        gain=np.repeat([reach, _CONTEXT_GAIN], [visible, context]),
     )

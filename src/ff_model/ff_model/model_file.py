@@ -38,7 +38,7 @@ def save(model: Model, path: Path) -> None:
 
 
 def require_replaceable(path: Path) -> None:
-    """Raise InputError if a model cannot be saved at `path`, or would destroy another kind of file."""
+    """Raise InputError if saving at `path` would fail, or destroy another kind of file."""
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
     if path.is_dir() or (path.exists() and path.suffix != ".npz" and not zipfile.is_zipfile(path)):

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ff_model.arrays import Floats, Integers
+from ff_model.arrays import Flags, Floats, Integers
 
 _HOLD_SECONDS = 0.3
 _HOLD_PERIODS = 1.5
@@ -25,7 +25,8 @@ class _Stream:
         self.times: Floats = np.empty(0)
         self.values: Floats = np.empty((0, width))
         self._angles = np.flatnonzero(angles)
-        self._last_angles = np.full(width, np.nan)
+        self._last_raw = np.full(len(self._angles), np.nan)
+        self._turns = np.zeros(len(self._angles))
 
     def extend(self, times: Floats, values: Floats) -> None:
         newest = self.times[-1] if len(self.times) else -math.inf
@@ -46,26 +47,27 @@ class _Stream:
         count, total = _running(known), _running(np.where(known, self.values, 0))
         count, total = count[upto] - count[before], total[upto] - total[before]
 
-        rows = np.arange(len(self.times))[:, None]
-        last = np.maximum.accumulate(np.where(known, rows, -1))[upto - 1]
+        last = _last_known(known)[upto - 1]
         recent = (upto[:, None] > 0) & (last >= 0) & (self.times[last] > ends[:, None] - hold)
         held = np.where(recent, np.take_along_axis(self.values, last, axis=0), np.nan)
         return np.where(count > 1, total / np.maximum(count, 1), held)
 
     def _unwrap(self, values: Floats) -> None:
-        # Most steps are far from a wrap, and one comparison shows that for all channels.
-        recent = np.vstack([self._last_angles, values])[:, self._angles]
-        if len(values) and (np.abs(np.diff(recent, axis=0)) < _WRAP_JUMP).all():
-            self._last_angles = values[-1].copy()
-            return
-        for column, series in zip(self._angles, recent.T, strict=True):
-            known = np.isfinite(series)
-            if known.any():
-                series[known] = np.unwrap(series[known], discont=_WRAP_JUMP)
-                values[:, column], self._last_angles[column] = series[1:], series[known][-1]
+        raw = np.vstack([self._last_raw, values[:, self._angles]])
+        raw = np.take_along_axis(raw, np.maximum(_last_known(np.isfinite(raw)), 0), axis=0)
+        jumps = np.diff(raw, axis=0)
+        wraps = np.where(np.abs(jumps) > _WRAP_JUMP, np.rint(jumps / math.tau), 0)
+        turns = self._turns - _running(wraps)
+        values[:, self._angles] += math.tau * turns[1:]
+        self._last_raw, self._turns = raw[-1], turns[-1]
 
 
-def _running(values: Floats) -> Floats:
+def _last_known(known: Flags) -> Integers:
+    """For each cell, the last row up to its own in which its column is known, or -1."""
+    return np.maximum.accumulate(np.where(known, np.arange(len(known))[:, None], -1))
+
+
+def _running(values: Floats | Flags) -> Floats:
     return np.vstack([np.zeros(values.shape[1]), np.cumsum(values, axis=0)])
 
 

@@ -66,7 +66,7 @@ def _splat(builder: Any, value: Any) -> Any:
 
 def _addresses(context: Any, builder: Any, place: Any, down: int, right: int) -> list[Any]:
     """The addresses of matrix[row + i * down, column + i * right] for each row i of a tile."""
-    array, row, column = context.make_array(_MATRIX)(context, builder, place[0]), *place[1:3]
+    array, row, column = context.make_array(_MATRIX)(context, builder, place[0]), place[1], place[2]
     width = builder.extract_value(array.shape, 1)
     corner = builder.gep(array.data, [builder.add(builder.mul(row, width), column)])
     stride = width if down else width.type(right)

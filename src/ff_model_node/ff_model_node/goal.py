@@ -35,7 +35,8 @@ class Goal:
         """Whether the lower level is ready for this goal."""
         if absent := [name for name in self._model.channels if name not in evidence.channels]:
             raise InputError(
-                f"Nothing publishes {listing(absent)}. The model has: {listing(self._model.channels)}. "
+                f"Nothing publishes {listing(absent)}. "
+                f"The model has: {listing(self._model.channels)}. "
                 f"The graph has: {listing(evidence.channels)}."
             )
         return bool(evidence.model_digest == self.plan.model_digest)

@@ -104,7 +104,7 @@ class LowerRnn(Node):
             self._performer = self._performer or Performer(model)
             states = self._performer.step(measured, schedule[step - plan.first_step :])
             joints = [model.channels.index(name) for name in plan.joint_names]
-            # A step's value is a mean over the period before it, so it belongs half a period earlier.
+            # A step's value is a mean over the period before it, so it is half a period old.
             command.times = ((np.arange(len(states)) - 0.5) * period).tolist()
             command.positions = states[:, joints].ravel().tolist()
             self._send(command)
@@ -124,9 +124,9 @@ class LowerRnn(Node):
 
     def _repeat_command(self) -> None:
         """Steps may be further apart than the driver waits for, so say the last one again."""
-        if self._command is not None and time.monotonic() - self._sent > PERIOD:
-            if time.monotonic() - self._sent < 1.5 * self._sampler.period + PERIOD:
-                self._commands.publish(self._command)
+        age = time.monotonic() - self._sent
+        if self._command is not None and PERIOD < age < PERIOD + 1.5 * self._sampler.period:
+            self._commands.publish(self._command)
 
     def _state_message(self, step: int, channels: list[str], values: Floats) -> SensoryMotor:
         header = header_at(step * self._sampler.period)

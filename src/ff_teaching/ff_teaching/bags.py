@@ -58,7 +58,9 @@ def _lesson_name(path: Path) -> str:
         return own_name
     information = yaml.safe_load(metadata.read_bytes())["rosbag2_bagfile_information"]
     describes_it = path.is_dir() or path.name in information["relative_file_paths"]
-    return str((describes_it and (information.get("custom_data") or {}).get(LESSON_KEY)) or own_name)
+    return str(
+        (describes_it and (information.get("custom_data") or {}).get(LESSON_KEY)) or own_name
+    )
 
 
 def _choose(path: Path, connections: Sequence[Connection], topic: str | None) -> list[Connection]:

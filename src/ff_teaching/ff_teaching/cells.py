@@ -60,7 +60,8 @@ class Cells:
             if (bad := column.isna() & text.notna() & ~text.isin(_MISSING)).any():
                 line = bad.idxmax()
                 raise InputError(
-                    f"{self.path}, line {line}: {text[line]!r} in the column {name} is not a number."
+                    f"{self.path}, line {line}: {text[line]!r} in the column {name} "
+                    "is not a number."
                 )
         return np.asarray(column, dtype=float)
 
@@ -69,7 +70,7 @@ def read_cells(path: Path) -> Cells:
     """Skip any title, and name the columns by the header or else `channel1` and so on."""
     try:
         text = path.read_text("utf-8-sig")
-        head = [line for line in islice(io.StringIO(text), _PREAMBLE_LINES)]
+        head = list(islice(io.StringIO(text), _PREAMBLE_LINES))
         separator, rows, first = _first_data_row(path, head)
         names = _names(path, rows[:first], len(rows[first]))
         body = text[sum(map(len, head[:first])) :]

@@ -14,7 +14,8 @@ from ff_teaching.raw import RawRecording, Stream
 
 _UNITS = {"s": 1.0, "sec": 1.0, "secs": 1.0, "seconds": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 _TIME = re.compile(
-    rf"([%_]*|.* )(?:time|timestamp|stamp)(?:[ _]*[\[(]?(?P<unit>{'|'.join(_UNITS)})[\])]?)?|t|seconds",
+    rf"([%_]*|.* )(?:time|timestamp|stamp)"
+    rf"(?:[ _]*[\[(]?(?P<unit>{'|'.join(_UNITS)})[\])]?)?|t|seconds",
     re.IGNORECASE,
 )
 # A date in seconds since 1970 is near this; one in milliseconds is a thousand times more.
@@ -81,4 +82,4 @@ def _echoed_joints(cells: Cells) -> dict[str, str]:
 def _wraps(values: Floats) -> bool:
     """Whether a column spans just one turn, as an angle that wraps does."""
     known = values[np.isfinite(values)]
-    return len(known) > 0 and 1.8 * np.pi < np.ptp(known) <= 2.001 * np.pi
+    return len(known) > 0 and 1.8 * np.pi < float(np.ptp(known)) <= 2.001 * np.pi

@@ -16,7 +16,7 @@ _RIM = np.linspace(0, 2 * np.pi, 24, endpoint=False)
 
 
 class OverheadView:
-    """Paints each shape's outline from the lowest to the highest, so the arm hides what is below."""
+    """Paints the shapes from the lowest to the highest, so the arm hides what is below it."""
 
     def __init__(self, model: mujoco.MjModel, scene: Scene, seed: int) -> None:
         self._scene = scene

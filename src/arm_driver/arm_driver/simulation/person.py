@@ -64,5 +64,5 @@ class Person:
 
 
 def _require_on_table(x: Floats | float, y: Floats | float) -> None:
-    if not (np.abs([x, y]) <= _TABLE_HALF_WIDTH).all():
+    if not (np.abs(np.array([x, y])) <= _TABLE_HALF_WIDTH).all():
         raise InputError(f"That is off the table, which reaches {_TABLE_HALF_WIDTH:g} m each way.")

@@ -1,0 +1,78 @@
+"""One training epoch with its update, against torch.nn.LSTM and against eager torch."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+import torch
+
+from benchmarks.timing import race
+from ff_model import reference
+from ff_model.descent import Descent
+from ff_model.network import Drive, Network, Sizes
+from ff_model.vector import LANES
+
+SEQUENCES, STEPS = 7, 100
+SIZES = Sizes(visible=8, context=8, bias=4, hidden=20)
+_RATE = 1e-3
+# Training makes hundreds of updates in one call of the kernel, and so does this.
+_EPOCHS_PER_CALL = 100
+
+
+def run() -> dict[str, float]:
+    """Microseconds an epoch, and how many times slower the baselines are."""
+    torch.set_num_threads(1)
+    rng = np.random.default_rng(0)
+    shape = (STEPS + 1, SEQUENCES, SIZES.state)
+    motion = np.cumsum(rng.normal(0, 0.03, shape), axis=0, dtype=np.float32)
+    observed, targets = motion[:-1], motion[1:, :, : SIZES.visible]
+    feed = np.zeros_like(observed)
+    feed[0] = 1
+    bias = rng.choice([-1, 1], (STEPS, SEQUENCES, SIZES.bias)).astype(np.float32)
+    inputs = (observed, feed, bias, np.ones((STEPS, SEQUENCES), np.float32))
+
+    network = Network(SIZES, carry=np.ones(SIZES.state), gain=np.full(SIZES.state, 0.1))
+    network.randomise(rng)
+    arrays = {name: torch.tensor(values) for name, values in network.arrays().items()}
+    drives = [Drive(*(part[:, i] for part in inputs)) for i in range(SEQUENCES)]
+    descent = Descent(network, drives, list(targets.swapaxes(0, 1)), rng)
+    rates = np.full(_EPOCHS_PER_CALL, _RATE)
+
+    tensors, wanted = [torch.tensor(part) for part in inputs], torch.tensor(targets)
+    lstm = torch.nn.LSTM(SIZES.visible + SIZES.bias, SIZES.hidden)
+    head = torch.nn.Linear(SIZES.hidden, SIZES.visible)
+    lstm_inputs = torch.cat([tensors[0][..., : SIZES.visible], tensors[2]], dim=-1)
+    seconds = race(
+        {
+            "ffmodel": lambda: descent.update(rates),
+            "lstm": _torch_epoch(
+                lambda: head(lstm(lstm_inputs)[0]), wanted, [*lstm.parameters(), *head.parameters()]
+            ),
+            "eager": _torch_epoch(
+                lambda: reference.forward(arrays, *tensors)[..., : SIZES.visible],
+                wanted,
+                [arrays[name].requires_grad_() for name in SIZES.shapes],
+            ),
+        }
+    )
+    ours = seconds["ffmodel"] / _EPOCHS_PER_CALL * descent.updates_per_epoch
+    return {
+        "vector_lanes": LANES,
+        "ffmodel_us": round(1e6 * ours, 1),
+        "torch_lstm_us": round(1e6 * seconds["lstm"], 1),
+        "torch_eager_us": round(1e6 * seconds["eager"], 1),
+        "ratio": round(seconds["lstm"] / ours, 1),
+        "eager_ratio": round(seconds["eager"] / ours, 1),
+    }
+
+
+def _torch_epoch(
+    predict: Callable[[], torch.Tensor], targets: torch.Tensor, parameters: Iterable[torch.Tensor]
+) -> Callable[[], None]:
+    optimiser = torch.optim.Adam(parameters, lr=_RATE, fused=True)
+
+    def epoch() -> None:
+        optimiser.zero_grad()
+        torch.nn.functional.mse_loss(predict(), targets).backward()
+        optimiser.step()
+
+    return epoch

@@ -1,0 +1,245 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from arm_driver.horizon import Horizon
+from arm_driver.limiter import Limits
+from arm_driver.safety import Mode, Reading, SafetyLayer
+from ff_description.resources import urdf_path
+from ff_description.urdf import read_chain
+from ff_model.errors import InputError
+
+CHAIN = read_chain(urdf_path("arm"))
+NAMES = (*CHAIN.names, "grip")
+LIMITS = Limits(
+    CHAIN,
+    NAMES,
+    lower=np.append(CHAIN.lower, 0),
+    upper=np.append(CHAIN.upper, 1),
+    speed=np.ones(5),
+    acceleration=np.full(5, 16.0),
+    floor=0.01,
+    max_lag=0.1,
+)
+DT = 0.02
+
+
+class Bench:
+    """The safety layer over perfect servos, on a made-up clock. `stuck` joints do not move."""
+
+    def __init__(self, start=(0, 0, 0, 0, 0), limits=LIMITS):
+        self.now, self.clock_offset = 0.0, 100.0
+        self.path = [np.array(start, float)]
+        self.safety = SafetyLayer(limits, Reading(100.0, self.path[0], 0.0))
+        self.stuck, self.peers, self.measuring = [], [], True
+        self.lease = 0
+
+    def claim(self, *peers):
+        self.peers = list(peers)
+        self.run(DT)
+        self.lease = self.safety.claim("test", NAMES, self.now).lease
+        return self
+
+    def run(self, duration, target=None):
+        for _ in range(round(duration / DT)):
+            safety = self.safety
+            for peer in self.peers:
+                safety.hear(peer, 1, self.now)
+            if target is not None and safety.owner is not None:
+                self.send(target)
+            safety.update(safety.reading.stamp, DT, safety.longest_silence(self.now))
+            self.now += DT
+            positions = safety.limiter.position.copy()
+            positions[self.stuck] = self.path[-1][self.stuck]
+            self.path.append(positions)
+            if self.measuring:
+                safety.observe(Reading(self.now + self.clock_offset, positions, self.now))
+
+    def send(self, target, names=NAMES, lease=None, stamp=None):
+        stamp = self.safety.reading.stamp if stamp is None else stamp
+        horizon = Horizon.checked(names, stamp, [0.0], target)
+        self.safety.command(lease or self.lease, stamp, horizon, self.now)
+
+    def race(self):
+        """Get to full speed, towards a far target that is returned."""
+        self.run(0.1, self.path[-1])
+        self.run(0.5, target := [3, 0, 0, 0, 0])
+        assert self.speeds[-1].max() == pytest.approx(1)
+        return target
+
+    @property
+    def speeds(self):
+        return np.abs(np.diff(self.path, axis=0)) / DT
+
+    @property
+    def accelerations(self):
+        return np.abs(np.diff(self.path, n=2, axis=0)) / DT**2
+
+
+def test_nothing_moves_until_a_command_even_from_outside_the_limits():
+    bench = Bench(start=(0, 1.6, 0, 0, 0)).claim()
+    bench.run(1)
+    assert bench.speeds.max() == 0
+
+
+def test_a_new_owner_approaches_slowly_without_overshoot():
+    bench = Bench().claim()
+    bench.run(1, [1, 0, 0, 0, 0])
+    assert bench.safety.mode == Mode.APPROACHING
+    bench.run(4, [1, 0, 0, 0, 0])
+    assert bench.safety.mode == Mode.FOLLOWING
+    assert bench.speeds.max() == pytest.approx(0.3)
+    assert np.max(bench.path) == pytest.approx(1, abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_wild_targets_never_pass_a_limit_or_the_table(seed):
+    rng, bench = np.random.default_rng(seed), Bench().claim()
+    bench.run(0.1, np.zeros(5))
+    for _ in range(40):
+        bench.run(rng.choice([0.02, 0.2, 3]), rng.uniform(-4, 4, 5))
+    path = np.array(bench.path)
+    heights = np.array([CHAIN.frames(pose[:4])[-2:, 2, 3] for pose in path])
+    assert (path >= LIMITS.lower - 1e-9).all()
+    assert (path <= LIMITS.upper + 1e-9).all()
+    assert bench.speeds.max() == pytest.approx(1)
+    assert bench.accelerations.max() == pytest.approx(16)
+    assert 0.0095 < heights.min() < 0.02
+
+
+def test_an_approach_slides_over_the_table_where_a_straight_one_would_hit_it():
+    start, end = np.array([0, 0.8, -0.9, 1.9, 0]), np.array([0, 0.8, -0.2, -0.3, 0])
+    heights = [CHAIN.hand(pose[:4])[2] for pose in np.linspace(start, end, 21)]
+    assert min(heights) < 0 < 0.01 < min(heights[0], heights[-1])
+    bench = Bench(start).claim()
+    bench.run(15, end)
+    assert bench.path[-1] == pytest.approx(end, abs=1e-3)
+    assert min(CHAIN.hand(pose[:4])[2] for pose in bench.path) > 0.0095
+
+
+def test_a_sparse_horizon_is_interpolated_to_the_drivers_rate():
+    bench = Bench().claim()
+    bench.run(0.1, np.zeros(5))
+    stamp = bench.safety.reading.stamp
+    ramp = Horizon.checked(NAMES, stamp, [0, 2], [0] * 5 + [1, 0, 0, 0, 0])
+    for _ in range(50):
+        bench.safety.command(bench.lease, stamp, ramp, bench.now)
+        bench.run(DT)
+    assert bench.speeds[-25:, 0] == pytest.approx(0.5, abs=0.01)
+    assert bench.path[-1][0] == pytest.approx(0.5, abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        (None, "commands of test"),
+        (lambda bench: setattr(bench, "measuring", False), "joint states"),
+        (lambda bench: bench.peers.remove("tracker"), "node tracker"),
+        (lambda bench: setattr(bench, "clock_offset", 50), "clock jumped"),
+        (lambda bench: setattr(bench, "clock_offset", 101), "clock jumped"),
+        (lambda bench: bench.safety.stop("asked"), "asked"),
+    ],
+)
+def test_the_arm_holds_within_200_ms_of_a_fault(fault, reason):
+    bench = Bench().claim("tracker", "planner")
+    target = bench.race()
+    if fault:
+        fault(bench)
+    bench.run(2, target if fault else None)
+    assert bench.speeds[-100 + round(0.2 / DT) - 1 :].max() == 0
+    assert bench.accelerations.max() == pytest.approx(16)
+    assert bench.safety.owner is None
+    assert reason in bench.safety.reason
+
+
+def test_a_brief_silence_only_pauses_the_motion():
+    bench = Bench().claim()
+    target = bench.race()
+    bench.run(0.5)
+    bench.run(0.5, target)
+    assert bench.speeds[-1].max() == pytest.approx(1)
+
+
+def test_a_stop_latches_until_resume_and_then_nothing_moves():
+    bench = Bench().claim()
+    bench.race()
+    bench.safety.stop("asked")
+    bench.run(5)
+    with pytest.raises(InputError, match="stopped: asked"):
+        bench.claim()
+    bench.safety.resume()
+    with pytest.raises(InputError, match="does not own"):
+        bench.send(np.zeros(5))
+    assert bench.claim().safety.mode == Mode.APPROACHING
+
+
+def test_a_blocked_arm_stops_after_3_s_and_no_longer_pushes():
+    bench = Bench().claim()
+    target = bench.race()
+    bench.stuck = [0]
+    bench.run(2.9, target)
+    assert bench.safety.mode == Mode.FOLLOWING
+    assert bench.safety.limiter.position[0] - bench.path[-1][0] < 0.35
+    bench.run(0.4, target)
+    assert (bench.safety.mode, bench.safety.reason) == (Mode.STOPPED, "joint1 was blocked for 3 s")
+    assert bench.safety.limiter.position == pytest.approx(bench.path[-1])
+
+
+def test_a_gripper_that_grips_is_not_blocked():
+    bench = Bench().claim()
+    bench.stuck = [4]
+    bench.run(10, [0, 0, 0, 0, 1])
+    assert (bench.safety.mode, bench.safety.lagging) == (Mode.FOLLOWING, False)
+    assert bench.safety.limiter.position[4] == pytest.approx(1)
+
+
+def test_a_lower_speed_limit_in_the_urdf_holds():
+    bench = Bench(limits=replace(LIMITS, speed=np.array([0.2, 1, 1, 1, 1]))).claim()
+    bench.run(0.1, np.zeros(5))
+    bench.run(2, [1, -1, 0, 0, 0])
+    assert bench.speeds[:, 0].max() == pytest.approx(0.2)
+
+
+def test_one_sender_owns_the_arm():
+    bench = Bench().claim()
+    with pytest.raises(InputError, match="test owns the arm"):
+        bench.safety.claim("other", NAMES, bench.now)
+    with pytest.raises(InputError, match="test owns the arm"):
+        bench.safety.set_teaching(True)
+    bench.safety.release(bench.lease + 1)
+    assert bench.safety.owner.name == "test"
+
+
+def test_a_sender_for_other_joints_is_refused_with_both_lists():
+    with pytest.raises(InputError, match=r"waist, elbow.*joint1, joint2, joint3, joint4, grip"):
+        Bench().safety.claim("test", ["waist", "elbow"], 0)
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ({"target": [np.nan, 0, 0, 0, 0]}, "NaN"),
+        ({"target": [np.inf, 0, 0, 0, 0]}, "infinite"),
+        ({"target": [1, 1]}, "2 positions"),
+        ({"target": [1] * 5, "names": ["joint1"] * 5}, "it is for"),
+        ({"target": [1] * 5, "lease": 1}, "does not own"),
+        ({"target": [1] * 5, "stamp": 3.0}, "stamp"),
+    ],
+)
+def test_a_bad_command_is_refused_and_moves_nothing(command, cause):
+    bench = Bench().claim()
+    with pytest.raises(InputError, match=cause):
+        bench.send(**command)
+    bench.run(0.5)
+    assert bench.speeds.max() == 0
+
+
+def test_after_teaching_the_arm_holds_where_it_was_left():
+    bench = Bench()
+    bench.safety.set_teaching(True)
+    left = np.array([0.5, 0.2, 0.1, 0, 0])
+    bench.safety.observe(Reading(100.0, left, 0.0))
+    bench.safety.set_teaching(False)
+    bench.run(1)
+    assert bench.path[-1] == pytest.approx(left)

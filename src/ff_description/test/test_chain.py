@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from ff_description.errors import DescriptionError
+from ff_description.resources import urdf_path
+from ff_description.scene import Scene
+from ff_description.urdf import read_chain
+
+SKEWED = """<robot name="r">
+  <joint name="turn" type="revolute"><parent link="base"/><child link="a"/>
+    <origin xyz="0 0 0.1" rpy="0.3 -0.2 0.5"/><axis xyz="0 3 4"/>
+    <limit lower="-1" upper="1" velocity="2"/></joint>
+  <joint name="slide" type="prismatic"><parent link="a"/><child link="b"/>
+    <origin xyz="0.2 0 0"/><limit lower="0" upper="0.3" velocity="0.1"/></joint>
+  <joint name="spin" type="continuous"><parent link="b"/><child link="c"/>
+    <axis xyz="0 0 1"/></joint>
+  <joint name="tip" type="fixed"><parent link="c"/><child link="hand"/>
+    <origin xyz="0.1 0 0"/></joint>
+</robot>"""
+
+
+def chain_of(text, tmp_path):
+    (tmp_path / "arm.urdf").write_text(text)
+    return read_chain(tmp_path / "arm.urdf")
+
+
+def test_the_shipped_arm_has_the_openmanipulator_x_kinematics():
+    chain = read_chain(urdf_path("arm"))
+    assert chain.names == ("joint1", "joint2", "joint3", "joint4")
+    assert chain.hand(np.zeros(4)) == pytest.approx([0.286, 0, 0.1875])
+    assert chain.hand(np.array([np.pi / 2, 0, 0, np.pi / 2])) == pytest.approx(
+        [0.012, 0.148, 0.0615]
+    )
+
+
+def test_frames_follow_the_urdfs_conventions(tmp_path):
+    turn = Rotation.from_euler("xyz", [0.3, -0.2, 0.5]) * Rotation.from_rotvec([0, 0.42, 0.56])
+    expected = np.array([0, 0, 0.1]) + turn.apply([0.25, 0.1, 0])
+    assert chain_of(SKEWED, tmp_path).hand(np.array([0.7, 0.05, np.pi / 2])) == pytest.approx(
+        expected
+    )
+
+
+@pytest.mark.parametrize("frame", [-1, -2, 1])
+def test_the_jacobian_matches_finite_differences(tmp_path, frame):
+    chain, pose = chain_of(SKEWED, tmp_path), np.array([0.4, 0.1, -0.8])
+    frames = chain.frames(pose)
+    slopes = [(chain.frames(pose + 1e-7 * e) - frames)[frame, :3, 3] / 1e-7 for e in np.eye(3)]
+    assert chain.jacobian(frames, frame)[:3] == pytest.approx(np.transpose(slopes), abs=1e-6)
+
+
+def test_the_home_pose_has_the_hand_at_home_and_upright():
+    scene, chain = Scene.load(), read_chain(urdf_path("arm"))
+    hand = chain.frames(scene.home_pose(chain))[-1]
+    assert hand[:3, 3] == pytest.approx([*scene.home, scene.hand_height], abs=1e-4)
+    assert hand[:3, 2] == pytest.approx([0, 0, 1], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("</robot>", "", "Cannot read"),
+        ('"hand"', '"paw"', "no link 'hand'.*paw"),
+        ('velocity="2"', "", "turn needs"),
+        ("0 3 4", "0 0 0", "axis of turn"),
+        ("continuous", "floating", "spin is floating"),
+    ],
+)
+def test_a_bad_urdf_is_refused_with_its_cause(tmp_path, old, new, cause):
+    with pytest.raises(DescriptionError, match=cause):
+        chain_of(SKEWED.replace(old, new), tmp_path)

@@ -1,0 +1,118 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+from ff_model import kernels, reference
+from ff_model.descent import Descent
+from ff_model.network import Batch, Drive, Network, Sizes, new_transposed, unpadded, zero_weights
+
+SIZES = [Sizes(8, 8, 4, 20), Sizes(1, 0, 0, 1), Sizes(5, 6, 0, 10), Sizes(19, 21, 17, 49)]
+LENGTHS = [1, 30, 7, 8, 9, 16, 17, 3, 12, 12, 2]
+
+
+def problem(sizes):
+    rng = np.random.default_rng(1)
+    network = Network(sizes, rng.uniform(0, 1, sizes.state), rng.uniform(0.1, 0.5, sizes.state))
+    network.randomise(rng)
+    for values in unpadded(network.weights, sizes).values():
+        values += rng.normal(0, 0.1, values.shape)
+    drives = [
+        Drive(
+            observed=rng.normal(size=(n, sizes.state)),
+            feed=rng.choice([0, 0.3, 1], (n, sizes.state), p=[0.6, 0.2, 0.2]),
+            bias=rng.normal(size=(n, sizes.bias)),
+            pace=rng.uniform(0.5, 1.5, n),
+        )
+        for n in LENGTHS
+    ]
+    return network, drives, rng
+
+
+def leaves(arrays):
+    return {k: torch.tensor(v, dtype=torch.float64, requires_grad=True) for k, v in arrays.items()}
+
+
+def assert_close(ours, theirs):
+    expected = theirs.detach().numpy()
+    np.testing.assert_allclose(ours, expected, atol=2e-4 * np.abs(expected).max(initial=1))
+
+
+@pytest.mark.parametrize("sizes", SIZES, ids=str)
+def test_predictions_and_all_gradients_match_autograd(sizes):
+    network, drives, rng = problem(sizes)
+    upstream = [rng.normal(size=(n, sizes.state)) for n in LENGTHS]
+    arrays, inputs = leaves(network.arrays()), [leaves(vars(drive)) for drive in drives]
+    expected = [reference.forward(arrays, **each) for each in inputs]
+    sum((p * torch.tensor(u)).sum() for p, u in zip(expected, upstream, strict=True)).backward()
+
+    batch, transposed, gradient = Batch(sizes, drives), new_transposed(sizes), zero_weights(sizes)
+    trace = batch.new_trace()
+    deltas = batch.new_deltas(trace, with_bias=True)
+    packed, bias_gradient = batch.pack(upstream), np.zeros_like(batch.inputs.bias)
+    kernels.transpose(network.weights, network.units, transposed)
+    for first, last in batch.blocks:
+        kernels.forward(network.weights, network.units, batch.inputs, first, last, trace)
+        deltas.predicted[: last - first] = packed[first:last]
+        kernels.backward(
+            transposed, network.units, batch.inputs, first, last, trace, deltas, gradient
+        )
+        bias_gradient[first:last] = deltas.bias[: last - first]
+
+    for ours, theirs in zip(network.run(drives), expected, strict=True):
+        assert_close(ours, theirs)
+    for name, ours in unpadded(gradient, sizes).items():
+        assert_close(ours, arrays[name].grad)
+    for rows, each in zip(batch.rows, inputs, strict=True):
+        assert_close(bias_gradient[rows, : sizes.bias], each["bias"].grad)
+
+
+@pytest.mark.parametrize("sizes", SIZES, ids=str)
+def test_descent_matches_autograd_and_adamw_with_missing_targets(sizes):
+    network, drives, rng = problem(sizes)
+    targets = [rng.normal(size=(n, sizes.visible)) for n in LENGTHS]
+    targets[1][3:9, 0] = np.nan
+    arrays, inputs = leaves(network.arrays()), [leaves(vars(drive)) for drive in drives]
+    errors = torch.cat(
+        [
+            (
+                reference.forward(arrays, **each)[:, : sizes.visible]
+                - torch.tensor(np.nan_to_num(target))
+            )[np.isfinite(target)]
+            for each, target in zip(inputs, targets, strict=True)
+        ]
+    )
+    (errors.square().sum() / 2).backward()
+    torch.optim.AdamW([arrays[name] for name in sizes.shapes], lr=0.01, weight_decay=0.5).step()
+
+    descent = Descent(network, drives, targets, rng, decay=0.5, learn_context=True)
+    assert descent.update(np.array([0.01])) == pytest.approx(errors.square().mean().item(), 1e-4)
+    for name, ours in unpadded(descent.gradient, sizes).items():
+        assert_close(ours, arrays[name].grad)
+        clear = np.abs(ours) > 1e-3 * np.abs(descent.gradient.flat).max()
+        assert_close(network.arrays()[name][clear], arrays[name][clear])
+    starts = torch.stack([each["observed"].grad[0, sizes.visible :] for each in inputs])
+    assert_close(descent.context_gradient, starts)
+
+
+def test_a_missing_observation_is_replaced_by_the_prediction():
+    network, drives, _ = problem(SIZES[0])
+    drive = drives[1]
+    drive.feed[5] = 0
+    closed = network.run([drive])[0]
+    drive.feed[5], drive.observed[5] = 1, np.nan
+    np.testing.assert_array_equal(network.run([drive])[0], closed)
+
+
+@pytest.mark.parametrize(("cpu", "features"), [("haswell", "+avx2,+fma"), ("x86-64", "+sse2")])
+def test_gradients_hold_without_avx512(cpu, features):
+    chosen = ["-q", "-p", "no:cacheprovider", __file__, "-k", "autograd"]
+    environment = os.environ | {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": features}
+    script = (
+        "import sys, pytest, ff_model.vector as vector; assert vector.LANES == 8; "
+        "sys.exit(pytest.main(sys.argv[1:]))"
+    )
+    subprocess.run([sys.executable, "-c", script, *chosen], env=environment, check=True)
