@@ -1,5 +1,5 @@
-# The MuJoCo arm. `ros2 param describe` explains each parameter.
-/**/arm_driver:
+# The simulated arm, in MuJoCo and in Gazebo.
+/**:
   ros__parameters:
     urdf: arm
-    rate: 50.0
+    park_pose: [0.0, -1.0, 1.3, 0.55]

@@ -35,6 +35,10 @@ class Limits:
         """The joints that are not grippers."""
         return slice(len(self.chain.names))
 
+    def braking_time(self, velocity: Floats) -> float:
+        """The seconds that it takes to stop along a straight line."""
+        return float(np.abs(velocity / self.acceleration).max())
+
 
 class Limiter:
     """The reference that the servos follow. From every state that it takes, it can stop safely."""
@@ -91,7 +95,7 @@ class Limiter:
     def _can_stop(self, position: Floats, velocity: Floats) -> bool:
         """Whether braking ends within bounds or, from outside them, no further out."""
         limits = self._limits
-        rest = position + velocity * np.abs(velocity / limits.acceleration).max() / 2
+        rest = position + velocity * limits.braking_time(velocity) / 2
         low, high = np.minimum(limits.lower, self.position), np.maximum(limits.upper, self.position)
         if (rest < low).any() or (rest > high).any():
             return False

@@ -1,37 +1,68 @@
 """The driver's parameters, and the arm that they describe."""
 
 import importlib
+from pathlib import Path
 
 import numpy as np
 from rclpy.node import Node
 
 from arm_driver.arms.base import Arm
 from arm_driver.limiter import Limits
+from ff_description.chain import Chain
 from ff_description.resources import urdf_path
 from ff_description.urdf import read_chain
 from ff_model.errors import InputError, listing
 from ff_ros.startup import declare, declare_positive
 
 # Imported by name, so that one arm's libraries need not be installed for another.
-_ARMS = {"sim": "SimArm"}
+_ARMS = {
+    "sim": "SimArm",
+    "gazebo": "GazeboArm",
+    "ros2_control": "Ros2ControlArm",
+    "dynamixel": "DynamixelArm",
+}
+# A gripper's units vary, so its limits are in strokes: from closed to open.
+_GRIPPER_STROKES_PER_SECOND = 3.0
+_GRIPPER_BRAKING_SECONDS = 0.05
+
+
+def declare_chain(node: Node) -> tuple[Path, Chain]:
+    """The URDF, and its chain up to the hand."""
+    urdf = urdf_path(declare(node, "urdf", "arm", "A URDF's path, or the name of a shipped one."))
+    hand = declare(node, "hand_link", "hand", "The URDF's link at the tip of the hand.")
+    return urdf, read_chain(urdf, hand)
 
 
 def declare_limits(node: Node) -> Limits:
-    """The URDF's limits, tightened by the parameters."""
-    urdf = declare(node, "urdf", "arm", "A URDF's path, or the name of a shipped one.")
-    hand = declare(node, "hand_link", "hand", "The URDF's link at the tip of the hand.")
-    chain = read_chain(urdf_path(urdf), hand)
+    """The URDF's limits, tightened by the parameters, and the grippers'."""
+    _, chain = declare_chain(node)
+    joints = declare(node, "joints", [""], "The joints' names from the base on, if not the URDF's.")
+    if joints and len(joints) != len(chain.names):
+        raise InputError(f"joints has {listing(joints)}, but the URDF has {listing(chain.names)}.")
+    grippers = declare(node, "grippers", [""], "The names of the gripper joints, if any.")
+    lowest = declare(node, "gripper_lower", [0.0], "Each gripper's lowest position.")[
+        : len(grippers)
+    ]
+    highest = declare(node, "gripper_upper", [0.0], "Each gripper's highest position.")[
+        : len(grippers)
+    ]
+    if not len(lowest) == len(highest) == len(grippers) or not np.less(lowest, highest).all():
+        raise InputError("Each of grippers needs a gripper_lower, and a gripper_upper above it.")
+
     speed = declare_positive(
         node, "max_speed", 1.0, "rad/s. The URDF's limit holds if it is lower."
     )
     acceleration = declare_positive(node, "max_acceleration", 16.0, "rad/s².")
+    gripper_speed = _GRIPPER_STROKES_PER_SECOND * np.subtract(highest, lowest)
+    # A slide in metres gets the speed that a joint gives to a point 10 cm from its axis.
+    lever = np.where(chain.sliding, 0.1, 1.0)
     return Limits(
         chain=chain,
-        names=chain.names,
-        lower=chain.lower,
-        upper=chain.upper,
-        speed=np.minimum(chain.max_speed, speed),
-        acceleration=np.full(len(chain.names), acceleration),
+        names=(*(joints or chain.names), *grippers),
+        lower=np.append(chain.lower, lowest),
+        upper=np.append(chain.upper, highest),
+        speed=np.append(np.minimum(chain.max_speed, lever * speed), gripper_speed),
+        acceleration=np.append(lever * acceleration, gripper_speed / _GRIPPER_BRAKING_SECONDS),
         floor=declare(node, "min_hand_height", 0.01, "Metres above the URDF's root."),
         max_lag=declare_positive(
             node, "max_lag", 0.1, "A joint that stays this many radians behind is blocked."
@@ -39,11 +70,11 @@ def declare_limits(node: Node) -> Limits:
     )
 
 
-def create_arm(node: Node, kind: str, limits: Limits) -> Arm:
+def create_arm(node: Node, kind: str, limits: Limits, period: float) -> Arm:
     """Connect to the arm of that kind."""
     if kind not in _ARMS:
         raise InputError(f"There is no arm {kind!r}. There are: {listing(_ARMS)}.")
     arm: Arm = getattr(importlib.import_module(f"arm_driver.arms.{kind}"), _ARMS[kind])(
-        node, limits
+        node, limits, period
     )
     return arm

@@ -23,6 +23,7 @@ BLOCKED_SECONDS = 3.0
 
 _APPROACH_SPEED_SHARE = 0.3
 _CLOCK_JUMP_SECONDS = 0.25
+_SETTLE_SECONDS = 0.5
 _ARRIVED_SECONDS_AWAY = 0.01
 _RESTING_SPEED_SHARE = 0.01
 # In units of `max_lag`. The reference leads by no more, so that a freed arm does not lunge.
@@ -72,19 +73,25 @@ class SafetyLayer:
         self.owner: Owner | None = None
         self.ended_lease, self.reason = 0, ""
         self.lagging = False
-        self._stopped = self._teaching = False
+        self._stopped = self.teaching = False
         self._heartbeats: dict[tuple[str, int], float] = {}
         self._stuck_at, self._stuck_for = reading.positions, 0.0
+        self._resting_for, self._adrift = np.inf, True
 
     @property
     def mode(self) -> Mode:
-        if self._teaching:
+        if self.teaching:
             return Mode.TEACHING
         if self._stopped:
             return Mode.STOPPED
         if self.owner is None:
             return Mode.HOLDING
         return Mode.FOLLOWING if self.owner.arrived else Mode.APPROACHING
+
+    @property
+    def in_charge(self) -> bool:
+        """Whether the servos need the reference. At rest they hold by themselves."""
+        return self._resting_for <= _SETTLE_SECONDS
 
     def hear(self, node: str, started: int, now: float) -> None:
         """Note a node's heartbeat."""
@@ -100,7 +107,7 @@ class SafetyLayer:
             )
         if self._stopped:
             raise InputError(f"The arm is stopped: {self.reason}. Call arm/resume to release it.")
-        if self._teaching:
+        if self.teaching:
             raise InputError("The arm is limp for teaching.")
         if self.owner is not None:
             raise InputError(f"{self.owner.name} owns the arm.")
@@ -145,9 +152,10 @@ class SafetyLayer:
         """While teaching the reference is the measured pose, so torque returns with no jolt."""
         if teaching and self.owner is not None:
             raise InputError(f"{self.owner.name} owns the arm.")
-        if teaching or self._teaching:
+        if teaching or self.teaching:
             self.limiter.reset(self.reading.positions)
-        self._teaching = teaching
+            self._resting_for, self._adrift = 0.0, False
+        self.teaching = teaching
 
     def observe(self, reading: Reading) -> None:
         """Take the newest measurement."""
@@ -156,6 +164,12 @@ class SafetyLayer:
         if not -_CLOCK_JUMP_SECONDS < stamped < waited + _CLOCK_JUMP_SECONDS:
             self.revoke(f"the clock jumped by {stamped:+.2f} s")
         self.reading = reading
+        if not self.in_charge:
+            # Something else may move a resting arm, and the next motion must start from there.
+            away = np.abs(self._in_lags(self.limiter.position - reading.positions)).max()
+            self._adrift = self._adrift or bool(away > 0.5)
+            if self._adrift:
+                self.limiter.reset(reading.positions)
 
     def longest_silence(self, now: float, joint_states: bool = True) -> tuple[float, str]:
         """For how long the quietest thing that the motion needs has been silent, and its name."""
@@ -171,13 +185,22 @@ class SafetyLayer:
         if silence[0] > LOST_SECONDS:
             self.revoke(f"{silence[1]} fell silent")
         owner, limiter = self.owner, self.limiter
-        if self._teaching:
+        if self.teaching:
             limiter.reset(self.reading.positions)
         elif owner is None or owner.horizon is None or silence[0] > STALE_SECONDS:
             limiter.brake(dt)
         else:
             self._follow(owner, owner.horizon, time, dt)
         self._watch_for_block(dt)
+
+        commanded = self.owner is not None and self.owner.horizon is not None
+        if commanded or self.teaching or limiter.velocity.any():
+            self._resting_for, self._adrift = 0.0, False
+        else:
+            self._resting_for += dt
+            settled = _SETTLE_SECONDS / 2 < self._resting_for <= _SETTLE_SECONDS
+            if settled and self.lagging and silence[0] <= STALE_SECONDS:
+                self._relieve()
 
     def _follow(self, owner: Owner, horizon: Horizon, time: float, dt: float) -> None:
         limits, limiter = self.limits, self.limiter
@@ -207,11 +230,14 @@ class SafetyLayer:
         if not self.lagging or moved > 1:
             self._stuck_at, self._stuck_for = measured, 0.0
         self._stuck_for += dt
-        if self._stuck_for > BLOCKED_SECONDS and not self._stopped:
+        if self._stuck_for > BLOCKED_SECONDS and self.owner is not None:
             self.stop(f"{self.limits.names[lead.argmax()]} was blocked for {BLOCKED_SECONDS:g} s")
-            relieved = self.limiter.position.copy()
-            relieved[self.limits.arm] = measured[self.limits.arm]
-            self.limiter.reset(relieved)
+
+    def _relieve(self) -> None:
+        """Stop pushing against whatever holds the arm back, but keep the grip."""
+        relieved = self.limiter.position.copy()
+        relieved[self.limits.arm] = self.reading.positions[self.limits.arm]
+        self.limiter.reset(relieved)
 
     def _in_lags(self, distances: Floats) -> Floats:
         return distances[self.limits.arm] / self.limits.max_lag

@@ -181,7 +181,7 @@ def test_a_blocked_arm_stops_after_3_s_and_no_longer_pushes():
     bench.run(2.9, target)
     assert bench.safety.mode == Mode.FOLLOWING
     assert bench.safety.limiter.position[0] - bench.path[-1][0] < 0.35
-    bench.run(0.4, target)
+    bench.run(0.7, target)
     assert (bench.safety.mode, bench.safety.reason) == (Mode.STOPPED, "joint1 was blocked for 3 s")
     assert bench.safety.limiter.position == pytest.approx(bench.path[-1])
 

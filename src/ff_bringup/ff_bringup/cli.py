@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import click
 
-from ff_bringup.commands import live, offline
+from ff_bringup.commands import moving, offline, starting
 from ff_description.errors import DescriptionError
 from ff_model.errors import InputError
 
@@ -21,7 +21,7 @@ def ffmodel() -> None:
     """
 
 
-for _command in (*live.COMMANDS, *offline.COMMANDS):
+for _command in (*starting.COMMANDS, *moving.COMMANDS, *offline.COMMANDS):
     ffmodel.add_command(_command)
 
 

@@ -1,52 +1,150 @@
 """The graph, described once for the launch files and for `ffmodel up`."""
 
+import os
+import re
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ff_description.resources import shared_file
+import yaml
 
-ARMS = ("sim",)
-
-
-@dataclass(frozen=True)
-class Options:
-    """What a user chooses about the graph."""
-
-    arm: str = "sim"
-    model: str = ""
-    namespace: str = ""
-    params_file: str = ""
-    lock_step: bool = False
-    seed: int = 0
+from ff_bringup.choices import ARM_FILES, SIMULATORS, Choices
+from ff_description.resources import package_prefix, shared_file
+from ff_model.errors import InputError, listing
+from ff_ros import network
 
 
 @dataclass(frozen=True)
 class Process:
-    """One node. Its parameters come from `files` in order, and then from `parameters`.
-
-    The graph ends when an `essential` node dies. Any other is started again.
-    """
+    """One node. The graph ends when an `essential` one dies; any other is started again."""
 
     package: str
+    executable: str
     name: str
-    namespace: str
-    files: list[Path]
     parameters: dict[str, Any] = field(default_factory=dict)
     essential: bool = False
 
 
-def describe(options: Options) -> list[Process]:
-    """The processes of the graph."""
-    files = [shared_file("ff_bringup", "launch", "config", f"{options.arm}.yaml")]
-    files += [Path(options.params_file).expanduser().resolve()] if options.params_file else []
-    model = {"model": str(Path(options.model).expanduser().resolve())} if options.model else {}
-    driver = {"arm": options.arm, "lock_step": options.lock_step, "seed": options.seed}
-    namespace = "/" + options.namespace.strip("/")
-    return [
-        Process("arm_driver", "arm_driver", namespace, files, driver, essential=True),
-        Process("vision_tracker", "vision_tracker", namespace, files),
-        Process("ff_model_node", "lower_rnn", namespace, files, model),
-        Process("ff_model_node", "higher_rnn", namespace, files, model),
-        Process("ff_teaching", "recorder", namespace, files),
+@dataclass(frozen=True)
+class Graph:
+    """A node's parameters come from `files` in order, and then from its own `parameters`."""
+
+    processes: list[Process]
+    namespace: str
+    files: list[Path]
+    environment: dict[str, str]
+
+
+def describe(choices: Choices) -> Graph:
+    """The graph for a user's choices. Raises InputError if one of them cannot work."""
+    if choices.arm not in ARM_FILES:
+        raise InputError(f"There is no arm {choices.arm!r}. There are: {listing(ARM_FILES)}.")
+    namespace = absolute_namespace(choices.namespace)
+    files = [_config(ARM_FILES[choices.arm])]
+    files += [_parameter_file(choices.params_file)] if choices.params_file else []
+
+    environment = network.environment(choices.network)
+    if choices.arm == "gazebo":
+        # Only our bridge talks to Gazebo, and each graph has a Gazebo of its own.
+        shared = os.environ.get("GZ_PARTITION") or f"ffmodel{os.environ.get('ROS_DOMAIN_ID', '0')}"
+        partition = shared + namespace.rstrip("/").replace("/", "_")
+        environment |= {"GZ_IP": "127.0.0.1", "GZ_PARTITION": partition}
+    return Graph(_select(_processes(choices), choices), namespace, files, environment)
+
+
+def absolute_namespace(name: str) -> str:
+    """The namespace with one leading slash. Raises InputError if ROS would refuse it."""
+    namespace = "/" + name.strip("/")
+    if not re.fullmatch(r"/|(/[A-Za-z_]\w*)+", namespace, re.ASCII):
+        raise InputError(f"{name!r} is not a ROS namespace. Use letters, digits and _.")
+    return namespace
+
+
+def _processes(choices: Choices) -> list[Process]:
+    simulated = choices.arm in SIMULATORS
+    if simulated and choices.camera:
+        raise InputError(f"The {choices.arm} arm has a camera of its own.")
+    lock_step = _given(lock_step=choices.lock_step)
+    model = _given(model=_existing(choices.model, "model"))
+    driver = {"arm": choices.arm, **lock_step, **_given(seed=choices.seed)}
+    processes = [
+        _node("arm_driver", "arm_driver", driver, essential=True),
+        _node("ff_model_node", "lower_rnn", model),
+        _node("ff_model_node", "higher_rnn", model),
+        _node("ff_teaching", "recorder", {}),
     ]
+    if simulated or choices.rig:
+        rig = _given(rig=_existing(choices.rig, "rig"))
+        processes.append(_node("vision_tracker", "vision_tracker", rig))
+    if choices.camera:
+        processes.append(_node("vision_tracker", "camera", {"source": choices.camera}))
+    if choices.record.lower() not in ("", "false"):
+        dated = time.strftime("ffmodel-%Y%m%d-%H%M%S")
+        path = Path(dated if choices.record.lower() == "true" else choices.record).expanduser()
+        processes.append(
+            Process("ff_teaching", "recorder", "run_recorder", {"path": str(path.resolve())})
+        )
+    if choices.arm == "gazebo":
+        screen = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+        window = _given(window=bool(screen) and not choices.headless)
+        processes += [_node("arm_driver", "gazebo", lock_step | window), _bridge()]
+    return processes
+
+
+def _bridge() -> Process:
+    parameters = {"config_file": str(_config("gazebo_bridge"))}
+    try:
+        package_prefix("ros_gz_bridge")
+    except LookupError:
+        return _node("arm_driver", "gazebo_bridge", parameters)
+    return Process("ros_gz_bridge", "parameter_bridge", "gazebo_bridge", parameters)
+
+
+def _select(processes: list[Process], choices: Choices) -> list[Process]:
+    names = [process.name for process in processes]
+    only, without = (text.replace(",", " ").split() for text in (choices.only, choices.without))
+    if unknown := [name for name in only + without if name not in names]:
+        raise InputError(f"This graph has no node {listing(unknown)}. It has: {listing(names)}.")
+    return [p for p in processes if p.name in (only or names) and p.name not in without]
+
+
+def _node(package: str, name: str, parameters: dict[str, Any], essential: bool = False) -> Process:
+    return Process(package, name, name, parameters, essential)
+
+
+def _given(**parameters: Any) -> dict[str, Any]:
+    """Only what was chosen, so that a parameter file can set the rest."""
+    return {name: value for name, value in parameters.items() if value}
+
+
+def _config(name: str) -> Path:
+    return shared_file("ff_bringup", "launch", "config", f"{name}.yaml")
+
+
+def _existing(path: str, what: str) -> str:
+    if path and not Path(path).expanduser().is_file():
+        raise InputError(f"The {what} {path} does not exist.")
+    return path and str(Path(path).expanduser().resolve())
+
+
+def _parameter_file(name: str) -> Path:
+    """A user's file or, failing that, a shipped one. ROS would ignore most of what is refused."""
+    shipped = _config(name.removesuffix(".yaml"))
+    use_shipped = "/" not in name and shipped.exists() and not Path(name).is_file()
+    path = shipped if use_shipped else Path(_existing(name, "parameter file"))
+    try:
+        sections = yaml.safe_load(path.read_bytes())
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(f"Cannot read the parameter file {path}: {error}") from error
+    if not _holds_parameters(sections) or "ros__parameters" in sections:
+        raise InputError(f"{path} must have its parameters under '/**:' and 'ros__parameters:'.")
+    return path
+
+
+def _holds_parameters(section: Any) -> bool:
+    return (
+        isinstance(section, dict)
+        and len(section) > 0
+        and all(key == "ros__parameters" or _holds_parameters(v) for key, v in section.items())
+    )

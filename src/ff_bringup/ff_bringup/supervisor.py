@@ -1,5 +1,6 @@
 """Starts, watches and stops the graph's processes, where `ros2 launch` is not there to do it."""
 
+import json
 import os
 import signal
 import subprocess
@@ -7,21 +8,19 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
 from typing import Self
 
-import yaml
-
-from ff_bringup.graph import Process
+from ff_bringup.graph import Graph, Process
 from ff_description.resources import package_prefix
 from ff_ros import exits
 
+RESTART_SECONDS = 0.5
+
 _POLL_SECONDS = 0.05
-_RESTART_SECONDS = 0.5
-_GRACE_SECONDS = 5.0
+_GRACE_SECONDS = 8.0
 
 
 class GraphEndedError(RuntimeError):
@@ -32,13 +31,23 @@ class GraphEndedError(RuntimeError):
         self.failed_start = failed_start
 
 
+def judge_exit(process: Process, code: int) -> str:
+    """What to say of a node that died and is restarted. Raises if its death ends the graph."""
+    if exits.failed_to_start(code):
+        raise GraphEndedError(f"{process.name} could not start.", failed_start=True)
+    how = signal.strsignal(-code) if code < 0 else f"exit code {code}"
+    if process.essential:
+        raise GraphEndedError(f"{process.name} died ({how}).", failed_start=False)
+    return f"{process.name} died ({how}). Restarting it."
+
+
 class Supervisor:
     """A context in which the graph runs. `children` has each node's current process by name."""
 
-    def __init__(self, graph: Sequence[Process], environment: dict[str, str] | None = None) -> None:
+    def __init__(self, graph: Graph) -> None:
         self.children: dict[str, subprocess.Popen[bytes]] = {}
         self._graph = graph
-        self._environment = {exits.SUPERVISOR_VARIABLE: str(os.getpid()), **(environment or {})}
+        self._environment = {exits.SUPERVISOR_VARIABLE: str(os.getpid()), **graph.environment}
         self._failure: BaseException | None = None
         self._stopping = threading.Event()
         # One thread starts every child, because the kernel ties a child's life to that thread.
@@ -73,7 +82,7 @@ class Supervisor:
     def _supervise(self) -> None:
         with tempfile.TemporaryDirectory(prefix="ffmodel-") as folder:
             try:
-                for process in self._graph:
+                for process in self._graph.processes:
                     self._start(process, Path(folder))
                 self._watch(Path(folder))
             except Exception as error:
@@ -83,20 +92,16 @@ class Supervisor:
                 self._stop()
 
     def _start(self, process: Process, folder: Path) -> None:
-        own = folder / f"{process.name}.yaml"
-        own.write_text(
-            yaml.safe_dump({f"/**/{process.name}": {"ros__parameters": process.parameters}})
-        )
-        files = [*process.files, own] if process.parameters else process.files
-        command = [package_prefix(process.package) / "lib" / process.package / process.name]
-        command += [
-            "--ros-args",
-            "-r",
-            f"__node:={process.name}",
-            "-r",
-            f"__ns:={process.namespace}",
-        ]
-        command += [word for file in files for word in ("--params-file", file)]
+        files = list(self._graph.files)
+        if process.parameters:
+            files.append(folder / f"{process.name}.yaml")
+            own = {f"/**/{process.name}": {"ros__parameters": process.parameters}}
+            # Quoted, because ROS would read a text such as 1e3 as a number.
+            files[-1].write_text(json.dumps(own, indent=1, ensure_ascii=False), "utf-8")
+        executable = package_prefix(process.package) / "lib" / process.package / process.executable
+        command = [str(executable), "--ros-args", "-r", f"__node:={process.name}"]
+        command += ["-r", f"__ns:={self._graph.namespace}"]
+        command += [word for file in files for word in ("--params-file", str(file))]
         # In a session of its own a child misses the terminal's Ctrl-C, and is stopped in order.
         self.children[process.name] = subprocess.Popen(
             command,
@@ -109,20 +114,13 @@ class Supervisor:
     def _watch(self, folder: Path) -> None:
         due: dict[str, float] = {}
         while not self._stopping.wait(_POLL_SECONDS):
-            for process in self._graph:
+            for process in self._graph.processes:
                 code = self.children[process.name].poll()
                 if code is None:
                     continue
-                if exits.failed_to_start(code):
-                    raise GraphEndedError(f"{process.name} could not start.", failed_start=True)
-                how = f"killed by {signal.Signals(-code).name}" if code < 0 else f"exit code {code}"
-                if process.essential:
-                    raise GraphEndedError(f"{process.name} died ({how}).", failed_start=False)
                 if process.name not in due:
-                    print(
-                        f"{process.name} died ({how}). Restarting it.", file=sys.stderr, flush=True
-                    )
-                    due[process.name] = time.monotonic() + _RESTART_SECONDS
+                    print(judge_exit(process, code), file=sys.stderr, flush=True)
+                    due[process.name] = time.monotonic() + RESTART_SECONDS
                 elif time.monotonic() > due[process.name]:
                     del due[process.name]
                     self._start(process, folder)

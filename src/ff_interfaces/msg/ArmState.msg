@@ -10,6 +10,10 @@ string mode
 # The kind of arm, and the joints that the driver moves.
 string arm
 string[] joint_names
+# Whether it falls when limp, so that a person must hold it.
+bool falls_when_limp
+# Where `ffmodel park` takes the first of joint_names. Empty if that is not set.
+float64[] park_pose
 # Empty and 0 while nobody owns the arm.
 string owner
 uint64 lease

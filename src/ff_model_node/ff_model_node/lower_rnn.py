@@ -18,7 +18,7 @@ from ff_model_node.plans import read_schedule
 from ff_ros import qos
 from ff_ros.channels import joint_channels, track_channels
 from ff_ros.heartbeat import PERIOD, start_heartbeat
-from ff_ros.messages import header_at, seconds
+from ff_ros.messages import header_at, seconds, stamp_or_now
 from ff_ros.startup import run_node
 
 _CLOCK_RESET_SECONDS = 1.0
@@ -65,7 +65,7 @@ class LowerRnn(Node):
     def _sense(self, message: Any, channels: dict[str, float], angles: bool) -> None:
         if not channels:
             return
-        stamp = seconds(message.header.stamp)
+        stamp = stamp_or_now(self, message.header.stamp)
         if (
             angles
             and self._step is not None

@@ -13,10 +13,13 @@ from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
 from ff_interfaces.action import Perform
+from ff_interfaces.msg import ArmState
 from ff_model.errors import InputError
-from ff_ros import qos
+from ff_ros import network, qos
 
 PATIENCE = 15.0
+
+_TIDYING_SECONDS = 3.0
 
 
 class GraphError(InputError):
@@ -35,6 +38,7 @@ class Client:
         domain: int | None = None,
         check: Callable[[], None] = lambda: None,
     ) -> None:
+        network.confine()
         self._context = rclpy.Context()
         rclpy.init(
             args=[],
@@ -86,6 +90,25 @@ class Client:
                 return False
             self.check()
             self._executor.spin_once(timeout_sec=min(left, 0.02))
+        return True
+
+    def spin_for(self, duration: float) -> None:
+        """Handle messages for this many seconds."""
+        self.spin_until(lambda: False, duration)
+
+    def arm_state(self) -> ArmState:
+        """The driver's latest state, once there is a driver that is ready."""
+        if "arm/state" not in self.latest:
+            self.watch(ArmState, "arm/state", qos.LATCHED)
+            self.wait_for(lambda: "arm/state" in self.latest, "the arm")
+        return self.latest["arm/state"]
+
+    def tell(self, kind: Any, service: str, **fields: Any) -> bool:
+        """`call`, for tidying up: it waits only briefly, and returns whether it succeeded."""
+        try:
+            self.call(kind, service, _TIDYING_SECONDS, **fields)
+        except GraphError:
+            return False
         return True
 
     def wait_for(self, done: Callable[[], Any], what: str, timeout: float = PATIENCE) -> None:

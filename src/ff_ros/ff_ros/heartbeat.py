@@ -3,21 +3,15 @@
 import time
 from collections.abc import Callable
 
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from rclpy.timer import Timer
 
 from ff_interfaces.msg import Heartbeat
 from ff_ros import qos
+from ff_ros.waiting import steady_timer
 
 # Hidden, so that `ros2 bag record -a` does not record the living to replay them as ghosts.
 TOPIC = "_heartbeat"
 PERIOD = 0.03
-
-
-def steady_timer(node: Node, period: float, callback: Callable[[], None]) -> Timer:
-    """A timer that neither simulated time nor a change of the system's clock affects."""
-    return node.create_timer(period, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
 
 def start_heartbeat(node: Node, also: Callable[[], None] = lambda: None) -> Heartbeat:

@@ -1,9 +1,12 @@
-"""Stamps, and the answers of services."""
+"""Stamps, images, and the answers of services."""
 
-from collections.abc import Callable
+import array
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from builtin_interfaces.msg import Time
+from rclpy.node import Node
+from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from ff_model.errors import InputError
@@ -25,12 +28,29 @@ def header_at(time: float, frame: str = "") -> Header:
     return Header(stamp=stamp_at(time), frame_id=frame)
 
 
-def answering(handle: Callable[[Any, Any], None]) -> Callable[[Any, Any], Any]:
-    """A service callback that reports success, or the InputError that `handle` raises."""
+def image_message(pixels: Any, encoding: str, time: float) -> Image:
+    """An Image of a (height, width, depth) array of bytes."""
+    height, width, depth = pixels.shape
+    image = Image(header=header_at(time, "camera"), height=height, width=width, step=width * depth)
+    image.encoding, image.data = encoding, array.array("B", pixels.tobytes())
+    return image
 
-    def answer(request: Any, response: Any) -> Any:
+
+def stamp_or_now(node: Node, stamp: Any) -> float:
+    """A stamp as a number. Some publishers leave theirs at 0, and get the node's time."""
+    return seconds(stamp) or node.get_clock().now().nanoseconds / 1e9
+
+
+def answering(handle: Callable[[Any, Any], Awaitable[None] | None]) -> Callable[[Any, Any], Any]:
+    """A service callback that reports success, or the InputError that `handle` raises.
+
+    If `handle` awaits, give its service a callback group of its own.
+    """
+
+    async def answer(request: Any, response: Any) -> Any:
         try:
-            handle(request, response)
+            if (pending := handle(request, response)) is not None:
+                await pending
             response.success = True
         except InputError as error:
             response.success, response.message = False, str(error)

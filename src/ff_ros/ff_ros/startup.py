@@ -16,34 +16,42 @@ from rclpy.signals import SignalHandlerOptions
 
 from ff_description.errors import DescriptionError
 from ff_model.errors import InputError
-from ff_ros import exits
+from ff_ros import exits, network
 
 Value = TypeVar("Value")
+_LIBC = ctypes.CDLL(None)
 _PR_SET_PDEATHSIG = 1
+_WIND_DOWN_SECONDS = 3.0
 
 
-def end_with_supervisor() -> None:
-    """Have the kernel end this process if `ffmodel up` is killed outright."""
-    if supervisor := os.environ.get(exits.SUPERVISOR_VARIABLE):
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
-        if os.getppid() != int(supervisor):
-            sys.exit(0)
+def end_with_parent(number: int = signal.SIGTERM) -> None:
+    """Have the kernel end this process if its parent is killed outright."""
+    _LIBC.prctl(_PR_SET_PDEATHSIG, number)
 
 
 def run_node(create: Callable[[], Node]) -> NoReturn:
-    """Spin a node until SIGINT or SIGTERM, which never interrupt a callback."""
+    """Spin a node until SIGINT or SIGTERM, which never interrupt a callback.
+
+    If the node has a coroutine `wind_down`, that gets a few seconds to finish first.
+    """
     stops: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _: stops.append(received))
-    end_with_supervisor()
+    if supervisor := os.environ.get(exits.SUPERVISOR_VARIABLE):
+        end_with_parent()
+        if os.getppid() != int(supervisor):
+            sys.exit(0)
     node, code = None, 0
     try:
-        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        _init()
         node = create()
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         while not stops:
             executor.spin_once(timeout_sec=0.1)
+        if hasattr(node, "wind_down"):
+            winding_down = executor.create_task(node.wind_down)
+            executor.spin_until_future_complete(winding_down, _WIND_DOWN_SECONDS)
     except (InputError, DescriptionError) as error:
         print(f"Error: {error}", file=sys.stderr)
         code = exits.FAILED_START
@@ -53,7 +61,18 @@ def run_node(create: Callable[[], Node]) -> NoReturn:
     if node is not None:
         node.destroy_node()
     rclpy.try_shutdown()
+    # Python is about to give up our handlers, and a second Ctrl-C would spoil the exit code.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
     sys.exit(code)
+
+
+def _init() -> None:
+    network.confine()
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise InputError(f"ROS cannot start: {error}") from error
 
 
 def declare(node: Node, name: str, default: Value, description: str) -> Value:

@@ -1,6 +1,7 @@
 """Writing one lesson as a rosbag2 in MCAP, with our message definitions inside."""
 
 import struct
+from collections.abc import Mapping
 from pathlib import Path
 
 from rosbags.rosbag2 import StoragePlugin, Writer, WriterError
@@ -10,7 +11,14 @@ from ff_description.resources import shared_file
 from ff_model.errors import InputError
 from ff_teaching.bags import JOINT_STATE, LESSON_KEY, TRACKS
 
-TOPICS = {"joint_states": JOINT_STATE, "tracks": TRACKS}
+LESSON_TOPICS = {"joint_states": JOINT_STATE, "tracks": TRACKS}
+RUN_TOPICS = LESSON_TOPICS | {
+    "sensory_motor": "ff_interfaces/msg/SensoryMotor",
+    "prediction": "ff_interfaces/msg/SensoryMotor",
+    "pb": "ff_interfaces/msg/ParametricBias",
+    "arm/command": "ff_interfaces/msg/ArmCommand",
+    "arm/state": "ff_interfaces/msg/ArmState",
+}
 
 
 def stamp_of(message: bytes) -> int:
@@ -23,10 +31,13 @@ def stamp_of(message: bytes) -> int:
 class LessonBag:
     """A new bag. It never replaces one that exists."""
 
-    def __init__(self, path: Path, name: str, namespace: str = "/") -> None:
+    def __init__(
+        self, path: Path, name: str, namespace: str = "/", topics: Mapping[str, str] = LESSON_TOPICS
+    ) -> None:
         types = get_typestore(Stores.LATEST)
-        definition = shared_file("ff_interfaces", "msg", "Tracks.msg").read_text("utf-8")
-        types.register(get_types_from_msg(definition, TRACKS))
+        for kind in set(topics.values()) - {JOINT_STATE}:
+            definition = shared_file(*f"{kind}.msg".split("/")).read_text("utf-8")
+            types.register(get_types_from_msg(definition, kind))
         try:
             self._writer = Writer(path, version=9, storage_plugin=StoragePlugin.MCAP)
             self._writer.open()
@@ -37,12 +48,12 @@ class LessonBag:
             topic: self._writer.add_connection(
                 f"{namespace.rstrip('/')}/{topic}", kind, typestore=types
             )
-            for topic, kind in TOPICS.items()
+            for topic, kind in topics.items()
         }
 
-    def write(self, topic: str, message: bytes) -> None:
-        """Store a serialised message at the time of its stamp."""
-        self._writer.write(self._connections[topic], stamp_of(message), message)
+    def write(self, topic: str, time: int, message: bytes) -> None:
+        """Store a serialised message at a time in nanoseconds."""
+        self._writer.write(self._connections[topic], time, message)
 
     def close(self) -> None:
         """Write the index and the metadata."""

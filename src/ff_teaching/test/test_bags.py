@@ -45,10 +45,10 @@ def write_bag(path, topics, storage=StoragePlugin.MCAP):
 def lesson(tmp_path):
     bag = LessonBag(tmp_path / "take1", "wave hello")
     for i in range(6):
-        bag.write("joint_states", joints(5 + i / 10, j=i))
+        bag.write("joint_states", i, joints(5 + i / 10, j=i))
         place, seen = np.array([i / 100]), np.array([i < 1])
         tracks = ROS2.types[TRACKS](header(5 + i / 10), ["hand"], place, place + 1, seen)
-        bag.write("tracks", bytes(ROS2.serialize_cdr(tracks, TRACKS)))
+        bag.write("tracks", i, bytes(ROS2.serialize_cdr(tracks, TRACKS)))
     bag.close()
     return tmp_path / "take1"
 

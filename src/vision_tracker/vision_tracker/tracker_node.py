@@ -1,5 +1,6 @@
 """The node vision_tracker: from camera images to the marks' places on the table."""
 
+from pathlib import Path
 from typing import NoReturn
 
 import cv2
@@ -12,10 +13,11 @@ from ff_interfaces.msg import Tracks
 from ff_model.errors import InputError
 from ff_ros import qos
 from ff_ros.heartbeat import start_heartbeat
-from ff_ros.startup import run_node
+from ff_ros.startup import declare, run_node
 from vision_tracker.colour import track
 from vision_tracker.images import to_rgb
 from vision_tracker.rig import Rig
+from vision_tracker.rig_file import read_rig
 
 
 class VisionTracker(Node):
@@ -24,7 +26,8 @@ class VisionTracker(Node):
     def __init__(self) -> None:
         super().__init__("vision_tracker")
         cv2.setNumThreads(1)
-        self._rig = Rig.of_scene(Scene.load())
+        path = declare(self, "rig", "", "The rig file. Without one, the simulators' rig is used.")
+        self._rig = read_rig(Path(path).expanduser()) if path else Rig.of_scene(Scene.load())
         self._tracks = self.create_publisher(Tracks, "tracks", qos.STREAM)
         self.create_subscription(Image, "camera/image_raw", self._on_image, qos.NEWEST)
         start_heartbeat(self)

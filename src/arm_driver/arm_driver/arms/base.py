@@ -9,17 +9,24 @@ from arm_driver.limiter import Limits
 from arm_driver.safety import Reading
 from ff_description.scene import Scene
 from ff_model.arrays import Floats
+from ff_model.errors import InputError
 from ff_ros.startup import declare
 
 
 class Arm(ABC):
-    """Joints are in the order of `limits.names`. A new arm must not move until it is written to."""
+    """Joints are in the order of `limits.names`. A new arm must not move until it is written to.
 
-    publishes_joint_states = False
-    """Whether someone else already publishes the arm's joints on `joint_states`."""
+    `fault` says why the arm cannot be trusted to move, and is empty while it can.
+    `awaited` says what is missing while there is no reading.
+    """
 
-    def __init__(self, node: Node, limits: Limits) -> None:
-        self.node, self.limits = node, limits
+    falls_when_limp = True
+    owns_joint_states = False
+    """Whether someone else already publishes this arm's joints on our `joint_states`."""
+
+    def __init__(self, node: Node, limits: Limits, period: float) -> None:
+        self.node, self.limits, self.period = node, limits, period
+        self.fault, self.awaited = "", "the arm"
 
     @abstractmethod
     def read(self) -> Reading | None:
@@ -27,33 +34,43 @@ class Arm(ABC):
 
     @abstractmethod
     def write(self, positions: Floats, velocities: Floats) -> None:
-        """Have the servos follow this reference. It is also called while the arm is limp."""
+        """Have the servos reach this reference in one period, and hold it if no other follows.
+
+        While the arm is limp, the reference is its measured pose.
+        """
 
     @abstractmethod
-    def set_limp(self, limp: bool) -> None:
-        """Switch the torque. Raises InputError with the reason if that cannot be done."""
-
-    def close(self) -> None:  # noqa: B027
-        """Let go of the arm, leaving it holding its pose."""
+    async def set_limp(self, limp: bool) -> None:
+        """Switch the torque, which clears a fault. Raises InputError if that cannot be done."""
 
 
 class SimulatedArm(Arm):
-    """An arm in the table scene. It owns the clock, and does not fall when it is limp."""
+    """An arm in the table scene, whose physics owns the clock."""
 
-    def __init__(self, node: Node, limits: Limits) -> None:
-        super().__init__(node, limits)
+    falls_when_limp = False
+
+    def __init__(self, node: Node, limits: Limits, period: float, time_step: float) -> None:
+        super().__init__(node, limits, period)
         self.scene = Scene.load()
         self.lock_step = declare(
             node, "lock_step", False, "Simulated time passes only when sim/step is called."
         )
+        if len(limits.names) > len(limits.chain.names):
+            raise InputError("The simulated arms have no grippers.")
+        for ratio in (period / time_step, 1 / self.scene.camera_rate / period):
+            if abs(ratio - round(ratio)) > 1e-6:
+                raise InputError(
+                    f"In this simulator the rate must divide {1 / time_step:g} Hz, "
+                    f"and be a multiple of {self.scene.camera_rate:g} Hz."
+                )
 
     @abstractmethod
-    def advance(self, dt: float, then: Callable[[], None]) -> None:
-        """Let `dt` of simulated time pass, and call `then` once `read` shows it."""
+    def advance(self, then: Callable[[], None]) -> None:
+        """Let one period of simulated time pass, and call `then` once `read` shows it."""
 
     @abstractmethod
     def pull_hand(self, target: Floats | None) -> None:
-        """Pull the limp hand towards a point in space, as a person would, or let go of it."""
+        """Pull the hand towards a point in space, as a person would, or let go of it."""
 
     @abstractmethod
     def place_object(self, x: float, y: float) -> None:

@@ -1,6 +1,5 @@
 """The default arm: MuJoCo, inside the driver."""
 
-import array
 import time
 from collections.abc import Callable
 
@@ -12,19 +11,19 @@ from arm_driver.arms.base import SimulatedArm
 from arm_driver.limiter import Limits
 from arm_driver.safety import Reading
 from arm_driver.simulation.overhead_view import OverheadView
-from arm_driver.simulation.table import Table
+from arm_driver.simulation.table import TIME_STEP, Table
 from ff_description.resources import urdf_path
 from ff_model.arrays import Floats
 from ff_ros import qos
-from ff_ros.messages import header_at, stamp_at
+from ff_ros.messages import image_message, stamp_at
 from ff_ros.startup import declare
 
 
 class SimArm(SimulatedArm):
     """Publishes the clock and the camera's images as well."""
 
-    def __init__(self, node: Node, limits: Limits) -> None:
-        super().__init__(node, limits)
+    def __init__(self, node: Node, limits: Limits, period: float) -> None:
+        super().__init__(node, limits, period, TIME_STEP)
         seed = declare(node, "seed", 0, "Seeds the simulated camera's noise.")
         self._table = Table(urdf_path(node.get_parameter("urdf").value), limits.chain, self.scene)
         self._view = OverheadView(self._table.model, self.scene, seed)
@@ -38,16 +37,17 @@ class SimArm(SimulatedArm):
     def write(self, positions: Floats, velocities: Floats) -> None:
         self._table.servo(positions, velocities)
 
-    def set_limp(self, limp: bool) -> None:
+    async def set_limp(self, limp: bool) -> None:
         self._table.set_limp(limp)
 
-    def advance(self, dt: float, then: Callable[[], None]) -> None:
-        self._table.advance(dt)
+    def advance(self, then: Callable[[], None]) -> None:
+        self._table.advance(self.period)
         now = self.read().stamp
         self._clock.publish(Clock(clock=stamp_at(now)))
         if (frame := int(now * self.scene.camera_rate + 1e-4)) > self._frame:
             self._frame = frame
-            self._publish_image(now)
+            pixels = self._view.render(self._table.data, frame)
+            self._images.publish(image_message(pixels, "rgb8", now))
         then()
 
     def pull_hand(self, target: Floats | None) -> None:
@@ -55,14 +55,3 @@ class SimArm(SimulatedArm):
 
     def place_object(self, x: float, y: float) -> None:
         self._table.place_object(x, y)
-
-    def _publish_image(self, now: float) -> None:
-        pixels = self._view.render(self._table.data, self._frame)
-        height, width, _ = pixels.shape
-        image = Image(header=header_at(now, "camera"), height=height, width=width)
-        image.encoding, image.step, image.data = (
-            "rgb8",
-            3 * width,
-            array.array("B", pixels.tobytes()),
-        )
-        self._images.publish(image)

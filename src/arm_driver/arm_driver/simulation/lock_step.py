@@ -18,9 +18,9 @@ Tick = Callable[[tuple[float, str], Callable[[], None]], None]
 class LockStep:
     """Serves `sim/step`. A late node delays the frame, where in real time the arm would brake."""
 
-    def __init__(self, arm: SimulatedArm, safety: SafetyLayer, period: float, tick: Tick) -> None:
-        self._safety, self._tick, self._period = safety, tick, period
-        self._ticks_per_frame = round(1 / arm.scene.camera_rate / period)
+    def __init__(self, arm: SimulatedArm, safety: SafetyLayer, tick: Tick) -> None:
+        self._safety, self._tick, self._period = safety, tick, arm.period
+        self._ticks_per_frame = round(1 / arm.scene.camera_rate / arm.period)
         self._waiting: Future[None] | None = None
         self._asked = 0.0
         own_group = MutuallyExclusiveCallbackGroup()

@@ -48,3 +48,10 @@ seed = click.option(
     "--seed", type=click.IntRange(0, 2**31), default=0, help="The same seed gives the same result."
 )
 namespace = click.option("--namespace", default="", help="The namespace of the graph.")
+speed = click.option(
+    "--speed",
+    metavar="X",
+    type=Positive(0.05, 4),
+    default=1.0,
+    help="Relative to the lesson. It is lowered if a joint would pass its speed limit.",
+)

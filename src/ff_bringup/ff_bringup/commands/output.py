@@ -1,4 +1,4 @@
-"""Tables on standard output."""
+"""Tables on standard output, and messages on standard error."""
 
 import csv
 import math
@@ -8,6 +8,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ff_model.recording import Recording
+
+
+def say(line: str) -> None:
+    """Tell the user something, on standard error."""
+    print(line, file=sys.stderr, flush=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[float | str]]) -> None:

@@ -1,4 +1,4 @@
-"""The subcommands that start the graph, or talk to it."""
+"""The subcommands that start the graph."""
 
 import os
 import random
@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ff_bringup.commands import options
-from ff_bringup.graph import ARMS, Options, describe
+from ff_bringup.choices import OFFERED, SIMULATORS, Choices
+from ff_bringup.commands.output import say
 from ff_model.errors import InputError
 
 if TYPE_CHECKING:
@@ -21,18 +22,19 @@ _DISCOVERY_SECONDS = 1.0
 
 
 @contextmanager
-def _running(chosen: Options, environment: dict[str, str] | None = None) -> Iterator["Supervisor"]:
+def _running(chosen: Choices) -> Iterator["Supervisor"]:
+    from ff_bringup.graph import describe
     from ff_bringup.supervisor import GraphEndedError, Supervisor
 
     try:
-        with Supervisor(describe(chosen), environment) as supervisor:
+        with Supervisor(describe(chosen)) as supervisor:
             yield supervisor
     except GraphEndedError as error:
         raise (InputError if error.failed_start else click.ClickException)(str(error)) from error
 
 
 @click.command()
-@click.option("--arm", type=click.Choice(ARMS), default="sim", help="The simulator to use.")
+@click.option("--arm", type=click.Choice(SIMULATORS), default="sim", help="The simulator to use.")
 @click.option(
     "--out", metavar="DIR", type=options.PATH, help="By default a new folder, ffmodel-demo."
 )
@@ -54,7 +56,7 @@ def demo(arm: str, out: Path | None, seed: int) -> None:
             raise InputError(
                 f"An arm is running in ROS_DOMAIN_ID {os.environ['ROS_DOMAIN_ID']}. Use another."
             )
-        with _running(Options(arm=arm, lock_step=True, seed=seed)) as supervisor:
+        with _running(Choices(arm=arm, lock_step=True, headless=True, seed=seed)) as supervisor:
             client.check = supervisor.check
             try:
                 click.echo("\n".join(run_demo(client, out, seed)))
@@ -62,39 +64,25 @@ def demo(arm: str, out: Path | None, seed: int) -> None:
                 raise click.ClickException(str(error)) from error
 
 
+def _graph_options(command: Any) -> Any:
+    for name, (default, description) in reversed(OFFERED.items()):
+        flag = "--" + name.replace("_", "-")
+        is_flag = isinstance(default, bool)
+        command = click.option(flag, default=default, is_flag=is_flag, help=description)(command)
+    return command
+
+
 @click.command()
-@click.option("--arm", type=click.Choice(ARMS), default="sim", help="The kind of arm.")
-@click.option("--model", default="", help="The model to perform with.")
-@options.namespace
-@click.option("--params-file", default="", help="A ROS parameter file, read after the arm's own.")
+@_graph_options
 def up(**chosen: Any) -> None:
     """Start the graph, and keep it running until Ctrl-C."""
     if chosen["model"]:
         from ff_model import model_file
 
         model_file.load(Path(chosen["model"]).expanduser())
-    with suppress(KeyboardInterrupt), _running(Options(**chosen)) as supervisor:
-        click.echo("Starting the graph. Ctrl-C stops it.", err=True)
+    with suppress(KeyboardInterrupt), _running(Choices(**chosen)) as supervisor:
+        say("Starting the graph. Ctrl-C stops it.")
         supervisor.wait()
 
 
-@click.command()
-@click.argument("behaviour")
-@click.option("--repeat", type=click.IntRange(1, 2**31), default=1, help="How many times.")
-@click.option("--speed", type=float, default=1.0, help="Relative to the lesson.")
-@options.namespace
-def perform(behaviour: str, repeat: int, speed: float, namespace: str) -> None:
-    """Run a behaviour on the live graph. Ctrl-C cancels it."""
-    from ff_ros.client import Client
-    from ff_ros.performing import perform_to_the_end
-
-    with Client(namespace) as client:
-        result = perform_to_the_end(
-            client, behaviour, repeat, speed, lambda line: click.echo(line, err=True)
-        )
-    if not result.success:
-        raise (click.ClickException if result.started else InputError)(result.message)
-    click.echo(result.message, err=True)
-
-
-COMMANDS = (demo, up, perform)
+COMMANDS = (demo, up)

@@ -1,0 +1,78 @@
+# Without ROS, everything comes from wheels. In a shell where ROS is sourced, colcon builds
+# against that install, and pip adds only what is not ROS.
+
+PYTHON ?= python3
+SOURCES := $(foreach setup,$(wildcard src/*/setup.cfg),$(dir $(setup))$(word 2,$(subst /, ,$(setup))))
+# Python files are used in place. A change to any of these needs a new install.
+INSTALLED := pyproject.toml constraints.txt packaging/CMakeLists.txt packaging/node.in \
+	$(wildcard src/*/setup.cfg src/ff_interfaces/*.txt src/ff_interfaces/*/* urdf/* launch/*.py launch/config/*)
+
+.PHONY: demo install test lint demo-gazebo test-gazebo test-install
+
+ifeq ($(ROS_DISTRO),)
+VENV := .venv
+RUN := PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
+
+$(VENV)/.installed: $(INSTALLED)
+	test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet -c constraints.txt -e .
+	touch $@
+
+$(VENV)/.tools: pyproject.toml constraints.txt | $(VENV)/.installed
+	$(VENV)/bin/python packaging/requirements.py dev > $@.txt
+	$(VENV)/bin/pip install --quiet -c constraints.txt -r $@.txt
+	touch $@
+
+GAZEBO := .venv-gazebo
+RUN_GAZEBO := micromamba run -a "" -p "$(CURDIR)/$(GAZEBO)"
+
+$(GAZEBO)/.created: packaging/gazebo.yml
+	@command -v micromamba > /dev/null || { echo "Install micromamba first: see docs/gazebo.md."; exit 2; }
+	micromamba create --quiet --yes --override-channels -c conda-forge -p "$(CURDIR)/$(GAZEBO)" -f $<
+	touch $@
+
+$(GAZEBO)/.installed: $(GAZEBO)/.created $(INSTALLED)
+	$(GAZEBO)/bin/python -m pip install --quiet -c constraints.txt -e . pytest psutil
+	touch $@
+
+else
+VENV := .venv-ros
+RUN := . install/setup.sh && PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
+GAZEBO := $(VENV)
+RUN_GAZEBO := $(RUN)
+
+$(VENV)/.installed: $(INSTALLED)
+	test -x $(VENV)/bin/pip || $(PYTHON) -m venv --system-site-packages $(VENV)
+	$(VENV)/bin/python packaging/requirements.py > $@.txt
+	$(VENV)/bin/pip install --quiet -r $@.txt
+	$(VENV)/bin/python -m colcon build --symlink-install
+	touch $@
+
+$(VENV)/.tools: pyproject.toml constraints.txt | $(VENV)/.installed
+	$(VENV)/bin/python packaging/requirements.py dev > $@.txt
+	$(VENV)/bin/pip install --quiet -r $@.txt
+	touch $@
+endif
+
+demo: install
+	$(RUN) ffmodel demo
+
+install: $(VENV)/.installed
+
+lint: install $(VENV)/.tools
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) python -m mypy $(SOURCES) benchmarks packaging/requirements.py
+	$(RUN) lint-imports
+
+test: lint
+	$(RUN) python -m pytest -m "not gazebo and not install"
+
+demo-gazebo: $(GAZEBO)/.installed
+	$(RUN_GAZEBO) ffmodel demo --arm gazebo
+
+test-gazebo: $(GAZEBO)/.installed
+	$(RUN_GAZEBO) python -m pytest src/ff_bringup/test/test_gazebo.py
+
+test-install: install $(VENV)/.tools
+	$(RUN) python -m pytest -m install

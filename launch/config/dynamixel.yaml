@@ -1,0 +1,11 @@
+# An OpenMANIPULATOR-X on a serial port. The gripper's position is its servo's angle.
+/**:
+  ros__parameters:
+    urdf: arm
+    park_pose: [0.0, -1.0, 1.3, 0.55]
+    port: /dev/ttyUSB0
+    baud_rate: 1000000
+    ids: [11, 12, 13, 14, 15]
+    grippers: [gripper]
+    gripper_lower: [-1.3]
+    gripper_upper: [1.3]

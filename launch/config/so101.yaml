@@ -1,0 +1,16 @@
+# An SO-101 whose six joints share one controller. If your bringup's names end in _joint, list
+# them in `joints` and `grippers`. For a trajectory controller, change the two lines marked *.
+/**:
+  ros__parameters:
+    urdf: so101
+    park_pose: [0.0, -1.7, 1.6, 1.0, 0.0]
+    joint_states_topic: /follower/joint_states
+    controller: forward_position  # * trajectory
+    command_topic: /follower/forward_controller/commands  # * .../joint_trajectory
+    torque_service: ""
+    grippers: [gripper]
+    gripper_lower: [-0.174]
+    gripper_upper: [1.745]
+    gripper_controller: same
+    # Its servos sag more than Dynamixels do.
+    max_lag: 0.15

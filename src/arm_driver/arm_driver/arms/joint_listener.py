@@ -1,0 +1,56 @@
+"""Hearing an arm's joints from a JointState topic."""
+
+import math
+import time
+from collections.abc import Callable
+
+import numpy as np
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+
+from arm_driver.limiter import Limits
+from arm_driver.safety import Reading
+from ff_model.errors import listing
+from ff_ros import qos
+from ff_ros.channels import joint_channels
+
+
+class JointListener:
+    """Merges messages by joint name. A reading is as old as the oldest of the arm's joints.
+
+    A gripper that has not been heard of reads as its lower limit, and is not in `heard`.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        topic: str,
+        limits: Limits,
+        stamp_of: Callable[[JointState], float],
+        on_reading: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.reading: Reading | None = None
+        self.heard: dict[str, tuple[float, float]] = {}
+        self._limits, self._stamp_of, self._on_reading = limits, stamp_of, on_reading
+        self.topic = node.create_subscription(JointState, topic, self._hear, qos.SENSOR).topic_name
+
+    @property
+    def awaited(self) -> str:
+        """What is missing for a reading."""
+        needed = listing(self._limits.names[self._limits.arm])
+        return f"{needed} on {self.topic}, which has: {listing(self.heard)}"
+
+    def _hear(self, message: JointState) -> None:
+        now, limits = time.monotonic(), self._limits
+        channels = {
+            n: value for n, value in joint_channels(message).items() if math.isfinite(value)
+        }
+        self.heard |= {name: (value, now) for name, value in channels.items()}
+        needed = limits.names[limits.arm]
+        if channels.keys().isdisjoint(needed) or not self.heard.keys() >= set(needed):
+            return
+        pairs = zip(limits.names, limits.lower, strict=True)
+        positions = np.array([self.heard.get(name, (lowest,))[0] for name, lowest in pairs])
+        received = min(self.heard[name][1] for name in needed)
+        self.reading = Reading(self._stamp_of(message), positions, received)
+        self._on_reading()

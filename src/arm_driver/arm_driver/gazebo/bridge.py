@@ -1,0 +1,87 @@
+"""The node gazebo_bridge: what we need of ros_gz_bridge, for where that is not installed."""
+
+import array
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+import yaml
+from builtin_interfaces.msg import Time
+from rclpy.node import Node
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import Image, JointState
+from std_msgs.msg import Float64
+
+from arm_driver.gazebo import bindings
+from ff_model.errors import InputError
+from ff_ros import qos
+from ff_ros.startup import declare, run_node
+
+
+def _time(stamp: Any) -> Time:
+    return Time(sec=stamp.sec, nanosec=stamp.nsec)
+
+
+def _joint_state(model: Any) -> JointState:
+    state = JointState(name=[joint.name for joint in model.joint])
+    state.header.stamp = _time(model.header.stamp)
+    state.position = [joint.axis1.position for joint in model.joint]
+    return state
+
+
+def _image(source: Any) -> Image:
+    image = Image(width=source.width, height=source.height, step=source.step, encoding="rgb8")
+    image.header.stamp, image.data = _time(source.header.stamp), array.array("B", source.data)
+    return image
+
+
+# For each direction and pair of types: the ROS class, and the conversion.
+_ROUTES: dict[tuple[str, str, str], tuple[Any, Callable[[Any], Any]]] = {
+    ("GZ_TO_ROS", "rosgraph_msgs/msg/Clock", "gz.msgs.Clock"): (
+        Clock,
+        lambda m: Clock(clock=_time(m.sim)),
+    ),
+    ("GZ_TO_ROS", "sensor_msgs/msg/JointState", "gz.msgs.Model"): (JointState, _joint_state),
+    ("GZ_TO_ROS", "sensor_msgs/msg/Image", "gz.msgs.Image"): (Image, _image),
+    ("ROS_TO_GZ", "std_msgs/msg/Float64", "gz.msgs.Double"): (Float64, lambda m: {"data": m.data}),
+}
+
+
+class GazeboBridge(Node):
+    """Reads the same file as ros_gz_bridge's parameter_bridge."""
+
+    def __init__(self) -> None:
+        super().__init__("gazebo_bridge")
+        path = Path(declare(self, "config_file", "", "The topics, in ros_gz_bridge's format."))
+        self._gazebo = bindings.new_node()
+        try:
+            for topic in yaml.safe_load(path.read_bytes()):
+                self._bridge(topic)
+        except (OSError, yaml.YAMLError, KeyError, TypeError) as error:
+            raise InputError(f"Cannot bridge the topics in {path}: {error}") from error
+
+    def destroy_node(self) -> None:
+        """Unsubscribe first, or Gazebo's threads would publish on a node that is gone."""
+        for topic in self._gazebo.subscribed_topics():
+            self._gazebo.unsubscribe(topic)
+        super().destroy_node()
+
+    def _bridge(self, topic: dict[str, str]) -> None:
+        ros_type, convert = _ROUTES[
+            topic["direction"], topic["ros_type_name"], topic["gz_type_name"]
+        ]
+        gz_type = bindings.message_type(topic["gz_type_name"])
+        ros_name, gz_name = topic["ros_topic_name"], topic["gz_topic_name"]
+        if topic["direction"] == "ROS_TO_GZ":
+            sink = self._gazebo.advertise(gz_name, gz_type)
+            self.create_subscription(
+                ros_type, ros_name, lambda m: sink.publish(gz_type(**convert(m))), qos.STREAM
+            )
+        else:
+            publisher = self.create_publisher(ros_type, ros_name, qos.STREAM)
+            self._gazebo.subscribe(gz_type, gz_name, lambda m: publisher.publish(convert(m)))
+
+
+def main() -> NoReturn:
+    """Run the node."""
+    run_node(GazeboBridge)

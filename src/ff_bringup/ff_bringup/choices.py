@@ -1,0 +1,46 @@
+"""What a user chooses about the graph: the launch arguments, and the options of `ffmodel up`."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+SIMULATORS = ("sim", "gazebo")
+ARM_FILES = {
+    "sim": "sim",
+    "gazebo": "sim",
+    "ros2_control": "open_manipulator_x",
+    "dynamixel": "dynamixel",
+}
+"""Each kind of arm, and its file in launch/config."""
+
+
+def _offer(default: Any, description: str) -> Any:
+    return field(default=default, metadata={"description": description})
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The fields with a description are offered to users."""
+
+    arm: str = _offer("sim", f"The kind of arm: {', '.join(ARM_FILES)}.")
+    model: str = _offer("", "The model file to perform with.")
+    rig: str = _offer("", "The rig file, with which a real arm gets a tracker.")
+    camera: str = _offer("", "A V4L2 device or a video file to publish as the camera.")
+    namespace: str = _offer("", "The namespace of every node.")
+    params_file: str = _offer(
+        "", "A ROS parameter file, or a shipped one such as so101. It overrides the arm's own."
+    )
+    record: str = _offer("", "A new bag for the whole run, or true for one named by the date.")
+    network: bool = _offer(False, "Let other hosts see and command the graph.")
+    headless: bool = _offer(False, "Do not open Gazebo's window.")
+    only: str = _offer("", "Start only these nodes, separated by commas.")
+    without: str = _offer("", "Leave these nodes out, separated by commas.")
+    lock_step: bool = False
+    seed: int = 0
+
+
+OFFERED: dict[str, tuple[Any, str]] = {
+    each.name: (each.default, each.metadata["description"])
+    for each in fields(Choices)
+    if each.metadata
+}
+"""The default and the description of each choice that users have."""
