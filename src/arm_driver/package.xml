@@ -6,17 +6,25 @@
   <maintainer email="noreply@example.org">The ffmodel project</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>builtin_interfaces</exec_depend>
+  <exec_depend>control_msgs</exec_depend>
   <exec_depend>ff_description</exec_depend>
   <exec_depend>ff_interfaces</exec_depend>
   <exec_depend>ff_model</exec_depend>
   <exec_depend>ff_ros</exec_depend>
+  <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
+  <exec_depend>trajectory_msgs</exec_depend>
   <test_depend>python3-pytest</test_depend>
+  <!-- From pip, which the Makefile runs: mujoco, and dynamixel-sdk for that arm. -->
 
   <export>
     <build_type>ament_python</build_type>

@@ -6,14 +6,32 @@
   <maintainer email="noreply@example.org">The ffmodel project</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>arm_driver</exec_depend>
   <exec_depend>ff_description</exec_depend>
   <exec_depend>ff_experiments</exec_depend>
   <exec_depend>ff_model</exec_depend>
+  <exec_depend>ff_model_node</exec_depend>
+  <exec_depend>ff_ros</exec_depend>
   <exec_depend>ff_teaching</exec_depend>
-  <exec_depend>ff_viz</exec_depend>
+  <exec_depend>launch</exec_depend>
+  <exec_depend>launch_ros</exec_depend>
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
+  <exec_depend>ros2launch</exec_depend>
+  <exec_depend>vision_tracker</exec_depend>
+  <test_depend>ff_interfaces</test_depend>
+  <test_depend>launch_testing</test_depend>
+  <test_depend>python3-numpy</test_depend>
+  <test_depend>python3-opencv</test_depend>
+  <test_depend>python3-pandas</test_depend>
+  <test_depend>python3-psutil</test_depend>
   <test_depend>python3-pytest</test_depend>
+  <test_depend>rcl_interfaces</test_depend>
+  <test_depend>rclpy</test_depend>
+  <test_depend>sensor_msgs</test_depend>
+  <test_depend>std_msgs</test_depend>
+  <test_depend>std_srvs</test_depend>
+  <test_depend>trajectory_msgs</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

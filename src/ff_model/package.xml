@@ -7,10 +7,10 @@
   <license>Apache-2.0</license>
 
   <exec_depend>python3-numba</exec_depend>
-  <exec_depend>python3-llvmlite</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <test_depend>python3-pytest</test_depend>
+  <!-- From pip, which the Makefile runs: torch, for the tests. -->
 
   <export>
     <build_type>ament_python</build_type>

@@ -10,7 +10,6 @@
   <exec_depend>ff_description</exec_depend>
   <exec_depend>ff_interfaces</exec_depend>
   <exec_depend>ff_model</exec_depend>
-  <exec_depend>python3-numpy</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>

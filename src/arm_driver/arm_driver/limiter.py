@@ -59,7 +59,7 @@ class Limiter:
     def follow(self, target: Floats, upcoming: Floats, dt: float, speed_share: float = 1.0) -> None:
         """Advance by `dt` after a target that moves from `target` to `upcoming` in that time."""
         limits = self._limits
-        target, upcoming = np.clip([target, upcoming], limits.lower, limits.upper)
+        target, upcoming = np.clip([target, upcoming], *self._bounds())
         error = target - self.position
         # Close in no faster than half the braking can undo, so that the pose is not overshot.
         closing_time = max(
@@ -96,11 +96,16 @@ class Limiter:
         """Whether braking ends within bounds or, from outside them, no further out."""
         limits = self._limits
         rest = position + velocity * limits.braking_time(velocity) / 2
-        low, high = np.minimum(limits.lower, self.position), np.maximum(limits.upper, self.position)
+        low, high = self._bounds()
         if (rest < low).any() or (rest > high).any():
             return False
         height = self._height(rest)
         return height >= limits.floor or height >= self._height(self.position)
+
+    def _bounds(self) -> tuple[Floats, Floats]:
+        """The limits, widened to a joint that is found outside them: it need not move back."""
+        limits = self._limits
+        return np.minimum(limits.lower, self.position), np.maximum(limits.upper, self.position)
 
     def _height(self, position: Floats) -> float:
         frames = self._limits.chain.frames(position[self._limits.arm])

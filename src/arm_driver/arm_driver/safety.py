@@ -164,12 +164,15 @@ class SafetyLayer:
         if not -_CLOCK_JUMP_SECONDS < stamped < waited + _CLOCK_JUMP_SECONDS:
             self.revoke(f"the clock jumped by {stamped:+.2f} s")
         self.reading = reading
+        away = bool(np.abs(self._in_lags(self.limiter.position - reading.positions)).max() > 0.5)
         if not self.in_charge:
             # Something else may move a resting arm, and the next motion must start from there.
-            away = np.abs(self._in_lags(self.limiter.position - reading.positions)).max()
-            self._adrift = self._adrift or bool(away > 0.5)
+            self._adrift = self._adrift or away
             if self._adrift:
                 self.limiter.reset(reading.positions)
+        elif away and waited > STALE_SECONDS and not self.limiter.velocity.any():
+            # If the link was down, the servos missed the reference's last steps too.
+            self._relieve()
 
     def longest_silence(self, now: float, joint_states: bool = True) -> tuple[float, str]:
         """For how long the quietest thing that the motion needs has been silent, and its name."""

@@ -243,3 +243,21 @@ def test_after_teaching_the_arm_holds_where_it_was_left():
     bench.safety.set_teaching(False)
     bench.run(1)
     assert bench.path[-1] == pytest.approx(left)
+
+
+def test_a_joint_outside_its_limits_stays_there_unless_it_is_sent_back():
+    bench = Bench(start=(0, 0, 0, 0, -2)).claim()
+    bench.run(3, [0.5, 0, 0, 0, -3])
+    assert bench.path[-1] == pytest.approx([0.5, 0, 0, 0, -2])
+
+
+def test_after_a_lost_link_the_motion_goes_on_from_where_the_arm_is():
+    bench = Bench().claim()
+    target = bench.race()
+    bench.stuck, bench.measuring = [0], False
+    bench.run(0.6, target)
+    bench.measuring = True
+    bench.run(DT, target)
+    bench.stuck = []
+    bench.run(1, target)
+    assert (bench.speeds.max(), bench.speeds[-1].max()) == pytest.approx((1, 1))

@@ -15,8 +15,9 @@ _WAYS_OUT = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS2_EASY_MODE", "ROS_
 def environment(network: bool) -> dict[str, str]:
     """The variables to set for a ROS process, over whatever the shell exports."""
     if network:
-        own_setup = os.environ.get(_RANGE) == "SYSTEM_DEFAULT"
-        return {VARIABLE: "1", _RANGE: "SYSTEM_DEFAULT" if own_setup else "SUBNET"}
+        inherited = {name: "" for name, value in os.environ.items() if value == _PROFILE}
+        own_setup = os.environ.get(_RANGE) == "SYSTEM_DEFAULT" and not inherited
+        return {VARIABLE: "1", _RANGE: "SYSTEM_DEFAULT" if own_setup else "SUBNET", **inherited}
     closed = {VARIABLE: "0", _RANGE: "LOCALHOST", **dict.fromkeys(_WAYS_OUT, "")}
     if "fastrtps" in (os.environ.get("RMW_IMPLEMENTATION") or "fastrtps"):
         # LOCALHOST still listens on every interface, and answers a host that names us as a

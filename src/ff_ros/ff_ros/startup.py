@@ -41,7 +41,7 @@ def run_node(create: Callable[[], Node]) -> NoReturn:
         end_with_parent()
         if os.getppid() != int(supervisor):
             sys.exit(0)
-    node, code = None, 0
+    node, executor, code = None, None, 0
     try:
         _init()
         node = create()
@@ -58,6 +58,8 @@ def run_node(create: Callable[[], Node]) -> NoReturn:
     except Exception:
         traceback.print_exc()
         code = exits.FAILED_START if node is None else exits.CRASHED
+    if executor is not None:
+        executor.shutdown()
     if node is not None:
         node.destroy_node()
     rclpy.try_shutdown()

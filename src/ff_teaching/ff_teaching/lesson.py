@@ -22,7 +22,7 @@ def next_take(folder: Path, name: str) -> Path:
 def teaching(
     client: Client, name: str, bag: Path, held: bool, say: Callable[[str], None]
 ) -> Iterator[None]:
-    """Within this the arm is limp and recorded. However it ends, torque returns and the bag closes."""
+    """The arm is limp and recorded. However this ends, torque returns and the bag closes."""
     client.call(StartLesson, "lesson/start", name=name, path=str(bag.resolve()))
     try:
         client.call(SetTeaching, "arm/teach", limp=True, arm_is_held=held)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ff_bringup.commands import options
 from ff_bringup.choices import OFFERED, SIMULATORS, Choices
+from ff_bringup.commands import options
 from ff_bringup.commands.output import say
 from ff_model.errors import InputError
 

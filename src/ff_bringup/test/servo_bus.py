@@ -1,0 +1,108 @@
+"""X-series servos behind a pseudo-terminal, speaking Protocol 2.0 over a bad cable."""
+
+import os
+import random
+import select
+import struct
+import threading
+import time
+import tty
+
+HEADER = b"\xff\xff\xfd\x00"
+SYNC_READ, SYNC_WRITE, STATUS = 0x82, 0x83, 0x55
+MODE, TORQUE, ERROR, WATCHDOG, GOAL, POSITION = 11, 64, 70, 98, 116, 132
+TRIPPED = 0xFF
+
+
+def crc(data):
+    """CRC-16/BUYPASS."""
+    total = 0
+    for byte in data:
+        total ^= byte << 8
+        for _ in range(8):
+            total = (total << 1 ^ 0x8005 if total & 0x8000 else total << 1) & 0xFFFF
+    return struct.pack("<H", total)
+
+
+class Servo:
+    """Powered on: no torque, a stale goal, and a watchdog that an earlier program left tripped."""
+
+    def __init__(self, position):
+        self.table = {MODE: 3, TORQUE: 0, ERROR: 0, WATCHDOG: TRIPPED, GOAL: 0, POSITION: position}
+        self.path, self.switches = [position], []
+
+    def write(self, address, value):
+        if address == TORQUE and value != self.table[TORQUE]:
+            self.switches.append(value)
+        if address != GOAL or self.table[WATCHDOG] != TRIPPED:
+            self.table[address] = value
+        if self.table[TORQUE]:
+            self.table[POSITION] = self.table[GOAL]
+            self.path.append(self.table[GOAL])
+
+
+class ServoBus:
+    """`trouble` is the share of packets that are dropped, delayed or corrupted."""
+
+    def __init__(self, link, positions, trouble=0.0):
+        self.servos = {11 + i: Servo(position) for i, position in enumerate(positions)}
+        self.link, self.trouble, self.troubles = link, trouble, set()
+        self._random = random.Random(0)
+        self.plug()
+
+    def plug(self):
+        self._master, self._slave = os.openpty()
+        tty.setraw(self._slave)
+        self.link.symlink_to(os.ttyname(self._slave))
+        self._plugged = True
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
+
+    def unplug(self):
+        self._plugged = False
+        self._thread.join()
+        self.link.unlink()
+        os.close(self._master)
+        os.close(self._slave)
+
+    def _serve(self):
+        pending = b""
+        while self._plugged:
+            if select.select([self._master], [], [], 0.01)[0]:
+                pending += os.read(self._master, 4096)
+            while len(pending) >= 7 and len(pending) >= (end := 7 + pending[5] + 256 * pending[6]):
+                packet, pending = self._disturb(pending[:end]), pending[end:]
+                if packet.startswith(HEADER) and crc(packet[:-2]) == packet[-2:]:
+                    self._obey(
+                        packet[7], packet[8:-2].replace(b"\xff\xff\xfd\xfd", b"\xff\xff\xfd")
+                    )
+
+    def _obey(self, instruction, parameters):
+        (address, size), rest = struct.unpack_from("<HH", parameters), parameters[4:]
+        if instruction == SYNC_WRITE:
+            for i in range(0, len(rest), size + 1):
+                value = int.from_bytes(rest[i + 1 : i + 1 + size], "little", signed=size == 4)
+                if rest[i] in self.servos:
+                    self.servos[rest[i]].write(address, value)
+        elif instruction == SYNC_READ:
+            answers = b""
+            for number in filter(self.servos.__contains__, rest):
+                data = self.servos[number].table[address].to_bytes(size, "little", signed=size == 4)
+                body = bytes([STATUS, 0]) + data.replace(b"\xff\xff\xfd", b"\xff\xff\xfd\xfd")
+                packet = HEADER + struct.pack("<BH", number, len(body) + 2) + body
+                answers += packet + crc(packet)
+            os.write(self._master, self._disturb(answers))
+
+    def _disturb(self, data):
+        if not data or self._random.random() >= self.trouble:
+            return data
+        self.troubles.add(kind := self._random.choice(["drop", "delay", "corrupt"]))
+        if kind == "delay":
+            time.sleep(0.045)
+            return data
+        place = self._random.randrange(len(data))
+        return (
+            b""
+            if kind == "drop"
+            else data[:place] + bytes([data[place] ^ 0x10]) + data[place + 1 :]
+        )

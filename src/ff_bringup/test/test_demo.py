@@ -1,0 +1,50 @@
+import re
+
+import numpy as np
+import psutil
+
+from ff_description.scene import Scene
+from ff_experiments.paper_task import SEQUENCES, plan_lesson
+from ff_model import model_file
+from ff_teaching.reading import read_recordings
+from harness import Command, ffmodel, survivors
+
+
+def test_the_demo_pushes_the_object_and_leaves_its_files(demo):
+    pushed, miss = re.search(r"object (\d+) mm, to ([\d.]+) mm", demo.out).groups()
+    assert int(pushed) > 85
+    assert float(miss) < 10
+    assert sorted(path.name for path in (demo.folder / "recordings").iterdir()) == list(SEQUENCES)
+    assert (demo.folder / "report.html").read_text().count("<img") == 1 + len(SEQUENCES)
+
+
+def test_the_camera_saw_the_teachers_path_and_the_cuts_are_the_true_ones(demo):
+    model, rng = model_file.load(demo.model), np.random.default_rng(0)
+    for name, sequence in SEQUENCES.items():
+        lesson = plan_lesson(sequence, Scene.load(), rng)
+        (recording,) = read_recordings([demo.folder / "recordings" / name])
+        guided = np.transpose(
+            [np.interp(recording.times, lesson.times, a) for a in lesson.points.T]
+        )
+        assert np.abs(recording.select(["hand_x", "hand_y"]).values - guided).max() < 0.02
+        cuts = [segment.start / model.rate for segment in model.segment(recording)]
+        np.testing.assert_allclose(cuts, [start for start, _, _ in lesson.labels], atol=0.45)
+        assert model.behaviour(name).error < 0.001
+
+
+def test_the_demo_overwrites_nothing(demo):
+    before = demo.model.read_bytes()
+    command = ffmodel("demo", "--out", demo.folder)
+    assert (command.code, "exists already" in command.err) == (2, True)
+    assert demo.model.read_bytes() == before
+
+
+def test_ctrl_c_in_a_lesson_ends_every_process(tmp_path):
+    command = Command("demo")
+    while not (tmp_path / "ffmodel-demo" / "recordings" / "seq2").exists():
+        assert command.code is None, command.err
+        psutil.wait_procs([psutil.Process(command.process.pid)], timeout=0.05)
+    children = psutil.Process(command.process.pid).children(recursive=True)
+    assert command.interrupt().code == 130
+    assert (len(children), survivors(children)) == (5, [])
+    assert "Traceback" not in command.err
