@@ -17,7 +17,7 @@ def generate_test_description():
 
 
 class TestRunning(unittest.TestCase):
-    def test_the_arm_follows_the_recording(self, proc_output):
+    def test_the_arm_follows_the_recording(self, proc_info):
         with Client() as client:
             graph = Graph(os.getpid(), client)
             graph.wait(0)
@@ -25,7 +25,7 @@ class TestRunning(unittest.TestCase):
                 lambda: math.dist(graph.poses[-1], scenarios.SWEEP[-1]) < 0.01, "the end"
             )
             scenarios.replayed_the_sweep(graph)
-        proc_output.assertWaitFor("Replayed", timeout=PATIENCE)
+        proc_info.assertWaitForShutdown(process="replay", timeout=PATIENCE)
 
 
 @launch_testing.post_shutdown_test()

@@ -15,8 +15,8 @@ def generate_test_description():
 
 
 class TestRunning(unittest.TestCase):
-    def test_the_lesson_is_saved(self, proc_output):
-        proc_output.assertWaitFor("Saved", timeout=PATIENCE)
+    def test_the_lesson_ends_by_itself(self, proc_info):
+        proc_info.assertWaitForShutdown(process="teach", timeout=PATIENCE)
 
 
 @launch_testing.post_shutdown_test()

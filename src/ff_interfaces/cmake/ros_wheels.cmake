@@ -8,7 +8,9 @@ execute_process(
 
 if(ROS_WHEELS_PREFIX)
   list(APPEND CMAKE_PREFIX_PATH "${ROS_WHEELS_PREFIX}")
-  set(ENV{AMENT_PREFIX_PATH} "${ROS_WHEELS_PREFIX}")
+  list(APPEND ament_prefixes $ENV{AMENT_PREFIX_PATH} "${ROS_WHEELS_PREFIX}")
+  list(JOIN ament_prefixes ":" ament_prefixes)
+  set(ENV{AMENT_PREFIX_PATH} "${ament_prefixes}")
 endif()
 
 # The wheels' Python targets name include folders of the machine that built them.

@@ -34,6 +34,7 @@ class LessonBag:
     def __init__(
         self, path: Path, name: str, namespace: str = "/", topics: Mapping[str, str] = LESSON_TOPICS
     ) -> None:
+        self.path = path
         types = get_typestore(Stores.LATEST)
         for kind in set(topics.values()) - {JOINT_STATE}:
             definition = shared_file(*f"{kind}.msg".split("/")).read_text("utf-8")

@@ -51,6 +51,8 @@ class Recorder(Node):
 
     def destroy_node(self) -> None:
         """Keep what was recorded."""
+        if self._bag is not None:
+            self.get_logger().info(f"Saving {self._bag.path}.")
         self._close()
         super().destroy_node()
 
