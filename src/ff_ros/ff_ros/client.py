@@ -20,6 +20,7 @@ from ff_ros import network, qos
 PATIENCE = 15.0
 
 _TIDYING_SECONDS = 3.0
+_LAST_WORD_SECONDS = 0.3
 
 
 class GraphError(InputError):
@@ -123,7 +124,13 @@ class Client:
         client = self._services[service]
         self.wait_for(client.service_is_ready, f"the service {service}", timeout)
         future = client.call_async(kind.Request(**fields))
-        self.wait_for(future.done, f"an answer from {service}", timeout)
+        self.wait_for(
+            lambda: future.done() or not client.service_is_ready(),
+            f"an answer from {service}",
+            timeout,
+        )
+        if not self.spin_until(future.done, _LAST_WORD_SECONDS):
+            raise GraphError(f"The node that offers {service} has ended.")
         if not getattr(future.result(), "success", True):
             raise GraphError(future.result().message)
         return future.result()
