@@ -11,7 +11,7 @@ from launched import include
 
 
 def generate_test_description():
-    return include("teach", name="wave hello", duration="1")
+    return include("teach", name="wave hello", duration="4")
 
 
 class TestRunning(unittest.TestCase):

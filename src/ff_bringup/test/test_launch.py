@@ -20,6 +20,7 @@ def test_a_shipped_launch_file(name, demo, monkeypatch):
     here = Path(__file__).parent
     monkeypatch.setenv("PYTHONPATH", str(here), prepend=os.pathsep)
     runner = "import sys; from launch_testing.launch_test import main; sys.exit(main())"
-    words = ["-c", runner, here / f"launch_{name}.py", f"model:={demo.model}"]
+    words = ["-c", runner, here / f"launch_{name}.py"]
+    words += [f"model:={demo.model}"] if name == "graph" else []
     command = Command(*words, program=sys.executable).finish(timeout=300)
     assert command.code == 0, command.out + command.err
