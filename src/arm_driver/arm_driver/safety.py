@@ -170,8 +170,8 @@ class SafetyLayer:
             self._adrift = self._adrift or away
             if self._adrift:
                 self.limiter.reset(reading.positions)
-        elif away and waited > STALE_SECONDS and not self.limiter.velocity.any():
-            # If the link was down, the servos missed the reference's last steps too.
+        elif away and waited > (LOST_SECONDS if self.limiter.velocity.any() else STALE_SECONDS):
+            # The link was down, or a simulator restarted: the servos missed the reference too.
             self._relieve()
 
     def longest_silence(self, now: float, joint_states: bool = True) -> tuple[float, str]:

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import scenarios
-from harness import Command, up
+from harness import Command, survivors, up
 
 pytestmark = [
     pytest.mark.gazebo,
@@ -29,3 +29,13 @@ def test_the_demo_runs_in_lock_step_and_its_model_performs_in_real_time():
         scenarios.starts_every_node_and_holds_still(graph)
         scenarios.pushes_the_object(graph)
         scenarios.a_stop_latches_until_resume(graph)
+
+        before, killed = graph.times[-1], graph.nodes()["gazebo"]
+        server = killed.children(recursive=True)
+        killed.kill()
+        assert survivors(server) == []
+        graph.wait_for(lambda: graph.times[-1] < before / 2, "Gazebo to start again")
+        graph.times, graph.poses = [], []
+        graph.wait(2)
+        assert graph.speed().max() < 0.001
+        scenarios.pushes_the_object(graph)

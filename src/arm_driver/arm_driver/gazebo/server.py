@@ -36,7 +36,8 @@ class GazeboServer(Node):
         running = [] if lock_step else ["-r"]
         self._children = [_gz_sim("-s", "--headless-rendering", *running, str(world))]
         if window:
-            self._children.append(_gz_sim("-g"))
+            layout = Path(__file__).with_name("window.config")
+            self._children.append(_gz_sim("-g", "--gui-config", str(layout)))
         steady_timer(self, 0.2, self._watch)
 
     def destroy_node(self) -> None:
