@@ -15,33 +15,33 @@
   gz_type_name: gz.msgs.Model
   direction: GZ_TO_ROS
 
-# Each joint's target, from the base on.
-- ros_topic_name: gazebo/servo1
+# Each joint's target, from the base on. They are hidden, so that no bag records and replays them.
+- ros_topic_name: gazebo/_servo1
   gz_topic_name: /servo1
   ros_type_name: std_msgs/msg/Float64
   gz_type_name: gz.msgs.Double
   direction: ROS_TO_GZ
-- ros_topic_name: gazebo/servo2
+- ros_topic_name: gazebo/_servo2
   gz_topic_name: /servo2
   ros_type_name: std_msgs/msg/Float64
   gz_type_name: gz.msgs.Double
   direction: ROS_TO_GZ
-- ros_topic_name: gazebo/servo3
+- ros_topic_name: gazebo/_servo3
   gz_topic_name: /servo3
   ros_type_name: std_msgs/msg/Float64
   gz_type_name: gz.msgs.Double
   direction: ROS_TO_GZ
-- ros_topic_name: gazebo/servo4
+- ros_topic_name: gazebo/_servo4
   gz_topic_name: /servo4
   ros_type_name: std_msgs/msg/Float64
   gz_type_name: gz.msgs.Double
   direction: ROS_TO_GZ
-- ros_topic_name: gazebo/servo5
+- ros_topic_name: gazebo/_servo5
   gz_topic_name: /servo5
   ros_type_name: std_msgs/msg/Float64
   gz_type_name: gz.msgs.Double
   direction: ROS_TO_GZ
-- ros_topic_name: gazebo/servo6
+- ros_topic_name: gazebo/_servo6
   gz_topic_name: /servo6
   ros_type_name: std_msgs/msg/Float64
   gz_type_name: gz.msgs.Double

@@ -24,7 +24,8 @@
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>trajectory_msgs</exec_depend>
   <test_depend>python3-pytest</test_depend>
-  <!-- From pip, which the Makefile runs: mujoco, and dynamixel-sdk for that arm. -->
+  <!-- Left to pip, which the Makefile runs, unless rosdep is asked. So is dynamixel-sdk, for that arm. -->
+  <exec_depend condition="$FFMODEL_ROSDEP_ALL == 1">python3-mujoco-pip</exec_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -16,7 +16,8 @@
   <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <test_depend>python3-pytest</test_depend>
-  <!-- From pip, which the Makefile runs: rosbags. -->
+  <!-- Left to pip, which the Makefile runs, unless rosdep is asked. -->
+  <exec_depend condition="$FFMODEL_ROSDEP_ALL == 1">python3-rosbags-pip</exec_depend>
 
   <export>
     <build_type>ament_python</build_type>

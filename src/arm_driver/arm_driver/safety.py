@@ -23,6 +23,7 @@ BLOCKED_SECONDS = 3.0
 
 _APPROACH_SPEED_SHARE = 0.3
 _CLOCK_JUMP_SECONDS = 0.25
+_FORGETTING = 0.05
 _SETTLE_SECONDS = 0.5
 _ARRIVED_SECONDS_AWAY = 0.01
 _RESTING_SPEED_SHARE = 0.01
@@ -77,6 +78,7 @@ class SafetyLayer:
         self._heartbeats: dict[tuple[str, int], float] = {}
         self._stuck_at, self._stuck_for = reading.positions, 0.0
         self._resting_for, self._adrift = np.inf, True
+        self._best_offset = reading.stamp - reading.received
 
     @property
     def mode(self) -> Mode:
@@ -161,7 +163,11 @@ class SafetyLayer:
         """Take the newest measurement."""
         stamped = reading.stamp - self.reading.stamp
         waited = reading.received - self.reading.received
-        if not -_CLOCK_JUMP_SECONDS < stamped < waited + _CLOCK_JUMP_SECONDS:
+        # A delayed message is followed by a prompt one, so compare with the promptest of late.
+        offset, best = reading.stamp - reading.received, self._best_offset - _FORGETTING * waited
+        jumped = stamped < -_CLOCK_JUMP_SECONDS or offset > best + _CLOCK_JUMP_SECONDS
+        self._best_offset = offset if jumped else max(offset, best)
+        if jumped:
             self.revoke(f"the clock jumped by {stamped:+.2f} s")
         self.reading = reading
         away = bool(np.abs(self._in_lags(self.limiter.position - reading.positions)).max() > 0.5)

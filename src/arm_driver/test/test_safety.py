@@ -161,6 +161,14 @@ def test_a_brief_silence_only_pauses_the_motion():
     assert bench.speeds[-1].max() == pytest.approx(1)
 
 
+def test_a_late_message_is_no_clock_jump():
+    safety = Bench().claim().safety
+    stamp, pose, now = safety.reading.stamp, safety.reading.positions, safety.reading.received
+    safety.observe(Reading(stamp + 0.01, pose, now + 0.5))
+    safety.observe(Reading(stamp + 0.5, pose, now + 0.5))
+    assert safety.owner is not None
+
+
 def test_a_stop_latches_until_resume_and_then_nothing_moves():
     bench = Bench().claim()
     bench.race()

@@ -1,7 +1,9 @@
 """The `ffmodel` command."""
 
+import math
 import signal
 import sys
+import time
 from typing import NoReturn
 
 import click
@@ -11,7 +13,7 @@ from ff_description.errors import DescriptionError
 from ff_model.errors import InputError
 
 _INTERRUPTED = 130
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_TIDYING_SECONDS = 5.0
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -26,19 +28,25 @@ for _command in (*starting.COMMANDS, *moving.COMMANDS, *offline.COMMANDS):
     ffmodel.add_command(_command)
 
 
-def _interrupt(*_: object) -> None:
-    """Interrupt once. A second Ctrl-C must not cut short the return of the torque."""
-    for number in _STOP_SIGNALS:
-        signal.signal(number, lambda *_: None)
-    raise KeyboardInterrupt
+def _interrupt_on_signals() -> None:
+    """A Ctrl-C that follows another at once is ignored: it would cut short the torque's return."""
+    last = -math.inf
+
+    def interrupt(*_: object) -> None:
+        nonlocal last
+        if time.monotonic() - last > _TIDYING_SECONDS:
+            last = time.monotonic()
+            raise KeyboardInterrupt
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        # nohup ignores SIGHUP on purpose, but a shell ignores SIGINT in any background job.
+        if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, interrupt)
 
 
 def main() -> NoReturn:
     """Run a subcommand. A user's mistake exits with 2 and one message."""
-    for number in _STOP_SIGNALS:
-        # nohup ignores SIGHUP on purpose, but a shell ignores SIGINT in any background job.
-        if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, _interrupt)
+    _interrupt_on_signals()
     try:
         sys.exit(ffmodel.main(prog_name="ffmodel", standalone_mode=False))
     except (InputError, DescriptionError) as error:

@@ -1,3 +1,4 @@
+import os
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -39,7 +40,11 @@ def test_a_lesson_by_hand_is_learned_and_performed():
         refused = graph.run("teach", "wave")
         assert (refused.code, "--held" in refused.err, bringup.switches) == (2, True, [])
 
-        lesson = graph.start("teach", "wave", "--held", "--duration", 60)
+        keyboard, terminal = os.openpty()
+        lesson = graph.start("teach", "wave", stdin=terminal)
+        graph.wait_for(lambda: "holding it?" in lesson.err, "the question")
+        assert bringup.torque
+        os.write(keyboard, b"y\n")
         graph.wait_for(lambda: "Recording" in lesson.err and not bringup.torque, "the lesson")
         began = graph.times[-1]
 
@@ -49,7 +54,8 @@ def test_a_lesson_by_hand_is_learned_and_performed():
             return graph.times[-1] > began + 2.3
 
         graph.wait_for(guide, "the guiding")
-        assert lesson.interrupt(graph.client).code == 0
+        os.write(keyboard, b"\n")
+        assert lesson.finish(graph.client).code == 0
         assert bringup.switches == [False, True]
         assert bringup.jolts[0] < 0.005
     assert bringup.torque
@@ -60,6 +66,11 @@ def test_a_lesson_by_hand_is_learned_and_performed():
         command = graph.run("perform", "wave")
         assert command.code == 0, command.err
         assert bringup.pose[:4] == pytest.approx([0.8, 0, 0.2, 0.4], abs=0.03)
+
+        command = graph.start("perform", "wave")
+        graph.wait_for(lambda: "p1" in command.err, "the primitive to start")
+        bringup.pinned = [0]
+        assert (command.finish(graph.client).code, "joint1 was blocked" in command.err) == (1, True)
 
 
 def test_the_arm_holds_on_each_fault():

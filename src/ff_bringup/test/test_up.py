@@ -117,9 +117,9 @@ def test_killing_up_outright_leaves_no_node():
 
 def test_a_second_driver_and_a_demo_are_refused_beside_a_running_arm():
     with up("--only", "arm_driver") as graph:
-        second = ffmodel("up", "--only", "arm_driver")
+        second = graph.run("up", "--only", "arm_driver")
         assert (second.code, "Another arm_driver" in second.err) == (2, True)
-        demo = ffmodel("demo")
+        demo = Command("demo").finish(graph.client)
         assert (demo.code, "An arm is running" in demo.err) == (2, True)
         graph.assert_holds(settle=0)
 

@@ -9,10 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.cluster.vq import vq
-from scipy.ndimage import gaussian_filter1d
-from scipy.signal import find_peaks
+import scipy  # Its subpackages load on first use, which spares the nodes most of a second.
 
 from ff_model.arrays import Floats
 from ff_model.recording import bridge_gaps
@@ -55,7 +52,7 @@ class Segmenter:
         """Segments that cover a (steps, channels) array from its first step to its last."""
         path = _smooth(scaled, self.smoothing)
         cuts = _cuts(path, self.still)
-        primitives, _ = vq(_shapes(path, cuts), self.shapes)
+        primitives, _ = scipy.cluster.vq.vq(_shapes(path, cuts), self.shapes)
         return [Segment(*ends, int(p)) for ends, p in zip(pairwise(cuts), primitives, strict=True)]
 
 
@@ -69,12 +66,14 @@ def find_primitives(takes: Sequence[Floats], rate: float) -> Segmenter:
     strokes = np.vstack([_shapes(path, _cuts(path, still)) for path in paths])
     spread = np.sqrt(len(SHAPE_POINTS) * np.vstack(paths).var(axis=0).sum())
     shapes = _cluster(strokes, _SAME_SHARE_OF_SPREAD * spread)
-    in_order_of_first_use = list(dict.fromkeys(vq(strokes, shapes)[0]))
+    in_order_of_first_use = list(dict.fromkeys(scipy.cluster.vq.vq(strokes, shapes)[0]))
     return Segmenter(smoothing, still, shapes[in_order_of_first_use])
 
 
 def _smooth(scaled: Floats, steps: float) -> Floats:
-    smooth: Floats = gaussian_filter1d(bridge_gaps(scaled), steps, axis=0, mode="nearest")
+    smooth: Floats = scipy.ndimage.gaussian_filter1d(
+        bridge_gaps(scaled), steps, axis=0, mode="nearest"
+    )
     return smooth
 
 
@@ -87,7 +86,7 @@ def _speeds(path: Floats) -> Floats:
 def _cuts(path: Floats, still: float) -> list[int]:
     """The first and last step, and the end of each slowdown: a pause joins the stroke before it."""
     slowness = -np.log(np.maximum(_speeds(path), still))
-    _, dips = find_peaks(slowness, prominence=np.log(_SLOWDOWN_AT_CUT), plateau_size=1)
+    _, dips = scipy.signal.find_peaks(slowness, prominence=np.log(_SLOWDOWN_AT_CUT), plateau_size=1)
     return [0, *dips["right_edges"].tolist(), len(path) - 1]
 
 
@@ -104,8 +103,8 @@ def _cluster(strokes: Floats, within: float) -> Floats:
         return strokes
     if len(strokes) > _MOST_STROKES_CLUSTERED:
         strokes = np.random.default_rng(0).permutation(strokes)[:_MOST_STROKES_CLUSTERED]
-    tree = linkage(strokes, "average")
-    groups = fcluster(tree, within, "distance")
+    tree = scipy.cluster.hierarchy.linkage(strokes, "average")
+    groups = scipy.cluster.hierarchy.fcluster(tree, within, "distance")
     if groups.max() > MAX_PRIMITIVES:
-        groups = fcluster(tree, MAX_PRIMITIVES, "maxclust")
+        groups = scipy.cluster.hierarchy.fcluster(tree, MAX_PRIMITIVES, "maxclust")
     return np.array([strokes[groups == group].mean(axis=0) for group in np.unique(groups)])

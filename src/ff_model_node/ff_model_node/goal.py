@@ -13,6 +13,9 @@ from ff_model_node.plans import write_schedule
 _PLAN_SECONDS = 2.0
 _SETTLE_SECONDS = 0.3
 _PATIENCE_SECONDS = 5.0
+# A topic that drops out for this long is filled in, as a hidden mark is.
+_BLIND_SECONDS = 1.0
+_NO_ANSWER = "The joint states, arm_driver, or lower_rnn with this model do not answer."
 
 
 class Goal:
@@ -27,24 +30,31 @@ class Goal:
         self.finished = False
         self.progress = 0.0
         self._model = model
-        self._arm = ArmState()
+        self._arm, self._all_heard = ArmState(), 0
         self._first_step: int | None = None
-        self._accepted = time.monotonic()
+        self._accepted, self._obstacle = time.monotonic(), _NO_ANSWER
 
     def check_evidence(self, evidence: Evidence) -> bool:
-        """Whether the lower level is ready for this goal."""
+        """Whether the lower level is ready for this goal. A graph that is starting gets time."""
         if absent := [name for name in self._model.channels if name not in evidence.channels]:
-            raise InputError(
+            self._obstacle = (
                 f"Nothing publishes {listing(absent)}. "
                 f"The model has: {listing(self._model.channels)}. "
                 f"The graph has: {listing(evidence.channels)}."
             )
+            if (
+                self.plan.lease
+                and evidence.step - self._all_heard > _BLIND_SECONDS * self._model.rate
+            ):
+                raise InputError(self._obstacle)
+            return bool(self.plan.lease)
+        self._obstacle, self._all_heard = _NO_ANSWER, evidence.step
         return bool(evidence.model_digest == self.plan.model_digest)
 
     def check_patience(self) -> None:
         """Give up if the arm has not been granted in good time."""
         if not self.plan.lease and time.monotonic() - self._accepted > _PATIENCE_SECONDS:
-            raise InputError("arm_driver, or lower_rnn with this model, does not answer.")
+            raise InputError(self._obstacle)
 
     def grant(self, claim: Any) -> None:
         """Take the driver's answer to the claim."""

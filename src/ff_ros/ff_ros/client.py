@@ -117,12 +117,16 @@ class Client:
         if not self.spin_until(done, timeout):
             raise GraphError(f"Waited {timeout:g} s for {what}. Is the graph running?")
 
-    def call(self, kind: Any, service: str, timeout: float = PATIENCE, **fields: Any) -> Any:
-        """The response of a service. Raises GraphError if it reports no success."""
+    def service(self, kind: Any, service: str, timeout: float = PATIENCE) -> Any:
+        """The client of a service, once some node offers it."""
         if service not in self._services:
             self._services[service] = self.node.create_client(kind, service)
-        client = self._services[service]
-        self.wait_for(client.service_is_ready, f"the service {service}", timeout)
+        self.wait_for(self._services[service].service_is_ready, f"the service {service}", timeout)
+        return self._services[service]
+
+    def call(self, kind: Any, service: str, timeout: float = PATIENCE, **fields: Any) -> Any:
+        """The response of a service. Raises GraphError if it reports no success."""
+        client = self.service(kind, service, timeout)
         future = client.call_async(kind.Request(**fields))
         self.wait_for(
             lambda: future.done() or not client.service_is_ready(),

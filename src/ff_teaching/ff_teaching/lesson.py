@@ -23,12 +23,15 @@ def teaching(
     client: Client, name: str, bag: Path, held: bool, say: Callable[[str], None]
 ) -> Iterator[None]:
     """The arm is limp and recorded. However this ends, torque returns and the bag closes."""
-    client.call(StartLesson, "lesson/start", name=name, path=str(bag.resolve()))
+    client.service(StartLesson, "lesson/start")
+    recording = False
     try:
         client.call(SetTeaching, "arm/teach", limp=True, arm_is_held=held)
+        client.call(StartLesson, "lesson/start", name=name, path=str(bag.resolve()))
+        recording = True
         yield
     finally:
         stiff = client.tell(SetTeaching, "arm/teach", limp=False)
         say("The arm holds itself." if stiff else "Keep holding the arm until you feel its torque.")
-        if client.tell(EndLesson, "lesson/end"):
+        if recording and client.tell(EndLesson, "lesson/end"):
             say(f"Saved {bag}.")

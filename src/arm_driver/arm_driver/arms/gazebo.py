@@ -32,7 +32,7 @@ class GazeboArm(SimulatedArm):
             raise InputError(f"An arm in Gazebo has at most {_BRIDGED_SERVOS} joints.")
         self._home = self.scene.home_pose(limits.chain)
         self._servos = [
-            node.create_publisher(Float64, f"gazebo/servo{i + 1}", qos.STREAM)
+            node.create_publisher(Float64, f"gazebo/_servo{i + 1}", qos.STREAM)
             for i in range(len(limits.names))
         ]
         self._joints = JointListener(

@@ -1,5 +1,6 @@
 """The subcommands that move the arm of a running graph."""
 
+import math
 import select
 import sys
 from collections.abc import Iterator
@@ -81,8 +82,12 @@ def teach(name: str, out: Path, duration: float | None, held: bool, namespace: s
             if duration:
                 client.spin_for(duration)
             else:
-                client.spin_until(lambda: select.select([sys.stdin], [], [], 0)[0], float("inf"))
-                sys.stdin.readline()
+                client.spin_until(_enter_pressed, math.inf)
+
+
+def _enter_pressed() -> bool:
+    """The end of the input is no Enter, or a lesson with nothing on its input would be empty."""
+    return bool(select.select([sys.stdin], [], [], 0)[0] and sys.stdin.readline())
 
 
 @click.command()

@@ -1,0 +1,26 @@
+import os
+
+import pytest
+
+from ff_ros import network
+
+RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
+
+
+@pytest.fixture(autouse=True)
+def open_shell(monkeypatch):
+    monkeypatch.setattr(os, "environ", {RANGE: "SUBNET", "ROS_STATIC_PEERS": "other"})
+
+
+def test_another_middleware_gets_the_localhost_range_and_no_peers():
+    os.environ["RMW_IMPLEMENTATION"] = "rmw_cyclonedds_cpp"
+    network.confine()
+    assert (os.environ[RANGE], "ROS_STATIC_PEERS" in os.environ) == ("LOCALHOST", False)
+
+
+def test_the_network_can_be_opened_from_a_confined_process():
+    network.confine()
+    assert any(value.endswith("loopback.xml") for value in os.environ.values())
+    os.environ[network.VARIABLE] = "1"
+    network.confine()
+    assert os.environ == {RANGE: "SUBNET", network.VARIABLE: "1"}
