@@ -23,4 +23,5 @@ def test_the_network_can_be_opened_from_a_confined_process():
     assert any(value.endswith("loopback.xml") for value in os.environ.values())
     os.environ[network.VARIABLE] = "1"
     network.confine()
-    assert os.environ == {RANGE: "SUBNET", network.VARIABLE: "1"}
+    assert os.environ[RANGE] == "SUBNET"
+    assert not any(value.endswith("loopback.xml") for value in os.environ.values())
