@@ -1,1 +1,34 @@
-"""Tani's two-level recurrent network with parametric bias. Nothing here imports ROS."""
+"""Tani's two-level recurrent network with parametric bias. Nothing here imports ROS.
+
+docs/python.md describes the names that this package exports.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from ff_model.errors import InputError
+
+if TYPE_CHECKING:
+    from ff_model.model import Model
+    from ff_model.model_file import load, save
+    from ff_model.recording import Recording
+    from ff_model.settings import Settings
+    from ff_model.training import train
+
+__all__ = ["InputError", "Model", "Recording", "Settings", "load", "save", "train"]
+
+# Imported on first use, so that what needs only the errors or the sampler does not wait for numba.
+_MODULES = {
+    "Model": "model",
+    "Recording": "recording",
+    "Settings": "settings",
+    "load": "model_file",
+    "save": "model_file",
+    "train": "training",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -30,11 +30,11 @@ _DAMAGE = (
 )  # fmt: skip
 
 
-def save(model: Model, path: Path) -> None:
+def save(model: Model, path: Path | str) -> None:
     """Write a model. A failure leaves an earlier file at `path` as it was."""
     content = io.BytesIO()
     np.savez(content, **_to_arrays(model))
-    write_atomically(path, content.getvalue())
+    write_atomically(Path(path), content.getvalue())
 
 
 def require_replaceable(path: Path) -> None:
@@ -45,10 +45,10 @@ def require_replaceable(path: Path) -> None:
         raise InputError(f"{path} exists and is not a model, so it is not overwritten.")
 
 
-def load(path: Path) -> Model:
+def load(path: Path | str) -> Model:
     """Read a model. Raises InputError if the file is missing, damaged or too new."""
     try:
-        if path.stat().st_size == 0:
+        if Path(path).stat().st_size == 0:
             raise InputError(f"The model {path} is empty.")
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > _MAX_BYTES:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
@@ -26,6 +27,22 @@ class Recording:
     joints: tuple[str, ...] = ()
     source: str = ""
 
+    @classmethod
+    def of(
+        cls, name: str, values: ArrayLike, rate: float = DEFAULT_RATE, channels: Sequence[str] = ()
+    ) -> "Recording":
+        """A recording of an array. The channels are `channel1` and so on unless they are named."""
+        table = np.array(values, dtype=float)
+        if table.ndim not in (1, 2) or table.size == 0 or not 0 < rate < np.inf:
+            raise InputError(f"{name} must be (steps, channels), not {table.shape}, at over 0 Hz.")
+        table = np.where(np.isfinite(table), table, np.nan).reshape(len(table), -1)
+        names = tuple(channels) or unnamed_channels(table.shape[1])
+        if not len(names) == len(set(names)) == table.shape[1]:
+            raise InputError(
+                f"{name} needs {table.shape[1]} different names, not {listing(names)}."
+            )
+        return cls(name, float(rate), names, table)
+
     def __str__(self) -> str:
         return self.source or self.name
 
@@ -43,6 +60,11 @@ class Recording:
             values=self.values[:, [self.channels.index(name) for name in channels]],
             joints=tuple(name for name in channels if name in self.joints),
         )
+
+
+def unnamed_channels(count: int) -> tuple[str, ...]:
+    """The names of channels that came without any."""
+    return tuple(f"channel{i + 1}" for i in range(count))
 
 
 def require_channels(source: str, present: Sequence[str], wanted: Sequence[str]) -> None:

@@ -8,7 +8,9 @@ import torch
 
 from ff_model import kernels, reference
 from ff_model.descent import Descent
+from ff_model.errors import InputError
 from ff_model.network import Batch, Drive, Network, Sizes, new_transposed, unpadded, zero_weights
+from ff_model.nn import JordanNetwork
 
 SIZES = [Sizes(8, 8, 4, 20), Sizes(1, 0, 0, 1), Sizes(5, 6, 0, 10), Sizes(19, 21, 17, 49)]
 LENGTHS = [1, 30, 7, 8, 9, 16, 17, 3, 12, 12, 2]
@@ -96,6 +98,43 @@ def test_descent_matches_autograd_and_adamw_with_missing_targets(sizes):
         assert_close(network.arrays()[name][clear], arrays[name][clear])
     starts = torch.stack([each["observed"].grad[0, sizes.visible :] for each in inputs])
     assert_close(descent.context_gradient, starts)
+
+
+@pytest.mark.parametrize("sizes", SIZES, ids=str)
+def test_the_torch_module_matches_autograd(sizes):
+    network, _, rng = problem(sizes)
+    given = {
+        "start": rng.normal(size=(11, sizes.state)),
+        "bias": rng.normal(size=(11, 9, sizes.bias)),
+    }
+    pace, upstream = (torch.tensor(rng.uniform(0.5, 1.5, (11, 9, n))) for n in (1, sizes.state))
+    arrays, theirs, ours = leaves(network.arrays()), leaves(given), leaves(given)
+    feed = torch.zeros(9, 1, 1, dtype=torch.float64)
+    feed[0] = 1
+    observed, bias = theirs["start"].expand(9, -1, -1), theirs["bias"].swapaxes(0, 1)
+    expected = reference.forward(arrays, observed, feed, bias, pace[..., 0].T).swapaxes(0, 1)
+    module = JordanNetwork(network)
+    predicted = module(**ours, pace=pace[..., 0])
+    ((expected + predicted) * upstream).sum().backward()
+
+    assert_close(predicted.detach(), expected)
+    for name, leaf in (ours | dict(module.named_parameters())).items():
+        assert_close(leaf.grad, (theirs | arrays)[name].grad)
+
+
+def test_the_torch_module_learns_under_a_torch_optimiser():
+    module = JordanNetwork.random(visible=1, context=2, bias=1, hidden=8)
+    bias = torch.tensor([1.0, -1.0])[:, None, None].expand(2, 20, 1)
+    target = bias[..., 0] * torch.linspace(0.05, 1, 20)
+    optimiser = torch.optim.Adam(module.parameters(), lr=0.01)
+    for _ in range(200):
+        optimiser.zero_grad()
+        loss = (module(torch.zeros(2, 3), bias)[..., 0] - target).abs().mean()
+        loss.backward()
+        optimiser.step()
+    assert loss < 0.03
+    with pytest.raises(InputError, match=r"start must be \(batch, 3\)"):
+        module(torch.zeros(2, 1), bias)
 
 
 def test_a_missing_observation_is_replaced_by_the_prediction():

@@ -12,6 +12,7 @@ import pandas as pd
 
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
+from ff_model.recording import unnamed_channels
 
 _PREAMBLE_LINES = 50
 _NUMBER = re.compile(r"[-+−]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?")
@@ -121,7 +122,7 @@ def _names(path: Path, above: list[list[str]], width: int) -> list[str]:
     """The fullest row above the numbers is the header, unless it is a mere title."""
     header = max(above, key=lambda row: sum(map(bool, row)), default=[])
     if 2 * sum(map(bool, header)) <= width:
-        return [f"channel{i + 1}" for i in range(width)]
+        return list(unnamed_channels(width))
     names = [header[0].lstrip("# "), *header[1:]]
     if repeated := next((name for name in names if name and names.count(name) > 1), None):
         raise InputError(f"The table {path} has two columns named {repeated}.")
