@@ -9,9 +9,12 @@ from arm_driver.arms.base import Arm, SimulatedArm
 from arm_driver.safety import Reading, SafetyLayer
 from arm_driver.simulation.lock_step import LockStep
 from arm_driver.simulation.person import Person
+from ff_model.errors import InputError
 from ff_ros import qos
 from ff_ros.messages import header_at
 from ff_ros.waiting import steady_timer
+
+_BLIND_SECONDS = 0.5
 
 
 class ControlLoop:
@@ -46,6 +49,11 @@ class ControlLoop:
         safety, was_teaching = self.safety, self.safety.teaching
         if limp == was_teaching:
             return
+        if (
+            self._arm.falls_when_limp
+            and time.monotonic() - safety.reading.received > _BLIND_SECONDS
+        ):
+            raise InputError("The joint states are stale, so the torque would return with a jolt.")
         safety.set_teaching(True)
         self._write()
         try:
@@ -53,6 +61,7 @@ class ControlLoop:
         except Exception:
             safety.set_teaching(was_teaching)
             raise
+        self._observe()
         safety.set_teaching(limp)
         if self._person is not None:
             self._person.let_go()

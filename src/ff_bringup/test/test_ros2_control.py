@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from ff_interfaces.msg import ArmState
+from ff_interfaces.srv import SetTeaching
+from ff_ros.client import GraphError
 from ff_teaching.reading import read_recordings
 from harness import JOINTS, ffmodel, up, write_parameters, write_table
 from stand_in import Bringup
@@ -105,6 +107,15 @@ def test_shutting_down_in_a_lesson_brings_the_torque_back():
     lesson.interrupt()
     assert (bringup.switches, bringup.pose[0]) == ([False, True], pytest.approx(0.9, abs=0.005))
     assert len(read_recordings([Path("recordings/wave-1")])[0].values) > 3
+
+
+def test_the_torque_stays_on_while_the_joint_states_are_stale():
+    with arm("--only", "arm_driver") as (graph, bringup):
+        bringup.publishing = False
+        graph.client.spin_for(1.5)
+        with pytest.raises(GraphError, match="stale"):
+            graph.client.call(SetTeaching, "arm/teach", limp=True, arm_is_held=True)
+    assert bringup.switches == []
 
 
 def test_an_arm_that_something_else_moved_starts_from_where_it_is():

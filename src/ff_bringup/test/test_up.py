@@ -101,7 +101,10 @@ def test_a_model_for_other_joints_is_refused_with_both_lists():
 def test_the_drivers_death_ends_the_graph():
     with up() as graph:
         children = graph.root.children()
+        replay = graph.start("replay", write_table("sweep.csv", scenarios.SWEEP * 20))
+        graph.wait_until_moving()
         graph.nodes()["arm_driver"].kill()
+        assert (replay.finish().code, "stopped answering" in replay.err) == (1, True)
         assert graph.command.finish().code == 1
         assert "arm_driver died" in graph.command.err
         assert survivors(children) == []

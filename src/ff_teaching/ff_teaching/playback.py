@@ -1,6 +1,7 @@
 """Moving the arm along given joint positions, through the driver's safety layer."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from sensor_msgs.msg import JointState
@@ -17,6 +18,7 @@ from ff_ros.messages import header_at, stamp_or_now
 _SEND_SECONDS = 0.03
 _HORIZON = np.linspace(0, 0.5, 26)
 _SETTLE_SECONDS = 0.3
+_SILENCE_SECONDS = 3.0
 _SPEED_WINDOW_SECONDS = 0.1
 
 
@@ -56,18 +58,7 @@ def play(
         command = ArmCommand(sender=client.node.get_name(), lease=claim.lease)
         command.joint_names, command.times = claim.joint_names, _HORIZON.tolist()
         began = None
-        while True:
-            now, state = (
-                stamp_or_now(client.node, client.latest["joint_states"].header.stamp),
-                client.arm_state(),
-            )
-            if state.ended_lease == claim.lease:
-                raise MotionError(f"The arm holds: {state.reason}.")
-            steady = (
-                state.lease == claim.lease
-                and state.mode == ArmState.FOLLOWING
-                and not state.lagging
-            )
+        for now, steady in _beats(client, claim.lease):
             began = now if began is None and steady else began
             if began is not None and steady and now - began > times[-1] + _SETTLE_SECONDS:
                 return
@@ -75,9 +66,22 @@ def play(
             targets = np.column_stack([np.interp(ahead, times, joint) for joint in positions.T])
             command.header, command.positions = header_at(now), targets.ravel().tolist()
             commands.publish(command)
-            client.spin_for(_SEND_SECONDS)
     finally:
         client.tell(ReleaseArm, "arm/release", lease=claim.lease)
+
+
+def _beats(client: Client, lease: int) -> Iterator[tuple[float, bool]]:
+    """Whenever a command is due: the arm's time, and whether it has reached the last one."""
+    last, heard = None, 0.0
+    while (state := client.arm_state()).ended_lease != lease:
+        if state is not last:
+            last, heard = state, time.monotonic()
+        elif time.monotonic() - heard > _SILENCE_SECONDS:
+            raise MotionError("arm_driver stopped answering.")
+        steady = state.lease == lease and state.mode == ArmState.FOLLOWING and not state.lagging
+        yield stamp_or_now(client.node, client.latest["joint_states"].header.stamp), steady
+        client.spin_for(_SEND_SECONDS)
+    raise MotionError(f"The arm holds: {state.reason}.")
 
 
 def _fastest(positions: Floats, rate: float, limits: Floats) -> float:
