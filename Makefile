@@ -7,7 +7,7 @@ SOURCES := $(foreach setup,$(wildcard src/*/setup.cfg),$(dir $(setup))$(word 2,$
 INSTALLED := pyproject.toml constraints.txt packaging/CMakeLists.txt packaging/node.in \
 	$(wildcard src/*/setup.cfg src/ff_interfaces/*.txt src/ff_interfaces/*/* urdf/* launch/*.py launch/config/*)
 
-.PHONY: demo install test lint demo-gazebo test-gazebo test-install
+.PHONY: demo install tools test lint demo-gazebo test-gazebo test-install
 
 ifeq ($(ROS_DISTRO),)
 VENV := .venv
@@ -18,7 +18,7 @@ $(VENV)/.installed: $(INSTALLED)
 	$(VENV)/bin/pip install --quiet -c constraints.txt -e .
 	touch $@
 
-$(VENV)/.tools: pyproject.toml constraints.txt | $(VENV)/.installed
+$(VENV)/.tools: pyproject.toml constraints.txt packaging/requirements.py | $(VENV)/.installed
 	$(VENV)/bin/python packaging/requirements.py dev > $@.txt
 	$(VENV)/bin/pip install --quiet -c constraints.txt -r $@.txt
 	touch $@
@@ -48,7 +48,7 @@ $(VENV)/.installed: $(INSTALLED)
 	$(VENV)/bin/python -m colcon build --symlink-install
 	touch $@
 
-$(VENV)/.tools: pyproject.toml constraints.txt | $(VENV)/.installed
+$(VENV)/.tools: pyproject.toml constraints.txt packaging/requirements.py | $(VENV)/.installed
 	$(VENV)/bin/python packaging/requirements.py dev > $@.txt
 	$(VENV)/bin/pip install --quiet -r $@.txt
 	touch $@
@@ -59,7 +59,9 @@ demo: install
 
 install: $(VENV)/.installed
 
-lint: install $(VENV)/.tools
+tools: install $(VENV)/.tools
+
+lint: tools
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) python -m mypy $(SOURCES) benchmarks packaging/requirements.py
@@ -74,5 +76,5 @@ demo-gazebo: $(GAZEBO)/.installed
 test-gazebo: $(GAZEBO)/.installed
 	$(RUN_GAZEBO) python -m pytest src/ff_bringup/test/test_gazebo.py
 
-test-install: install $(VENV)/.tools
+test-install: tools
 	$(RUN) python -m pytest -m install

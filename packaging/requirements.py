@@ -1,13 +1,20 @@
-"""Prints the requirements, with the named extras, that leave ROS and its NumPy as they are."""
+"""Prints what pip must install for the Makefile, with the named extras."""
 
+import os
 import sys
 import tomllib
+from importlib.metadata import version
 from pathlib import Path
 
-import numpy
-
-project = tomllib.loads(Path("pyproject.toml").read_text("utf-8"))["project"]
+settings = tomllib.loads(Path("pyproject.toml").read_text("utf-8"))
+project = settings["project"]
 extras = [each for extra in sys.argv[1:] for each in project["optional-dependencies"][extra]]
-# ROS's compiled message modules were built against the NumPy that is already there.
-print(f"numpy=={numpy.__version__}")
-print("\n".join(each for each in project["dependencies"] + extras if not each.startswith("ros-")))
+wanted = project["dependencies"] + extras
+if os.environ.get("ROS_DISTRO"):
+    # The wheels must not mix with a sourced ROS, whose messages were built against its NumPy.
+    wanted = [each for each in wanted if not each.startswith("ros-")]
+    wanted.append(f"numpy=={version('numpy')}")
+else:
+    # With these, colcon can build the messages too.
+    wanted += settings["build-system"]["requires"]
+print("\n".join(wanted))
