@@ -73,9 +73,7 @@ class GazeboArm(SimulatedArm):
 
     def place_object(self, x: float, y: float) -> None:
         position = {"x": x, "y": y, "z": self.scene.object_height / 2}
-        self._request(
-            "set_pose/blocking", "Pose", name="object", position=position, orientation={"w": 1}
-        )
+        self._request("set_pose", "Pose", name="object", position=position, orientation={"w": 1})
 
     def _on_reading(self) -> None:
         reading = self._joints.reading
