@@ -35,11 +35,8 @@ class Person:
         self._time = time
         if self._path is not None:
             times, x, y = self._path
-            goal = [
-                np.interp(time, times, x),
-                np.interp(time, times, y),
-                self._arm.scene.hand_height,
-            ]
+            place = [float(np.interp(time, times, axis)) for axis in (x, y)]
+            goal = np.array([*place, self._arm.scene.hand_height])
             hand = self._arm.limits.chain.hand(positions)
             distance = float(np.linalg.norm(goal - hand))
             self._arm.pull_hand(hand + (goal - hand) * _LONGEST_PULL / max(_LONGEST_PULL, distance))
