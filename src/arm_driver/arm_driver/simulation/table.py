@@ -37,11 +37,6 @@ class Table:
         """The joints of the chain."""
         return np.array(self.data.qpos[self._joints])
 
-    @property
-    def object_position(self) -> Floats:
-        """The true x and y of the object."""
-        return np.array(self.data.joint("object").qpos[:2])
-
     def servo(self, positions: Floats, velocities: Floats) -> None:
         """Set the servos' reference."""
         self.data.ctrl[:] = positions + velocities * _SERVO_DAMPING / _SERVO_STIFFNESS
