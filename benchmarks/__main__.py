@@ -3,10 +3,15 @@
 import importlib
 import json
 import os
+from pathlib import Path
 
 import click
 
-NAMES = ("epoch",)
+NAMES = [
+    path.stem
+    for path in sorted(Path(__file__).parent.glob("*.py"))
+    if "\ndef run(" in path.read_text()
+]
 
 
 @click.command()

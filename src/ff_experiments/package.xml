@@ -13,6 +13,7 @@
   <exec_depend>ff_teaching</exec_depend>
   <exec_depend>ff_viz</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <test_depend>python3-pytest</test_depend>
 

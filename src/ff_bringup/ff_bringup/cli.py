@@ -1,6 +1,8 @@
 """The `ffmodel` command."""
 
+import importlib
 import math
+import pkgutil
 import signal
 import sys
 import time
@@ -8,7 +10,7 @@ from typing import NoReturn
 
 import click
 
-from ff_bringup.commands import moving, offline, starting
+from ff_bringup import commands
 from ff_description.errors import DescriptionError
 from ff_model.errors import InputError
 
@@ -24,8 +26,9 @@ def ffmodel() -> None:
     """
 
 
-for _command in (*starting.COMMANDS, *moving.COMMANDS, *offline.COMMANDS):
-    ffmodel.add_command(_command)
+for _module in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):
+    for _command in getattr(importlib.import_module(_module.name), "COMMANDS", ()):
+        ffmodel.add_command(_command)
 
 
 def _interrupt_on_signals() -> None:

@@ -1,1 +1,1 @@
-"""The subcommands of `ffmodel`. They import what they need when they run, so help is quick."""
+"""The subcommands. A module lists its own in COMMANDS, and imports what is slow inside them."""

@@ -1,53 +1,20 @@
-"""The subcommands that move the arm of a running graph."""
+"""The subcommands that teach, replay and park the arm of a running graph."""
 
 import math
 import select
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from ff_bringup.commands import options
+from ff_bringup.commands.connection import connected
 from ff_bringup.commands.output import say
 from ff_model.errors import InputError
 
-if TYPE_CHECKING:
-    from ff_ros.client import Client
-
 _COUNTDOWN_SECONDS = 3
 _REPLAY_RATE = 50.0
-
-
-@contextmanager
-def _connected(namespace: str) -> Iterator["Client"]:
-    from ff_bringup.graph import absolute_namespace
-    from ff_ros.client import Client
-    from ff_teaching.playback import MotionError
-
-    try:
-        with Client(absolute_namespace(namespace)) as client:
-            yield client
-    except MotionError as error:
-        raise click.ClickException(str(error)) from error
-
-
-@click.command()
-@click.argument("behaviour")
-@click.option("--repeat", type=click.IntRange(1, 2**31), default=1, help="How many times.")
-@options.speed
-@options.namespace
-def perform(behaviour: str, repeat: int, speed: float, namespace: str) -> None:
-    """Run a behaviour on the live graph. Ctrl-C cancels it."""
-    from ff_ros.performing import perform_to_the_end
-
-    with _connected(namespace) as client:
-        result = perform_to_the_end(client, behaviour, repeat, speed, say)
-    if not result.success:
-        raise (click.ClickException if result.started else InputError)(result.message)
-    say(result.message)
 
 
 @click.command()
@@ -67,7 +34,7 @@ def teach(name: str, out: Path, duration: float | None, held: bool, namespace: s
     """Make the arm limp, and record a lesson while you guide it."""
     from ff_teaching.lesson import next_take, teaching
 
-    with _connected(namespace) as client:
+    with connected(namespace) as client:
         if client.arm_state().falls_when_limp:
             if not held and not sys.stdin.isatty():
                 raise InputError("This arm falls without torque. Hold it, and confirm with --held.")
@@ -105,7 +72,7 @@ def replay(
 
     raw = read_raw(recording, rate, topic=topic)
     sampled = raw.sample(min(raw.rate, _REPLAY_RATE))
-    with _connected(namespace) as client:
+    with connected(namespace) as client:
         play(client, sampled, speed, say)
     say(f"Replayed {recording}.")
 
@@ -116,9 +83,9 @@ def park(namespace: str) -> None:
     """Bring the arm to a rest pose where losing torque is harmless."""
     from ff_teaching import playback
 
-    with _connected(namespace) as client:
+    with connected(namespace) as client:
         playback.park(client)
     say("Parked. The torque or the power may now go off.")
 
 
-COMMANDS = (teach, replay, perform, park)
+COMMANDS = (teach, replay, park)

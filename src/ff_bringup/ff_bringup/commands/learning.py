@@ -1,4 +1,4 @@
-"""The subcommands that work on files."""
+"""The subcommands that train a model and use it off-line."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,20 +14,6 @@ if TYPE_CHECKING:
 
 # The mean squared error that Tani's paper accepts.
 _PAPER_BOUND = 0.005
-
-
-@click.command()
-@click.argument("recording", metavar="REC", type=options.PATH)
-@options.rate
-@options.channels
-@options.topic
-def export(
-    recording: Path, rate: float | None, channels: list[str] | None, topic: str | None
-) -> None:
-    """Print the table that learning would see."""
-    from ff_teaching.reading import read_recordings
-
-    print_recording(read_recordings([recording], rate, channels, topic)[0])
 
 
 @click.command()
@@ -120,4 +106,4 @@ def _read_settings(path: Path) -> "Settings":
     return Settings.from_mapping(values)
 
 
-COMMANDS = (export, train, segment, generate)
+COMMANDS = (train, segment, generate)

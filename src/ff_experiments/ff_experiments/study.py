@@ -1,0 +1,62 @@
+"""What every reproduction is asked, and what it leaves."""
+
+import io
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from joblib import Parallel, delayed
+from tqdm import tqdm
+
+from ff_model.errors import InputError
+from ff_model.files import write_atomically
+from ff_model.recording import Recording
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Request:
+    """`trials` is None for the experiment's own number. `recordings` replace the paper's task."""
+
+    seed: int = 0
+    trials: int | None = None
+    recordings: Sequence[Recording] = ()
+    model: Path | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The headline figures as JSON values, a row for each trial, and pictures by file stem."""
+
+    summary: Mapping[str, Any]
+    trials: Sequence[Mapping[str, float | str]]
+    figures: Mapping[str, "Figure"]
+
+
+def run_trials(
+    trial: Callable[..., Result], arguments: Iterable[Sequence[Any]], what: str
+) -> list[Result]:
+    """Call `trial` with each set of arguments, in parallel, and return the results in order."""
+    calls = [delayed(trial)(*each) for each in arguments]
+    results = Parallel(n_jobs=-1, return_as="generator")(calls)
+    return list(tqdm(results, desc=what, total=len(calls), unit="trial"))
+
+
+def make_folder(folder: Path) -> None:
+    """Raise InputError if there is no such folder and it cannot be made."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+
+
+def save_figure(figure: "Figure", path: Path) -> None:
+    """Write a PNG file."""
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=110)
+    write_atomically(path, picture.getvalue())
