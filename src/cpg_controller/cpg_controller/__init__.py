@@ -1,0 +1,1 @@
+"""Miller's motor programs: a controller that learns through a frozen pattern generator."""

@@ -1,0 +1,1 @@
+"""The arm, the tasks and the searches of Miller's paper."""
