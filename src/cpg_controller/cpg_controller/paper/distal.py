@@ -1,0 +1,155 @@
+"""Trials of distal learning on the paper's arm, for a block of learners.
+
+The error is half the sum of the true arm's squared misses. The forward model carries it back to
+the units that command the arm, and the backward pass carries it through the whole network,
+frozen CPG and all. A press that falls between two steps reads the state between them.
+"""
+
+from typing import NamedTuple
+
+from cpg_controller.kernels import (
+    Net,
+    Trace,
+    backward,
+    backward_to_inputs,
+    forward,
+    hold_inputs,
+    kernel,
+    one_vector_wide,
+)
+from cpg_controller.network import SHORTEST_TIME_CONSTANT
+from cpg_controller.paper.arm import COMMANDS, hand_in_lanes
+from ff_model.arrays import Floats
+from ff_model.compiled import helper
+from ff_model.vector import (
+    LANES,
+    ROWS,
+    Tile,
+    add_product,
+    full,
+    load,
+    maximum,
+    minimum,
+    repeat_column,
+    repeat_row,
+    store,
+    store_row,
+    tanh,
+)
+
+
+class Plant(NamedTuple):
+    """The forward model and the task, which all lanes share, and scratch space.
+
+    The model's matrices have a row for each hidden unit, but `to_commands` for each command.
+    """
+
+    from_commands: Floats
+    hidden_bias: Floats
+    to_place: Floats
+    to_commands: Floats
+    buttons: Floats
+    steps_between_presses: int
+    stretch: float
+    shift: float
+    first_input: int
+    commands: Floats
+    hidden: Floats
+
+
+@kernel
+def run_trials(
+    net: Net,
+    trace: Trace,
+    plant: Plant,
+    conditions: Floats,
+    trials: int,
+    rates: Floats,
+    learning: bool,
+    squared_misses: Floats,
+) -> None:
+    """Run trials with three rows of `conditions` each, and add up each lane's squared misses.
+
+    While `learning`, each trial ends with a step down its gradient, which stays in `net`.
+    `rates` has the shape of the parameters, and is 0 for those that are frozen.
+    """
+    if not one_vector_wide(net, trace):
+        return
+    for row in range(0, 3 * trials, 3):
+        slowest, fastest = conditions[row, 0], conditions[row, 0]
+        for lane in range(LANES):
+            slowest = min(slowest, conditions[row, lane])
+            fastest = max(fastest, conditions[row, lane])
+        gaps = _gap(plant, fastest), _gap(plant, slowest)
+        steps = _steps_until(len(plant.buttons) * gaps[1])
+        hold_inputs(net, conditions, row + plant.first_input, trace)
+        forward(net, trace, steps)
+        for now in range(0, (steps + 1) * net.stride, net.stride):
+            store(trace.errors, now, 0, full(0))
+        for press in range(len(plant.buttons)):
+            window = int((press + 1) * gaps[0]), _steps_until((press + 1) * gaps[1]) + 1
+            squared = _press(net, trace, plant, conditions, row, press, window)
+            store_row(squared_misses, 0, 0, repeat_row(squared_misses, 0, 0) + squared)
+        if learning:
+            backward(net, trace, steps)
+            backward_to_inputs(net, conditions, row + plant.first_input, trace, steps)
+            _descend(net, rates)
+
+
+@helper
+def _gap(plant: Plant, speed: float) -> float:
+    return plant.steps_between_presses * (1 - plant.stretch * speed)
+
+
+@helper
+def _steps_until(time: float) -> int:
+    return int(time + 0.9999)
+
+
+@helper
+def _press(
+    net: Net,
+    trace: Trace,
+    plant: Plant,
+    conditions: Floats,
+    row: int,
+    press: int,
+    window: tuple[int, int],
+) -> Tile:
+    """Add one press to `errors`, and return its squared miss. Every lane's is within `window`."""
+    slowness = full(1) - full(plant.stretch) * repeat_row(conditions, row, 0)
+    due = full((press + 1) * plant.steps_between_presses) * slowness
+    commands = full(net.centre)
+    for step in range(window[0], window[1]):
+        commands = commands + _share(due, step) * load(trace.states, step * net.stride, 0)
+    store(plant.commands, 0, 0, commands)
+
+    x, y = hand_in_lanes(plant.commands)
+    x = x - full(plant.buttons[press, 0]) - full(plant.shift) * repeat_row(conditions, row + 1, 0)
+    y = y - full(plant.buttons[press, 1]) - full(plant.shift) * repeat_row(conditions, row + 2, 0)
+    for unit in range(0, len(plant.hidden), ROWS):
+        drive = repeat_column(plant.hidden_bias, unit, 0)
+        hidden = tanh(add_product(drive, plant.from_commands, unit, plant.commands, 0, COMMANDS))
+        by_x, by_y = repeat_column(plant.to_place, unit, 0), repeat_column(plant.to_place, unit, 1)
+        store(plant.hidden, unit, 0, (x * by_x + y * by_y) * (full(1) - hidden * hidden))
+    error = add_product(full(0), plant.to_commands, 0, plant.hidden, 0, len(plant.hidden))
+    for step in range(window[0], window[1]):
+        now = step * net.stride
+        store(trace.errors, now, 0, load(trace.errors, now, 0) + _share(due, step) * error)
+    return x * x + y * y
+
+
+@helper
+def _share(time: Tile, step: int) -> Tile:
+    """The weight of a step in the linear interpolation at `time`."""
+    return maximum(full(0), full(1) + minimum(time - full(step), full(step) - time))
+
+
+@helper
+def _descend(net: Net, rates: Floats) -> None:
+    timing = len(net.parameters) - net.stride
+    for i in range(0, len(net.parameters), ROWS):
+        moved = load(net.parameters, i, 0) - load(rates, i, 0) * load(net.gradient, i, 0)
+        if i >= timing:
+            moved = maximum(full(SHORTEST_TIME_CONSTANT), moved)
+        store(net.parameters, i, 0, moved)
