@@ -7,6 +7,7 @@
   <license>Apache-2.0</license>
 
   <exec_depend>arm_driver</exec_depend>
+  <exec_depend>cpg_controller</exec_depend>
   <exec_depend>ff_description</exec_depend>
   <exec_depend>ff_experiments</exec_depend>
   <exec_depend>ff_model</exec_depend>

@@ -6,6 +6,7 @@
   <maintainer email="noreply@example.org">The ffmodel project</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>cpg_controller</exec_depend>
   <exec_depend>ff_description</exec_depend>
   <exec_depend>ff_interfaces</exec_depend>
   <exec_depend>ff_model</exec_depend>
@@ -14,6 +15,8 @@
   <exec_depend>ff_viz</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-joblib</exec_depend>
+  <exec_depend>python3-matplotlib</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <test_depend>python3-pytest</test_depend>
 

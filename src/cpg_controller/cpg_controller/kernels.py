@@ -21,7 +21,18 @@ from cpg_controller.network import STEP
 from ff_model import compiled
 from ff_model.arrays import Floats
 from ff_model.compiled import Function, helper
-from ff_model.vector import LANES, ROWS, Tile, full, load, repeat_row, store, store_row, tanh
+from ff_model.vector import (
+    LANES,
+    ROWS,
+    Tile,
+    full,
+    load,
+    maximum,
+    minimum,
+    repeat_row,
+    store,
+    store_row,
+)
 
 # Three senders share their loads, where there are registers for them.
 _SENDERS_AT_ONCE = 3 if LANES == 16 else 1
@@ -83,6 +94,16 @@ def one_vector_wide(net: Net, trace: Trace) -> bool:
 
 
 @helper
+def _sigmoid(x: Tile) -> Tile:
+    """A minimax fraction with an error below 1e-5, in half the multiplications of `tanh`."""
+    x = minimum(full(12), maximum(full(-12), x))
+    s = x * x
+    odd = (full(27.100416) * s + full(8297.3535)) * s + full(289925.22)
+    even = ((s + full(1267.5398)) * s + full(129807.27)) * s + full(1159734.2)
+    return full(0.5) + x * odd / even
+
+
+@helper
 def _add_weighted(total: Tile, weights: Floats, i: int, net: Net, sent: Floats, first: int) -> Tile:
     for j in range(net.units):
         total = total + load(weights, j * net.stride + i, 0) * repeat_row(sent, first + j, 0)
@@ -112,8 +133,7 @@ def forward(net: Net, trace: Trace, steps: int) -> None:
     for now in range(0, steps * stride, stride):
         for i in range(0, stride, ROWS):
             drive = load(trace.drive, now * varying + i, 0)
-            drive = _add_weighted(drive, net.parameters, i, net, trace.states, now)
-            output = full(0.5) + full(0.5) * tanh(full(0.5) * drive)
+            output = _sigmoid(_add_weighted(drive, net.parameters, i, net, trace.states, now))
             store(trace.signals, now + i, 0, output)
             state = load(trace.states, now + i, 0)
             change = load(trace.pace, i, 0) * (output - full(net.centre) - state)
@@ -136,18 +156,20 @@ def backward(net: Net, trace: Trace, steps: int) -> None:
 
     for now in range((steps - 1) * stride, -1, -stride):
         for i in range(0, stride, ROWS):
-            adjoint, output = load(trace.adjoint, i, 0), load(trace.signals, now + i, 0)
-            paced = adjoint * load(trace.pace, i, 0)
+            adjoint = load(trace.adjoint, i, 0)
+            if now + stride < steps * stride:
+                adjoint = _add_weighted(
+                    adjoint, trace.transposed, i, net, trace.signals, now + stride
+                )
+            output, paced = load(trace.signals, now + i, 0), adjoint * load(trace.pace, i, 0)
             gap = output - full(net.centre) - load(trace.states, now + i, 0)
             store(net.gradient, timing + i, 0, load(net.gradient, timing + i, 0) + paced * gap)
             store(trace.signals, now + i, 0, paced * output * (full(1) - output))
             store(trace.adjoint, i, 0, load(trace.errors, now + i, 0) + adjoint - paced)
-        for i in range(0, stride, ROWS):
-            kept = load(trace.adjoint, i, 0)
-            adjoint = _add_weighted(kept, trace.transposed, i, net, trace.signals, now)
-            store(trace.adjoint, i, 0, adjoint)
 
     for i in range(0, stride, ROWS):
+        kept = load(trace.adjoint, i, 0)
+        store(trace.adjoint, i, 0, _add_weighted(kept, trace.transposed, i, net, trace.signals, 0))
         by_pace = load(net.gradient, timing + i, 0)
         store(net.gradient, timing + i, 0, full(0) - by_pace / load(net.parameters, timing + i, 0))
         first = net.frozen if i + ROWS <= net.frozen else 0

@@ -7,6 +7,8 @@ frozen CPG and all. A press that falls between two steps reads the state between
 
 from typing import NamedTuple
 
+import numpy as np
+
 from cpg_controller.kernels import (
     Net,
     Trace,
@@ -29,7 +31,6 @@ from ff_model.vector import (
     full,
     load,
     maximum,
-    minimum,
     repeat_column,
     repeat_row,
     store,
@@ -76,19 +77,16 @@ def run_trials(
     if not one_vector_wide(net, trace):
         return
     for row in range(0, 3 * trials, 3):
-        slowest, fastest = conditions[row, 0], conditions[row, 0]
+        steps = 0
         for lane in range(LANES):
-            slowest = min(slowest, conditions[row, lane])
-            fastest = max(fastest, conditions[row, lane])
-        gaps = _gap(plant, fastest), _gap(plant, slowest)
-        steps = _steps_until(len(plant.buttons) * gaps[1])
+            last_press = _due(plant, len(plant.buttons) - 1, conditions[row, lane])
+            steps = max(steps, last_press[0] + 1)
         hold_inputs(net, conditions, row + plant.first_input, trace)
         forward(net, trace, steps)
         for now in range(0, (steps + 1) * net.stride, net.stride):
             store(trace.errors, now, 0, full(0))
         for press in range(len(plant.buttons)):
-            window = int((press + 1) * gaps[0]), _steps_until((press + 1) * gaps[1]) + 1
-            squared = _press(net, trace, plant, conditions, row, press, window)
+            squared = _press(net, trace, plant, conditions, row, press)
             store_row(squared_misses, 0, 0, repeat_row(squared_misses, 0, 0) + squared)
         if learning:
             backward(net, trace, steps)
@@ -97,32 +95,23 @@ def run_trials(
 
 
 @helper
-def _gap(plant: Plant, speed: float) -> float:
-    return plant.steps_between_presses * (1 - plant.stretch * speed)
+def _due(plant: Plant, press: int, speed: float) -> tuple[int, np.float32]:
+    """The step before a press, and how far from there to the next step it is."""
+    time = (press + 1) * plant.steps_between_presses * (1 - plant.stretch * speed)
+    step = int(time - 1e-4)
+    return step, np.float32(time - step)
 
 
 @helper
-def _steps_until(time: float) -> int:
-    return int(time + 0.9999)
-
-
-@helper
-def _press(
-    net: Net,
-    trace: Trace,
-    plant: Plant,
-    conditions: Floats,
-    row: int,
-    press: int,
-    window: tuple[int, int],
-) -> Tile:
-    """Add one press to `errors`, and return its squared miss. Every lane's is within `window`."""
-    slowness = full(1) - full(plant.stretch) * repeat_row(conditions, row, 0)
-    due = full((press + 1) * plant.steps_between_presses) * slowness
-    commands = full(net.centre)
-    for step in range(window[0], window[1]):
-        commands = commands + _share(due, step) * load(trace.states, step * net.stride, 0)
-    store(plant.commands, 0, 0, commands)
+def _press(net: Net, trace: Trace, plant: Plant, conditions: Floats, row: int, press: int) -> Tile:
+    """Add one press to `errors`, and return its squared miss."""
+    for lane in range(LANES):
+        step, share = _due(plant, press, conditions[row, lane])
+        for unit in range(COMMANDS):
+            before = np.uint64(step * net.stride + unit)
+            change = trace.states[before + np.uint64(net.stride), lane] - trace.states[before, lane]
+            plant.commands[unit, lane] = trace.states[before, lane] + share * change
+    store(plant.commands, 0, 0, load(plant.commands, 0, 0) + full(net.centre))
 
     x, y = hand_in_lanes(plant.commands)
     x = x - full(plant.buttons[press, 0]) - full(plant.shift) * repeat_row(conditions, row + 1, 0)
@@ -133,16 +122,15 @@ def _press(
         by_x, by_y = repeat_column(plant.to_place, unit, 0), repeat_column(plant.to_place, unit, 1)
         store(plant.hidden, unit, 0, (x * by_x + y * by_y) * (full(1) - hidden * hidden))
     error = add_product(full(0), plant.to_commands, 0, plant.hidden, 0, len(plant.hidden))
-    for step in range(window[0], window[1]):
-        now = step * net.stride
-        store(trace.errors, now, 0, load(trace.errors, now, 0) + _share(due, step) * error)
+    store(plant.commands, 0, 0, error)
+
+    for lane in range(LANES):
+        step, share = _due(plant, press, conditions[row, lane])
+        for unit in range(COMMANDS):
+            before, later = np.uint64(step * net.stride + unit), share * plant.commands[unit, lane]
+            trace.errors[before, lane] += plant.commands[unit, lane] - later
+            trace.errors[before + np.uint64(net.stride), lane] += later
     return x * x + y * y
-
-
-@helper
-def _share(time: Tile, step: int) -> Tile:
-    """The weight of a step in the linear interpolation at `time`."""
-    return maximum(full(0), full(1) + minimum(time - full(step), full(step) - time))
 
 
 @helper

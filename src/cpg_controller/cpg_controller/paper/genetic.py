@@ -31,18 +31,13 @@ class Search:
     history: list[float]
 
 
-def from_shares(shares: Floats) -> Network:
-    """CPGs from numbers from 0 to 1 within the paper's ranges, with each unit's side by side."""
-    shares = shares.reshape(-1, CPG_UNITS, CPG_UNITS + 2).swapaxes(1, 2)
+def decode(strings: Flags) -> Network:
+    """The CPGs that strings of Gray codes stand for. A unit's parameters lie side by side."""
+    codes = strings.reshape(-1, CPG_UNITS, CPG_UNITS + 2, BITS).swapaxes(1, 2)
+    shares = np.logical_xor.accumulate(codes, axis=-1) @ 2 ** np.arange(BITS)[::-1] / (2**BITS - 1)
     parameters = np.interp(shares, (0, 1), WEIGHT_RANGE)
     parameters[:, TIME_CONSTANT] = np.interp(shares[:, TIME_CONSTANT], (0, 1), TIME_CONSTANT_RANGE)
     return Network(parameters)
-
-
-def decode(strings: Flags) -> Network:
-    """The CPGs that strings of Gray codes stand for."""
-    binary = np.logical_xor.accumulate(strings.reshape(len(strings), -1, BITS), axis=-1)
-    return from_shares(binary @ 2 ** np.arange(BITS)[::-1] / (2**BITS - 1))
 
 
 def evaluate(
@@ -61,7 +56,9 @@ def breed(strings: Flags, misses: Floats, rng: np.random.Generator) -> Flags:
     """The next generation, from an even number of strings."""
     count, length = strings.shape
     rivals = rng.integers(count, size=(count, _TOURNAMENT))
-    parents = strings[rivals[np.arange(count), misses[rivals].argmin(axis=1)]].reshape(2, -1, length)
+    parents = strings[rivals[np.arange(count), misses[rivals].argmin(axis=1)]].reshape(
+        2, -1, length
+    )
     crossing = rng.random(count // 2) < CROSSOVER_RATE
     cuts = np.where(crossing, rng.integers(1, length, count // 2), length)
     children = np.where(np.arange(length) < cuts[:, None], parents, parents[::-1])

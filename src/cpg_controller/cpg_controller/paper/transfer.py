@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from cpg_controller.network import Network
-from cpg_controller.paper.learners import CPG_UNITS, Learners
-from cpg_controller.paper.tasks import CONSTANT
+from cpg_controller.paper.learners import CPG_UNITS, RATE, Learners, with_controllers
+from cpg_controller.paper.tasks import CONSTANT, Task
 from ff_model.arrays import Floats, Integers
 
 TARGET_MISS = 0.05
@@ -54,3 +54,11 @@ def learning_curves(learners: Learners, trials: int) -> Curves:
         learners.learn(done[-1] - done[-2])
         misses.append(learners.miss())
     return Curves(np.array(done), np.transpose(misses))
+
+
+def try_cpgs(
+    cpgs: Network, task: Task, rng: np.random.Generator, count: int, trials: int, rate: float = RATE
+) -> Curves:
+    """The curves of `count` fresh controllers, with one CPG for all or with one each."""
+    networks = with_controllers(cpgs, task, rng, count)
+    return learning_curves(Learners(networks, task, rng, rate, cpgs.units), trials)
