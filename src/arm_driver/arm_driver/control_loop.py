@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 from sensor_msgs.msg import JointState
 
@@ -11,6 +12,7 @@ from arm_driver.simulation.lock_step import LockStep
 from arm_driver.simulation.person import Person
 from ff_model.errors import InputError
 from ff_ros import qos
+from ff_ros.description import publish_description
 from ff_ros.messages import header_at
 from ff_ros.waiting import steady_timer
 
@@ -27,6 +29,9 @@ class ControlLoop:
         self._joint_states = None
         if not arm.owns_joint_states:
             self._joint_states = arm.node.create_publisher(JointState, "joint_states", qos.STREAM)
+        limits, joints = arm.limits, arm.limits.arm
+        chain = replace(limits.chain, names=limits.names[joints], max_speed=limits.speed[joints])
+        publish_description(arm.node, chain, limits.floor)
         self._lock_step = None
         self._last_tick = self._own_time()
         if isinstance(arm, SimulatedArm) and arm.lock_step:

@@ -44,7 +44,7 @@ class Limiter:
     """The reference that the servos follow. From every state that it takes, it can stop safely."""
 
     def __init__(self, limits: Limits, position: Floats) -> None:
-        self._limits = limits
+        self.limits = limits
         self.reset(position)
 
     def reset(self, position: Floats) -> None:
@@ -58,7 +58,7 @@ class Limiter:
 
     def follow(self, target: Floats, upcoming: Floats, dt: float, speed_share: float = 1.0) -> None:
         """Advance by `dt` after a target that moves from `target` to `upcoming` in that time."""
-        limits = self._limits
+        limits = self.limits
         target, upcoming = np.clip([target, upcoming], *self._bounds())
         error = target - self.position
         # Close in no faster than half the braking can undo, so that the pose is not overshot.
@@ -79,11 +79,11 @@ class Limiter:
         self.position, self.velocity = self.position + velocity * dt, velocity
 
     def _towards(self, wanted: Floats, dt: float) -> Floats:
-        return self.velocity + _within(wanted - self.velocity, self._limits.acceleration * dt)
+        return self.velocity + _within(wanted - self.velocity, self.limits.acceleration * dt)
 
     def _over_table(self, velocity: Floats) -> Floats:
         """The nearest velocity that slides along the table instead of into it."""
-        limits, velocity = self._limits, velocity.copy()
+        limits, velocity = self.limits, velocity.copy()
         frames = limits.chain.frames((self.position + velocity * _RESPONSE_SECONDS)[limits.arm])
         for frame in _WRIST_AND_HAND:
             depth = limits.floor + _TABLE_MARGIN - frames[frame, 2, 3]
@@ -94,7 +94,7 @@ class Limiter:
 
     def _can_stop(self, position: Floats, velocity: Floats) -> bool:
         """Whether braking ends within bounds or, from outside them, no further out."""
-        limits = self._limits
+        limits = self.limits
         rest = position + velocity * limits.braking_time(velocity) / 2
         low, high = self._bounds()
         if (rest < low).any() or (rest > high).any():
@@ -104,11 +104,11 @@ class Limiter:
 
     def _bounds(self) -> tuple[Floats, Floats]:
         """The limits, widened to a joint that is found outside them: it need not move back."""
-        limits = self._limits
+        limits = self.limits
         return np.minimum(limits.lower, self.position), np.maximum(limits.upper, self.position)
 
     def _height(self, position: Floats) -> float:
-        frames = self._limits.chain.frames(position[self._limits.arm])
+        frames = self.limits.chain.frames(position[self.limits.arm])
         return float(frames[_WRIST_AND_HAND, 2, 3].min())
 
 

@@ -54,15 +54,15 @@ def declare_limits(node: Node) -> Limits:
     )
     acceleration = declare_positive(node, "max_acceleration", 16.0, "rad/s².")
     gripper_speed = _GRIPPER_STROKES_PER_SECOND * np.subtract(highest, lowest)
-    # A slide in metres gets the speed that a joint gives to a point 10 cm from its axis.
-    lever = np.where(chain.sliding, 0.1, 1.0)
     return Limits(
         chain=chain,
         names=(*(joints or chain.names), *grippers),
         lower=np.append(chain.lower, lowest),
         upper=np.append(chain.upper, highest),
-        speed=np.append(np.minimum(chain.max_speed, lever * speed), gripper_speed),
-        acceleration=np.append(lever * acceleration, gripper_speed / _GRIPPER_BRAKING_SECONDS),
+        speed=np.append(np.minimum(chain.max_speed, chain.radian * speed), gripper_speed),
+        acceleration=np.append(
+            chain.radian * acceleration, gripper_speed / _GRIPPER_BRAKING_SECONDS
+        ),
         floor=declare(node, "min_hand_height", 0.01, "Metres above the URDF's root."),
         max_lag=declare_positive(
             node, "max_lag", 0.1, "A joint that stays this many radians behind is blocked."

@@ -10,6 +10,7 @@ from enum import StrEnum
 
 import numpy as np
 
+from arm_driver.hand_over import HandOver
 from arm_driver.horizon import Horizon
 from arm_driver.limiter import Limiter, Limits
 from ff_model.arrays import Floats
@@ -52,7 +53,10 @@ class Reading:
 
 @dataclass
 class Owner:
-    """The one sender that is obeyed, and the nodes that were alive when it claimed the arm."""
+    """The one lease that is obeyed, and the nodes that were alive when it was claimed.
+
+    `name` is the sender that holds it now.
+    """
 
     name: str
     lease: int
@@ -62,6 +66,7 @@ class Owner:
     horizon: Horizon | None = None
     stamp: float = -np.inf
     arrived: bool = False
+    hand_over: HandOver | None = None
 
 
 class SafetyLayer:
@@ -130,15 +135,28 @@ class SafetyLayer:
         if self.owner is not None:
             self.ended_lease, self.reason, self.owner = self.owner.lease, reason, None
 
-    def command(self, lease: int, stamp: float, horizon: Horizon, now: float) -> None:
-        """Take the owner's next horizon. Raises InputError with the reason if it is refused."""
+    def command(
+        self, lease: int, stamp: float, horizon: Horizon, now: float, sender: str = ""
+    ) -> None:
+        """Take the owner's next horizon. Raises InputError with the reason if it is refused.
+
+        Another sender that has the lease takes the arm over with a later stamp.
+        A gripper that a command leaves out keeps its grip.
+        """
         owner = self.owner
         if owner is None or lease != owner.lease:
             raise InputError("its sender does not own the arm")
-        if sorted(horizon.names) != sorted(owner.joints):
+        needed = self.limits.names[self.limits.arm]
+        expected = [name for name in owner.joints if name in needed or name in horizon.names]
+        if sorted(horizon.names) != sorted(expected):
             raise InputError(f"it is for {listing(horizon.names)}, not {listing(owner.joints)}")
+        newcomer = sender not in ("", owner.name)
+        if newcomer and stamp <= owner.stamp:
+            return  # The last sender's final commands may still be on their way.
         if stamp < owner.stamp or abs(stamp - self.reading.stamp) > LOST_SECONDS:
             raise InputError("its stamp is out of order, or far from that of joint_states")
+        if newcomer:
+            owner.name, owner.hand_over = sender, HandOver(self.limiter) if owner.arrived else None
         owner.horizon, owner.stamp, owner.heard = horizon, stamp, now
 
     def stop(self, reason: str) -> None:
@@ -216,6 +234,8 @@ class SafetyLayer:
         target, upcoming = (
             horizon.at(t, limits.names, limiter.position) for t in (time, time + dt)
         )
+        if owner.hand_over is not None:
+            target, upcoming = owner.hand_over.blend(target, upcoming, dt)
         lead = self._in_lags(limiter.position - self.reading.positions)
         pulling = (lead * (target - limiter.position)[limits.arm] > 0) & (np.abs(lead) > _LEASH)
         if pulling.any():
@@ -249,4 +269,4 @@ class SafetyLayer:
         self.limiter.reset(relieved)
 
     def _in_lags(self, distances: Floats) -> Floats:
-        return distances[self.limits.arm] / self.limits.max_lag
+        return distances[self.limits.arm] / self.limits.chain.radian / self.limits.max_lag

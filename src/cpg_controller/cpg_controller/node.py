@@ -1,12 +1,143 @@
-"""The node cpg_controller."""
+"""The node cpg_controller: babbles, and plays motor programs for a user or the higher level."""
 
-from typing import NoReturn
+import time
+from functools import partial
+from typing import Any, NoReturn
 
+import numpy as np
+from rclpy.action import ActionServer, CancelResponse
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
+from sensor_msgs.msg import JointState
 
+from cpg_controller.activities import Activity, Babbling, Playing, start_playing
+from cpg_controller.calls import Calls
+from cpg_controller.reports import Reports
+from cpg_controller.senses import Senses
+from cpg_controller.session import Session
+from ff_interfaces.action import Babble, RunProgram
+from ff_interfaces.msg import ArmCommand, ArmDescription, ArmState, ProgramCall, Tracks
+from ff_interfaces.srv import AdjustProgram
+from ff_model.errors import InputError
+from ff_ros import description, qos
+from ff_ros.channels import joint_channels
+from ff_ros.heartbeat import PERIOD
+from ff_ros.messages import answering, header_at, stamp_or_now
 from ff_ros.startup import run_node
+from ff_ros.waiting import steady_timer
+
+_HORIZON = np.linspace(0, 0.3, 16)
+_SHORTEST_STEP_SECONDS = 0.015
+# After a called program its last command is repeated, until the lower level's next one is due.
+_BRIDGE_SECONDS = 0.2
+
+
+class CpgController(Node):
+    """Answers the joint states with a command, while a goal or a call has the arm.
+
+    It sends no heartbeat, so that a behaviour which calls no program does not depend on it.
+    """
+
+    def __init__(self) -> None:
+        super().__init__("cpg_controller")
+        senses = self._senses = Senses()
+        self._session, self._calls = Session(self, senses), Calls(senses)
+        self._reports = Reports(self, senses)
+        self._command, self._stamp, self._sent = ArmCommand(), -np.inf, -np.inf
+
+        self._commands = self.create_publisher(ArmCommand, "arm/command", qos.STREAM)
+        self.create_subscription(JointState, "joint_states", self._on_joints, qos.SENSOR)
+        self.create_subscription(Tracks, "tracks", self._on_tracks, qos.STREAM)
+        self.create_subscription(ArmState, "arm/state", self._on_arm_state, qos.LATCHED)
+        self.create_subscription(ArmDescription, description.TOPIC, self._on_arm, qos.LATCHED)
+        self.create_subscription(ProgramCall, "cpg/call", self.on_call, qos.STREAM)
+        self.create_service(AdjustProgram, "cpg/adjust", answering(self._adjust))
+        self._servers = [
+            ActionServer(
+                self,
+                action,
+                name,
+                partial(self._session.execute, action, begin),
+                cancel_callback=lambda _: CancelResponse.ACCEPT,
+                callback_group=ReentrantCallbackGroup(),
+            )
+            for action, name, begin in (
+                (Babble, "cpg/babble", Babbling),
+                (RunProgram, "cpg/run", start_playing),
+            )
+        ]
+        steady_timer(self, PERIOD, self._keep_alive)
+
+    def on_call(self, call: ProgramCall) -> None:
+        """Take what the higher level asks for."""
+        try:
+            self._calls.hear(call)
+        except InputError as error:
+            self.get_logger().error(f"Cannot play a called program. {error}")
+        if self._senses.now != self._stamp:
+            self._step()
+
+    def _on_joints(self, message: JointState) -> None:
+        senses, joints = self._senses, joint_channels(message)
+        if senses.chain is not None and senses.chain.names[0] not in joints:
+            return  # Another publisher's joints, such as a gripper's.
+        senses.joints |= joints
+        senses.now = stamp_or_now(self, message.header.stamp)
+        if abs(senses.now - self._stamp) > _SHORTEST_STEP_SECONDS:
+            self._step()
+        self._reports.publish_presses()
+
+    def _on_tracks(self, tracks: Tracks) -> None:
+        self._senses.see(stamp_or_now(self, tracks.header.stamp), tracks)
+        self._calls.see()
+        if self._session.activity is not None:
+            self._session.activity.see()
+        self._reports.publish_presses()
+
+    def _on_arm_state(self, state: ArmState) -> None:
+        self._senses.arm = state
+
+    def _on_arm(self, arm: ArmDescription) -> None:
+        self._senses.chain = description.read_description(arm)
+        self._senses.min_hand_height = arm.min_hand_height
+
+    def _adjust(self, request: Any, response: Any) -> None:
+        activity = self._current()[0]
+        if not isinstance(activity, Playing):
+            raise InputError("No program is running.")
+        response.message = activity.adjust(request.speed, request.shift, request.follow)
+
+    def _current(self) -> tuple[Activity | None, int]:
+        """What has the arm, and under which lease."""
+        if self._session.activity is None and (called := self._calls.due()) is not None:
+            return called.playing, called.call.lease
+        return self._session.activity, self._session.lease
+
+    def _step(self) -> bool:
+        """Command the arm for the senses' time, if anything has it."""
+        (activity, lease), senses = self._current(), self._senses
+        if activity is None or senses.chain is None:
+            return False
+        if activity is self._session.activity:
+            self._session.advance()
+        else:
+            activity.advance()
+        command = ArmCommand(header=header_at(senses.now), sender=self.get_name(), lease=lease)
+        command.joint_names, command.times = list(senses.chain.names), _HORIZON.tolist()
+        command.positions = activity.poses(senses.now + _HORIZON).ravel().tolist()
+        self._commands.publish(command)
+        self._command, self._stamp, self._sent = command, senses.now, time.monotonic()
+        if isinstance(activity, Playing):
+            self._reports.tell(activity)
+        return True
+
+    def _keep_alive(self) -> None:
+        """Joint states may be further apart than the driver waits for, as they are in lock step."""
+        age = time.monotonic() - self._sent
+        if age > PERIOD / 2 and not self._step() and age < _BRIDGE_SECONDS and self._calls.ran_out:
+            self._commands.publish(self._command)
 
 
 def main() -> NoReturn:
     """Run the node."""
-    run_node(lambda: Node("cpg_controller"))
+    run_node(CpgController)

@@ -72,6 +72,7 @@ def _processes(choices: Choices) -> list[Process]:
         _node("arm_driver", "arm_driver", driver, essential=True),
         _node("ff_model_node", "lower_rnn", model),
         _node("ff_model_node", "higher_rnn", model),
+        _node("cpg_controller", "cpg_controller", {}),
         _node("ff_teaching", "recorder", {}),
     ]
     if simulated or choices.rig:

@@ -19,7 +19,7 @@ from ff_ros.client import Client
 from ff_ros.messages import seconds
 
 JOINTS = ["joint1", "joint2", "joint3", "joint4"]
-NODES = {"arm_driver", "vision_tracker", "lower_rnn", "higher_rnn", "recorder"}
+NODES = {"arm_driver", "vision_tracker", "lower_rnn", "higher_rnn", "cpg_controller", "recorder"}
 PATIENCE = 90
 
 _DOMAINS = itertools.cycle(random.sample(range(1, 101), 100))

@@ -36,20 +36,26 @@ class Chain:
     upper: Floats
     max_speed: Floats
 
+    @property
+    def radian(self) -> Floats:
+        """What counts as a radian of each joint. For a slide, it is a radian's arc at 10 cm."""
+        return np.where(self.sliding, _METRES_PER_RADIAN, 1.0)
+
     def frames(self, positions: Floats) -> Floats:
-        """Each joint's frame, then the hand's, in the base frame: (joints + 1, 4, 4)."""
+        """Each joint's frame, then the hand's, in the base frame: (..., joints + 1, 4, 4)."""
         twist, twist_squared = self._twists
-        first = np.where(self.sliding, positions, np.sin(positions))[:, None, None]
-        second = (1 - np.cos(positions))[:, None, None]
-        frames = self.origins.copy()
-        frames[:-1] += first * twist + second * twist_squared
-        for i in range(1, len(frames)):
-            frames[i] = frames[i - 1] @ frames[i]
+        first = np.where(self.sliding, positions, np.sin(positions))[..., None, None]
+        second = (1 - np.cos(positions))[..., None, None]
+        frames = np.empty((*first.shape[:-3], *self.origins.shape))
+        frames[:] = self.origins
+        frames[..., :-1, :, :] += first * twist + second * twist_squared
+        for i in range(1, len(self.origins)):
+            frames[..., i, :, :] = frames[..., i - 1, :, :] @ frames[..., i, :, :]
         return frames
 
     def hand(self, positions: Floats) -> Floats:
         """The hand's x, y and z."""
-        return self.frames(positions)[-1, :3, 3]
+        return self.frames(positions)[..., -1, :3, 3]
 
     def jacobian(self, frames: Floats, frame: int = -1) -> Floats:
         """(6, joints): the linear, then the angular velocity of one of `frames`, for each joint."""

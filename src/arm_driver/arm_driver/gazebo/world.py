@@ -46,12 +46,19 @@ def _at_home(urdf: Path, chain: Chain, scene: Scene) -> ElementTree.ElementTree:
     """The URDF with each joint's zero moved to home: Harmonic starts every joint at 0."""
     tree = ElementTree.parse(urdf)
     joints = {joint.get("name"): joint for joint in tree.findall("joint")}
-    for name, axis, home in zip(chain.names, chain.axes, scene.home_pose(chain), strict=True):
+    homes = scene.home_pose(chain)
+    for name, axis, sliding, home in zip(
+        chain.names, chain.axes, chain.sliding, homes, strict=True
+    ):
         origin = joints[name].find("origin")
         if origin is None:
             origin = ElementTree.SubElement(joints[name], "origin")
         turn = Rotation.from_euler("xyz", np.array(origin.get("rpy", "0 0 0").split(), float))
-        origin.set("rpy", _words((turn * Rotation.from_rotvec(home * axis)).as_euler("xyz")))
+        if sliding:
+            place = np.array(origin.get("xyz", "0 0 0").split(), float)
+            origin.set("xyz", _words(place + turn.apply(home * axis)))
+        else:
+            origin.set("rpy", _words((turn * Rotation.from_rotvec(home * axis)).as_euler("xyz")))
         for limit in joints[name].findall("limit"):
             for side in ("lower", "upper"):
                 limit.set(side, str(float(limit.get(side, "0")) - home))

@@ -82,10 +82,11 @@ def _build(urdf: Path, chain: Chain, scene: Scene) -> mujoco.MjModel:
     spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
     for body in spec.bodies[1:]:
         body.gravcomp = 1
-    for name in chain.names:
-        spec.joint(name).armature = _ARMATURE
+    # A slide has the same servo, behind a pinion.
+    for name, gearing in zip(chain.names, chain.radian**-2, strict=True):
+        spec.joint(name).armature = gearing * _ARMATURE
         servo = spec.add_actuator(target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
-        servo.set_to_position(kp=_SERVO_STIFFNESS, kv=_SERVO_DAMPING)
+        servo.set_to_position(kp=gearing * _SERVO_STIFFNESS, kv=gearing * _SERVO_DAMPING)
 
     spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[1, 1, 0.1])
     puck = spec.worldbody.add_body()

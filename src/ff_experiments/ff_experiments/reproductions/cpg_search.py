@@ -43,7 +43,7 @@ class _Found:
     by_rate: dict[float, Curves]
 
 
-def run(request: Request, budget: Budget = Budget()) -> Outcome:  # noqa: B008
+def run(request: Request, budget: Budget = Budget()) -> Outcome:
     """Search, and then test what was found with controllers that the search never met."""
     count, seed = request.trials or SEEDS, request.seed
     methods = ("default", "ga", "ga_without_learning")

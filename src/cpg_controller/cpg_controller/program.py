@@ -1,0 +1,146 @@
+"""A motor program: a controller and its CPG, with the task and the arm that they were made for.
+
+The network counts in strokes, always at the step that it learned with. The task's clock says how
+far along it is, which is how any timing and any speed leave the presses where they are.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from cpg_controller import archive
+from cpg_controller.network import REST, Network
+from cpg_controller.robot.series import interpolate
+from cpg_controller.robot.surface import Surface
+from cpg_controller.robot.task import ButtonTask
+from ff_description.chain import Chain
+from ff_model.arrays import Floats
+from ff_model.errors import InputError, listing
+
+STEPS_PER_STROKE = 10
+LEAD_IN_STEPS = 10
+"""The network takes these to get from its first state to the first button. The arm skips them."""
+
+_SPEED_MARGIN = 0.95
+_SAME_GEOMETRY = 1e-4
+
+
+@dataclass(frozen=True)
+class Program:
+    """The first units of `network` set the surface's coordinates, by `middle` and `span`.
+
+    Its inputs are the shift in x and y, from -1 to 1. `miss` is its worst by the map, in metres.
+    """
+
+    task: ButtonTask
+    surface: Surface
+    network: Network
+    start: Floats
+    middle: Floats
+    span: Floats
+    miss: float = 0.0
+
+    @property
+    def name(self) -> str:
+        return self.task.name
+
+    @property
+    def duration(self) -> float:
+        """The seconds of one run."""
+        return self.task.duration
+
+    @property
+    def joint_names(self) -> tuple[str, ...]:
+        return self.surface.chain.names
+
+    @cached_property
+    def start_pose(self) -> Floats:
+        """The joints at the first button, unshifted."""
+        return self.poses(self.course(np.zeros(2)), np.zeros(1))[0]
+
+    @property
+    def end_pose(self) -> Floats:
+        """A run ends where it began."""
+        return self.start_pose
+
+    def states(self, shift: Floats) -> Floats:
+        """The units at each step of a run, with the buttons moved by `shift` metres."""
+        inputs = np.clip(shift / (self.task.largest_shift or np.inf), -1, 1)
+        steps = LEAD_IN_STEPS + self.task.strokes * STEPS_PER_STROKE
+        return self.network.run(self.start, inputs, steps)[LEAD_IN_STEPS:]
+
+    def coordinates(self, states: Floats) -> Floats:
+        """What states of the units ask of the free joints."""
+        return self.middle + self.span * (states[..., : len(self.span)] - REST)
+
+    def course(self, shift: Floats) -> Floats:
+        """The coordinates at each step. The last stroke is bent to end exactly at the start."""
+        course = self.coordinates(self.states(shift))
+        closing = np.linspace(0, course[0] - course[-1], STEPS_PER_STROKE + 1)
+        course[-len(closing) :] += closing
+        return course
+
+    def at(self, by_step: Floats, times: Floats) -> Floats:
+        """`states` or a `course` at some times of a run."""
+        steps = STEPS_PER_STROKE * self.task.progress(times)
+        return interpolate(steps, np.arange(len(by_step)), by_step)
+
+    def poses(self, course: Floats, times: Floats) -> Floats:
+        """The joints at some times of a run."""
+        return self.surface.poses(self.at(course, times))
+
+    def fastest(self, max_speeds: Floats) -> float:
+        """The highest speed at which no joint passes its limit, at any shift."""
+        speeds = np.diff(self._corner_poses, axis=1) / np.diff(self._fine_times)[:, None]
+        return float(_SPEED_MARGIN / (np.abs(speeds / max_speeds).max() + 1e-9))
+
+    def fastest_shift(self, max_speeds: Floats) -> float:
+        """The metres a second at which the buttons can move, with all of the joints' speed."""
+        corners = self._corner_poses
+        widest = np.abs(corners - corners[0]).max(axis=(0, 1)) + 1e-9
+        return float((self.task.largest_shift + 1e-6) * (max_speeds / widest).min())
+
+    def require_arm(self, chain: Chain) -> None:
+        """Raise InputError unless this is the arm that the program was made for."""
+        own = self.surface.chain
+        if own.names != chain.names:
+            raise InputError(
+                f"{self.name!r} was made for another arm. It has: {listing(own.names)}. "
+                f"This arm has: {listing(chain.names)}."
+            )
+        pairs = (own.origins, chain.origins), (own.axes, chain.axes)
+        if not all(np.allclose(a, b, atol=_SAME_GEOMETRY) for a, b in pairs):
+            raise InputError(
+                f"{self.name!r} was made for another arm: the joints have the same names, "
+                "but the links differ. Babble and train again on this one."
+            )
+
+    @cached_property
+    def _fine_times(self) -> Floats:
+        knots = [*self.task.times, self.duration]
+        return np.interp(np.arange(0, self.task.strokes, 1 / 16), np.arange(len(knots)), knots)
+
+    @cached_property
+    def _corner_poses(self) -> Floats:
+        """At the fine times: unshifted, and then at the largest shifts."""
+        shifts = self.task.largest_shift * np.array([[0, 0], [1, 1], [1, -1], [-1, 1], [-1, -1]])
+        return np.array([self.poses(self.course(shift), self._fine_times) for shift in shifts])
+
+
+def save(program: Program, path: Path) -> None:
+    """Write the file in one step."""
+    archive.save(program, path)
+
+
+def load(path: Path | str) -> Program:
+    """Raises InputError if the file is not a program that can run."""
+    program = archive.load(Program, Path(path))
+    try:
+        sound = program.duration > 0 and np.isfinite(program.start_pose).all()
+    except (ValueError, IndexError):
+        sound = False
+    if not sound:
+        raise InputError(f"The motor program {path} is damaged.")
+    return program

@@ -1,0 +1,121 @@
+"""Motor babbling: slow straight strokes of the free joints, each towards the least known place."""
+
+import numpy as np
+
+from cpg_controller.robot.series import interpolate
+from cpg_controller.robot.surface import Surface
+from ff_model.arrays import Floats
+from ff_model.errors import InputError
+
+SHORTEST_SECONDS, LONGEST_SECONDS = 15.0, 60.0
+SPEED = 0.5
+"""Of the fastest joint, in rad/s. It is also at most half of the driver's limit."""
+REACH = 1.5
+"""No free joint goes further than this many radians from where it began."""
+
+_RAMP_SECONDS = 0.25
+_SLACK_SECONDS = 0.3
+_CANDIDATES, _POINTS = 40, 32
+_SAME_POSE = 0.15
+_RADIANS_PER_METRE = 20.0
+_LOST_SECONDS = 0.25
+_BLIND_SECONDS = 8.0
+
+
+class Babbler:
+    """Plans a stroke at a time. It turns back where the camera loses the hand, and stays away."""
+
+    def __init__(self, surface: Surface, deadline: float, seed: int) -> None:
+        self._surface, self._deadline, self._rng = surface, deadline, np.random.default_rng(seed)
+        self._speeds = np.minimum(SPEED * surface.chain.radian, surface.chain.max_speed / 2)
+        self._bounds = np.clip(surface.bounds, -REACH, REACH)
+        origin = np.zeros((1, surface.free.sum()))
+        self._goals, self._hidden = origin, origin[:0]
+        self._times, self._poses = np.array([-np.inf]), surface.centre[None]
+        self._sightings: list[Floats] = []
+        self._last_seen = -np.inf
+        self._retreating = self._returning = False
+
+    def poses(self, times: Floats) -> Floats:
+        """The plan at some times."""
+        return interpolate(times, self._times, self._poses)
+
+    def see(self, time: float, place: Floats) -> None:
+        """Note where the camera saw the hand."""
+        self._sightings.append(np.append(place, self._coordinates(time)))
+        self._last_seen = time
+
+    def advance(self, now: float) -> None:
+        """Begin a new stroke if one is due. The last one is back at the centre by the deadline."""
+        if self._times[0] == -np.inf:
+            self._last_seen = now
+        if now - self._last_seen > _BLIND_SECONDS:
+            raise InputError(f"The camera has not seen the hand for {_BLIND_SECONDS:g} s.")
+        lost = now - self._last_seen > _LOST_SECONDS
+        if self._returning or (now < self._times[-1] and (self._retreating or not lost)):
+            return
+        here = self._coordinates(now)
+        if lost:
+            self._hidden = np.vstack([self._hidden, here])
+            # Back the way it came and, if that did not help, to where babbling began.
+            goal = 0 * here if self._retreating else self._coordinates(self._last_seen - 0.5)
+        else:
+            goal = self._least_known(here)
+            self._goals = np.vstack([self._goals, goal])
+        self._retreating = lost
+        goal = self._farthest(here, goal[None])[0]
+        way_back = max(self._stroke(end, 0 * end)[0][-1] for end in (here, goal))
+        left = self._deadline - now - _RAMP_SECONDS
+        spare = left - way_back - _RAMP_SECONDS - _SLACK_SECONDS
+        self._returning = spare < _SLACK_SECONDS
+        if self._returning:
+            goal, spare = self._farthest(here, 0 * here[None])[0], left
+        self._plan(*self._stroke(here, goal), now, spare)
+
+    def finished(self, now: float) -> bool:
+        """Whether the last stroke has ended."""
+        return self._returning and now >= self._times[-1]
+
+    def _coordinates(self, time: float) -> Floats:
+        return self._surface.coordinates(self.poses(np.array([time]))[0])
+
+    def _least_known(self, here: Floats) -> Floats:
+        """A goal that is new to the joints and, by a rough linear guess, on the table."""
+        goals = self._farthest(here, self._rng.uniform(*self._bounds, (_CANDIDATES, len(here))))
+        seen = np.reshape(self._sightings, (-1, 2 + len(here)))
+        known, features = np.vstack([self._goals, seen[:, 2:]]), np.eye(len(here))
+        if len(self._goals) > len(here):
+            centred = seen - seen.mean(axis=0)
+            to_table = np.linalg.lstsq(centred[:, 2:], centred[:, :2], rcond=0.03)[0]
+            features = np.hstack([features, _RADIANS_PER_METRE * to_table])
+        return goals[_distances(goals @ features, known @ features).argmax()]
+
+    def _farthest(self, here: Floats, goals: Floats) -> Floats:
+        """How far the way to each goal is open."""
+        paths = np.linspace(here, goals, _POINTS // 2, axis=1)
+        nearness = _distances(paths, self._hidden)
+        good = self._surface.allows(self._surface.poses(paths))
+        good &= (nearness > _SAME_POSE) | (nearness >= nearness[:, :1])
+        steps = np.logical_and.accumulate(good[:, 1:], axis=1).sum(axis=1)
+        return paths[np.arange(len(goals)), steps]
+
+    def _stroke(self, start: Floats, goal: Floats) -> tuple[Floats, Floats]:
+        """The times and the poses of a motion at full babbling speed."""
+        poses = self._surface.poses(np.linspace(start, goal, _POINTS))
+        seconds = (np.abs(np.diff(poses, axis=0)) / self._speeds).max(axis=1)
+        return np.append(0, seconds.cumsum()), poses
+
+    def _plan(self, arrivals: Floats, poses: Floats, now: float, longest: float) -> None:
+        cruise = np.clip(longest, 0, arrivals[-1])
+        # The mean of a steady motion over a sliding window has a ramp at each end.
+        times = np.linspace(0, cruise + _RAMP_SECONDS, 4 * _POINTS)
+        window = np.linspace(0, _RAMP_SECONDS, _POINTS)
+        progress = np.clip(times[:, None] - window, 0, cruise).mean(axis=1)
+        self._times = now + times
+        self._poses = interpolate(progress, arrivals, poses)
+
+
+def _distances(points: Floats, others: Floats) -> Floats:
+    """From each point to the nearest of the others."""
+    squares = (points**2).sum(-1)[..., None] - 2 * points @ others.T + (others**2).sum(-1)
+    return np.sqrt(np.maximum(0, squares.min(axis=-1, initial=np.inf)))

@@ -1,0 +1,46 @@
+"""What a program is to do: which buttons to press, and when."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cpg_controller.robot.series import interpolate
+from ff_model.arrays import Floats
+
+
+@dataclass(frozen=True)
+class ButtonTask:
+    """A run starts at the first button and is back there after `duration` seconds.
+
+    `places` is (buttons, 2), in metres. They may all be moved by up to `largest_shift` in x and
+    in y. While a mark is followed, they are moved by as much as it is from `centre`.
+    """
+
+    name: str
+    buttons: tuple[str, ...]
+    places: Floats
+    times: Floats
+    duration: float
+    largest_shift: float
+    centre: Floats
+    follow: str = ""
+
+    @property
+    def strokes(self) -> int:
+        """One from each button to the next, and one back to the first."""
+        return len(self.buttons)
+
+    def path(self, progress: Floats) -> Floats:
+        """The place on the straight way between the buttons, after that many strokes."""
+        return interpolate(progress, np.arange(self.strokes + 1), self._tour)
+
+    def progress(self, times: Floats) -> Floats:
+        """How many strokes are done at some times of a run. Each begins and ends at rest."""
+        even = np.interp(times, [*self.times, self.duration], np.arange(self.strokes + 1))
+        done, part = np.divmod(even, 1)
+        return done + (1 - np.cos(np.pi * part)) / 2
+
+    @cached_property
+    def _tour(self) -> Floats:
+        return np.vstack([self.places, self.places[0]])

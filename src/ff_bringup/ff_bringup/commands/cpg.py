@@ -1,0 +1,215 @@
+"""The subcommands that learn and run motor programs, and search for CPGs."""
+
+import math
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ff_bringup.choices import SIMULATORS
+from ff_bringup.commands import options
+from ff_bringup.commands.connection import connected
+from ff_bringup.commands.output import print_table, say
+from ff_model.errors import InputError
+
+_MAP = "hand-map.npz"
+_TEST_CONTROLLERS, _TEST_TRIALS = 32, 10_000
+
+
+def _pair(_: click.Context, __: click.Parameter, text: str | None) -> list[float]:
+    try:
+        x, y = map(float, ("0,0" if text is None else text).split(","))
+    except ValueError:
+        raise click.BadParameter("give two numbers of metres, such as 0.01,-0.02.") from None
+    return [] if text is None else [x, y]
+
+
+_shift = click.option("--shift", metavar="X,Y", callback=_pair, help="Move the buttons, in metres.")
+_follow = click.option("--follow", metavar="MARK", default="", help="Move them with this mark.")
+_SPEED = options.Positive(0.05, 4)
+
+
+def _conclude(result: Any) -> None:
+    if not result.success:
+        raise (click.ClickException if result.started else InputError)(result.message)
+    say(result.message)
+
+
+@click.group()
+def cpg() -> None:
+    """Learn and run motor programs: babble, then train, then run."""
+
+
+@cpg.command()
+@click.option("-o", "out", metavar="MAP", type=options.PATH, default=_MAP, show_default=True)
+@click.option(
+    "--duration", metavar="S", type=options.Positive(15, 60), default=55.0, help="By default 55."
+)
+@click.option(
+    "--height",
+    metavar="M",
+    type=float,
+    default=0.015,
+    help="Of the hand above the arm's base, by default 0.015. Programs keep it.",
+)
+@click.option("--clear", is_flag=True, help="Confirm now that a real arm's table is clear.")
+@options.seed
+@options.namespace
+def babble(
+    out: Path, duration: float, height: float, clear: bool, seed: int, namespace: str
+) -> None:
+    """Move the hand about, and learn from the camera where the joints put it."""
+    from tqdm import tqdm
+
+    from cpg_controller.goals import pursue
+    from cpg_controller.robot.babbling import REACH
+    from ff_experiments.tapping import cleared_table
+    from ff_interfaces.action import Babble
+
+    with connected(namespace) as client:
+        simulated = client.arm_state().arm in SIMULATORS
+        if not (simulated or clear):
+            warning = (
+                f"For {duration:g} s the hand will sweep the table at a height of {height:g} m, "
+                f"turning joints by up to {REACH:g} rad each way."
+            )
+            if not sys.stdin.isatty():
+                raise InputError(f"{warning} Clear the table, and confirm with --clear.")
+            click.confirm(f"{warning} Is the table clear?", abort=True, err=True)
+        goal = Babble.Goal(path=str(out.resolve()), duration=duration, height=height, seed=seed)
+        goal.table_is_clear = True
+        layout = "{l_bar}{bar}| {elapsed}<{remaining}"
+        with (
+            cleared_table(client) if simulated else nullcontext(),
+            tqdm(total=1, desc="Babbling", bar_format=layout, delay=0.1) as bar,
+        ):
+            result = pursue(client, goal, lambda progress: bar.update(progress - bar.n))
+    _conclude(result)
+
+
+@cpg.command()
+@click.argument("task", type=options.PATH)
+@click.option(
+    "--map", "map_path", metavar="MAP", type=options.PATH, default=_MAP, show_default=True
+)
+@click.option("-o", "out", metavar="FILE", type=options.PATH, help="By default NAME.npz.")
+@options.seed
+def train(task: Path, map_path: Path, out: Path | None, seed: int) -> None:
+    """Learn a program for the buttons and the timing in a YAML file. Nothing moves."""
+    from cpg_controller import archive, program
+    from cpg_controller.robot import training
+    from cpg_controller.robot.hand_map import HandMap
+    from cpg_controller.robot.task_file import read_task
+
+    wanted = read_task(task)
+    if not map_path.exists():
+        raise InputError(f"There is no map {map_path}. Make one with ffmodel cpg babble.")
+    hand_map, out = archive.load(HandMap, map_path), out or Path(f"{wanted.name}.npz")
+    archive.require_room(out, program.Program)
+    trained = training.train(wanted, hand_map, seed)
+    program.save(trained, out)
+    say(
+        f"Saved {out}: {wanted.strokes} presses in {wanted.duration:g} s. By the map it misses by "
+        f"at most {1000 * trained.miss:.1f} mm, at shifts of up to {wanted.largest_shift:g} m. "
+        f"The arm allows speeds of up to {trained.fastest(hand_map.surface.chain.max_speed):.2g}."
+    )
+
+
+@cpg.command()
+@click.argument("program", type=options.PATH)
+@click.option(
+    "--repeat", type=click.IntRange(0, 2**31), default=1, help="How many times; 0 is until Ctrl-C."
+)
+@click.option("--speed", metavar="X", type=_SPEED, default=1.0, help="Relative to the task file.")
+@_shift
+@_follow
+@options.namespace
+def run(program: Path, namespace: str, **wishes: Any) -> None:
+    """Run a program, given by its file or name, and print each press as the camera saw it."""
+    from cpg_controller.goals import pursue
+    from cpg_controller.program import load
+    from ff_interfaces.action import RunProgram
+    from ff_interfaces.msg import Press
+    from ff_ros import qos
+    from ff_ros.messages import seconds
+
+    if not program.is_file() and program.suffix != ".npz":
+        program = Path(f"{program}.npz")
+    first_due, start = load(program).task.times[0] / wishes["speed"], None
+
+    def show(press: Press) -> None:
+        nonlocal start
+        if start is None:
+            start = seconds(press.header.stamp) - first_due
+            print_table(["time", "button", "x", "y", "seen_x", "seen_y", "miss"], [])
+        metres = [*press.place, *press.seen, math.dist(press.place, press.seen)]
+        time = round(seconds(press.header.stamp) - start, 2) + 0.0
+        # A header is a row like any other, so this prints one as soon as it is known.
+        row: list[Any] = [time, press.button, *(round(float(each), 4) for each in metres)]
+        print_table(row, [])
+
+    with connected(namespace) as client:
+        presses = client.node.create_subscription(Press, "cpg/presses", show, qos.STREAM)
+        client.wait_for(presses.get_publisher_count, "cpg_controller")
+        result = pursue(client, RunProgram.Goal(path=str(program.resolve()), **wishes))
+    _conclude(result)
+
+
+@cpg.command("set")
+@click.option("--speed", metavar="X", type=_SPEED, help="Relative to the task file.")
+@_shift
+@_follow
+@options.namespace
+def adjust(speed: float | None, shift: list[float], follow: str, namespace: str) -> None:
+    """Change the speed or the position of the program that is running."""
+    from ff_interfaces.srv import AdjustProgram
+
+    if not (speed or shift or follow):
+        raise InputError("Give --speed, --shift or --follow.")
+    with connected(namespace) as client:
+        speeds = [speed] if speed else []
+        answer = client.call(AdjustProgram, "cpg/adjust", speed=speeds, shift=shift, follow=follow)
+    if answer.message:
+        say(answer.message)
+
+
+@cpg.command()
+@click.argument("task", type=click.Choice(["task1", "task2"]))
+@click.option(
+    "--method", type=click.Choice(["cma", "ga"]), default="cma", help="ga is the paper's."
+)
+@click.option("-o", "out", metavar="FILE", type=options.PATH, help="Save the CPG.")
+@options.seed
+def search(task: str, method: str, out: Path | None, seed: int) -> None:
+    """Search for a CPG that makes one of the paper's tasks quick to learn: speed or position."""
+    import numpy as np
+
+    from cpg_controller import archive
+    from cpg_controller.network import Network
+    from cpg_controller.paper import genetic, strategy
+    from cpg_controller.paper.tasks import TASKS
+    from cpg_controller.paper.transfer import try_cpgs
+    from cpg_controller.rhythm import classify
+
+    if out:
+        archive.require_room(out, Network)
+    chosen, rng = next(each for each in TASKS if each.name == task), np.random.default_rng(seed)
+    say("Searching, for some seconds.")
+    best = {"cma": strategy, "ga": genetic}[method].evolve(chosen, rng).cpgs[:1]
+    if out:
+        archive.save(best[0], out)
+    trials = float(
+        np.median(try_cpgs(best[0], chosen, rng, _TEST_CONTROLLERS, _TEST_TRIALS).trials_to())
+    )
+    row: list[float | str] = [
+        task,
+        method,
+        classify(best)[0],
+        trials if math.isfinite(trials) else "",
+    ]
+    print_table(["task", "method", "rhythm", "trials_to_target"], [row])
+
+
+COMMANDS = (cpg,)
