@@ -17,7 +17,8 @@ class Recording:
     """One take of the behaviour `name`. `values` is (steps, channels), NaN where missing.
 
     `joints` names the channels that an arm can be told to follow; it is empty if the source
-    does not say. `source` is what messages call the recording.
+    does not say. `source` is what messages call the recording, and `rig` is the text of the
+    rig file with which its marks were tracked.
     """
 
     name: str
@@ -26,6 +27,7 @@ class Recording:
     values: Floats
     joints: tuple[str, ...] = ()
     source: str = ""
+    rig: str = ""
 
     @classmethod
     def of(
