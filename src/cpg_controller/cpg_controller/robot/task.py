@@ -8,6 +8,9 @@ import numpy as np
 from cpg_controller.robot.series import interpolate
 from ff_model.arrays import Floats
 
+# The share of a stroke in which it speeds up, and that in which it slows down.
+_RAMP = 0.25
+
 
 @dataclass(frozen=True)
 class ButtonTask:
@@ -39,7 +42,9 @@ class ButtonTask:
         """How many strokes are done at some times of a run. Each begins and ends at rest."""
         even = np.interp(times, [*self.times, self.duration], np.arange(self.strokes + 1))
         done, part = np.divmod(even, 1)
-        return done + (1 - np.cos(np.pi * part)) / 2
+        speeding, slowing = np.minimum(part, _RAMP), np.minimum(1 - part, _RAMP)
+        ramps = (speeding**2 + _RAMP**2 - slowing**2) / (2 * _RAMP)
+        return done + (ramps + np.clip(part - _RAMP, 0, 1 - 2 * _RAMP)) / (1 - _RAMP)
 
     @cached_property
     def _tour(self) -> Floats:
