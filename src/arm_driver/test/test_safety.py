@@ -269,3 +269,51 @@ def test_after_a_lost_link_the_motion_goes_on_from_where_the_arm_is():
     bench.stuck = []
     bench.run(1, target)
     assert (bench.speeds.max(), bench.speeds[-1].max()) == pytest.approx((1, 1))
+
+
+def send_line(bench, sender, start, velocity, names=NAMES):
+    stamp = bench.safety.reading.stamp
+    ends = np.array([start, np.add(start, velocity)])[:, : len(names)]
+    horizon = Horizon.checked(names, stamp, [0.0, 1.0], ends.ravel())
+    bench.safety.command(bench.lease, stamp, horizon, bench.now, sender)
+
+
+def hand_over(second_sender):
+    """The first sender moves a joint. The second wants it elsewhere, and at rest."""
+    bench = Bench().claim()
+    bench.run(0.1, np.zeros(5))
+    for tick in range(50):
+        send_line(bench, "test", [0.3 * tick * DT, 0, 0, 0, 0], [0.3, 0, 0, 0, 0])
+        bench.run(DT)
+    del bench.path[:-3]
+    for _ in range(100):
+        send_line(bench, second_sender, [0.2, 0.1, 0, 0, 0], np.zeros(5))
+        bench.run(DT)
+    return bench
+
+
+def test_a_new_sender_under_the_same_lease_is_blended_in():
+    blended, abrupt = hand_over("next"), hand_over("test")
+    assert blended.path[-1] == pytest.approx([0.2, 0.1, 0, 0, 0], abs=1e-4)
+    assert (blended.safety.owner.name, blended.safety.mode) == ("next", Mode.FOLLOWING)
+    assert blended.speeds.max() < 0.45
+    assert blended.accelerations.max() < 6
+    assert abrupt.accelerations.max() == pytest.approx(16)
+
+
+def test_the_last_senders_late_commands_do_not_take_the_arm_back():
+    bench = hand_over("next")
+    late = Horizon.checked(NAMES, bench.safety.owner.stamp - 0.1, [0.0], np.ones(5))
+    bench.safety.command(bench.lease, late.times[0], late, bench.now, "test")
+    bench.run(2)
+    assert bench.path[-1] == pytest.approx([0.2, 0.1, 0, 0, 0], abs=1e-4)
+    assert bench.safety.reason == "the commands of next fell silent"
+
+
+def test_a_gripper_that_a_command_leaves_out_keeps_its_grip():
+    bench = Bench().claim()
+    bench.run(3, [0, 0, 0, 0, 0.5])
+    for _ in range(50):
+        send_line(bench, "next", [0.1, 0, 0, 0, 0], np.zeros(5), NAMES[:4])
+        bench.run(DT)
+    assert bench.path[-1] == pytest.approx([0.1, 0, 0, 0, 0.5], abs=1e-3)

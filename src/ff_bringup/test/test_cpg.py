@@ -126,7 +126,12 @@ def presses_in_order_while_speed_and_position_change(table, path):
     assert np.diff(times)[[0, 1, 4, 9, 10]] == pytest.approx([2, 1, 2, 2, 1], abs=0.02)
     hands = table.hand(times)
     shifts = hands[:, :2] - [BUTTONS[name] for name in "abc" * 4]
-    for press, shift in {2: (0, 0), 5: (0.02, -0.02), 8: (0.015, 0.01), 11: (-0.015, 0.015)}.items():
+    for press, shift in {
+        2: (0, 0),
+        5: (0.02, -0.02),
+        8: (0.015, 0.01),
+        11: (-0.015, 0.015),
+    }.items():
         assert math.dist(shifts[press], shift) < 0.01
     for press, hand in zip(table.presses, hands, strict=True):
         assert math.dist(press.place, hand[:2]) < 0.01

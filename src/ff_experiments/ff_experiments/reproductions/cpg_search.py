@@ -181,9 +181,11 @@ def _paths(best: dict[str, dict[Rhythm, Network]]) -> Figure:
                 axes.set(xticks=[], yticks=[])
                 continue
             path = arm.hand(run_alone(cpgs[rhythm], _DRAWN_STEPS)[:, : arm.COMMANDS])
-            axes.plot(*path.T, linewidth=1, marker="o", markevery=[0], label="hand, from its start")
-            axes.plot(*BUTTONS.T, "s", color="grey", label="buttons")
-            axes.legend(fontsize="small")
+            lines = axes.plot(*path.T, linewidth=1, marker="o", markevery=[0])
+            lines += axes.plot(*BUTTONS.T, "s", color="grey")
+    figure.legend(
+        lines, ["the hand, from its start", "buttons"], loc="outside lower center", ncols=2
+    )
     return figure
 
 

@@ -20,7 +20,7 @@ _LEARNERS = {
     "transferred_cpg": ("transferred CPG", RATES),
     "untrained_cpg": ("untrained CPG", RATES),
     "blind": ("random, blind to its input", (RATE,)),
-    "adam": ("random, Adam", (0.01, 0.02, 0.04, 0.08)),
+    "adam": ("random, Adam", (0.01, 0.02, 0.04, 0.08, 0.16)),
 }
 
 Sweeps = dict[str, dict[float, Curves]]
