@@ -82,7 +82,7 @@ def require_room(path: Path, kind: type) -> None:
 
 
 def _flatten(record: Any, prefix: str) -> dict[str, Any]:
-    fields = {}
+    fields: dict[str, Any] = {}
     for field in dataclasses.fields(record):
         name, value = prefix + field.name, getattr(record, field.name)
         fields |= _flatten(value, f"{name}.") if dataclasses.is_dataclass(value) else {name: value}

@@ -85,7 +85,7 @@ class Program:
     def at(self, by_step: Floats, times: Floats) -> Floats:
         """`states` or a `course` at some times of a run."""
         steps = STEPS_PER_STROKE * self.task.progress(times)
-        return interpolate(steps, np.arange(len(by_step)), by_step)
+        return interpolate(steps, np.arange(len(by_step), dtype=float), by_step)
 
     def poses(self, course: Floats, times: Floats) -> Floats:
         """The joints at some times of a run."""

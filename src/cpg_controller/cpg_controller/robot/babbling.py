@@ -28,7 +28,6 @@ class Babbler:
     def __init__(self, surface: Surface, deadline: float, seed: int) -> None:
         self._surface, self._deadline, self._rng = surface, deadline, np.random.default_rng(seed)
         self._speeds = np.minimum(SPEED * surface.chain.radian, surface.chain.max_speed / 2)
-        self._bounds = np.clip(surface.bounds, -REACH, REACH)
         origin = np.zeros((1, surface.free.sum()))
         self._goals, self._hidden = origin, origin[:0]
         self._times, self._poses = np.array([-np.inf]), surface.centre[None]
@@ -81,7 +80,8 @@ class Babbler:
 
     def _least_known(self, here: Floats) -> Floats:
         """A goal that is new to the joints and, by a rough linear guess, on the table."""
-        goals = self._farthest(here, self._rng.uniform(*self._bounds, (_CANDIDATES, len(here))))
+        lower, upper = np.clip(self._surface.bounds, -REACH, REACH)
+        goals = self._farthest(here, self._rng.uniform(lower, upper, (_CANDIDATES, len(here))))
         seen = np.reshape(self._sightings, (-1, 2 + len(here)))
         known, features = np.vstack([self._goals, seen[:, 2:]]), np.eye(len(here))
         if len(self._goals) > len(here):

@@ -39,7 +39,8 @@ class Player:
         self.fastest = program.fastest(max_speeds)
         self.clock, self.follow = 0.0, program.task.follow
         self.speed = self._wanted_speed = min(1.0, self.fastest)
-        self.shift = self._wanted_shift = np.zeros(2)
+        self.shift: Floats = np.zeros(2)
+        self._wanted_shift = self.shift
         self._fastest_shift = program.fastest_shift(max_speeds)
         self._course = program.course(self.shift)
         self._now: float | None = None
@@ -88,7 +89,7 @@ class Player:
         most = _SPEED_CHANGE_PER_SECOND * elapsed
         self.speed += float(np.clip(self._wanted_speed - self.speed, -most, most))
 
-        task, presses = self.program.task, []
+        task, presses = self.program.task, list[DuePress]()
         while True:
             run, button = divmod(self._presses, task.strokes)
             due = run * task.duration + task.times[button]

@@ -68,7 +68,7 @@ class Surface:
         """Whether each pose is on the surface, within the limits, and has no joint at the table."""
         chain = self.chain
         lowest = np.minimum(chain.frames(self.centre)[:, 2, 3], self.height + _CLEARANCE)
-        return (
+        return np.asarray(
             (np.abs(self._errors(poses)) < 10 * _TOLERANCE).all(axis=-1)
             & ((chain.lower - _TOLERANCE <= poses) & (poses <= chain.upper + _TOLERANCE)).all(-1)
             & (chain.frames(poses)[..., 2, 3] > lowest - 10 * _TOLERANCE).all(axis=-1)

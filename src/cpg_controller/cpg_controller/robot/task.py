@@ -36,7 +36,7 @@ class ButtonTask:
 
     def path(self, progress: Floats) -> Floats:
         """The place on the straight way between the buttons, after that many strokes."""
-        return interpolate(progress, np.arange(self.strokes + 1), self._tour)
+        return interpolate(progress, np.arange(self.strokes + 1.0), self._tour)
 
     def progress(self, times: Floats) -> Floats:
         """How many strokes are done at some times of a run. Each begins and ends at rest."""

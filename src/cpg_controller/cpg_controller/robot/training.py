@@ -90,7 +90,7 @@ def _descend(
     def objective(values: Floats) -> tuple[float, Floats]:
         network.parameters[plastic] = values
         value, gradient = error(network)
-        return value + decay * values @ values / 2, gradient[plastic] + decay * values
+        return value + decay * float(values @ values) / 2, gradient[plastic] + decay * values
 
     network.parameters[plastic] = minimize(
         objective,

@@ -65,7 +65,7 @@ def babble(
 
     from cpg_controller.goals import pursue
     from cpg_controller.robot.babbling import REACH
-    from ff_experiments.tapping import cleared_table
+    from ff_experiments.clearing import cleared_table
     from ff_interfaces.action import Babble
 
     with connected(namespace) as client:
@@ -137,15 +137,16 @@ def run(program: Path, namespace: str, **wishes: Any) -> None:
 
     if not program.is_file() and program.suffix != ".npz":
         program = Path(f"{program}.npz")
-    first_due, start = load(program).task.times[0] / wishes["speed"], None
+    load(program)
+    start = None
 
     def show(press: Press) -> None:
         nonlocal start
         if start is None:
-            start = seconds(press.header.stamp) - first_due
+            start = seconds(press.header.stamp)
             print_table(["time", "button", "x", "y", "seen_x", "seen_y", "miss"], [])
         metres = [*press.place, *press.seen, math.dist(press.place, press.seen)]
-        time = round(seconds(press.header.stamp) - start, 2) + 0.0
+        time = round(seconds(press.header.stamp) - start, 2)
         # A header is a row like any other, so this prints one as soon as it is known.
         row: list[Any] = [time, press.button, *(round(float(each), 4) for each in metres)]
         print_table(row, [])

@@ -17,6 +17,7 @@ from cpg_controller.rhythm import Rhythm, classify, run_alone
 from ff_experiments import cpg_study
 from ff_experiments.cpg_study import RATES, SEEDS, TITLES, best_rate, generator, median
 from ff_experiments.study import Outcome, Request, run_trials
+from ff_model.arrays import Floats
 
 _GA_RATES = tuple(rate for rate in RATES[::2] if RATE <= rate < 10)
 _RANDOM_RATES = tuple(rate for rate in RATES if rate < 5)
@@ -82,7 +83,7 @@ def _search(method: str, task: Task, index: int, seed: int, count: int, budget: 
     module = strategy if method == "default" else genetic
     trials = 0 if method == "ga_without_learning" else module.TRIALS
     cpgs = module.evolve(task, rng, round(budget.generations * module.GENERATIONS), trials).cpgs
-    misses = np.zeros(0)
+    misses: Floats = np.zeros(0)
     if method == "default":
         cpgs = cpgs[:1]
     else:
