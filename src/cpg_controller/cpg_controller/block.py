@@ -3,7 +3,7 @@
 from cpg_controller import kernels
 from cpg_controller.network import REST, TIME_CONSTANT, Network
 from ff_model.arrays import Floats
-from ff_model.vector import LANES, ROWS, matrix, round_up
+from ff_model.vector import LANES, matrix, round_up
 
 
 def lane_slices(count: int) -> list[slice]:
@@ -20,11 +20,8 @@ class Block:
 
     def __init__(self, network: Network, learners: int, steps: int, varying: bool = False) -> None:
         units, rows = network.units, network.parameters.shape[-2]
-        stride = round_up(units, ROWS)
-
-        def vectors(count: int) -> Floats:
-            return matrix(count * stride, LANES)
-
+        stride = self._stride = round_up(units, kernels.HEIGHT)
+        vectors = self.new_vectors
         self.steps, self._learners = steps, learners
         self.net = kernels.Net(
             vectors(rows), vectors(rows), units, network.inputs, stride, float(network.centre)
@@ -44,6 +41,10 @@ class Block:
         self.net.parameters[TIME_CONSTANT * stride :] = 1
         self.parameters[:] = network.parameters
         self.states[:, 0] = REST - network.centre
+
+    def new_vectors(self, count: int) -> Floats:
+        """A buffer of zeros. A spare row lies behind it, for the last row of its last tile."""
+        return matrix(count * self._stride + 1, LANES)[: count * self._stride]
 
     def view(self, buffer: Floats) -> Floats:
         """A buffer without its padding."""

@@ -23,16 +23,20 @@ from ff_model.arrays import Floats
 from ff_model.compiled import Function, helper
 from ff_model.vector import (
     LANES,
-    ROWS,
     Tile,
+    _storer,
     full,
     load,
     maximum,
     minimum,
     repeat_row,
-    store,
     store_row,
 )
+
+HEIGHT = 7
+"""The rows of a tile that hold units. The paper's 14 then fill two tiles, with none to spare."""
+store_units = _storer(HEIGHT)
+"""Store those rows. The compiler drops all the work on the last one, its loads too."""
 
 # Three senders share their loads, where there are registers for them.
 _SENDERS_AT_ONCE = 3 if LANES == 16 else 1
@@ -113,12 +117,12 @@ def _add_weighted(total: Tile, weights: Floats, i: int, net: Net, sent: Floats, 
 @kernel
 def hold_inputs(net: Net, inputs: Floats, first: int, trace: Trace) -> None:
     """Make the drive that of constant inputs, which are in the rows from `first` on."""
-    for i in range(0, net.stride, ROWS):
+    for i in range(0, net.stride, HEIGHT):
         drive = load(net.parameters, (net.units + net.inputs) * net.stride + i, 0)
         for j in range(net.inputs):
             weights = load(net.parameters, (net.units + j) * net.stride + i, 0)
             drive = drive + weights * repeat_row(inputs, first + j, 0)
-        store(trace.drive, i, 0, drive)
+        store_units(trace.drive, i, 0, drive)
 
 
 @kernel
@@ -127,17 +131,17 @@ def forward(net: Net, trace: Trace, steps: int) -> None:
     if not one_vector_wide(net, trace):
         return
     stride, varying = net.stride, len(trace.drive) > net.stride
-    for i in range(0, stride, ROWS):
+    for i in range(0, stride, HEIGHT):
         time_constants = load(net.parameters, (net.units + net.inputs + 1) * stride + i, 0)
-        store(trace.pace, i, 0, full(STEP) / time_constants)
+        store_units(trace.pace, i, 0, full(STEP) / time_constants)
     for now in range(0, steps * stride, stride):
-        for i in range(0, stride, ROWS):
+        for i in range(0, stride, HEIGHT):
             drive = load(trace.drive, now * varying + i, 0)
             output = _sigmoid(_add_weighted(drive, net.parameters, i, net, trace.states, now))
-            store(trace.signals, now + i, 0, output)
+            store_units(trace.signals, now + i, 0, output)
             state = load(trace.states, now + i, 0)
             change = load(trace.pace, i, 0) * (output - full(net.centre) - state)
-            store(trace.states, now + stride + i, 0, state + change)
+            store_units(trace.states, now + stride + i, 0, state + change)
 
 
 @kernel
@@ -150,12 +154,12 @@ def backward(net: Net, trace: Trace, steps: int) -> None:
         for i in range(net.units):
             weight = repeat_row(net.parameters, j * stride + i, 0)
             store_row(trace.transposed, i * stride + j, 0, weight)
-    for i in range(0, stride, ROWS):
-        store(trace.adjoint, i, 0, load(trace.errors, steps * stride + i, 0))
-        store(net.gradient, timing + i, 0, full(0))
+    for i in range(0, stride, HEIGHT):
+        store_units(trace.adjoint, i, 0, load(trace.errors, steps * stride + i, 0))
+        store_units(net.gradient, timing + i, 0, full(0))
 
     for now in range((steps - 1) * stride, -1, -stride):
-        for i in range(0, stride, ROWS):
+        for i in range(0, stride, HEIGHT):
             adjoint = load(trace.adjoint, i, 0)
             if now + stride < steps * stride:
                 adjoint = _add_weighted(
@@ -163,16 +167,22 @@ def backward(net: Net, trace: Trace, steps: int) -> None:
                 )
             output, paced = load(trace.signals, now + i, 0), adjoint * load(trace.pace, i, 0)
             gap = output - full(net.centre) - load(trace.states, now + i, 0)
-            store(net.gradient, timing + i, 0, load(net.gradient, timing + i, 0) + paced * gap)
-            store(trace.signals, now + i, 0, paced * output * (full(1) - output))
-            store(trace.adjoint, i, 0, load(trace.errors, now + i, 0) + adjoint - paced)
+            store_units(
+                net.gradient, timing + i, 0, load(net.gradient, timing + i, 0) + paced * gap
+            )
+            store_units(trace.signals, now + i, 0, paced * output * (full(1) - output))
+            store_units(trace.adjoint, i, 0, load(trace.errors, now + i, 0) + adjoint - paced)
 
-    for i in range(0, stride, ROWS):
+    for i in range(0, stride, HEIGHT):
         kept = load(trace.adjoint, i, 0)
-        store(trace.adjoint, i, 0, _add_weighted(kept, trace.transposed, i, net, trace.signals, 0))
+        store_units(
+            trace.adjoint, i, 0, _add_weighted(kept, trace.transposed, i, net, trace.signals, 0)
+        )
         by_pace = load(net.gradient, timing + i, 0)
-        store(net.gradient, timing + i, 0, full(0) - by_pace / load(net.parameters, timing + i, 0))
-        first = net.frozen if i + ROWS <= net.frozen else 0
+        store_units(
+            net.gradient, timing + i, 0, full(0) - by_pace / load(net.parameters, timing + i, 0)
+        )
+        first = net.frozen if i + HEIGHT <= net.frozen else 0
         for j in range(first, net.units, _SENDERS_AT_ONCE):
             _sum_weight_gradients(net, trace, steps, i, j)
 
@@ -187,20 +197,20 @@ def _sum_weight_gradients(net: Net, trace: Trace, steps: int, i: int, j: int) ->
         first = first + delta * repeat_row(trace.states, now + j, 0)
         second = second + delta * repeat_row(trace.states, now + j2, 0)
         third = third + delta * repeat_row(trace.states, now + j3, 0)
-    store(net.gradient, j * net.stride + i, 0, first)
+    store_units(net.gradient, j * net.stride + i, 0, first)
     if _SENDERS_AT_ONCE == 3:
-        store(net.gradient, j2 * net.stride + i, 0, second)
-        store(net.gradient, j3 * net.stride + i, 0, third)
+        store_units(net.gradient, j2 * net.stride + i, 0, second)
+        store_units(net.gradient, j3 * net.stride + i, 0, third)
 
 
 @kernel
 def backward_to_inputs(net: Net, inputs: Floats, first: int, trace: Trace, steps: int) -> None:
     """After `backward`, the gradient of the bias and the weights that `hold_inputs` used."""
-    for i in range(0, net.stride, ROWS):
+    for i in range(0, net.stride, HEIGHT):
         total = full(0)
         for now in range(0, steps * net.stride, net.stride):
             total = total + load(trace.signals, now + i, 0)
-        store(net.gradient, (net.units + net.inputs) * net.stride + i, 0, total)
+        store_units(net.gradient, (net.units + net.inputs) * net.stride + i, 0, total)
         for j in range(net.inputs):
             gradient = total * repeat_row(inputs, first + j, 0)
-            store(net.gradient, (net.units + j) * net.stride + i, 0, gradient)
+            store_units(net.gradient, (net.units + j) * net.stride + i, 0, gradient)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cpg_controller.kernels import (
+    HEIGHT,
     Net,
     Trace,
     backward,
@@ -18,6 +19,7 @@ from cpg_controller.kernels import (
     hold_inputs,
     kernel,
     one_vector_wide,
+    store_units,
 )
 from cpg_controller.network import SHORTEST_TIME_CONSTANT
 from cpg_controller.paper.arm import COMMANDS, hand_in_lanes
@@ -84,7 +86,7 @@ def run_trials(
         hold_inputs(net, conditions, row + plant.first_input, trace)
         forward(net, trace, steps)
         for now in range(0, (steps + 1) * net.stride, net.stride):
-            store(trace.errors, now, 0, full(0))
+            store_units(trace.errors, now, 0, full(0))
         for press in range(len(plant.buttons)):
             squared = _press(net, trace, plant, conditions, row, press)
             store_row(squared_misses, 0, 0, repeat_row(squared_misses, 0, 0) + squared)
@@ -136,8 +138,8 @@ def _press(net: Net, trace: Trace, plant: Plant, conditions: Floats, row: int, p
 @helper
 def _descend(net: Net, rates: Floats) -> None:
     timing = len(net.parameters) - net.stride
-    for i in range(0, len(net.parameters), ROWS):
+    for i in range(0, len(net.parameters), HEIGHT):
         moved = load(net.parameters, i, 0) - load(rates, i, 0) * load(net.gradient, i, 0)
         if i >= timing:
             moved = maximum(full(SHORTEST_TIME_CONSTANT), moved)
-        store(net.parameters, i, 0, moved)
+        store_units(net.parameters, i, 0, moved)

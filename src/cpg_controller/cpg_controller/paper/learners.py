@@ -50,7 +50,7 @@ class Learners:
             block.net = block.net._replace(frozen=frozen_units)
             Network(block.parameters).input_weights[:] *= not blind
             self._blocks.append(block)
-            self._rates.append(matrix(*block.net.parameters.shape))
+            self._rates.append(block.new_vectors(len(plastic)))
             block.view(self._rates[-1])[:] = rates[lanes]
 
     @property
