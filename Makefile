@@ -74,7 +74,7 @@ demo-gazebo: $(GAZEBO)/.installed
 	$(RUN_GAZEBO) ffmodel demo --arm gazebo
 
 test-gazebo: $(GAZEBO)/.installed
-	$(RUN_GAZEBO) python -m pytest src/ff_bringup/test/test_gazebo.py
+	$(RUN_GAZEBO) python -m pytest -m gazebo src/ff_bringup/test/test_gazebo.py src/ff_bringup/test/test_cpg.py
 
 test-install: tools
 	$(RUN) python -m pytest -m install

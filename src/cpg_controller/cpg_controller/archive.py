@@ -26,6 +26,7 @@ _DAMAGE = (
     TypeError,
     AttributeError,
     EOFError,
+    MemoryError,
     zipfile.BadZipFile,
     zlib.error,
 )

@@ -233,3 +233,12 @@ def test_the_commands_drive_the_planar_arm_and_refuse_another_arms_program():
         command = table.command("run", "other.npz")
         assert command.code == 2
         assert re.search(r"another arm.*v, w, x.*shoulder_x, shoulder_y", command.err)
+
+
+@pytest.mark.gazebo
+def test_the_planar_arm_presses_its_buttons_in_gazebo():
+    pytest.importorskip("gz")
+    with table_of("planar5", arm="gazebo") as table:
+        command = table.command("babble", "--duration", 40)
+        assert command.code == 0, command.err
+        presses_in_order_while_speed_and_position_change(table, train_the_task())
