@@ -57,9 +57,10 @@ class Babbling:
             raise InputError(f"The driver needs a height of {least:g} m or more.")
         archive.require_room(self._path, HandMap)
         senses.place(HAND)
-        self._surface = Surface.near(chain, np.array(senses.pose()), goal.height)
+        pose = np.array(senses.pose())
+        self._surface = Surface.near(chain, pose, goal.height)
         self._began, self._duration = senses.now, goal.duration - SETTLE_SECONDS
-        self._babbler = Babbler(self._surface, self._began + self._duration, goal.seed)
+        self._babbler = Babbler(self._surface, pose, self._began + self._duration, goal.seed)
         self._joints: list[Floats] = []
         self._sightings: list[Floats] = []
 

@@ -14,11 +14,12 @@ from ff_description.urdf import read_chain
 
 
 @cache
-def _babble(urdf):
+def _babble(urdf, start=None):
     """A perfect arm under a noisy camera with the simulator's view, whose stamps are 60 ms late."""
     chain, rng = read_chain(urdf_path(urdf)), np.random.default_rng(0)
-    surface = Surface.near(chain, Scene.load().home_pose(chain), 0.015)
-    babbler, joints, sightings = Babbler(surface, deadline=55, seed=0), [], []
+    pose = Scene.load().home_pose(chain) if start is None else np.array(start)
+    surface = Surface.near(chain, pose, 0.015)
+    babbler, joints, sightings = Babbler(surface, pose, deadline=55, seed=0), [], []
     for time in np.arange(0, 56, 0.1):
         babbler.advance(time)
         joints.append([time, *babbler.poses(np.array([time]))[0]])

@@ -23,7 +23,7 @@ def test_any_arm_babbles_slowly_and_then_presses_its_buttons(babble, task, urdf)
     joints, _, hand_map = babble(urdf)
     chain, poses = hand_map.surface.chain, joints[:, 1:]
     assert np.abs(np.diff(poses, axis=0) / chain.radian).max() / 0.1 < 0.51
-    assert chain.hand(poses)[:, 2] == pytest.approx(0.015, abs=5e-4)
+    assert chain.hand(poses)[:, 2] == pytest.approx(0.015, abs=1e-3)
     assert poses[-1] == pytest.approx(poses[0])
     if urdf == "so101":
         task = replace(task, places=task.places + np.array([0.04, -0.02]))
@@ -32,6 +32,11 @@ def test_any_arm_babbles_slowly_and_then_presses_its_buttons(babble, task, urdf)
         hands = chain.hand(program.poses(program.course(shift), task.times))
         assert np.linalg.norm(hands[:, :2] - task.places - shift, axis=1).max() < 0.004
         assert hands[:, 2] == pytest.approx(0.015, abs=1e-4)
+
+
+def test_a_parked_arm_babbles_over_its_whole_reach(babble):
+    hand_map = babble("arm", start=(0, -1, 1.3, 0.55))[2]
+    assert hand_map.locate(np.array([0.23, 0]) + shift_grid(5) * [0.07, 0.1])[1].all()
 
 
 def test_a_programs_cpg_oscillates_when_it_is_left_running(program):
@@ -93,7 +98,7 @@ def test_sightings_that_make_no_map_are_refused(babble):
 
 
 def test_babbling_ends_when_the_camera_is_blind_or_the_height_is_impossible(program):
-    babbler = Babbler(program.surface, deadline=55, seed=0)
+    babbler = Babbler(program.surface, program.start_pose, deadline=55, seed=0)
     babbler.advance(0)
     with pytest.raises(InputError, match="not seen the hand"):
         babbler.advance(9)

@@ -25,7 +25,8 @@ from ff_interfaces.srv import AdjustProgram, ClaimArm, PlaceObject, ReleaseArm, 
 from ff_ros import qos
 from ff_ros.client import Client, GraphError
 from ff_ros.messages import header_at, seconds
-from harness import PATIENCE, Command, ffmodel
+from harness import JOINTS, PATIENCE, Command, ffmodel, up
+from stand_in import Bringup
 
 TASK = """
 buttons:
@@ -217,7 +218,7 @@ def test_the_arm_taps_round_the_object_and_presses_a_users_buttons(tmp_path):
 
 def test_the_commands_drive_the_planar_arm_and_refuse_another_arms_program():
     with table_of("planar5") as table:
-        command = table.command("babble")
+        command = table.command("babble", "--duration", 40)
         assert command.code == 0, command.err
         path = train_the_task()
         presses_in_order_while_speed_and_position_change(table, path)
@@ -233,6 +234,20 @@ def test_the_commands_drive_the_planar_arm_and_refuse_another_arms_program():
         command = table.command("run", "other.npz")
         assert command.code == 2
         assert re.search(r"another arm.*v, w, x.*shoulder_x, shoulder_y", command.err)
+
+
+def test_a_real_arm_babbles_only_when_its_table_is_clear_and_its_hand_is_seen():
+    made, pose = [], dict.fromkeys([*JOINTS, "gripper_left_joint"], 0.0)
+    words = ("--arm", "ros2_control", "--only", "arm_driver,cpg_controller")
+    with up(
+        *words, prepare=lambda client: made.append(Bringup(client.node, pose, JOINTS))
+    ) as graph:
+        command = Command("cpg", "babble").finish(graph.client)
+        assert (command.code, "confirm with --clear" in command.err) == (2, True)
+        for clear, cause in ((False, "set table_is_clear"), (True, "Nothing publishes tracks")):
+            result = pursue(graph.client, Babble.Goal(path="map.npz", table_is_clear=clear))
+            assert (result.started, cause in result.message) == (False, True)
+    assert made[0].commands == 0
 
 
 @pytest.mark.gazebo

@@ -11,7 +11,7 @@ SHORTEST_SECONDS, LONGEST_SECONDS = 15.0, 60.0
 SPEED = 0.5
 """Of the fastest joint, in rad/s. It is also at most half of the driver's limit."""
 REACH = 1.5
-"""No free joint goes further than this many radians from where it began."""
+"""No goal is further than this many radians from the surface's centre, in any free joint."""
 
 _RAMP_SECONDS = 0.25
 _SLACK_SECONDS = 0.3
@@ -25,12 +25,12 @@ _BLIND_SECONDS = 8.0
 class Babbler:
     """Plans a stroke at a time. It turns back where the camera loses the hand, and stays away."""
 
-    def __init__(self, surface: Surface, deadline: float, seed: int) -> None:
+    def __init__(self, surface: Surface, pose: Floats, deadline: float, seed: int) -> None:
         self._surface, self._deadline, self._rng = surface, deadline, np.random.default_rng(seed)
         self._speeds = np.minimum(SPEED * surface.chain.radian, surface.chain.max_speed / 2)
-        origin = np.zeros((1, surface.free.sum()))
-        self._goals, self._hidden = origin, origin[:0]
-        self._times, self._poses = np.array([-np.inf]), surface.centre[None]
+        self._start = surface.nearest(pose)
+        self._goals, self._hidden = self._start[None], self._start[None][:0]
+        self._times, self._poses = np.array([-np.inf]), surface.poses(self._start[None])
         self._sightings: list[Floats] = []
         self._last_seen = -np.inf
         self._retreating = self._returning = False
@@ -45,7 +45,7 @@ class Babbler:
         self._last_seen = time
 
     def advance(self, now: float) -> None:
-        """Begin a new stroke if one is due. The last one is back at the centre by the deadline."""
+        """Begin a new stroke if one is due. The last one is back at the start by the deadline."""
         if self._times[0] == -np.inf:
             self._last_seen = now
         if now - self._last_seen > _BLIND_SECONDS:
@@ -57,18 +57,18 @@ class Babbler:
         if lost:
             self._hidden = np.vstack([self._hidden, here])
             # Back the way it came and, if that did not help, to where babbling began.
-            goal = 0 * here if self._retreating else self._coordinates(self._last_seen - 0.5)
+            goal = self._start if self._retreating else self._coordinates(self._last_seen - 0.5)
         else:
             goal = self._least_known(here)
             self._goals = np.vstack([self._goals, goal])
         self._retreating = lost
         goal = self._farthest(here, goal[None])[0]
-        way_back = max(self._stroke(end, 0 * end)[0][-1] for end in (here, goal))
+        way_back = max(self._stroke(end, self._start)[0][-1] for end in (here, goal))
         left = self._deadline - now - _RAMP_SECONDS
         spare = left - way_back - _RAMP_SECONDS - _SLACK_SECONDS
         self._returning = spare < _SLACK_SECONDS
         if self._returning:
-            goal, spare = self._farthest(here, 0 * here[None])[0], left
+            goal, spare = self._farthest(here, self._start[None])[0], left
         self._plan(*self._stroke(here, goal), now, spare)
 
     def finished(self, now: float) -> bool:

@@ -34,19 +34,25 @@ class Surface:
 
     @classmethod
     def near(cls, chain: Chain, pose: Floats, height: float) -> "Surface":
-        """The surface around the nearest such pose. Raises InputError if there is none.
+        """The surface for an arm that is in `pose`. Raises InputError if there is none.
 
+        At its centre, the joints that raise the hand are near the middle of their ranges.
         The hand is upright if it can be, or else keeps its tilt, if it has the joints for that.
         """
         everything = np.ones(len(pose), bool)
+        rises = np.abs(chain.jacobian(chain.frames(pose))[2:5]).max(axis=0) > _LEAST_LEVER
+        middle = np.nan_to_num([chain.lower, chain.upper], posinf=0, neginf=0).mean(axis=0)
         for up in (np.eye(3)[2], chain.frames(pose)[-1, 2, :3], np.zeros(3)):
             draft = cls(chain, height, up, pose, everything)
-            centre = draft._settle(np.array(pose, float), everything, within_limits=True)
+            centre = draft._settle(np.where(rises, middle, pose), everything, within_limits=True)
             slopes = draft._errors_and_slopes(centre, everything)[1]
             bound = int(np.linalg.matrix_rank(slopes, _LEAST_LEVER))
             if np.abs(draft._errors(centre)).max() < _TOLERANCE and len(pose) - bound >= 2:
                 return cls(chain, height, up, centre, _best_free_joints(slopes, bound))
-        raise InputError(f"This arm cannot move its hand about at a height of {height:g} m.")
+        raise InputError(
+            f"This arm cannot move its hand about at a height of {height:g} m. "
+            f"The hand is now at {chain.hand(pose)[2]:.3f} m."
+        )
 
     @property
     def bounds(self) -> tuple[Floats, Floats]:
@@ -63,6 +69,12 @@ class Surface:
         poses = np.tile(self.centre, (*coordinates.shape[:-1], 1))
         poses[..., self.free] += coordinates * self.chain.radian[self.free]
         return poses if self.free.all() else self._settle(poses, ~self.free)
+
+    def nearest(self, pose: Floats) -> Floats:
+        """The coordinates of the nearest pose on the surface or, if that is no good, the centre."""
+        settled = self._settle(pose, np.ones(len(pose), bool), within_limits=True)
+        coordinates = self.coordinates(settled)
+        return coordinates * self.allows(self.poses(coordinates))
 
     def allows(self, poses: Floats) -> Flags:
         """Whether each pose is on the surface, within the limits, and has no joint at the table."""

@@ -73,7 +73,7 @@ def babble(
         if not (simulated or clear):
             warning = (
                 f"For {duration:g} s the hand will sweep the table at a height of {height:g} m, "
-                f"turning joints by up to {REACH:g} rad each way."
+                f"with joints turning through as much as {2 * REACH:g} rad."
             )
             if not sys.stdin.isatty():
                 raise InputError(f"{warning} Clear the table, and confirm with --clear.")
