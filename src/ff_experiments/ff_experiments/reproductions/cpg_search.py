@@ -174,6 +174,7 @@ def _rows(
 def _paths(best: dict[str, dict[Rhythm, Network]]) -> Figure:
     figure = Figure(figsize=(11, 7.4), layout="constrained")
     figure.suptitle("The hand under the GA's best CPG of each rhythm, with no controller")
+    figure.supxlabel("It starts at the dot. The squares are the buttons.", fontsize="medium")
     for row, (name, cpgs) in zip(figure.subplots(len(best), 3), best.items(), strict=True):
         for axes, rhythm in zip(row, Rhythm, strict=True):
             axes.set(title=f"{TITLES[name]}, {rhythm}", aspect="equal", adjustable="datalim")
@@ -182,11 +183,8 @@ def _paths(best: dict[str, dict[Rhythm, Network]]) -> Figure:
                 axes.set(xticks=[], yticks=[])
                 continue
             path = arm.hand(run_alone(cpgs[rhythm], _DRAWN_STEPS)[:, : arm.COMMANDS])
-            lines = axes.plot(*path.T, linewidth=1, marker="o", markevery=[0])
-            lines += axes.plot(*BUTTONS.T, "s", color="grey")
-    figure.legend(
-        lines, ["the hand, from its start", "buttons"], loc="outside lower center", ncols=2
-    )
+            axes.plot(*path.T, linewidth=1, marker="o", markevery=[0])
+            axes.plot(*BUTTONS.T, "s", color="grey")
     return figure
 
 
