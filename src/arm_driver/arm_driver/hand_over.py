@@ -33,4 +33,4 @@ class HandOver:
         closing = max(_SHORTEST_SECONDS, _PEAK_OF_SMOOTH_STEP * widest / _SPEED_SHARE)
         closed, turned = min(1, self._elapsed / closing), min(1, self._elapsed / _SHORTEST_SECONDS)
         gap = position * (1 - closed) ** 2 * (1 + 2 * closed)
-        return gap + velocity * self._elapsed * (1 - turned) ** 2
+        return np.asarray(gap + velocity * self._elapsed * (1 - turned) ** 2, float)

@@ -47,9 +47,13 @@ class Senses:
             return None
         return np.array([self.joints[name] for name in self.chain.names])
 
+    def tracking(self) -> bool:
+        """Whether tracks are arriving."""
+        return abs(self.now - self.tracked) <= _FRESH_SECONDS
+
     def place(self, mark: str) -> Floats:
         """Where a mark is. Raises InputError unless it was just seen."""
-        if self.now - self.tracked > _FRESH_SECONDS:
+        if not self.tracking():
             raise InputError("Nothing publishes tracks. Start the graph with a camera and a rig.")
         time, place = self._last_seen.get(mark, (-math.inf, np.zeros(2)))
         if self.tracked - time > _FRESH_SECONDS:

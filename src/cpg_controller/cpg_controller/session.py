@@ -80,8 +80,8 @@ class Session:
 
         if not await until(node, ready, _PATIENCE_SECONDS) or senses.chain is None:
             raise InputError("arm_driver or the joint states do not answer.")
-        # A graph that is starting gets time for its first image.
-        await until(node, lambda: math.isfinite(senses.tracked), _TRACKS_SECONDS)
+        # A graph that is starting gets time for its first image, and a busy node to catch up.
+        await until(node, senses.tracking, _TRACKS_SECONDS)
         activity = begin(goal, senses.chain, senses)
         request = ClaimArm.Request(sender=node.get_name(), channels=list(senses.chain.names))
         claim = self._claims.call_async(request)

@@ -58,17 +58,17 @@ class Babbler:
             self._hidden = np.vstack([self._hidden, here])
             # Back the way it came and, if that did not help, to where babbling began.
             goal = self._start if self._retreating else self._coordinates(self._last_seen - 0.5)
+            goal = self._way_back(here, goal)
         else:
             goal = self._least_known(here)
             self._goals = np.vstack([self._goals, goal])
         self._retreating = lost
-        goal = self._farthest(here, goal[None])[0]
-        way_back = max(self._stroke(end, self._start)[0][-1] for end in (here, goal))
+        returning = max(self._stroke(end, self._start)[0][-1] for end in (here, goal))
         left = self._deadline - now - _RAMP_SECONDS
-        spare = left - way_back - _RAMP_SECONDS - _SLACK_SECONDS
+        spare = left - returning - _RAMP_SECONDS - _SLACK_SECONDS
         self._returning = spare < _SLACK_SECONDS
         if self._returning:
-            goal, spare = self._farthest(here, self._start[None])[0], left
+            goal, spare = self._way_back(here, self._start), left
         self._plan(*self._stroke(here, goal), now, spare)
 
     def finished(self, now: float) -> bool:
@@ -78,10 +78,15 @@ class Babbler:
     def _coordinates(self, time: float) -> Floats:
         return self._surface.coordinates(self.poses(np.array([time]))[0])
 
+    def _way_back(self, here: Floats, goal: Floats) -> Floats:
+        """To a known place the hand may pass out of sight."""
+        return self._farthest(here, goal[None], self._hidden[:0])[0]
+
     def _least_known(self, here: Floats) -> Floats:
         """A goal that is new to the joints and, by a rough linear guess, on the table."""
         lower, upper = np.clip(self._surface.bounds, -REACH, REACH)
-        goals = self._farthest(here, self._rng.uniform(lower, upper, (_CANDIDATES, len(here))))
+        wishes = self._rng.uniform(lower, upper, (_CANDIDATES, len(here)))
+        goals = self._farthest(here, wishes, self._hidden)
         seen = np.reshape(self._sightings, (-1, 2 + len(here)))
         known, features = np.vstack([self._goals, seen[:, 2:]]), np.eye(len(here))
         if len(self._goals) > len(here):
@@ -90,10 +95,10 @@ class Babbler:
             features = np.hstack([features, _RADIANS_PER_METRE * to_table])
         return goals[_distances(goals @ features, known @ features).argmax()]
 
-    def _farthest(self, here: Floats, goals: Floats) -> Floats:
-        """How far the way to each goal is open."""
+    def _farthest(self, here: Floats, goals: Floats, avoided: Floats) -> Floats:
+        """How far the way to each goal is open, without nearing any of `avoided`."""
         paths = np.linspace(here, goals, _POINTS // 2, axis=1)
-        nearness = _distances(paths, self._hidden)
+        nearness = _distances(paths, avoided)
         good = self._surface.allows(self._surface.poses(paths))
         good &= (nearness > _SAME_POSE) | (nearness >= nearness[:, :1])
         steps = np.logical_and.accumulate(good[:, 1:], axis=1).sum(axis=1)

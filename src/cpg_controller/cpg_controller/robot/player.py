@@ -40,7 +40,7 @@ class Player:
         self.clock, self.follow = 0.0, program.task.follow
         self.speed = self._wanted_speed = min(1.0, self.fastest)
         self.shift: Floats = np.zeros(2)
-        self._wanted_shift = self.shift
+        self._wanted_shift: Floats = np.zeros(2)
         self._fastest_shift = program.fastest_shift(max_speeds)
         self._course = program.course(self.shift)
         self._now: float | None = None
