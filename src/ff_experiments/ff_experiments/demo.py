@@ -8,13 +8,14 @@ import numpy as np
 from tqdm import tqdm
 
 from ff_experiments.paper_task import SEQUENCES, plan_lesson
-from ff_experiments.progress import train_showing_progress
+from ff_experiments.progress import learning_bar
 from ff_experiments.stage import Stage
 from ff_model import model_file
 from ff_model.errors import InputError
 from ff_model.model import Model
 from ff_model.recording import Recording, bridge_gaps
 from ff_model.segmentation import Segment
+from ff_model.training import train
 from ff_ros.client import Client
 from ff_teaching.reading import read_recordings
 from ff_viz.figures import Timeline
@@ -49,7 +50,8 @@ def run_demo(client: Client, out: Path, seed: int) -> list[str]:
         stage.teach(name, plan_lesson(sequence, stage.scene, rng), bags / name)
 
     lessons = read_recordings([bags / name for name in SEQUENCES])
-    model = train_showing_progress(lessons, seed=seed)
+    with learning_bar() as progress:
+        model = train(lessons, seed=seed, progress=progress)
     model_file.save(model, model_path)
 
     stage.load_model(model_path)

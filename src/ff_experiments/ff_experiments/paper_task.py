@@ -16,6 +16,8 @@ SEQUENCES = {
     "seq6": "CE C CE C HO",
     "seq7": "CE HO CE HO",
 }
+# The two behaviours of the paper's section 3.2: the object in the centre, and on the left.
+RIVALS = {"approach": "AO HO", "curve": "CE C HO"}
 LEFT = (0.24, 0.10)
 
 _SAMPLE_SECONDS = 0.02
@@ -47,12 +49,13 @@ class Lesson:
     labels: list[tuple[float, float, str]]
 
 
-def _strokes(scene: Scene) -> dict[str, _Stroke]:
-    x, y = scene.object_start
+def _strokes(scene: Scene, place: tuple[float, float]) -> dict[str, _Stroke]:
+    x, y = place
+    pushed = LEFT[1] - scene.object_start[1]
     touching = scene.object_radius + 0.003
     return {
         "AO": _Stroke((x, y - touching - 0.008), 1.8),
-        "PO": _Stroke((LEFT[0], LEFT[1] - touching), 1.8),
+        "PO": _Stroke((x, y + pushed - touching), 1.8),
         "IC": _Stroke((0.195, -0.02), 2.4, bow=(-0.035, 0.01)),
         "TO": _Stroke((LEFT[0], LEFT[1] - touching - 0.003), 1.6, bow=(0.015, -0.008)),
         "HO": _Stroke(scene.home, 2.2),
@@ -61,9 +64,15 @@ def _strokes(scene: Scene) -> dict[str, _Stroke]:
     }
 
 
-def plan_lesson(sequence: str, scene: Scene, rng: np.random.Generator) -> Lesson:
-    """One take of a sequence such as "AO PO HO", from home."""
-    names, strokes = sequence.split(), _strokes(scene)
+def plan_lesson(
+    sequence: str,
+    scene: Scene,
+    rng: np.random.Generator,
+    place: tuple[float, float] | None = None,
+) -> Lesson:
+    """One take of a sequence such as "AO PO HO", from home. `place` moves the object's centre."""
+    place = place or scene.object_start
+    names, strokes = sequence.split(), _strokes(scene, place)
     points, labels = [np.array(scene.home)], []
     for name in names:
         stroke, start, began = strokes[name], points[-1], (len(points) - 1) * _SAMPLE_SECONDS
@@ -76,5 +85,5 @@ def plan_lesson(sequence: str, scene: Scene, rng: np.random.Generator) -> Lesson
         points.extend([end] * round(rng.uniform(*_PAUSE_SECONDS) / _SAMPLE_SECONDS))
         labels.append((began, (len(points) - 1) * _SAMPLE_SECONDS, name))
     # Going to the centre would shove an object that lay there.
-    object_start = LEFT if "CE" in names else scene.object_start
+    object_start = LEFT if "CE" in names else place
     return Lesson(object_start, np.arange(len(points)) * _SAMPLE_SECONDS, np.array(points), labels)

@@ -1,28 +1,21 @@
-"""Training with a progress bar on standard error."""
+"""A progress bar for training, on standard error."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from tqdm import tqdm
 
-from ff_model.model import Model
-from ff_model.recording import Recording
-from ff_model.settings import Settings
-from ff_model.training import train
-
-# The lower level takes nearly all of the time.
-_SPANS = {"lower": (0, 95), "higher": (95, 100)}
+from ff_model.lower import Progress
 
 
-def train_showing_progress(
-    recordings: Sequence[Recording], settings: Settings | None = None, seed: int = 0
-) -> Model:
-    """`ff_model.training.train`. The bar appears only once the recordings are accepted."""
+@contextmanager
+def learning_bar() -> Iterator[Progress]:
+    """What `train` and its like take as `progress`. The bar appears only once training begins."""
     layout = "{l_bar}{bar}| {elapsed}<{remaining}{postfix}"
     with tqdm(total=100, desc="Learning", bar_format=layout, delay=1e-3) as bar:
 
-        def show(level: str, done: float, error: float) -> None:
-            first, last = _SPANS[level]
-            bar.set_postfix_str(f"{level} level, error {error:.1e}", refresh=False)
-            bar.update(round(first + done * (last - first)) - bar.n)
+        def show(done: float, error: float) -> None:
+            bar.set_postfix_str(f"error {error / 4:.1e}", refresh=False)
+            bar.update(round(100 * done) - bar.n)
 
-        return train(recordings, settings, seed, show)
+        yield show

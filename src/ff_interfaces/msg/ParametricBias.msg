@@ -1,7 +1,8 @@
 # The bias in force at one step.
 std_msgs/Header header
 int64 step
-# From -1 to 1. All 0, with empty names, while no primitive runs.
+# From -1 to 1. With no goal, this and the names are what the motion is recognised as.
+# While a goal approaches its start, they are 0 and empty.
 float64[] bias
 string primitive
 string behaviour

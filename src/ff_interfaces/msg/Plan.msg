@@ -1,14 +1,26 @@
-# What the higher level asks of the lower one.
+# What the higher level asks of the lower one. ff_model.signals.TopDown has the details.
 std_msgs/Header header
 string model_digest
 # The lease on the arm to command under, and the joints that it covers. 0 asks for nothing.
 uint64 lease
 string[] joint_names
-# The joints' pose at the behaviour's start, which is commanded while the schedule is empty.
+string[] grippers
+# The joints' pose to command while run is 0.
 float64[] posture
-# The schedule: an entry for each step from first_step on. bias is steps x PB units.
-int64 first_step
+
+# A new run is taken up at its step join, in the scaled state start.
+int64 run
+int64 join
+float64[] start
+float64 speed
+bool paused
+# The schedule: an entry for each of the run's steps from first on. bias and manner have a row each.
+int64 first
 int32[] primitive
 float64[] bias
 float64[] phase
 float64[] pace
+float64[] manner
+int64[] places
+# k_top, k_bp, k_nb, l, epsilon and eta for the paper's Eq. 4 and 5. Empty for the default.
+float64[] rule

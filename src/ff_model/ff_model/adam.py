@@ -25,10 +25,22 @@ class Adam(NamedTuple):
     decay: float
 
 
-def new_adam(values: Floats, gradient: Floats, decay: float = 0.0) -> Adam:
-    """An optimiser that moves `values` in place."""
+def new_adam(values: Floats, gradient: Floats, decay: float = 0.0, parts: int = 1) -> Adam:
+    """An optimiser that moves `values` in place, or several for equal `parts` of them."""
     mean, square = np.zeros((2, values.size), np.float32)
-    return Adam(values.reshape(-1), gradient.reshape(-1), mean, square, np.zeros(1), float(decay))
+    updates = np.zeros(parts)
+    return Adam(values.reshape(-1), gradient.reshape(-1), mean, square, updates, float(decay))
+
+
+@helper
+def part_of(adam: Adam, part: int) -> Adam:
+    """The optimiser of one part of the values."""
+    size = len(adam.values) // len(adam.updates)
+    own = slice(part * size, (part + 1) * size)
+    counter = adam.updates[part : part + 1]
+    return Adam(
+        adam.values[own], adam.gradient[own], adam.mean[own], adam.square[own], counter, adam.decay
+    )
 
 
 @helper

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ff_model.adam import Adam, new_adam, update
-from ff_model.arrays import Floats, Integers
+from ff_model.adam import Adam, new_adam, part_of, update
+from ff_model.arrays import Flags, Floats, Integers
 from ff_model.compiled import helper, kernel
 from ff_model.kernels import (
     Deltas,
@@ -16,15 +16,18 @@ from ff_model.kernels import (
     Units,
     Weights,
     backward,
+    compare,
     forward,
     transpose,
 )
-from ff_model.network import Batch, Drive, Network, new_transposed, zero_weights
-from ff_model.vector import LANES, ROWS, full, load, matrix, repeat_row, store, zero_nan
+from ff_model.network import Batch, Drive, Network, new_transposed, no_gradient, zero_weights
+from ff_model.vector import LANES, ROWS, full, load, matrix, store
 
 _ROWS_PER_UPDATE = 1024
 _REPORTS = 40
 _NOISE_TILES = 509
+# A context is updated once an epoch, and has to travel further than a weight.
+_CONTEXT_HASTE = 2.0
 
 
 class _Problem(NamedTuple):
@@ -41,6 +44,7 @@ class _Starts(NamedTuple):
     gradient: Floats
     learned: Floats
     noise: Floats
+    adam: Adam
 
 
 class _Scratch(NamedTuple):
@@ -69,18 +73,12 @@ def _differentiate(
         store(inputs.observed, first, j, start)
 
     forward(weights, units, inputs, first, last, trace)
-    squares = load(scratch.squares, 0, 0)
-    for row in range(0, last - first, ROWS):
-        for j in range(0, units.state, LANES):
-            target = load(problem.targets, first + row, j)
-            error = zero_nan(target, load(trace.predicted, row, j) - target)
-            store(deltas.predicted, row, j, error)
-            squares = squares + error * error
-    store(scratch.squares, 0, 0, squares)
+    squares = compare(units, problem.targets, first, last, deltas)
+    store(scratch.squares, 0, 0, load(scratch.squares, 0, 0) + squares)
     backward(scratch.transposed, units, inputs, first, last, trace, deltas, gradient)
 
     for j in range(0, units.state, LANES):
-        learned = repeat_row(starts.learned, 0, j) * load(inputs.feed, first, j)
+        learned = load(starts.learned, block * ROWS, j) * load(inputs.feed, first, j)
         store(starts.gradient, block * ROWS, j, learned * load(deltas.state, 0, j))
 
 
@@ -92,7 +90,7 @@ def _descend(
     problem: _Problem,
     starts: _Starts,
     scratch: _Scratch,
-    optimisers: tuple[Adam, Adam],
+    adam: Adam,
     chosen: Integers,
     draws: Integers,
     rates: Floats,
@@ -102,14 +100,13 @@ def _descend(
     known = 0
     for i in range(len(rates)):
         transpose(weights, units, scratch.transposed)
-        for adam in optimisers:
-            adam.gradient[:] = 0
+        adam.gradient[:] = 0
         for k in range(chosen.shape[1]):
             block, draw = chosen[i, k], draws[i, k]
             _differentiate(weights, gradient, units, problem, starts, scratch, block, draw)
             known += problem.known[block]
-        for adam in optimisers:
-            update(adam, rates[i])
+            update(part_of(starts.adam, block), _CONTEXT_HASTE * rates[i])
+        update(adam, rates[i])
     return float(scratch.squares.sum()) / max(known, 1)
 
 
@@ -117,7 +114,8 @@ class Descent:
     """Trains a network to predict `targets`, (steps, visible) each, where they are not NaN.
 
     `start_noise` is added to the visible units' first state, so that the dynamics learn to
-    contract towards the targets. `learn_context` also fits each sequence's first context.
+    contract towards the targets. `learn_context` also fits the first context of every
+    sequence, or of the flagged ones. A `frozen` network keeps its weights.
     """
 
     def __init__(
@@ -129,11 +127,13 @@ class Descent:
         *,
         decay: float = 0.0,
         start_noise: float = 0.0,
-        learn_context: bool = False,
+        learn_context: bool | Flags = False,
+        frozen: bool = False,
     ) -> None:
         sizes = network.sizes
         batch = Batch(sizes, drives)
-        self.network, self.gradient, self._rng = network, zero_weights(sizes), rng
+        self.network, self._rng = network, rng
+        self.gradient = no_gradient() if frozen else zero_weights(sizes)
 
         packed = batch.pack(targets, fill=np.nan, width=sizes.state)
         known = np.add.reduceat(np.isfinite(packed).sum(axis=1), batch.blocks[:, 0])
@@ -141,20 +141,19 @@ class Descent:
         self._blocks_per_update = min(len(known), -(-_ROWS_PER_UPDATE * len(known) // len(packed)))
 
         first_steps = batch.inputs.observed[(batch.blocks[:, :1] + np.arange(ROWS)).ravel()]
-        learned, noise = matrix(1, sizes.state), matrix(_NOISE_TILES * ROWS, sizes.state)
-        learned[0, sizes.visible : sizes.state] = learn_context
+        learned, noise = np.zeros_like(first_steps), matrix(_NOISE_TILES * ROWS, sizes.state)
+        learned[batch.slots, sizes.visible : sizes.state] = np.reshape(learn_context, (-1, 1))
         noise[:, : sizes.visible] = rng.normal(0, start_noise, (len(noise), sizes.visible))
-        self._starts = _Starts(first_steps, np.zeros_like(first_steps), learned, noise)
+        slopes = np.zeros_like(first_steps)
+        adam = new_adam(first_steps, slopes, parts=len(known))
+        self._starts = _Starts(first_steps, slopes, learned, noise, adam)
         self._slots = batch.slots
 
         trace = batch.new_trace()
         deltas = batch.new_deltas(trace, with_bias=False)
         self._scratch = _Scratch(new_transposed(sizes), trace, deltas, matrix(ROWS, LANES))
-        moving = len(first_steps) if learn_context else 0
-        self._optimisers = (
-            new_adam(network.weights.flat, self.gradient.flat, decay),
-            new_adam(first_steps[:moving], self._starts.gradient[:moving]),
-        )
+        moving = network.weights.flat[: len(self.gradient.flat)]
+        self._adam = new_adam(moving, self.gradient.flat, decay)
 
     @property
     def contexts(self) -> Floats:
@@ -183,7 +182,7 @@ class Descent:
             self._problem,
             self._starts,
             self._scratch,
-            self._optimisers,
+            self._adam,
             np.resize(self._rng.permuted(epochs, axis=1), shape),
             self._rng.integers(_NOISE_TILES, size=shape),
             rates,

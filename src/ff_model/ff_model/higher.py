@@ -4,7 +4,8 @@ Behaviours share prefixes, so each starts from a context of its own, which is le
 behaviour gets a fresh context every PHRASE chunks, which keeps the gradient's path short.
 """
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from ff_model.vector import round_up
 PHRASE = 8
 
 _RATE = 0.01
+# It trains on until every plan comes out exactly.
+_EPOCHS = (2000, 4000, 8000)
 # Outputs reach beyond the codes' ±1, so that tanh does not saturate on them.
 _GAIN = 3.0
 # Durations are logarithms relative to the primitive's typical one; this keeps them within _GAIN.
@@ -33,44 +36,39 @@ def unfold(network: Network, primitives: Primitives, contexts: Floats, length: i
         states = np.vstack(network.run([_drive(state[None], visible) for state in states]))
         for phrase, state in zip(phrases, states, strict=True):
             phrase.append(_decode(primitives, state[:visible]))
-            state[:visible] = _encode(primitives, phrase[-1])
+            state[:visible] = _encode(primitives, phrase[-1], visible - 1)
     return [chunk for phrase in phrases for chunk in phrase][:length]
 
 
-class HigherTraining:
-    """Fits the higher level, and a first context for each phrase, to lists of chunks."""
+def fit(
+    plans: Sequence[Sequence[Chunk]],
+    primitives: Primitives,
+    settings: Settings,
+    rng: np.random.Generator,
+) -> tuple[Network, list[Floats]]:
+    """A network that unfolds these plans, and for each plan the first context of each phrase."""
+    phrases = [[plan[i : i + PHRASE] for i in range(0, len(plan), PHRASE)] for plan in plans]
+    sizes = _sizes(sum(map(len, plans)), primitives, settings)
+    gain = np.repeat([_GAIN, 1.0], [sizes.visible, sizes.context])
+    network = Network(sizes, np.zeros(sizes.state), gain)
+    network.randomise(rng)
 
-    def __init__(
-        self,
-        behaviours: Sequence[Sequence[Chunk]],
-        primitives: Primitives,
-        settings: Settings,
-        rng: np.random.Generator,
-    ) -> None:
-        phrases = [[b[i : i + PHRASE] for i in range(0, len(b), PHRASE)] for b in behaviours]
-        self._phrase_ends = np.cumsum([len(each) for each in phrases])
-        sizes = _sizes(sum(map(len, behaviours)), primitives, settings)
-        gain = np.repeat([_GAIN, 1.0], [sizes.visible, sizes.context])
-        self.network = Network(sizes, np.zeros(sizes.state), gain)
-        self.network.randomise(rng)
+    drives, targets = [], []
+    for phrase in (phrase for each in phrases for phrase in each):
+        targets.append(np.array([_encode(primitives, c, sizes.visible - 1) for c in phrase]))
+        states = np.pad(targets[-1][:-1], [(1, 0), (0, sizes.context)])
+        states[0, sizes.visible :] = rng.normal(size=sizes.context)
+        drives.append(_drive(states, sizes.visible))
+    descent = Descent(network, drives, targets, rng, learn_context=True)
 
-        drives, targets = [], []
-        for phrase in (phrase for each in phrases for phrase in each):
-            targets.append(np.array([_encode(primitives, chunk) for chunk in phrase]))
-            states = np.pad(targets[-1][:-1], [(1, 0), (0, sizes.context)])
-            states[0, sizes.visible :] = rng.normal(size=sizes.context)
-            drives.append(_drive(states, sizes.visible))
-        self._descent = Descent(self.network, drives, targets, rng, learn_context=True)
-        self._updates = settings.higher_updates or round(4000 * self._descent.updates_per_epoch)
-
-    def run(self) -> Iterator[tuple[float, float]]:
-        """Train, yielding the share that is done and the error."""
-        return self._descent.anneal(self._updates, _RATE)
-
-    @property
-    def contexts(self) -> list[Floats]:
-        """For each behaviour, the first context of each of its phrases."""
-        return np.split(self._descent.contexts, self._phrase_ends[:-1])
+    attempts = [round(epochs * descent.updates_per_epoch) for epochs in _EPOCHS]
+    for updates in [settings.higher_updates] if settings.higher_updates else attempts:
+        deque(descent.anneal(updates, _RATE), maxlen=0)
+        contexts = np.split(descent.contexts, np.cumsum([len(each) for each in phrases])[:-1])
+        pairs = zip(contexts, plans, strict=True)
+        if all(unfold(network, primitives, own, len(plan)) == list(plan) for own, plan in pairs):
+            break
+    return network, contexts
 
 
 def _sizes(chunks: int, primitives: Primitives, settings: Settings) -> Sizes:
@@ -86,9 +84,9 @@ def _drive(states: Floats, visible: int) -> Drive:
     return Drive(states, feed, np.empty((len(states), 0)), np.ones(len(states)))
 
 
-def _encode(primitives: Primitives, chunk: Chunk) -> Floats:
+def _encode(primitives: Primitives, chunk: Chunk, width: int) -> Floats:
     stretch = np.log(chunk.duration / primitives.durations[chunk.primitive]) / _DURATION_UNIT
-    return np.append(primitives.codes[chunk.primitive], stretch)
+    return np.append(primitives.codes[chunk.primitive, :width], stretch)
 
 
 def _decode(primitives: Primitives, output: Floats) -> Chunk:

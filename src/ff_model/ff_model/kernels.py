@@ -17,10 +17,11 @@ A block is ROWS sequences that run side by side: row `t * ROWS + i` is step t of
 from typing import NamedTuple
 
 from ff_model.arrays import Floats
-from ff_model.compiled import kernel
+from ff_model.compiled import helper, kernel
 from ff_model.vector import (
     LANES,
     ROWS,
+    Tile,
     add_outer,
     add_product,
     add_rows,
@@ -30,6 +31,7 @@ from ff_model.vector import (
     repeat_row,
     store,
     tanh,
+    zero_nan,
 )
 
 # The weights' gradient is summed over this many rows at a time, while they are in the cache.
@@ -133,7 +135,7 @@ def backward(
     deltas: Deltas,
     gradient: Weights,
 ) -> None:
-    """Back-propagate `deltas.predicted` through time, adding to `gradient`."""
+    """Back-propagate `deltas.predicted` through time, adding to `gradient` if it has rows."""
     for row in range(last - first - ROWS, -1, -ROWS):
         given, slot = first + row, row % SPAN
         for j in range(0, units.state, LANES):
@@ -160,13 +162,26 @@ def backward(
             bias = add_product(full(0), deltas.hidden, slot, w.to_bias, j, units.hidden)
             store(deltas.bias, row, j, bias)
 
-        if slot == 0:
+        if slot == 0 and len(gradient.flat):
             rows = min(SPAN, last - given)
             add_outer(gradient.from_state, trace.state, deltas.hidden, row, rows, units.state)
             add_outer(gradient.from_bias, inputs.bias, deltas.hidden, given, rows, units.bias)
             add_outer(gradient.from_hidden, trace.hidden, deltas.output, row, rows, units.hidden)
             add_rows(gradient.hidden_offset, deltas.hidden, rows)
             add_rows(gradient.output_offset, deltas.output, rows)
+
+
+@helper
+def compare(units: Units, targets: Floats, first: int, last: int, deltas: Deltas) -> Tile:
+    """Turn a block's predictions into their errors, 0 where the target is NaN. Sums the squares."""
+    squares = full(0)
+    for row in range(0, last - first, ROWS):
+        for j in range(0, units.state, LANES):
+            target = load(targets, first + row, j)
+            error = zero_nan(target, load(deltas.predicted, row, j) - target)
+            store(deltas.predicted, row, j, error)
+            squares = squares + error * error
+    return squares
 
 
 @kernel

@@ -1,32 +1,35 @@
 """The lower level: a forward model of the sensory-motor flow, steered by the parametric bias.
 
 It departs from the paper in three ways. It predicts a change, scaled by the chunk's pace, so
-one primitive serves at any speed. Its context is reset when a chunk starts, so primitives run
-in any order. And it sees the chunk's phase beside the bias, so takes of unequal length align.
+one primitive serves for short and long uses. Its context is set anew when a chunk starts, so primitives
+run in any order, each use in its own manner. And it sees the chunk's phase beside the bias, so
+takes of unequal length align. A network with no inputs for the phase runs as the paper's does.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import product
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ff_model.arrays import Floats
 from ff_model.descent import Descent
+from ff_model.lesson import Lesson, Use, uses
 from ff_model.network import Drive, Network, Sizes
-from ff_model.recording import bridge_gaps
 from ff_model.schedule import Chunk, Primitives, Schedule
-from ff_model.segmentation import Segment
 from ff_model.settings import Settings
 from ff_model.vector import round_up
 
-CLOCK_UNITS = 4
+Progress = Callable[[float, float], None]
+"""Called with the share of the training that is done, and its error."""
 
 _RATE = 0.01
 _DECAY = 0.02
-_START_NOISE = 0.08
-# Each segment is also learned faster and slower, or the pace would change the path.
-_STRETCHES = (1.0, 0.6, 2.0)
+_START_NOISE = 0.05
 _CONTEXT_GAIN = 0.3
+_AMPLE_BLENDS, _TAKES_IN_BLEND = 32, 3
+_LEAST_UPDATES, _EPOCHS = 20_000, 1000
+_MANNER_EPOCHS, _MANNER_RATE = 300, 0.03
 
 
 def drive(sizes: Sizes, schedule: Schedule, start: Floats) -> Drive:
@@ -34,9 +37,13 @@ def drive(sizes: Sizes, schedule: Schedule, start: Floats) -> Drive:
     observed, feed = np.zeros((2, len(schedule), sizes.state), np.float32)
     observed[0, : len(start)] = start
     feed[0] = 1
+    clocks = sizes.bias - schedule.bias.shape[1]
+    if clocks == 0:
+        return Drive(observed, feed, schedule.bias, np.ones(len(schedule)))
     new_chunk = schedule.phase == 0
-    observed[new_chunk, sizes.visible :], feed[new_chunk, sizes.visible :] = 0, 1
-    clock = np.cos(np.pi * np.outer(schedule.phase, np.arange(1, CLOCK_UNITS + 1)))
+    feed[new_chunk, sizes.visible :] = 1
+    observed[new_chunk, sizes.visible :] = schedule.manner[new_chunk] if schedule.manner.size else 0
+    clock = np.cos(np.pi * np.outer(schedule.phase, np.arange(1, clocks + 1)))
     return Drive(observed, feed, np.hstack([schedule.bias, clock]), schedule.pace)
 
 
@@ -45,55 +52,97 @@ def roll_out(network: Network, schedule: Schedule, start: Floats) -> Floats:
     return network.run([drive(network.sizes, schedule, start)])[0]
 
 
-class LowerTraining:
-    """Fits the lower level to segmented, scaled recordings, each segment in closed loop."""
-
-    def __init__(
-        self,
-        takes: Sequence[Floats],
-        segments: Sequence[Sequence[Segment]],
-        primitives: Primitives,
-        settings: Settings,
-        rng: np.random.Generator,
-    ) -> None:
-        bridged = [bridge_gaps(take) for take in takes]
-        self.network = _new_network(bridged, primitives, settings)
-        self.network.randomise(rng)
-        drives, targets = [], []
-        for take, starts, parts in zip(takes, bridged, segments, strict=True):
-            for part, stretch in product(parts, _STRETCHES):
-                duration = max(1, round(part.duration * stretch))
-                schedule = primitives.schedule([Chunk(part.primitive, duration)])
-                drives.append(drive(self.network.sizes, schedule, starts[part.start]))
-                targets.append(_between(take, np.linspace(part.start, part.end, duration + 1)[1:]))
-        self._descent = Descent(
-            self.network, drives, targets, rng, decay=_DECAY, start_noise=_START_NOISE
-        )
-        self._updates = settings.lower_updates or max(
-            20_000, round(1000 * self._descent.updates_per_epoch)
-        )
-
-    def run(self) -> Iterator[tuple[float, float]]:
-        """Train, yielding the share that is done and the error."""
-        return self._descent.anneal(self._updates, _RATE)
-
-
-def _between(take: Floats, steps: Floats) -> Floats:
-    """The values at fractional steps. They are missing if a neighbour is."""
-    before, after = take[np.floor(steps).astype(int)], take[np.ceil(steps).astype(int)]
-    values: Floats = before + (steps % 1)[:, None] * (after - before)
-    return values
-
-
-def _new_network(takes: Sequence[Floats], primitives: Primitives, settings: Settings) -> Network:
+def new_network(
+    lessons: Sequence[Lesson], primitives: Primitives, settings: Settings, time_scale: float
+) -> Network:
+    """A network with the size that the lessons ask for, and weights of zero."""
     count, width = primitives.codes.shape
-    visible, context = takes[0].shape[1], settings.lower_context
-    hidden = settings.lower_hidden or min(128, round_up(16 + visible + 2 * count, 16))
-    changes = np.abs(np.vstack([np.diff(take, axis=0) for take in takes])).max(axis=1)
+    visible, context = lessons[0].values.shape[1], settings.lower_context
+    # A segment that changes its direction often, as a rhythm does, needs a finer clock.
+    turns = np.quantile([use.segment.duration for use in uses(lessons)], 0.9) / time_scale
+    clocks = int(np.clip(round_up(int(turns), 4), 4, 32))
+    hidden = settings.lower_hidden or min(128, round_up(8 + visible + 2 * count + 3 * clocks, 16))
+    changes = np.vstack([np.diff(lesson.bridged, axis=0) for lesson in lessons])
+    changes = np.abs(changes).max(axis=1)
     # Twice a brisk step leaves room to correct an error on the way.
-    reach = 2 * changes @ changes / changes.sum()
+    reach = max(2 * changes @ changes / changes.sum(), np.quantile(changes, 0.999))
     return Network(
-        Sizes(visible, context, width + CLOCK_UNITS, hidden),
+        Sizes(visible, context, width + clocks, hidden),
         carry=np.ones(visible + context),
         gain=np.repeat([reach, _CONTEXT_GAIN], [visible, context]),
     )
+
+
+def fit(
+    network: Network,
+    lessons: Sequence[Lesson],
+    primitives: Primitives,
+    settings: Settings,
+    rng: np.random.Generator,
+    progress: Progress,
+    rate: float = _RATE,
+) -> list[Lesson]:
+    """Train the network on each segment in closed loop. Returns the lessons with their manners."""
+    drives, targets = _problem(network, lessons, primitives)
+    # Each is also learned with no manner, so that what the senses can explain is left to them.
+    plain = [replace(each, manners=0 * each.manners) for each in _blends(lessons, rng)]
+    more_drives, more_targets = _problem(network, plain, primitives)
+    own = np.repeat([True, False], [len(drives), len(more_drives)])
+    drives, targets = drives + more_drives, targets + more_targets
+    descent = Descent(
+        network, drives, targets, rng, decay=_DECAY, start_noise=_START_NOISE, learn_context=own
+    )
+    updates = max(_LEAST_UPDATES, round(_EPOCHS * descent.updates_per_epoch))
+    for done, error in descent.anneal(settings.lower_updates or updates, rate):
+        progress(done, error)
+    return fit_manners(network, _with_manners(lessons, descent.contexts), primitives, rng, 0.003)
+
+
+def fit_manners(
+    network: Network,
+    lessons: Sequence[Lesson],
+    primitives: Primitives,
+    rng: np.random.Generator,
+    rate: float = _MANNER_RATE,
+) -> list[Lesson]:
+    """The lessons with the manners in which a frozen network comes closest to them."""
+    drives, targets = _problem(network, lessons, primitives)
+    descent = Descent(network, drives, targets, rng, learn_context=True, frozen=True)
+    for _ in descent.anneal(round(_MANNER_EPOCHS * descent.updates_per_epoch), rate):
+        pass
+    return _with_manners(lessons, descent.contexts)
+
+
+def _blends(lessons: Sequence[Lesson], rng: np.random.Generator) -> Iterator[Lesson]:
+    """The lessons, with like takes of one name mixed, to teach the places between theirs."""
+    families = defaultdict(list)
+    for lesson in lessons:
+        families[lesson.name, lesson.order].append(lesson)
+    for family in families.values():
+        if len(family) == 1:
+            yield family[0]
+            continue
+        for index in range(max(len(family), min(4 * len(family), _AMPLE_BLENDS))):
+            base = family[index % len(family)]
+            mixed = [family[i] for i in rng.permutation(len(family))[:_TAKES_IN_BLEND]]
+            shares = rng.dirichlet(np.full(len(mixed), 0.5))
+            values = np.tensordot(shares, [take.timed_like(base.chunks) for take in mixed], 1)
+            yield replace(base, values=values)
+
+
+def segment_drive(sizes: Sizes, primitives: Primitives, use: Use) -> Drive:
+    """The inputs that run one segment from its own start."""
+    chunk = Chunk(use.segment.primitive, use.segment.duration)
+    return drive(sizes, primitives.schedule([chunk], use.manner[None]), use.start)
+
+
+def _problem(
+    network: Network, lessons: Sequence[Lesson], primitives: Primitives
+) -> tuple[list[Drive], list[Floats]]:
+    every = list(uses(lessons))
+    return [segment_drive(network.sizes, primitives, u) for u in every], [u.targets for u in every]
+
+
+def _with_manners(lessons: Sequence[Lesson], contexts: Floats) -> list[Lesson]:
+    parts = np.split(contexts, np.cumsum([len(lesson.segments) for lesson in lessons]))
+    return [replace(lesson, manners=own) for lesson, own in zip(lessons, parts, strict=False)]

@@ -1,46 +1,73 @@
 """A trained model, and what it can do off-line."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ff_model import higher, lower
+from ff_model import grouping, higher, lower, paper
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
+from ff_model.lesson import Lesson, paper_error, typical
 from ff_model.network import Network
 from ff_model.recording import Recording
 from ff_model.scaling import Scaling
 from ff_model.schedule import Chunk, Primitives, Schedule
 from ff_model.segmentation import Segment, Segmenter
+from ff_model.settings import Settings
 
 
 @dataclass(frozen=True)
 class Behaviour:
-    """A sequence of `length` chunks, which the higher level unfolds from `contexts`.
+    """A sequence of chunks, which the network `higher` unfolds from `contexts`.
 
-    `start` is the scaled state in which it was taught to begin. `error` is the mean squared
-    difference between its rollout and its lesson, on the paper's scale of 0 to 1.
+    `manners` has a row for each chunk, and `start` is the scaled state in which it begins.
+    `error` is the mean squared difference between its rollout and its lesson, on the paper's
+    scale of 0 to 1. It is NaN for a behaviour that was composed.
     """
 
-    start: Floats
+    higher: Network
     contexts: Floats
-    length: int
-    error: float
+    manners: Floats
+    start: Floats
+    error: float = math.nan
+
+    @property
+    def length(self) -> int:
+        return len(self.manners)
+
+
+class Script(NamedTuple):
+    """What a behaviour is to do."""
+
+    chunks: list[Chunk]
+    manners: Floats
+    start: Floats
+
+    @classmethod
+    def of(cls, lesson: Lesson) -> "Script":
+        return cls(lesson.chunks, lesson.manners, lesson.bridged[0])
 
 
 @dataclass(frozen=True)
 class Model:
-    """Both levels, and all that is needed to use them. See `Recording` for `joints`."""
+    """Both levels, and all that is needed to use them. See `Recording` for `joints` and `rig`.
+
+    A model of the paper's recipe has no segmenter.
+    """
 
     rate: float
     channels: tuple[str, ...]
     joints: tuple[str, ...]
+    rig: str
+    settings: Settings
     scaling: Scaling
-    segmenter: Segmenter
+    segmenter: Segmenter | None
     primitives: Primitives
     lower: Network
-    higher: Network
+    lessons: tuple[Lesson, ...]
     behaviours: dict[str, Behaviour]
 
     def behaviour(self, name: str) -> Behaviour:
@@ -53,38 +80,84 @@ class Model:
 
     def plan(self, name: str) -> list[Chunk]:
         """The higher level's closed-loop rollout of a behaviour."""
-        behaviour = self.behaviour(name)
-        return higher.unfold(self.higher, self.primitives, behaviour.contexts, behaviour.length)
+        own = self.behaviour(name)
+        return higher.unfold(own.higher, self.primitives, own.contexts, own.length)
+
+    def schedule(self, name: str) -> Schedule:
+        """A behaviour's plan, step by step."""
+        return self.primitives.schedule(self.plan(name), self.behaviour(name).manners)
 
     def generate(self, name: str) -> Recording:
         """The closed-loop rollout of a behaviour through both levels."""
-        schedule = self.primitives.schedule(self.plan(name))
-        return self.roll_out(name, schedule, self.behaviour(name).start)
+        return self.roll_out(name, self.schedule(name), self.behaviour(name).start)
 
     def generate_under(self, bias: Sequence[float]) -> Recording:
-        """The lower level's rollout under a constant bias, which may be graded.
+        """The lower level's rollout under a constant bias, which may be graded."""
+        return self.roll_out("bias", *self.under(bias))
 
-        It takes its start and its duration from the primitive with the nearest code.
-        """
-        width = self.primitives.codes.shape[1]
-        if len(bias) != width or not np.all(np.abs(bias) <= 1):
-            raise InputError(f"The model's bias has {width} values, each from -1 to 1.")
-        primitive = self.primitives.nearest(np.array(bias))
-        duration = round(float(self.primitives.durations[primitive]))
-        schedule = self.primitives.schedule([Chunk(primitive, duration)])
-        schedule.bias[:] = bias
-        return self.roll_out("bias", schedule, self.primitives.starts[primitive])
+    def under(self, bias: Sequence[float]) -> tuple[Schedule, Floats]:
+        """One run under a bias, and its scaled start. Both blend those of the nearest codes."""
+        codes = self.primitives.codes
+        if len(bias) != codes.shape[1] or not np.all(np.abs(bias) <= 1):
+            raise InputError(f"The model's bias has {codes.shape[1]} values, each from -1 to 1.")
+        shares = 1 / (np.sum((codes - bias) ** 2, axis=1) + 1e-9) ** 2
+        shares /= shares.sum()
+        duration = round(float(shares @ self.primitives.durations))
+        schedule = self.primitives.schedule([Chunk(int(shares.argmax()), duration)])
+        schedule.bias[:], schedule.pace[:] = bias, 1
+        return schedule, shares @ self.primitives.starts
 
     def roll_out(self, name: str, schedule: Schedule, start: Floats) -> Recording:
         """The lower level's rollout from a scaled start, in the recordings' units."""
         visible = lower.roll_out(self.lower, schedule, start)[:, : len(self.channels)]
-        values = self.scaling.unscale(np.vstack([start, visible]))
-        return Recording(name, self.rate, self.channels, values, self.joints)
+        return self.unscaled(name, np.vstack([start, visible]))
+
+    def scaled(self, recording: Recording) -> Floats:
+        """A recording's values as the networks see them. Raises InputError if it does not fit."""
+        require_usable(recording, self.rate)
+        values = recording.select(self.channels).values
+        if np.isnan(values).all():
+            raise InputError(f"{recording} has no value in the model's channels.")
+        return self.scaling.scale(values)
+
+    def unscaled(self, name: str, values: Floats) -> Recording:
+        """A recording of scaled values."""
+        return Recording(name, self.rate, self.channels, self.scaling.unscale(values), self.joints)
 
     def segment(self, recording: Recording) -> list[Segment]:
         """Cut a recording into the model's primitives."""
-        require_usable(recording, self.rate)
-        return self.segmenter.segment(self.scaling.scale(recording.select(self.channels).values))
+        take = self.scaled(recording)
+        kept = self.segmenter.lively_steps(take) if self.segmenter else np.arange(len(take))
+        same = (each for each in self.lessons if each.values.shape == (len(kept), take.shape[1]))
+        known = (e for e in same if np.allclose(e.values, take[kept], atol=1e-4, equal_nan=True))
+        if lesson := next(known, None):
+            segments = list(lesson.segments)
+        elif self.segmenter:
+            strokes = self.segmenter.strokes(take)
+            segments = strokes.labelled(self.segmenter.label(strokes.traits))
+        else:
+            (bias,), _ = paper.regress(self.lower, [take], self.settings)
+            segments = paper.runs(grouping.nearest(bias, self.primitives.codes))
+        return [Segment(int(kept[start]), int(kept[end]), p) for start, end, p in segments]
+
+    def with_behaviours(self, scripts: Mapping[str, Script], rng: np.random.Generator) -> "Model":
+        """A copy that has these behaviours too. The others' networks are not touched."""
+        plans = [script.chunks for script in scripts.values()]
+        network, contexts = higher.fit(plans, self.primitives, self.settings, rng)
+        added = {
+            name: Behaviour(network, own, script.manners, script.start)
+            for (name, script), own in zip(scripts.items(), contexts, strict=True)
+        }
+        return replace(self, behaviours=self.behaviours | added).scored(list(added))
+
+    def scored(self, names: Sequence[str]) -> "Model":
+        """A copy in which these behaviours' errors are measured anew."""
+        behaviours, lessons = dict(self.behaviours), typical(self.lessons)
+        for name in set(names) & set(lessons):
+            generated = self.scaling.scale(self.generate(name).values)
+            error = paper_error(generated, lessons[name].values)
+            behaviours[name] = replace(behaviours[name], error=error)
+        return replace(self, behaviours=behaviours)
 
 
 def require_usable(recording: Recording, rate: float) -> None:

@@ -64,6 +64,11 @@ def zero_weights(sizes: Sizes) -> Weights:
     return Weights._make([*views, flat])
 
 
+def no_gradient() -> Weights:
+    """What `backward` takes when the weights' gradient is not wanted."""
+    return Weights._make([*[matrix(0, 1)] * 5, matrix(0, 1).ravel()])
+
+
 def unpadded(weights: Weights, sizes: Sizes) -> dict[str, Floats]:
     """Views of the weights by name, without their padding."""
     return {name: getattr(weights, name)[:m, :n] for name, (m, n) in sizes.shapes.items()}
@@ -109,6 +114,18 @@ class Network:
             if arrays[name].shape != values.shape:
                 raise ValueError(f"the weights {name} have the wrong shape")
             values[:] = arrays[name]
+        return network
+
+    def grown(self, hidden: int, bias: int, bias_at: int, rng: np.random.Generator) -> "Network":
+        """A copy that does the same, with more hidden units, and bias units inserted at a place."""
+        sizes = self.sizes._replace(hidden=self.sizes.hidden + hidden, bias=self.sizes.bias + bias)
+        old = self.arrays()
+        old["from_bias"] = np.insert(old["from_bias"], [bias_at] * bias, 0, axis=0)
+        network = Network(sizes, old["carry"], old["gain"])
+        network.randomise(rng)
+        network.weights.from_hidden[:] = 0
+        for name, values in unpadded(network.weights, sizes).items():
+            values[: old[name].shape[0], : old[name].shape[1]] = old[name]
         return network
 
     def run(self, drives: Sequence[Drive]) -> list[Floats]:

@@ -1,110 +1,173 @@
-"""Performing a behaviour on-line: what each level does at every step."""
+"""The lower level on-line: it follows the plan in closed loop, and reports what does not fit."""
 
-from collections.abc import Mapping
-from itertools import cycle, islice
+import math
+from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from ff_model import lower
-from ff_model.arrays import Floats
-from ff_model.errors import InputError
+from ff_model.arrays import Floats, Integers
 from ff_model.model import Model
-from ff_model.schedule import Chunk, Schedule
-
-SLOWEST, FASTEST = 0.05, 4.0
+from ff_model.paper_recall import PaperRecall
+from ff_model.recall import Recall
+from ff_model.regression import Rule
+from ff_model.repertoire import Repertoire, beyond
+from ff_model.schedule import Schedule
+from ff_model.signals import BottomUp, TopDown
+from ff_model.tether import LAG_SECONDS, Tether
 
 _LOOK_AHEAD_SECONDS = 0.5
-# How far each step pulls the network's state towards what is measured.
-_FEED = 0.2
-# The state may leave the taught range of -1 to 1 only this far, whatever is sensed.
-_BOUND = 1.25
+# How fast the network's senses move to what is measured, as far as that was taught.
+_FEED_SECONDS = 0.4
+# In half ranges: how far the state may leave what was taught.
+_MARGIN, _BOUND = 0.05, 0.25
+# Metres. A push still works with the object 30 mm off, and fails at 40.
+_TOLERANCE = 0.04
+_CONFIRM_SECONDS = 0.55
+# Radians of offset: the plan waits above the first, and begins a primitive only below the second.
+_FAR, _NEAR = 0.35, 0.04
 
 
-class WorkingMemory:
-    """The higher level's plan for one goal: a behaviour, some number of times."""
+class Motion(NamedTuple):
+    """Joint targets at seconds from now, and the next step's forecast, in the recordings' units."""
 
-    def __init__(self, model: Model, behaviour: str, repeat: int = 1, speed: float = 1.0) -> None:
-        if repeat < 1 or not SLOWEST <= speed <= FASTEST:
-            raise InputError(
-                f"repeat must be at least 1, and speed from {SLOWEST:g} to {FASTEST:g}."
-            )
-        self.behaviour, self.speed = behaviour, speed
-        self._model, self._repeat = model, repeat
-        self._taught = model.plan(behaviour)
-        self._start = model.behaviour(behaviour).start
-        self._time_chunks()
-
-    def __len__(self) -> int:
-        return self._repeat * int(self._ends[-1])
-
-    @property
-    def start(self) -> dict[str, float]:
-        """Each channel's value where the behaviour begins."""
-        return dict(
-            zip(self._model.channels, self._model.scaling.unscale(self._start), strict=True)
-        )
-
-    def respect(self, max_speeds: Mapping[str, float]) -> None:
-        """Slow the whole behaviour down until no channel passes its limit, keeping the path."""
-        model = self._model
-        rollout = model.roll_out(
-            self.behaviour, model.primitives.schedule(self._taught), self._start
-        )
-        speeds = np.abs(np.diff(rollout.select(list(max_speeds)).values, axis=0)) * model.rate
-        demand = float((speeds / list(max_speeds.values())).max())
-        if self.speed * demand > 1:
-            self.speed = 1 / demand
-            self._time_chunks()
-
-    def ahead(self, done: int, steps: int) -> Schedule:
-        """The schedule of up to `steps` steps, after the first `done`."""
-        within = done % self._ends[-1]
-        first = int(np.searchsorted(self._ends, within, side="right"))
-        elapsed = int(within - self._ends[first] + self._chunks[first].duration)
-        chunks, covered = [], -elapsed
-        for chunk in islice(cycle(self._chunks), first, None):
-            chunks.append(chunk)
-            if (covered := covered + chunk.duration) >= steps:
-                break
-        return self._model.primitives.schedule(chunks)[
-            elapsed : elapsed + max(0, min(steps, len(self) - done))
-        ]
-
-    def _time_chunks(self) -> None:
-        self._chunks = [
-            Chunk(c.primitive, max(1, round(c.duration / self.speed))) for c in self._taught
-        ]
-        self._ends = np.cumsum([chunk.duration for chunk in self._chunks])
+    times: Floats
+    targets: Floats
+    forecast: Floats
 
 
 class Performer:
-    """The lower level in closed loop with the senses. Values are in the recordings' units."""
+    """Runs plans on the `joints`, of which `grippers` may be blocked. The other channels sense."""
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
-        self._visible = len(model.channels)
-        self.look_ahead = max(2, round(_LOOK_AHEAD_SECONDS * model.rate))
-        self._expected: Floats | None = None
-        self.surprise = 0.0
+    def __init__(
+        self,
+        model: Model,
+        repertoire: Repertoire,
+        recall: Recall,
+        joints: Sequence[str],
+        grippers: Sequence[str] = (),
+    ) -> None:
+        self._model, self._known, self._recall = model, repertoire, recall
+        self._joints = np.array([model.channels.index(name) for name in joints], int)
+        self._senses = np.setdiff1d(np.arange(len(model.channels)), self._joints)
+        self._tether = Tether(model.rate, np.array([name not in grippers for name in joints]))
+        self._tolerance = _TOLERANCE / model.scaling.half_range
+        self._bounds = repertoire.low.min(axis=0) - _BOUND, repertoire.high.max(axis=0) + _BOUND
+        self._look_ahead = max(2, round(_LOOK_AHEAD_SECONDS * model.rate))
+        self._state = np.zeros(model.lower.sizes.state)
+        self._now, self._part = np.zeros(len(model.channels)), 0.0
+        self._run = self._cursor = self._joined = 0
+        self._odd_for = np.zeros(len(model.channels), int)
+        self._recent: deque[Floats] = deque(maxlen=round(LAG_SECONDS * model.rate))
+        self._paper: PaperRecall | None = None
 
-    def step(self, measured: Floats, schedule: Schedule) -> Floats:
-        """The state now and after each of the next steps, (steps + 1, channels).
+    def step(self, measured: Floats, plan: TopDown) -> tuple[BottomUp, Motion]:
+        """Take one step. A channel that is NaN is left out, and the network fills it in."""
+        sensed = self._model.scaling.scale(measured)
+        recalled = self._recall.step(sensed)
+        if plan.run != self._run:
+            self._join(plan, sensed)
+        at = max(0, self._cursor - plan.first)
+        held = self._tether.dragged(measured[self._joints])
+        away = self._tether.distance
+        miss = np.nan_to_num(sensed - self._now) / 2
+        surprise = math.sqrt(miss @ miss / max(1, np.isfinite(sensed).sum()))
+        if not held and away < _NEAR:
+            self._sense(sensed, plan, at)
 
-        A channel that is NaN in `measured` is filled in by the last prediction.
+        ahead = plan.schedule[at : at + 2 + math.ceil(self._look_ahead * plan.speed)]
+        doubting = self._cursor == self._joined == 0 and self._odd_for.any()
+        waiting = held or plan.paused or doubting or not len(ahead)
+        moving = not waiting and away < (_NEAR if ahead.phase[0] == 0 else _FAR)
+        states, biases = np.tile(self._now, (3, 1)), ahead.bias[:1]
+        if moving:
+            if plan.rule is None:
+                self._paper = None
+            else:
+                self._paper = self._paper or PaperRecall(self._model, self._look_ahead)
+                biases, ahead = self._paper.step(sensed, self._state, plan, at, plan.rule)
+            states = self._advance(ahead, plan.speed)
+
+        values = self._model.scaling.unscale(states)
+        motion = Motion(*self._tether.lead(values[:, self._joints]), values[1])
+        strange = np.flatnonzero(self._odd_for > _CONFIRM_SECONDS * self._model.rate)
+        status = (self._run, self._cursor, moving, held, not held and away < _NEAR)
+        entries, misses = self._entries(sensed, strange)
+        return BottomUp(recalled, surprise, *status, strange, entries, misses, biases), motion
+
+    def _advance(self, ahead: Schedule, speed: float) -> Floats:
+        """The channels now and in the next periods.
+
+        The network always takes the steps that it learned, so the speed cannot change the path.
         """
-        scaled, visible = self._model.scaling.scale(measured), self._visible
-        if self._expected is None:
-            self._expected = np.zeros(self._model.lower.sizes.state)
-            self._expected[:visible] = np.nan_to_num(scaled)
-        state = self._expected
-        miss = scaled - state[:visible]
-        known = np.isfinite(miss)
-        self.surprise = float(np.sqrt(np.mean((miss[known] / 2) ** 2))) if known.any() else 0.0
-        state[:visible] = np.clip(
-            state[:visible] + _FEED * np.where(known, miss, 0), -_BOUND, _BOUND
-        )
+        states = np.vstack([self._state, lower.roll_out(self._model.lower, ahead, self._state)])
+        visible = states[:, : len(self._now)]
+        visible[:] = visible.clip(*self._bounds)
+        steps = np.minimum(self._part + speed * np.arange(self._look_ahead + 1), len(ahead))
+        whole = (steps + 1e-9).astype(int)
+        before, after = visible[whole], visible[np.minimum(whole + 1, len(ahead))]
+        between = before + (steps - whole)[:, None] * (after - before)
+        self._cursor, self._part = self._cursor + int(whole[1]), steps[1] - whole[1]
+        self._state, self._now = states[whole[1]], between[1].copy()
+        return between
 
-        ahead = lower.roll_out(self._model.lower, schedule[: self.look_ahead], state)
-        self._expected = ahead[0].astype(float)
-        states = np.clip(np.vstack([state, ahead])[:, :visible], -_BOUND, _BOUND)
-        return self._model.scaling.unscale(states)
+    def _join(self, plan: TopDown, sensed: Floats) -> None:
+        old, self._state, self._part = self._now, plan.start.astype(float), 0.0
+        self._now = self._state[: len(sensed)].copy()
+        if self._run:
+            self._tether.carry_over(
+                ((old - self._now) * self._model.scaling.half_range)[self._joints]
+            )
+        self._run, self._cursor, self._joined = plan.run, plan.join, plan.join
+        self._odd_for[:] = 0
+        self._recent.clear()
+        self._feed(sensed, plan.places[plan.join - plan.first :][:1], 1.0)
+
+    def _sense(self, sensed: Floats, plan: TopDown, at: int) -> None:
+        """Count for how long each sense has been far from what the plan expects, and feed the rest."""
+        at = min(at, len(plan.places) - 1)
+        lag = math.ceil(LAG_SECONDS * self._model.rate * plan.speed)
+        oldest = max(self._joined - plan.first, at - lag, 0)
+        places, senses = plan.places[min(oldest, at) : at + 2], self._senses
+        if at < 0 or places.min() < 0:
+            return
+        low, high = self._known.low[places].min(axis=0), self._known.high[places].max(axis=0)
+        odd = np.abs(beyond(sensed, low, high)) > self._tolerance
+        if plan.rule is None:
+            counts = np.where(np.isnan(sensed), self._odd_for, odd * (self._odd_for + 1))
+            self._odd_for[senses] = counts[senses]
+        share = 1 - math.exp(-min(1, plan.speed) / (_FEED_SECONDS * self._model.rate))
+        self._feed(np.where(odd, np.nan, sensed), plan.places[at : at + 1], share)
+        self._recent.append(self._now.copy())
+
+    def _feed(self, sensed: Floats, places: Integers, share: float) -> None:
+        for place in places[places >= 0]:
+            taught = sensed.clip(
+                self._known.low[place] - _MARGIN, self._known.high[place] + _MARGIN
+            )
+            # The camera is late, so a value that the network has only just passed is no error.
+            recent = np.array([*self._recent, self._now])
+            pull = beyond(taught, recent.min(axis=0), recent.max(axis=0))[self._senses]
+            self._state[self._senses] += share * pull
+            self._now[self._senses] += share * pull
+
+    def _entries(self, sensed: Floats, strange: Integers) -> tuple[Integers, Floats]:
+        """Each behaviour's likeliest place among those near the arm that expect the strange values."""
+        if not len(strange):
+            return np.empty(0, int), np.empty(0)
+        known, joints = self._known, self._joints
+        gaps = np.abs(beyond(sensed, known.low, known.high))
+        near = gaps[:, joints] * self._model.scaling.half_range[joints] < 2 * _FAR
+        fits = (gaps[:, strange] <= self._tolerance[strange]) & np.isfinite(sensed[strange])
+        misses = np.where(fits.all(axis=1) & near.all(axis=1), self._recall.misses, np.inf)
+        least = np.minimum.reduceat(misses, known.firsts[:-1])
+        best = np.where(misses == least[known.behaviour], np.arange(len(misses)), -1)
+        return np.where(least < np.inf, np.maximum.reduceat(best, known.firsts[:-1]), -1), least
+
+
+def rehearse(model: Model, repertoire: Repertoire) -> None:
+    """Call every kernel that performing needs, so that none is compiled while the arm moves."""
+    Recall(model, repertoire).step(np.zeros(len(model.channels)))
+    PaperRecall(model, future=1).iterate(Rule(0.0, 0.0, 0.0, 1.0, 0.0, 0.0))

@@ -14,6 +14,12 @@ _LEAST_HALF_RANGE_IN_NOISE = 20
 _LEAST_HALF_RANGE_IN_TYPICAL = 1e-3
 
 
+def share_by_point(channels: Sequence[str], sizes: Floats) -> Floats:
+    """A size for each channel, where the x, y and z of one point get the largest of theirs."""
+    points = np.array([re.sub(r"(^|[_.])[xyz]$", "/", name) for name in channels])
+    return np.array([sizes[points == point].max() for point in points])
+
+
 @dataclass(frozen=True)
 class Scaling:
     """scaled = (value - centre) / half_range, for each channel."""
@@ -35,8 +41,7 @@ class Scaling:
         half_range = np.maximum(half_range, _LEAST_HALF_RANGE_IN_NOISE * noise)
         half_range = np.maximum(half_range, _LEAST_HALF_RANGE_IN_TYPICAL * typical)
 
-        points = np.array([re.sub(r"(^|[_.])[xyz]$", "/", name) for name in channels])
-        return cls((low + high) / 2, np.array([half_range[points == p].max() for p in points]))
+        return cls((low + high) / 2, share_by_point(channels, half_range))
 
     def scale(self, values: Floats) -> Floats:
         """From the recordings' units to the networks'."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ff_model.arrays import Floats, Integers
+from ff_model.errors import InputError, listing
 
 
 class Chunk(NamedTuple):
@@ -21,21 +22,21 @@ class Schedule:
     """What the lower level does at each of some steps.
 
     `bias` is (steps, PB units). `phase` is the share of the chunk that is done, so 0 starts a
-    new one. `pace` is the primitive's typical duration over this chunk's.
+    new one. `pace` is the primitive's typical duration over this chunk's. `manner` is the
+    context with which the chunk starts, (steps, context units); it has no columns for the usual.
     """
 
     primitive: Integers
     bias: Floats
     phase: Floats
     pace: Floats
+    manner: Floats
 
     def __len__(self) -> int:
         return len(self.phase)
 
-    def __getitem__(self, steps: slice) -> "Schedule":
-        return Schedule(
-            self.primitive[steps], self.bias[steps], self.phase[steps], self.pace[steps]
-        )
+    def __getitem__(self, steps: slice | Integers) -> "Schedule":
+        return Schedule(*(values[steps] for values in vars(self).values()))
 
 
 @dataclass(frozen=True)
@@ -47,27 +48,35 @@ class Primitives:
     durations: Floats
     starts: Floats
 
-    def schedule(self, chunks: Sequence[Chunk]) -> Schedule:
-        """The chunks, step by step."""
+    def schedule(self, chunks: Sequence[Chunk], manners: Floats | None = None) -> Schedule:
+        """The chunks, step by step. `manners` has a row for each."""
         primitives, durations = np.array(chunks, dtype=int).reshape(-1, 2).T
         primitive, duration = np.repeat(primitives, durations), np.repeat(durations, durations)
         elapsed = np.arange(len(primitive)) - np.repeat(np.cumsum(durations) - durations, durations)
         pace = self.durations[primitive] / duration
-        return Schedule(primitive, self.codes[primitive], elapsed / duration, pace)
+        manner = np.repeat(np.empty((len(chunks), 0)) if manners is None else manners, durations, 0)
+        return Schedule(primitive, self.codes[primitive], elapsed / duration, pace, manner)
+
+    def index(self, name: str) -> int:
+        """Raises InputError, with the names that there are, if there is no such primitive."""
+        if name not in self.names:
+            raise InputError(f"The model has no primitive {name!r}. It has: {listing(self.names)}.")
+        return self.names.index(name)
 
     def nearest(self, bias: Floats) -> int:
-        """The primitive whose code is closest to a bias."""
-        return int(np.argmax(self.codes @ bias))
+        """The primitive whose code is closest to a bias, which may predate the last PB units."""
+        return int(np.argmax(self.codes[:, : len(bias)] @ bias))
 
 
-def spread_codes(count: int, width: int, rng: np.random.Generator) -> Floats:
-    """Distinct rows of ±1, each as far from the earlier ones as a greedy choice allows."""
+def spread_codes(count: int, width: int, known: Floats, rng: np.random.Generator) -> Floats:
+    """The known codes, widened, and then new rows of ±1, each as far from the others as it can be."""
     if width <= 12:
         bits = rng.permutation(2**width)[:, None] >> np.arange(width) & 1
     else:
         bits = rng.integers(2, size=(2**12, width))
     candidates = 2.0 * bits - 1
-    chosen = [0]
-    while len(chosen) < count:
-        chosen.append(int(np.argmin((candidates @ candidates[chosen].T).max(axis=1))))
-    return candidates[chosen]
+    codes = np.pad(known, [(0, 0), (0, width - known.shape[1])], constant_values=1)
+    while len(codes) < count:
+        likeness = (candidates @ codes.T).max(axis=1, initial=-width)
+        codes = np.vstack([codes, candidates[np.argmin(likeness)]])
+    return codes

@@ -1,27 +1,29 @@
-"""Finding the primitives: cut where the motion slows, and group the strokes that end alike.
+"""Finding the primitives without labels: read the cues, cut, and group the segments.
 
-This departs from Tani's Eq. 1 to 3, which cut several times too finely.
+This departs from Tani's Eq. 1 to 3, which cut several times too finely; `ff_model.paper` has them.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import scipy  # Its subpackages load on first use, which spares the nodes most of a second.
 
-from ff_model.arrays import Floats
-from ff_model.recording import bridge_gaps
+from ff_model import grouping
+from ff_model.arrays import Floats, Integers
+from ff_model.cues import Lens
+from ff_model.cuts import find_cuts
+from ff_model.errors import InputError
+from ff_model.recording import Recording
 
-MAX_PRIMITIVES = 64
-
-_SMOOTHING_SECONDS = 0.08
-_STILL_SHARE_OF_BRISK = 0.15
-_SLOWDOWN_AT_CUT = 1.5
-SHAPE_POINTS = (0.5, 0.75, 1.0)
-_SAME_SHARE_OF_SPREAD = 0.5
-_MOST_STROKES_CLUSTERED = 2000
+_LONG_IDLE_SECONDS = 4.0
+_IDLE_KEPT_SECONDS = 0.5
+# In steps at the speed below which nothing moves. A slow creep goes further, and is kept.
+_IDLE_WANDER = 5.0
+# How much cheaper or dearer cuts may become, for a take to have as many as its fellows.
+_SECOND_THOUGHTS = (1.5, 2.5, 4.0, 8.0)
 
 
 class Segment(NamedTuple):
@@ -36,75 +38,120 @@ class Segment(NamedTuple):
         return self.end - self.start
 
 
+class Strokes(NamedTuple):
+    """A take, cut but not yet labelled. `cuts` counts in the steps that are `kept`."""
+
+    kept: Integers
+    cuts: list[int]
+    traits: Floats
+
+    def labelled(self, primitives: Sequence[int] | Integers) -> list[Segment]:
+        """The segments of the kept steps."""
+        pairs = zip(pairwise(self.cuts), primitives, strict=True)
+        return [Segment(*ends, int(primitive)) for ends, primitive in pairs]
+
+
 @dataclass(frozen=True)
 class Segmenter:
-    """Cuts and labels scaled recordings, the training ones and new ones alike.
+    """Cuts and labels takes, the training ones and new ones alike.
 
-    `smoothing` is in steps, `still` is the speed below which a wobble is no stroke, and
-    `shapes` has a row for each primitive.
+    A segment lasts `shortest` steps or more, and is of the primitive that `owners` gives for
+    the nearest of `centres`.
     """
 
-    smoothing: float
-    still: float
-    shapes: Floats
+    lens: Lens
+    shortest: int
+    centres: Floats
+    owners: Integers
 
-    def segment(self, scaled: Floats) -> list[Segment]:
-        """Segments that cover a (steps, channels) array from its first step to its last."""
-        path = _smooth(scaled, self.smoothing)
-        cuts = _cuts(path, self.still)
-        primitives, _ = scipy.cluster.vq.vq(_shapes(path, cuts), self.shapes)
-        return [Segment(*ends, int(p)) for ends, p in zip(pairwise(cuts), primitives, strict=True)]
+    def lively_steps(self, take: Floats) -> Integers:
+        """All the steps of a (steps, channels) array but those deep in a long stillness."""
+        return _lively_steps(self.lens, take)
+
+    def strokes(self, take: Floats, thrift: float = 1.0) -> Strokes:
+        """Shorten the long idle stretches of a (steps, channels) array, and cut the rest."""
+        kept = self.lively_steps(take)
+        cues = self.lens.cues(take[kept])
+        cuts = find_cuts(cues, self.lens.time_scale, self.lens.rate, self.shortest, thrift)
+        return Strokes(kept, cuts, grouping.traits(cues, cuts))
+
+    def strokes_of(self, recordings: Sequence[Recording]) -> list[Strokes]:
+        """The strokes of each, with takes of one name made to agree where they nearly do.
+
+        A reach is then one primitive wherever the object lay, and the network learns to aim it.
+        """
+        takes = [self.strokes(each.values) for each in recordings]
+        names = [each.name for each in recordings]
+        votes = Counter((name, len(take.cuts)) for name, take in zip(names, takes, strict=True))
+        usual = dict(key for key, _ in reversed(votes.most_common()))
+        for index, (name, recording) in enumerate(zip(names, recordings, strict=True)):
+            surplus = len(takes[index].cuts) - usual[name]
+            if abs(surplus) == 1:
+                tries = (self.strokes(recording.values, f**surplus) for f in _SECOND_THOUGHTS)
+                takes[index] = next((t for t in tries if len(t.cuts) == usual[name]), takes[index])
+        return _tied(names, takes)
+
+    def label(self, traits: Floats) -> Integers:
+        """The primitive of each row."""
+        return self.owners[grouping.nearest(traits, self.centres)]
 
 
-def find_primitives(takes: Sequence[Floats], rate: float) -> Segmenter:
-    """Learn, without labels, how to segment these scaled recordings."""
-    smoothing = _SMOOTHING_SECONDS * rate
-    paths = [_smooth(take, smoothing) for take in takes]
-    speeds = np.concatenate([_speeds(path) for path in paths])
-    # The speed at which the average piece of path is covered: idle stretches do not lower it.
-    still = _STILL_SHARE_OF_BRISK * float(speeds @ speeds / speeds.sum())
-    strokes = np.vstack([_shapes(path, _cuts(path, still)) for path in paths])
-    spread = np.sqrt(len(SHAPE_POINTS) * np.vstack(paths).var(axis=0).sum())
-    shapes = _cluster(strokes, _SAME_SHARE_OF_SPREAD * spread)
-    in_order_of_first_use = list(dict.fromkeys(scipy.cluster.vq.vq(strokes, shapes)[0]))
-    return Segmenter(smoothing, still, shapes[in_order_of_first_use])
+def find_primitives(
+    recordings: Sequence[Recording], count: int | None = None, min_duration: float = 0.0
+) -> tuple[Segmenter, list[Strokes]]:
+    """Learn how to segment these recordings. Primitives are numbered in order of first use."""
+    first, takes = recordings[0], [recording.values for recording in recordings]
+    lens = Lens.fit(first.channels, takes, first.rate)
+    lively = [take[_lively_steps(lens, take)] for take in takes]
+    if sum(map(len, lively)) < sum(map(len, takes)):
+        lens = Lens.fit(first.channels, lively, first.rate)
+    shortest = max(1, int(np.ceil(min_duration * first.rate - 1e-9)))
+    cutter = Segmenter(lens, shortest, np.empty((0, 0)), np.empty(0, int))
+    strokes = cutter.strokes_of(recordings)
+    traits = np.vstack([each.traits for each in strokes])
+    if count and count > (distinct := len(np.unique(traits, axis=0))):
+        raise InputError(f"The recordings hold only {distinct} different segments, not {count}.")
+    centres = centres_in_use(traits, grouping.group(traits, count))
+    return replace(cutter, centres=centres, owners=np.arange(len(centres))), strokes
 
 
-def _smooth(scaled: Floats, steps: float) -> Floats:
-    smooth: Floats = scipy.ndimage.gaussian_filter1d(
-        bridge_gaps(scaled), steps, axis=0, mode="nearest"
+def centres_in_use(traits: Floats, centres: Floats) -> Floats:
+    """The centres that are nearest to some row, in order of first use."""
+    return centres[list(dict.fromkeys(grouping.nearest(traits, centres)))]
+
+
+def _tied(names: Sequence[str], takes: Sequence[Strokes]) -> list[Strokes]:
+    """Takes of one name that make like moves in like order share their mean traits."""
+    families: dict[tuple[str, int], list[list[int]]] = defaultdict(list)
+    for index, (name, take) in enumerate(zip(names, takes, strict=True)):
+        kin = families[name, len(take.traits)]
+        family = next((each for each in kin if _alike(take, takes[each[0]])), None)
+        if family is None:
+            kin.append(family := [])
+        family.append(index)
+    tied = list(takes)
+    for family in (family for kin in families.values() for family in kin):
+        traits = np.mean([takes[index].traits for index in family], axis=0)
+        for index in family:
+            tied[index] = takes[index]._replace(traits=traits)
+    return tied
+
+
+def _alike(one: Strokes, other: Strokes) -> bool:
+    """Whether the segments match better in their own order than shifted by one."""
+    level, *shifted = (
+        np.linalg.norm(one.traits - np.roll(other.traits, shift, axis=0)) for shift in (0, 1, -1)
     )
-    return smooth
+    return bool(level <= min(shifted))
 
 
-def _speeds(path: Floats) -> Floats:
-    """The distance from each step to the next."""
-    speeds: Floats = np.linalg.norm(np.diff(path, axis=0), axis=1)
-    return speeds
-
-
-def _cuts(path: Floats, still: float) -> list[int]:
-    """The first and last step, and the end of each slowdown: a pause joins the stroke before it."""
-    slowness = -np.log(np.maximum(_speeds(path), still))
-    _, dips = scipy.signal.find_peaks(slowness, prominence=np.log(_SLOWDOWN_AT_CUT), plateau_size=1)
-    return [0, *dips["right_edges"].tolist(), len(path) - 1]
-
-
-def _shapes(path: Floats, cuts: list[int]) -> Floats:
-    """Points along the second half of each stroke. Where a primitive starts varies more."""
-    arc = np.append(0, np.cumsum(_speeds(path)))
-    places = arc[cuts[:-1], None] + np.outer(np.diff(arc[cuts]), SHAPE_POINTS)
-    return np.hstack([np.interp(places, arc, channel) for channel in path.T])
-
-
-def _cluster(strokes: Floats, within: float) -> Floats:
-    """The mean of each group of strokes that lie within a distance of each other on average."""
-    if len(strokes) == 1:
-        return strokes
-    if len(strokes) > _MOST_STROKES_CLUSTERED:
-        strokes = np.random.default_rng(0).permutation(strokes)[:_MOST_STROKES_CLUSTERED]
-    tree = scipy.cluster.hierarchy.linkage(strokes, "average")
-    groups = scipy.cluster.hierarchy.fcluster(tree, within, "distance")
-    if groups.max() > MAX_PRIMITIVES:
-        groups = scipy.cluster.hierarchy.fcluster(tree, MAX_PRIMITIVES, "maxclust")
-    return np.array([strokes[groups == group].mean(axis=0) for group in np.unique(groups)])
+def _lively_steps(lens: Lens, take: Floats) -> Integers:
+    velocity, kept = lens.cues(take).velocity, np.ones(len(take), bool)
+    still = np.linalg.norm(velocity, axis=1) < 2
+    margin = round(_IDLE_KEPT_SECONDS * lens.rate) + 1
+    runs = np.flatnonzero(np.diff(np.pad(still, 1))).reshape(-1, 2)
+    for start, end in runs[np.diff(runs)[:, 0] > max(_LONG_IDLE_SECONDS * lens.rate, 4 * margin)]:
+        inner = slice(start + margin, end - margin)
+        if np.linalg.norm(np.cumsum(velocity[inner], axis=0), axis=1).max() < _IDLE_WANDER:
+            kept[inner] = False
+    return np.flatnonzero(kept)

@@ -1,43 +1,72 @@
 """What a user may set about learning."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from ff_model.errors import InputError, listing
 
-_RANGES = {"hidden": (1, 1024), "context": (0, 256), "bias": (1, 64), "updates": (1, 10**7)}
+RECIPES = ("default", "paper")
+
+_PAPER_SIZES = {"lower_hidden": 20, "lower_bias": 4, "higher_hidden": 10, "higher_context": 6}
+
+
+def _within(low: float, high: float, default: float | None = None) -> Any:
+    """A setting that takes whole numbers if its limits are such."""
+    return field(default=default, metadata={"limits": (low, high)})
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Sizes of the two levels, and how long they train. None is chosen from the data."""
+    """None is chosen from the data. The constants from `k_bp` on are those of Tani's Eq. 1 to 3."""
 
-    lower_hidden: int | None = None
-    lower_context: int = 8
-    lower_bias: int | None = None
-    lower_updates: int | None = None
-    higher_hidden: int | None = None
-    higher_context: int | None = None
-    higher_updates: int | None = None
+    recipe: str = "default"
+    primitives: int | None = _within(1, 64)
+    min_duration: float = _within(0.0, 3600.0, 0.0)
+    lower_hidden: int | None = _within(1, 1024)
+    lower_context: int = _within(0, 256, 8)
+    lower_bias: int | None = _within(1, 64)
+    lower_updates: int | None = _within(1, 10**7)
+    higher_hidden: int | None = _within(1, 1024)
+    higher_context: int | None = _within(0, 256)
+    higher_updates: int | None = _within(1, 10**7)
+    k_bp: float = _within(0.0, 100.0, 0.1)
+    k_nb: float = _within(0.0, 1.0, 0.005)
+    l: int = _within(1, 1000, 6)  # noqa: E741  # the paper's name
+    epsilon: float = _within(0.0, 1.0, 0.01)
+    eta: float = _within(0.0, 0.999, 0.9)
+    zeta_first: float = _within(1e-6, 100.0, 0.1)
+    zeta_last: float = _within(1e-6, 100.0, 0.005)
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            value = getattr(self, field.name)
-            low, high = _RANGES[field.name.split("_")[1]]
-            if value is None and field.default is None:
-                continue
-            if type(value) is not int or not low <= value <= high:
-                raise InputError(
-                    f"{field.name} must be a whole number from {low} to {high}, not {value!r}."
-                )
+        if self.recipe not in RECIPES:
+            raise InputError(f"There is no recipe {self.recipe!r}. There are: {listing(RECIPES)}.")
+        for setting in fields(self)[1:]:
+            value = getattr(self, setting.name)
+            if value is not None or setting.default is not None:
+                require_within(setting.name, value, *setting.metadata["limits"])
+        if self.recipe == "paper" and (self.primitives or self.min_duration):
+            raise InputError("The paper's recipe takes no number of primitives or least duration.")
 
     @classmethod
     def from_mapping(cls, values: Mapping[str, Any]) -> "Settings":
         """Settings from a parsed file. Raises InputError on a name that is not one."""
-        names = [field.name for field in fields(cls)]
+        names = [setting.name for setting in fields(cls)]
         if unknown := [str(name) for name in values if name not in names]:
             raise InputError(
                 f"There is no setting {listing(unknown)}. There are: {listing(names)}."
             )
         return cls(**values)
+
+    def with_recipes_sizes(self) -> "Settings":
+        """In the paper's recipe, the sizes that are not set are the paper's."""
+        sizes = _PAPER_SIZES if self.recipe == "paper" else {}
+        unset: dict[str, Any] = {k: n for k, n in sizes.items() if getattr(self, k) is None}
+        return replace(self, **unset)
+
+
+def require_within(name: str, value: Any, low: float, high: float) -> None:
+    """Raise InputError unless the value is a number in the range, and whole if the limits are."""
+    if type(value) not in (int, type(low)) or not low <= value <= high:
+        kind = "a whole number" if type(low) is int else "a number"
+        raise InputError(f"{name} must be {kind} from {low:g} to {high:g}, not {value!r}.")

@@ -1,64 +1,124 @@
 """Learning both levels from recordings, without labels."""
 
 import math
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import count, islice
 
 import numpy as np
 
+from ff_model import grouping, lower, paper
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
-from ff_model.higher import HigherTraining
-from ff_model.lower import LowerTraining
-from ff_model.model import Behaviour, Model, require_usable
+from ff_model.lesson import Lesson, typical, uses
+from ff_model.lower import Progress
+from ff_model.model import Model, Script, require_usable
+from ff_model.network import Network
 from ff_model.recording import Recording, bridge_gaps
 from ff_model.scaling import Scaling
-from ff_model.schedule import Chunk, Primitives, spread_codes
-from ff_model.segmentation import Segment, find_primitives
+from ff_model.schedule import Primitives, spread_codes
+from ff_model.segmentation import Segment, Segmenter, Strokes, find_primitives
 from ff_model.settings import Settings
 
-Progress = Callable[[str, float, float], None]
-"""Called with the level in training, the share of it that is done, and its error."""
-
 _PAPER_BIAS_UNITS = 4
+_NONE = Primitives((), np.empty((0, 0)), np.empty(0), np.empty((0, 0)))
+
+
+def quiet(done: float, error: float) -> None:
+    """Show no progress."""
 
 
 def train(
     recordings: Sequence[Recording],
     settings: Settings | None = None,
     seed: int = 0,
-    progress: Progress = lambda level, done, error: None,
+    progress: Progress = quiet,
 ) -> Model:
     """Find the primitives in the recordings, and learn a behaviour for each name."""
-    settings, rng = settings or Settings(), np.random.default_rng(seed)
+    settings, rng = (settings or Settings()).with_recipes_sizes(), np.random.default_rng(seed)
     recordings = _alike(recordings)
     first = recordings[0]
     scaling = Scaling.fit(first.channels, [recording.values for recording in recordings])
-    takes = [scaling.scale(recording.values) for recording in recordings]
-    segmenter = find_primitives(takes, first.rate)
-    segments = [segmenter.segment(take) for take in takes]
-    primitives = _describe(takes, segments, settings, rng)
-
-    lessons = _typical_takes(recordings, segments)
-    chunks = [[Chunk(s.primitive, s.duration) for s in segments[i]] for i in lessons.values()]
-    lower = LowerTraining(takes, segments, primitives, settings, rng)
-    higher = HigherTraining(chunks, primitives, settings, rng)
-    for level, steps in (("lower", lower.run()), ("higher", higher.run())):
-        for done, error in steps:
-            progress(level, done, error)
-
-    behaviours = {
-        name: Behaviour(bridge_gaps(takes[take])[0], contexts, len(segments[take]), error=0.0)
-        for (name, take), contexts in zip(lessons.items(), higher.contexts, strict=True)
-    }
+    scaled = [replace(each, values=scaling.scale(each.values)) for each in recordings]
+    recipe = _by_the_paper if settings.recipe == "paper" else _by_default
+    segmenter, primitives, network, lessons = recipe(scaled, settings, rng, progress)
     model = Model(
-        first.rate, first.channels, first.joints, scaling, segmenter, primitives,
-        lower.network, higher.network, behaviours,
+        first.rate, first.channels, first.joints, first.rig, settings, scaling, segmenter,
+        primitives, network, tuple(lessons), behaviours={},
     )  # fmt: skip
-    for name, take in lessons.items():
-        behaviours[name] = replace(behaviours[name], error=_error(model, name, takes[take]))
-    return model
+    return model.with_behaviours(scripts_of(lessons), rng)
+
+
+def scripts_of(lessons: Sequence[Lesson]) -> dict[str, Script]:
+    """What each name's behaviour is to do."""
+    return {name: Script.of(lesson) for name, lesson in typical(lessons).items()}
+
+
+def new_lesson(
+    scaled: Recording, strokes: Strokes, segmenter: Segmenter, settings: Settings
+) -> Lesson:
+    """A lesson in the segmenter's primitives, with no manners yet."""
+    segments = tuple(strokes.labelled(segmenter.label(strokes.traits)))
+    manners = np.zeros((len(segments), settings.lower_context), np.float32)
+    values = scaled.values[strokes.kept].astype(np.float32)
+    return Lesson(scaled.name, values, segments, strokes.traits, manners)
+
+
+def paper_lesson(scaled: Recording, segments: Sequence[Segment]) -> Lesson:
+    """A lesson of the paper's recipe, which has neither traits nor manners."""
+    nothing = np.empty((len(segments), 0), np.float32)
+    return Lesson(scaled.name, scaled.values.astype(np.float32), tuple(segments), nothing, nothing)
+
+
+def describe(
+    lessons: Sequence[Lesson],
+    settings: Settings,
+    rng: np.random.Generator,
+    known: Primitives = _NONE,
+) -> Primitives:
+    """The known primitives and the lessons' others, each with a name, a code and its median use."""
+    total = max(len(known.names), 1 + max(max(lesson.order) for lesson in lessons))
+    needed = math.ceil(math.log2(total))
+    if not known.names and settings.lower_bias and settings.lower_bias < needed:
+        raise InputError(f"The {total} primitives found need a lower_bias of at least {needed}.")
+    width = max(known.codes.shape[1] or settings.lower_bias or _PAPER_BIAS_UNITS, needed)
+    medians = []
+    for primitive in range(len(known.names), total):
+        own = sorted(uses(lessons, primitive), key=lambda use: use.segment.duration)
+        medians.append(own[len(own) // 2])
+    free_names = (f"p{n}" for n in count(len(known.names) + 1) if f"p{n}" not in known.names)
+    return Primitives(
+        names=(*known.names, *islice(free_names, len(medians))),
+        codes=spread_codes(total, width, known.codes, rng),
+        durations=np.array([*known.durations, *(use.segment.duration for use in medians)], float),
+        starts=np.array([*known.starts, *(use.start for use in medians)], float),
+    )
+
+
+def _by_default(
+    scaled: Sequence[Recording], settings: Settings, rng: np.random.Generator, progress: Progress
+) -> tuple[Segmenter | None, Primitives, Network, list[Lesson]]:
+    segmenter, strokes = find_primitives(scaled, settings.primitives, settings.min_duration)
+    lessons = [new_lesson(*each, segmenter, settings) for each in zip(scaled, strokes, strict=True)]
+    primitives = describe(lessons, settings, rng)
+    network = lower.new_network(lessons, primitives, settings, segmenter.lens.time_scale)
+    network.randomise(rng)
+    lessons = lower.fit(network, lessons, primitives, settings, rng, progress)
+    return segmenter, primitives, network, lessons
+
+
+def _by_the_paper(
+    scaled: Sequence[Recording], settings: Settings, rng: np.random.Generator, progress: Progress
+) -> tuple[Segmenter | None, Primitives, Network, list[Lesson]]:
+    network = paper.new_network(len(scaled[0].channels), settings)
+    network.randomise(rng)
+    biases, _ = paper.regress(network, [each.values for each in scaled], settings, True, progress)
+    codes: Floats = np.array(list(dict.fromkeys(map(tuple, paper.bits(np.vstack(biases))))))
+    lessons = [
+        paper_lesson(each, paper.runs(grouping.nearest(paper.bits(bias), codes)))
+        for each, bias in zip(scaled, biases, strict=True)
+    ]
+    return None, replace(describe(lessons, settings, rng), codes=codes), network, lessons
 
 
 def _alike(recordings: Sequence[Recording]) -> list[Recording]:
@@ -83,52 +143,3 @@ def _alike(recordings: Sequence[Recording]) -> list[Recording]:
     if not any(np.ptp(bridge_gaps(recording.values), axis=0).any() for recording in alike):
         raise InputError("Nothing moves in the recordings, so there is nothing to learn.")
     return alike
-
-
-def _describe(
-    takes: Sequence[Floats],
-    segments: Sequence[Sequence[Segment]],
-    settings: Settings,
-    rng: np.random.Generator,
-) -> Primitives:
-    """Name the primitives, give each a code, and note how its median use goes."""
-    uses: dict[int, list[tuple[int, Floats]]] = {}
-    for take, parts in zip(map(bridge_gaps, takes), segments, strict=True):
-        for part in parts:
-            uses.setdefault(part.primitive, []).append((part.duration, take[part.start]))
-    count = len(uses)
-    needed = math.ceil(math.log2(count))
-    width = settings.lower_bias or max(_PAPER_BIAS_UNITS, needed)
-    if width < needed:
-        raise InputError(f"The {count} primitives found need a lower_bias of at least {needed}.")
-    medians = [sorted(uses[p], key=lambda use: use[0])[len(uses[p]) // 2] for p in range(count)]
-    return Primitives(
-        names=tuple(f"p{primitive + 1}" for primitive in range(count)),
-        codes=spread_codes(count, width, rng),
-        durations=np.array([duration for duration, _ in medians], dtype=float),
-        starts=np.array([start for _, start in medians]),
-    )
-
-
-def _typical_takes(
-    recordings: Sequence[Recording], segments: Sequence[Sequence[Segment]]
-) -> dict[str, int]:
-    """For each name, its first take with the order of primitives that its takes show most."""
-    orders = [
-        (recording.name, tuple(part.primitive for part in parts))
-        for recording, parts in zip(recordings, segments, strict=True)
-    ]
-    votes = Counter(orders)
-    typical: dict[str, int] = {}
-    for take, order in enumerate(orders):
-        name = order[0]
-        if name not in typical or votes[order] > votes[orders[typical[name]]]:
-            typical[name] = take
-    return typical
-
-
-def _error(model: Model, name: str, take: Floats) -> float:
-    """A behaviour's closed-loop error. A rollout that ends early is held at its last state."""
-    generated = model.scaling.scale(model.generate(name).values)
-    aligned = generated[np.minimum(np.arange(len(take)), len(generated) - 1)]
-    return float(np.nanmean(((aligned - take) / 2) ** 2))

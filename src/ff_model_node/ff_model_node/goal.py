@@ -5,13 +5,14 @@ from typing import Any
 
 from ff_interfaces.msg import ArmState, Evidence, Plan
 from ff_model.errors import InputError, listing
+from ff_model.held_bias import HeldBias
 from ff_model.model import Model
-from ff_model.performance import WorkingMemory
-from ff_model.schedule import Schedule
-from ff_model_node.plans import write_schedule
+from ff_model.regression import Rule
+from ff_model.repertoire import Repertoire
+from ff_model.signals import BottomUp
+from ff_model.working_memory import WorkingMemory
+from ff_model_node.signals import write_plan
 
-_PLAN_SECONDS = 2.0
-_SETTLE_SECONDS = 0.3
 _PATIENCE_SECONDS = 5.0
 # A topic that drops out for this long is filled in, as a hidden mark is.
 _BLIND_SECONDS = 1.0
@@ -19,19 +20,23 @@ _NO_ANSWER = "The joint states, arm_driver, or lower_rnn with this model do not 
 
 
 class Goal:
-    """Approaches the behaviour's start, runs its schedule, and waits for the arm to settle.
+    """Approaches the behaviour's start, follows the working memory, and waits for the arm to settle.
 
     Its methods raise InputError with the reason when the goal cannot go on.
     """
 
-    def __init__(self, model: Model, digest: str, request: Any) -> None:
-        self.memory = WorkingMemory(model, request.behaviour, request.repeat, request.speed)
+    def __init__(self, model: Model, known: Repertoire, digest: str, request: Any) -> None:
+        if len(request.bias) and (request.behaviour or request.alternatives or request.dry_run):
+            raise InputError("A goal with a bias takes no behaviour, and has no dry run.")
+        names = [request.behaviour, *request.alternatives]
+        self.memory = (
+            HeldBias(model, known, list(request.bias), request.speed)
+            if len(request.bias)
+            else WorkingMemory(model, known, names, request.repeat, request.speed)
+        )
         self.plan = Plan(model_digest=digest)
-        self.finished = False
-        self.progress = 0.0
-        self._model = model
+        self._model, self._asked = model, request.behaviour
         self._arm, self._all_heard = ArmState(), 0
-        self._first_step: int | None = None
         self._accepted, self._obstacle = time.monotonic(), _NO_ANSWER
 
     def check_evidence(self, evidence: Evidence) -> bool:
@@ -61,7 +66,8 @@ class Goal:
         if not claim.success:
             raise InputError(claim.message)
         self.plan.lease, self.plan.joint_names = claim.lease, claim.joint_names
-        self.plan.posture = [float(self.memory.start[name]) for name in claim.joint_names]
+        self.plan.grippers = getattr(claim, "grippers", [])
+        self.plan.posture = self._posture()
         self.memory.respect(dict(zip(claim.joint_names, claim.max_speeds, strict=True)))
 
     def watch(self, arm: ArmState) -> None:
@@ -70,16 +76,35 @@ class Goal:
         if arm.ended_lease == self.plan.lease != 0:
             raise InputError(f"The arm holds: {arm.reason}.")
 
-    def advance(self, step: int) -> Schedule | None:
-        """Plan on from a step. Returns the schedule from that step on, once it has begun."""
-        steady = self._arm.lease == self.plan.lease and not self._arm.lagging
-        if self._first_step is None:
-            if not (steady and self._arm.mode == ArmState.FOLLOWING):
-                return None
-            self._first_step = step + 1
-        done, rate = step - self._first_step, self._model.rate
-        schedule = self.memory.ahead(max(0, done), max(4, round(_PLAN_SECONDS * rate)))
-        write_schedule(self.plan, max(step, self._first_step), schedule)
-        self.progress = min(1.0, max(0, done) / len(self.memory))
-        self.finished = steady and done >= len(self.memory) + _SETTLE_SECONDS * rate
-        return schedule if done >= 0 and len(schedule) else None
+    @property
+    def finished(self) -> bool:
+        """Whether the plan has run out, and the arm has caught up with it."""
+        return self.memory.finished and not self._arm.lagging
+
+    @property
+    def summary(self) -> str:
+        """What a finished goal did."""
+        memory = self.memory
+        if memory.switches:
+            return f"Began with {self._asked!r}, and ended with {memory.behaviour!r}."
+        return f"Performed {memory.behaviour!r} at speed {memory.plan().speed:.2g}."
+
+    def advance(self, evidence: BottomUp, rule: Rule | None) -> int | None:
+        """Plan on from the evidence. Returns the primitive that it was under, once one runs."""
+        arm, plan = self._arm, self.plan
+        arrived = arm.lease == plan.lease and arm.mode == ArmState.FOLLOWING and not arm.lagging
+        if not plan.run and not arrived:
+            return None
+        primitive = None
+        if evidence.run == plan.run != 0 and len(plan.primitive):
+            at = evidence.cursor - evidence.moving - plan.first
+            primitive = plan.primitive[min(max(0, at), len(plan.primitive) - 1)]
+        self.memory.rule = rule
+        self.memory.update(evidence)
+        write_plan(plan, self.memory.plan())
+        return primitive
+
+    def _posture(self) -> list[float]:
+        channels = self._model.channels
+        start = self._model.scaling.unscale(self.memory.plan().start[: len(channels)])
+        return [float(start[channels.index(name)]) for name in self.plan.joint_names]

@@ -11,11 +11,16 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from ff_interfaces.action import Perform
-from ff_interfaces.msg import ArmState, Evidence, ParametricBias, Plan
+from ff_interfaces.msg import ArmState, Evidence, ParametricBias, Plan, Rollout
 from ff_interfaces.srv import ClaimArm, LoadModel, ReleaseArm
 from ff_model.errors import InputError
+from ff_model.held_bias import HeldBias
+from ff_model.model import Model
+from ff_model.signals import BottomUp
 from ff_model_node.goal import Goal
 from ff_model_node.model_holder import ModelHolder
+from ff_model_node.recall_parameters import RecallParameters
+from ff_model_node.signals import read_evidence
 from ff_ros import qos
 from ff_ros.heartbeat import start_heartbeat
 from ff_ros.messages import answering
@@ -28,6 +33,7 @@ class HigherRnn(Node):
     def __init__(self) -> None:
         super().__init__("higher_rnn")
         self._holder = ModelHolder(self, lambda: None)
+        self._recall = RecallParameters(self)
         self._goal: Goal | None = None
         self._handle: Any = None
         self._outcome: Future[Perform.Result] = Future()
@@ -36,6 +42,8 @@ class HigherRnn(Node):
 
         self._plans = self.create_publisher(Plan, "pb/top_down", qos.STREAM)
         self._biases = self.create_publisher(ParametricBias, "pb", qos.STREAM)
+        self._rollouts = self.create_publisher(Rollout, "rollout", qos.LATCHED)
+        self.create_subscription(ParametricBias, "pb/held", self._on_held, qos.STREAM)
         self.create_subscription(Evidence, "pb/bottom_up", self._on_evidence, qos.STREAM)
         self.create_subscription(ArmState, "arm/state", self._on_arm_state, qos.LATCHED)
         self._claims = self.create_client(ClaimArm, "arm/claim")
@@ -59,13 +67,21 @@ class HigherRnn(Node):
     async def _execute(self, handle: Any) -> Perform.Result:
         try:
             if self._goal is not None:
-                raise InputError(f"{self._goal.memory.behaviour!r} is running. Cancel it first.")
+                raise InputError(
+                    f"{self._goal.memory.behaviour or 'A bias'!r} is running. Cancel it first."
+                )
             if self._holder.model is None:
                 raise InputError("No model is loaded. Start with one, or call load_model.")
-            self._goal = Goal(self._holder.model, self._holder.digest, handle.request)
+            holder = self._holder
+            goal = Goal(self._holder.model, holder.repertoire, holder.digest, handle.request)
         except InputError as error:
             handle.abort()
             return Perform.Result(success=False, message=str(error))
+        if handle.request.dry_run:
+            self._show(self._holder.model, handle.request.behaviour)
+            handle.succeed()
+            return Perform.Result(success=True, message="A dry run: nothing moved.")
+        self._goal = goal
         outcome = self._outcome = Future()
         self._handle, self._claimed = handle, False
         await outcome
@@ -77,6 +93,20 @@ class HigherRnn(Node):
         else:
             handle.abort()
         return result
+
+    def _show(self, model: Model, behaviour: str) -> None:
+        rollout = Rollout(behaviour=behaviour, rate=float(model.rate), channels=model.channels)
+        rollout.values = model.generate(behaviour).values[1:].ravel().tolist()
+        rollout.primitive = model.schedule(behaviour).primitive.tolist()
+        self._rollouts.publish(rollout)
+
+    def _on_held(self, message: ParametricBias) -> None:
+        try:
+            if self._goal is None or not isinstance(self._goal.memory, HeldBias):
+                raise InputError("No goal holds a bias.")
+            self._goal.memory.hold(list(message.bias))
+        except InputError as error:
+            self.get_logger().warning(f"Ignored pb/held. {error}", throttle_duration_sec=5.0)
 
     def _end_goal(self, success: bool, message: str) -> None:
         goal, self._goal = self._goal, None
@@ -109,21 +139,27 @@ class HigherRnn(Node):
             with self._ending_goal_on_error():
                 self._goal.watch(state)
 
-    def _on_evidence(self, evidence: Evidence) -> None:
+    def _on_evidence(self, message: Evidence) -> None:
         model = self._holder.model
-        bias = ParametricBias(
-            header=evidence.header, step=evidence.step, surprise=evidence.surprise
-        )
-        bias.bias = [0.0] * (model.primitives.codes.shape[1] if model else 0)
-        if self._goal is not None:
-            with self._ending_goal_on_error():
-                self._pursue(self._goal, evidence, bias)
+        bias = ParametricBias(header=message.header, step=message.step, surprise=message.surprise)
+        if model is not None:
+            bias.bias = [0.0] * model.primitives.codes.shape[1]
+            ours = message.model_digest == self._holder.digest
+            evidence = read_evidence(message, model) if ours else None
+            if self._goal is not None:
+                with self._ending_goal_on_error():
+                    if self._goal.check_evidence(message) and evidence is not None:
+                        self._pursue(self._goal, model, message, evidence, bias)
+            elif evidence is not None:
+                behaviour, primitive, _ = evidence.recalled
+                bias.behaviour = self._holder.repertoire.names[behaviour]
+                bias.primitive = model.primitives.names[primitive]
+                bias.bias = model.primitives.codes[primitive].tolist()
         self._biases.publish(bias)
 
-    def _pursue(self, goal: Goal, evidence: Evidence, bias: ParametricBias) -> None:
-        model = self._holder.model
-        if model is None or not goal.check_evidence(evidence):
-            return
+    def _pursue(
+        self, goal: Goal, model: Model, message: Evidence, evidence: BottomUp, bias: ParametricBias
+    ) -> None:
         if not self._claimed and self._claims.service_is_ready():
             self._claimed = True
             request = ClaimArm.Request(sender="lower_rnn", channels=list(model.channels))
@@ -132,19 +168,23 @@ class HigherRnn(Node):
             )
         if not goal.plan.lease:
             return
-        schedule = goal.advance(evidence.step)
-        goal.plan.header = evidence.header
+        if message.lease != goal.plan.lease:
+            evidence = BottomUp(evidence.recalled, evidence.surprise)
+        behaviour = goal.memory.behaviour
+        primitive = goal.advance(evidence, self._recall.rule(model.settings))
+        goal.plan.header = message.header
         self._plans.publish(goal.plan)
-        if schedule is not None:
-            bias.bias, bias.behaviour = schedule.bias[0].tolist(), goal.memory.behaviour
-            bias.primitive = model.primitives.names[schedule.primitive[0]]
-        self._handle.publish_feedback(
-            Perform.Feedback(primitive=bias.primitive, progress=goal.progress)
-        )
+        if primitive is not None:
+            bias.behaviour, bias.primitive = behaviour, model.primitives.names[primitive]
+            in_force = evidence.biases[-1:]
+            bias.bias = (
+                in_force[0] if len(in_force) else model.primitives.codes[primitive]
+            ).tolist()
+        feedback = Perform.Feedback(behaviour=bias.behaviour, primitive=bias.primitive)
+        feedback.progress = float(goal.memory.progress)
+        self._handle.publish_feedback(feedback)
         if goal.finished:
-            self._end_goal(
-                True, f"Performed {goal.memory.behaviour!r} at speed {goal.memory.speed:.2g}."
-            )
+            self._end_goal(True, goal.summary)
 
     def _on_claim(self, goal: Goal, claim: Any) -> None:
         if goal is not self._goal:

@@ -11,10 +11,12 @@ from ff_interfaces.msg import ArmCommand, Evidence, Plan, SensoryMotor, Tracks
 from ff_model.arrays import Floats
 from ff_model.model import Model
 from ff_model.performance import Performer
+from ff_model.recall import Recall
 from ff_model.recording import DEFAULT_RATE
 from ff_model.sampler import Sampler
+from ff_model.signals import BottomUp, TopDown
 from ff_model_node.model_holder import ModelHolder
-from ff_model_node.plans import read_schedule
+from ff_model_node.signals import read_plan, write_evidence
 from ff_ros import qos
 from ff_ros.channels import joint_channels, track_channels
 from ff_ros.heartbeat import PERIOD, start_heartbeat
@@ -47,6 +49,8 @@ class LowerRnn(Node):
         self._sampler = Sampler(model.rate if model else DEFAULT_RATE)
         self._step: int | None = None
         self._plan = Plan()
+        self._top_down: TopDown | None = None
+        self._recall = Recall(model, self._holder.repertoire) if model else None
         self._performer: Performer | None = None
         self._command: ArmCommand | None = None
         self._sent = 0.0
@@ -58,9 +62,19 @@ class LowerRnn(Node):
         self._sense(message, track_channels(message), angles=False)
 
     def _on_plan(self, plan: Plan) -> None:
+        model = self._holder.model
+        ours = model is not None and plan.model_digest == self._holder.digest
+        top_down = read_plan(plan, model, self._holder.repertoire) if model and ours else None
+        if plan.lease == self._plan.lease != 0 and (
+            seconds(plan.header.stamp) < seconds(self._plan.header.stamp)
+            or (plan.run and top_down is None)
+        ):
+            return  # Late or malformed: the last good plan holds.
+        if plan.lease != self._plan.lease or top_down is None:
+            self._performer = None
         if plan.lease != self._plan.lease:
-            self._performer = self._command = None
-        self._plan = plan
+            self._command = None
+        self._plan, self._top_down = plan if ours else Plan(), top_down
 
     def _sense(self, message: Any, channels: dict[str, float], angles: bool) -> None:
         if not channels:
@@ -82,41 +96,39 @@ class LowerRnn(Node):
         self._step, model, sampler = step, self._holder.model, self._sampler
         channels = list(model.channels) if model else sampler.channels
         measured = sampler.sample(np.array([step]), channels)[0]
-        plan = self._plan
-        recent = step * sampler.period - seconds(plan.header.stamp) < _PLAN_LIFETIME_SECONDS
-        if model is not None and plan.lease and recent and plan.model_digest == self._holder.digest:
-            self._act(model, step, measured)
-        self._states.publish(self._state_message(step, channels, measured))
         evidence = Evidence(header=header_at(step * sampler.period), step=step)
+        if model is not None and self._recall is not None:
+            acted = self._act(model, self._recall, step, measured)
+            if acted is None:
+                recalled = self._recall.step(model.scaling.scale(measured))
+            write_evidence(evidence, acted or BottomUp(recalled, recalled.surprise))
+        self._states.publish(self._state_message(step, channels, measured))
         evidence.model_digest, evidence.channels = self._holder.digest, sorted(sampler.heard)
-        evidence.surprise = self._performer.surprise if self._performer else 0.0
+        evidence.lease = self._plan.lease
         self._evidence.publish(evidence)
         sampler.forget_before(step)
 
-    def _act(self, model: Model, step: int, measured: Floats) -> None:
-        plan, period = self._plan, self._sampler.period
-        schedule = read_schedule(plan, model.primitives.codes.shape[1])
-        if schedule is None or not set(plan.joint_names) <= set(model.channels):
-            return
-        command = ArmCommand(header=header_at(step * period), sender=self.get_name())
+    def _act(self, model: Model, recall: Recall, step: int, measured: Floats) -> BottomUp | None:
+        """Command the arm, if there is a plan. Returns the evidence once the plan runs."""
+        plan, now = self._plan, step * self._sampler.period
+        recent = now - seconds(plan.header.stamp) < _PLAN_LIFETIME_SECONDS
+        if not (plan.lease and recent and set(plan.joint_names) <= set(model.channels)):
+            return None
+        command = ArmCommand(header=header_at(now), sender=self.get_name())
         command.lease, command.joint_names = plan.lease, plan.joint_names
-        if 0 <= step - plan.first_step < len(schedule):
-            self._performer = self._performer or Performer(model)
-            states = self._performer.step(measured, schedule[step - plan.first_step :])
-            joints = [model.channels.index(name) for name in plan.joint_names]
-            # A step's value is a mean over the period before it, so it is half a period old.
-            command.times = ((np.arange(len(states)) - 0.5) * period).tolist()
-            command.positions = states[:, joints].ravel().tolist()
+        if self._top_down is None:
+            command.times, command.positions = [0.0], plan.posture
             self._send(command)
-            self._predictions.publish(
-                self._state_message(step + 1, list(model.channels), states[1])
-            )
-            return
-        # Before the schedule, ask for the start; after it, for where the last step led.
-        ended = self._performer is not None and self._command is not None
-        last = self._command.positions[-len(plan.joint_names) :] if self._command else []
-        command.times, command.positions = [0.0], last if ended else plan.posture
+            return None
+        self._performer = self._performer or Performer(
+            model, self._holder.repertoire, recall, plan.joint_names, plan.grippers
+        )
+        evidence, motion = self._performer.step(measured, self._top_down)
+        command.times, command.positions = motion.times.tolist(), motion.targets.ravel().tolist()
         self._send(command)
+        forecast = self._state_message(step + 1, list(model.channels), motion.forecast)
+        self._predictions.publish(forecast)
+        return evidence
 
     def _send(self, command: ArmCommand) -> None:
         self._command, self._sent = command, time.monotonic()

@@ -10,6 +10,8 @@ from ff_interfaces.msg import ModelChoice
 from ff_model import model_file
 from ff_model.errors import InputError
 from ff_model.model import Model
+from ff_model.performance import rehearse
+from ff_model.repertoire import Repertoire
 from ff_ros import qos
 from ff_ros.startup import declare
 
@@ -19,6 +21,7 @@ class ModelHolder:
 
     def __init__(self, node: Node, on_change: Callable[[], None]) -> None:
         self.model: Model | None = None
+        self.repertoire: Repertoire
         self.digest = ""
         self._node, self._on_change, self._chosen_ns = node, on_change, 0
         self._choices = node.create_publisher(ModelChoice, "_model", qos.LATCHED)
@@ -46,5 +49,6 @@ class ModelHolder:
     def _read(self, path: Path) -> None:
         model = model_file.load(path)
         # This compiles the kernels, or reads them from the cache, before the arm may move.
-        model.generate(next(iter(model.behaviours)))
+        self.repertoire = Repertoire.of(model)
+        rehearse(model, self.repertoire)
         self.model, self.digest = model, model_file.digest(model)

@@ -13,18 +13,20 @@ _SILENCE_SECONDS = 8.0
 
 
 def perform_to_the_end(
-    client: Client, behaviour: str, repeat: int, speed: float, say: Callable[[str], None]
+    client: Client, goal: Perform.Goal, say: Callable[[str], None]
 ) -> Perform.Result:
     """Name each primitive as it starts, and return the result. An interrupt cancels the goal."""
-    heard, primitive = time.monotonic(), None
+    heard, primitive, behaviour = time.monotonic(), None, goal.behaviour
 
     def on_feedback(feedback: Any) -> None:
-        nonlocal heard, primitive
+        nonlocal heard, primitive, behaviour
+        if feedback.behaviour and feedback.behaviour != behaviour:
+            behaviour = feedback.behaviour
+            say(f"The world changed: switching to {behaviour}.")
         if feedback.primitive != primitive and (feedback.primitive or primitive is None):
             say(f"{feedback.progress:4.0%} {feedback.primitive or 'approaching the start'}")
         heard, primitive = time.monotonic(), feedback.primitive
 
-    goal = Perform.Goal(behaviour=behaviour, repeat=repeat, speed=speed)
     try:
         outcome = client.start_performing(goal, on_feedback).get_result_async()
         heard = time.monotonic()

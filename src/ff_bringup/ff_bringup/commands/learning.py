@@ -1,19 +1,19 @@
 """The subcommands that train a model and use it off-line."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ff_bringup.commands import options
-from ff_bringup.commands.output import print_recording, print_table
+from ff_bringup.commands.editing import say_verdicts
+from ff_bringup.commands.output import print_recording, print_table, say
+from ff_bringup.commands.performing import parse_bias
 from ff_model.errors import InputError
 
 if TYPE_CHECKING:
-    from ff_model.settings import Settings
-
-# The mean squared error that Tani's paper accepts.
-_PAPER_BOUND = 0.005
+    from ff_model.model import Model
+    from ff_model.recording import Recording
 
 
 @click.command()
@@ -25,7 +25,12 @@ _PAPER_BOUND = 0.005
 @options.rate
 @options.topic
 @options.seed
-@click.option("--config", type=options.PATH, help="A YAML file that sets the networks' sizes.")
+@click.option("--primitives", metavar="N", type=int, help="How many primitives, if you know.")
+@click.option("--min-duration", metavar="S", type=float, help="The least seconds of a segment.")
+@click.option(
+    "--recipe", type=click.Choice(["default", "paper"]), help="paper is Tani's Eq. 1 to 3."
+)
+@click.option("--config", type=options.PATH, help="A YAML file of sizes and the paper's constants.")
 def train(
     recordings: tuple[Path, ...],
     output: Path,
@@ -34,24 +39,23 @@ def train(
     topic: str | None,
     seed: int,
     config: Path | None,
+    **chosen: Any,
 ) -> None:
     """Learn both levels from recordings, without labels."""
-    from ff_experiments.progress import train_showing_progress
-    from ff_model import model_file
+    from ff_experiments.progress import learning_bar
+    from ff_model import model_file, training
+    from ff_model.settings import Settings
     from ff_teaching.reading import read_recordings
 
     model_file.require_replaceable(output)
-    settings = _read_settings(config) if config else None
-    model = train_showing_progress(
-        read_recordings(recordings, rate, channels, topic), settings, seed
-    )
+    given = {name: value for name, value in chosen.items() if value is not None}
+    settings = Settings.from_mapping((_read_settings(config) if config else {}) | given)
+    takes = read_recordings(recordings, rate, channels, topic)
+    with learning_bar() as progress:
+        model = training.train(takes, settings, seed, progress)
     model_file.save(model, output)
-    for name, behaviour in model.behaviours.items():
-        verdict = "" if behaviour.error < _PAPER_BOUND else ", which is poor: do not perform it"
-        click.echo(
-            f"{name}: {behaviour.length} segments, error {behaviour.error:.5f}{verdict}", err=True
-        )
-    click.echo(f"Found {len(model.primitives.names)} primitives. Wrote {output}.", err=True)
+    say_verdicts(model, model.behaviours)
+    say(f"Found {len(model.primitives.names)} primitives. Wrote {output}.")
 
 
 @click.command()
@@ -62,10 +66,9 @@ def train(
 def segment(model_path: Path, recording: Path, rate: float | None, topic: str | None) -> None:
     """Cut a recording into a model's primitives."""
     from ff_model import model_file
-    from ff_teaching.reading import read_raw
 
     model = model_file.load(model_path)
-    sampled = read_raw(recording, rate, model.channels, topic).sample(model.rate, model.channels)
+    sampled = read_for(model, recording, rate, topic)
     rows = [
         (part.start / model.rate, part.end / model.rate, model.primitives.names[part.primitive])
         for part in model.segment(sampled)
@@ -87,15 +90,35 @@ def generate(model_path: Path, behaviour: str | None, pb: str | None) -> None:
     if behaviour is not None and pb is None:
         print_recording(model.generate(behaviour))
     elif pb is not None and behaviour is None:
-        print_recording(model.generate_under([click.FLOAT(value) for value in pb.split(",")]))
+        print_recording(model.generate_under(parse_bias(pb)))
     else:
         raise InputError(f"Give either --pb or one behaviour of: {', '.join(model.behaviours)}.")
 
 
-def _read_settings(path: Path) -> "Settings":
-    import yaml
+@click.command()
+@click.argument("model_path", metavar="MODEL", type=options.PATH)
+@click.argument("recording", metavar="REC", type=options.PATH)
+@options.row_rate
+@options.topic
+def recognize(model_path: Path, recording: Path, rate: float | None, topic: str | None) -> None:
+    """Name the behaviour and the primitive at each step, from the past alone."""
+    from ff_model import model_file, recall
 
-    from ff_model.settings import Settings
+    model = model_file.load(model_path)
+    sampled = read_for(model, recording, rate, topic)
+    steps = zip(sampled.times.tolist(), recall.recognize(model, sampled), strict=True)
+    print_table(["time", "behaviour", "primitive", "surprise"], ((t, *row) for t, row in steps))
+
+
+def read_for(model: "Model", path: Path, rate: float | None, topic: str | None) -> "Recording":
+    """A recording with a model's channels, at its rate."""
+    from ff_teaching.reading import read_raw
+
+    return read_raw(path, rate, model.channels, topic).sample(model.rate, model.channels)
+
+
+def _read_settings(path: Path) -> dict[str, Any]:
+    import yaml
 
     try:
         values = yaml.safe_load(path.read_bytes()) or {}
@@ -103,7 +126,7 @@ def _read_settings(path: Path) -> "Settings":
         raise InputError(f"Cannot read the settings {path}: {error}") from error
     if not isinstance(values, dict):
         raise InputError(f"{path} must have lines such as 'lower_hidden: 20'.")
-    return Settings.from_mapping(values)
+    return values
 
 
-COMMANDS = (train, segment, generate)
+COMMANDS = (train, segment, generate, recognize)

@@ -1,0 +1,10 @@
+# A behaviour's closed-loop rollout, as a dry run shows it.
+std_msgs/Header header
+string behaviour
+# Steps a second.
+float64 rate
+string[] channels
+# steps x channels, in radians and metres.
+float64[] values
+# The index of each step's primitive.
+int32[] primitive

@@ -1,0 +1,153 @@
+"""Adding behaviours to a trained model, and keeping the old ones."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ff_model import grouping, lower, paper
+from ff_model.arrays import Flags
+from ff_model.errors import InputError, listing
+from ff_model.lesson import Lesson, paper_error, typical, uses
+from ff_model.lower import Progress
+from ff_model.model import Model
+from ff_model.recording import Recording
+from ff_model.schedule import Primitives
+from ff_model.segmentation import Segmenter, centres_in_use
+from ff_model.training import describe, new_lesson, paper_lesson, quiet, scripts_of
+from ff_model.verdict import GOOD
+
+# A segment is unknown if no manner brings its error below this, or near that of the old ones.
+_KNOWN_ERROR = 0.002
+_KNOWN_SHARE_OF_OLD = 3.0
+_FORGETTING_BORNE = 1.2
+# Hidden units to add, and the learning rate, in each attempt to learn on without forgetting.
+_ATTEMPTS = ((16, 0.005), (48, 0.005), (96, 0.002))
+
+
+def learn(
+    model: Model, recordings: Sequence[Recording], seed: int = 0, progress: Progress = quiet
+) -> Model:
+    """A copy of the model with a behaviour for each of the recordings' names.
+
+    Known primitives are reused with the lower level frozen. Unknown motion becomes new ones.
+    """
+    if not recordings:
+        raise InputError("There is no recording to learn from.")
+    for recording in recordings:
+        if not recording.name.strip() or not recording.name.isprintable():
+            raise InputError(f"{recording.name!r} cannot name a behaviour.")
+    if taken := [each.name for each in recordings if each.name in model.behaviours]:
+        raise InputError(
+            f"The model already has {listing(dict.fromkeys(taken))}. "
+            "Choose another name, or remove that behaviour first."
+        )
+    scaled = [replace(each, values=model.scaled(each)) for each in recordings]
+    if still := [str(each) for each in scaled if not _moves(each)]:
+        raise InputError(f"Nothing moves in {listing(still)}, so there is nothing to learn.")
+    rng = np.random.default_rng(seed)
+    if model.segmenter is None:
+        biases, _ = paper.regress(model.lower, [each.values for each in scaled], model.settings)
+        labels = [grouping.nearest(bias, model.primitives.codes) for bias in biases]
+        added = [paper_lesson(s, paper.runs(own)) for s, own in zip(scaled, labels, strict=True)]
+        model = replace(model, lessons=(*model.lessons, *added))
+    else:
+        model = _extend(model, model.segmenter, scaled, rng, progress)
+    return model.with_behaviours(scripts_of(model.lessons[-len(scaled) :]), rng)
+
+
+def _moves(scaled: Recording) -> bool:
+    """Scaling leaves noise a twentieth of the range at most, so this is more than noise."""
+    values = scaled.values
+    return bool(np.nanmax(np.fmax.reduce(values) - np.fmin.reduce(values)) > 0.05)
+
+
+def _extend(
+    model: Model,
+    segmenter: Segmenter,
+    scaled: Sequence[Recording],
+    rng: np.random.Generator,
+    progress: Progress,
+) -> Model:
+    """The model with the new lessons, and with whatever primitives they need."""
+    strokes = segmenter.strokes_of(scaled)
+    pairs = list(zip(scaled, strokes, strict=True))
+    added = [new_lesson(*pair, segmenter, model.settings) for pair in pairs]
+    added = lower.fit_manners(model.lower, added, model.primitives, rng)
+    unknown = _unknown(model, added)
+    if not unknown.any():
+        return replace(model, lessons=(*model.lessons, *added))
+
+    strange = np.vstack([each.traits for each in strokes])[unknown]
+    spread = float(np.vstack([each.traits for each in (*model.lessons, *added)]).var(axis=0).sum())
+    centres = centres_in_use(strange, grouping.group(strange, variance=spread))
+    owners = len(model.primitives.names) + np.arange(len(centres))
+    if owners[-1] >= grouping.MAX_PRIMITIVES:
+        raise InputError(f"A model holds at most {grouping.MAX_PRIMITIVES} primitives.")
+    labels = np.concatenate([lesson.order for lesson in added])
+    labels[unknown] = owners[grouping.nearest(strange, centres)]
+    segmenter = replace(
+        segmenter,
+        centres=np.vstack([segmenter.centres, centres]),
+        owners=np.append(segmenter.owners, owners),
+    )
+    lessons = [*model.lessons, *relabelled(added, labels.tolist())]
+    primitives = describe(lessons, model.settings, rng, model.primitives)
+    return _rehearse(replace(model, segmenter=segmenter), lessons, primitives, rng, progress)
+
+
+def relabelled(lessons: Sequence[Lesson], labels: Sequence[int]) -> list[Lesson]:
+    """The lessons with another primitive for each of their segments in turn."""
+    each = iter(labels)
+    return [
+        replace(lesson, segments=tuple(s._replace(primitive=next(each)) for s in lesson.segments))
+        for lesson in lessons
+    ]
+
+
+def _unknown(model: Model, lessons: Sequence[Lesson]) -> Flags:
+    """Flags the segments that the lower level cannot follow."""
+    every = list(uses(lessons))
+    drives = [lower.segment_drive(model.lower.sizes, model.primitives, use) for use in every]
+    errors = [
+        paper_error(states[:, : len(model.channels)], use.targets)
+        for use, states in zip(every, model.lower.run(drives), strict=True)
+    ]
+    old = [each.error for each in model.behaviours.values() if np.isfinite(each.error)]
+    return np.array(errors) > max(_KNOWN_ERROR, _KNOWN_SHARE_OF_OLD * float(np.median(old or [0])))
+
+
+def _rehearse(
+    model: Model,
+    lessons: Sequence[Lesson],
+    primitives: Primitives,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> Model:
+    """Let a grown lower level learn on, from the old lessons and the new ones."""
+    width = model.primitives.codes.shape[1]
+    for hidden, rate in _ATTEMPTS:
+        network = model.lower.grown(hidden, primitives.codes.shape[1] - width, width, rng)
+        learned = lower.fit(network, lessons, primitives, model.settings, rng, progress, rate)
+        taught = typical(learned)
+        behaviours = {
+            name: replace(old, manners=taught[name].manners) if name in taught else old
+            for name, old in model.behaviours.items()
+        }
+        grown = replace(
+            model, primitives=primitives, lower=network, lessons=(*learned,), behaviours=behaviours
+        ).scored(list(behaviours))
+        if not (worse := [name for name in behaviours if _forgot(model, grown, name)]):
+            return grown
+    raise InputError(
+        f"Learning this would spoil {listing(worse)}, so the model is unchanged. "
+        "Train a new one on all the recordings."
+    )
+
+
+def _forgot(before: Model, after: Model, name: str) -> bool:
+    old, new = before.behaviours[name].error, after.behaviours[name].error
+    if np.isnan(old):
+        rollouts = [model.scaling.scale(model.generate(name).values) for model in (before, after)]
+        return paper_error(*rollouts) > _KNOWN_ERROR
+    return new > max(GOOD, _FORGETTING_BORNE * old)

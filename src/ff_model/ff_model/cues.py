@@ -1,0 +1,139 @@
+"""What segmentation looks at: which way each channel moves, which ones move, and where they are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import scipy  # Its subpackages load on first use, which spares the nodes most of a second.
+
+from ff_model.arrays import Floats
+from ff_model.recording import bridge_gaps
+from ff_model.scaling import share_by_point
+
+_SMOOTHING_SECONDS = 0.03
+_STILL_SHARE_OF_TYPICAL = 0.2
+_SATURATION = 1.7
+# A channel's velocity counts for nothing if its power is less than this many times its noise's.
+_TRUSTED_POWER = 4.0
+# Times the typical speed. A jump, as where recordings were joined, counts for no more.
+_JERK = 4.0
+_FORGOTTEN_CORRELATION = 0.3
+_NOISE_WINDOW = 15
+_DRIFT_SECONDS = 80.0
+
+
+class Cues(NamedTuple):
+    """A row for each step from one sample to the next.
+
+    `heading` and `place` each have a total variance of 1 over the lessons. `velocity` is in
+    units of the speed below which nothing moves, and `weight` falls from 1 to 0 around that.
+    """
+
+    velocity: Floats
+    heading: Floats
+    place: Floats
+    weight: Floats
+
+
+@dataclass(frozen=True)
+class Lens:
+    """Turns a recording into cues. The arrays have a value for each channel.
+
+    `time_scale` is for how many steps the motion keeps its direction.
+    """
+
+    centre: Floats
+    place_gain: Floats
+    velocity_gain: Floats
+    heading_gain: float
+    rate: float
+    time_scale: float
+
+    def cues(self, take: Floats) -> Cues:
+        """The cues of a (steps, channels) array."""
+        path = smooth(bridge_gaps(take), _SMOOTHING_SECONDS * self.rate)
+        velocity = np.diff(path, axis=0) * self.velocity_gain
+        squared = np.sum(velocity**2, axis=1, keepdims=True)
+        # Saturation gives a channel a vote for moving at all, so that a slow one is heard.
+        heading = np.tanh(_SATURATION * velocity * np.sqrt(take.shape[1] / (1 + squared)))
+        place = ((path[1:] + path[:-1]) / 2 - self.centre) * self.place_gain
+        # A long recording is centred on itself, as the work may drift, or be elsewhere each day.
+        span = round(_DRIFT_SECONDS * self.rate)
+        place -= scipy.ndimage.uniform_filter1d(place, max(span, 1), axis=0, mode="constant")
+        weight = squared[:, 0] / (1 + squared[:, 0]) + 1e-6
+        return Cues(velocity, heading * self.heading_gain, place, weight)
+
+    @classmethod
+    def fit(cls, channels: Sequence[str], takes: Sequence[Floats], rate: float) -> "Lens":
+        """Find the scales of size, speed and time, and how far each channel can be trusted."""
+        takes, smoothing = [bridge_gaps(take) for take in takes], _SMOOTHING_SECONDS * rate
+        everything, noise = np.vstack(takes), _noise_variance(takes)
+        extent = share_by_point(channels, _extent(everything))
+        gain = _trust(2 * noise, everything.var(axis=0)) / np.where(extent > 0, extent, np.inf)
+
+        trust = _trust_in_velocity(takes, noise, smoothing)
+        if not (gain * trust).any():  # All is noise, or too short to tell.
+            gain, trust = 1 / np.where(extent > 0, extent, np.inf), np.ones_like(trust)
+        velocities = [np.diff(smooth(take, smoothing), axis=0) * gain * trust for take in takes]
+        speeds = np.linalg.norm(np.vstack(velocities), axis=1) + 1e-12
+        # Neither long pauses nor a few jerks sway this mean.
+        typical = np.exp(np.average(np.log(speeds), weights=np.sqrt(speeds)))
+        time_scale = _time_scale([_capped(each, _JERK * typical) for each in velocities])
+
+        velocity_gain = gain * trust / (_STILL_SHARE_OF_TYPICAL * typical)
+        place_gain = gain / _spread(everything * gain)
+        rough = cls(everything.mean(axis=0), place_gain, velocity_gain, 1.0, rate, time_scale)
+        headings = np.vstack([rough.cues(take).heading for take in takes])
+        return replace(rough, heading_gain=1 / _spread(headings))
+
+
+def smooth(values: Floats, steps: float) -> Floats:
+    """A Gaussian filter along time."""
+    return scipy.ndimage.gaussian_filter1d(values, steps, axis=0, mode="nearest")
+
+
+def _extent(values: Floats) -> Floats:
+    """Each channel's range without its outliers, unless they are all the motion that it has."""
+    usual = np.ptp(np.quantile(values, [0.005, 0.995], axis=0), axis=0)
+    return np.maximum(usual, np.ptp(values, axis=0) / 4)
+
+
+def _spread(values: Floats) -> float:
+    return max(0.1, float(np.sqrt(values.var(axis=0).sum())))
+
+
+def _trust(noise: Floats, power: Floats) -> Floats:
+    return np.clip(1 - noise / np.maximum(power, 1e-30), 0, 1)
+
+
+def _trust_in_velocity(takes: Sequence[Floats], noise: Floats, smoothing: float) -> Floats:
+    changes = np.vstack([np.diff(smooth(take, smoothing), axis=0) for take in takes])
+    impulse = np.diff(smooth(np.pad([1.0], 1 + round(4 * smoothing)), smoothing))
+    return _trust(_TRUSTED_POWER * noise * (impulse @ impulse), np.mean(changes**2, axis=0))
+
+
+def _capped(velocity: Floats, most: float) -> Floats:
+    return velocity * most / np.maximum(most, np.linalg.norm(velocity, axis=1, keepdims=True))
+
+
+def _noise_variance(takes: Sequence[Floats]) -> Floats:
+    """Noise is always there, and quick motion is not, so it is read from the calmer stretches."""
+    # White noise has third differences of 20 times its variance, and their lower quartile is 12.5.
+    roughness = [
+        scipy.ndimage.uniform_filter1d(np.diff(take, 3, axis=0) ** 2, _NOISE_WINDOW, axis=0)
+        for take in takes
+    ]
+    return np.maximum(0, np.quantile(np.vstack(roughness), 0.25, axis=0) / 12.5)
+
+
+def _time_scale(velocities: Sequence[Floats]) -> float:
+    """The lag at which the velocity's autocorrelation has faded."""
+    power, lag, before = sum(np.vdot(v, v) for v in velocities), 1, 1.0
+    if power == 0:
+        return 1.0
+    while True:
+        now = sum(np.vdot(v[lag:], v[:-lag]) for v in velocities) / power
+        if now <= _FORGOTTEN_CORRELATION:
+            return max(1.0, float(lag - (_FORGOTTEN_CORRELATION - now) / (before - now)))
+        lag, before = lag + 1, now

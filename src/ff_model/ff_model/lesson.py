@@ -1,0 +1,99 @@
+"""What a model keeps of a recording, so that it can be changed and extended without it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ff_model.arrays import Floats
+from ff_model.recording import bridge_gaps
+from ff_model.schedule import Chunk
+from ff_model.segmentation import Segment
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A take of the behaviour `name`: scaled, NaN where missing, with long idle stretches cut.
+
+    Each segment has a row in `traits`, and one in `manners`: the lower level's first context.
+    The name is empty once the behaviour is removed.
+    """
+
+    name: str
+    values: Floats
+    segments: tuple[Segment, ...]
+    traits: Floats
+    manners: Floats
+
+    @cached_property
+    def bridged(self) -> Floats:
+        """The values with their gaps filled."""
+        return bridge_gaps(self.values)
+
+    @property
+    def chunks(self) -> list[Chunk]:
+        return [Chunk(segment.primitive, segment.duration) for segment in self.segments]
+
+    @property
+    def order(self) -> tuple[int, ...]:
+        return tuple(segment.primitive for segment in self.segments)
+
+    def timed_like(self, chunks: Sequence[Chunk]) -> Floats:
+        """The values, with each segment stretched to the duration of a chunk."""
+        pairs = zip(uses([self]), chunks, strict=True)
+        return np.vstack([self.values[:1], *(u.stretched(c.duration)[1:] for u, c in pairs)])
+
+
+class Use(NamedTuple):
+    """One segment of a lesson."""
+
+    lesson: Lesson
+    segment: Segment
+    manner: Floats
+
+    @property
+    def start(self) -> Floats:
+        return self.lesson.bridged[self.segment.start]
+
+    @property
+    def end(self) -> Floats:
+        return self.lesson.bridged[self.segment.end]
+
+    @property
+    def targets(self) -> Floats:
+        """The values after each of its steps."""
+        return self.lesson.values[self.segment.start + 1 : self.segment.end + 1]
+
+    def stretched(self, duration: int) -> Floats:
+        """Its values at `duration` + 1 even times. One is missing if a neighbour is."""
+        steps = np.linspace(self.segment.start, self.segment.end, duration + 1)
+        before, after = (self.lesson.values[f(steps).astype(int)] for f in (np.floor, np.ceil))
+        return before + (steps % 1)[:, None] * (after - before)
+
+
+def uses(lessons: Sequence[Lesson], primitive: int | None = None) -> Iterator[Use]:
+    """Every segment in order, or those of one primitive."""
+    for lesson in lessons:
+        for segment, manner in zip(lesson.segments, lesson.manners, strict=True):
+            if primitive in (None, segment.primitive):
+                yield Use(lesson, segment, manner)
+
+
+def typical(lessons: Sequence[Lesson]) -> dict[str, Lesson]:
+    """For each name, its first take with the order of primitives that its takes show most."""
+    votes = Counter((lesson.name, lesson.order) for lesson in lessons)
+    chosen: dict[str, Lesson] = {}
+    for lesson in (lesson for lesson in lessons if lesson.name):
+        best = chosen.setdefault(lesson.name, lesson)
+        if votes[lesson.name, lesson.order] > votes[best.name, best.order]:
+            chosen[lesson.name] = lesson
+    return chosen
+
+
+def paper_error(values: Floats, taught: Floats) -> float:
+    """The mean squared error on the paper's scale of 0 to 1. Values that end early are held."""
+    misses = values[np.minimum(np.arange(len(taught)), len(values) - 1)] - taught
+    return float(np.nansum((misses / 2) ** 2) / max(1, np.isfinite(misses).sum()))

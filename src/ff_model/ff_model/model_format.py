@@ -1,0 +1,203 @@
+"""A model as named arrays and one JSON description, and the checks on reading them back."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from ff_model.arrays import Floats
+from ff_model.cues import Lens
+from ff_model.errors import InputError
+from ff_model.grouping import TRAITS
+from ff_model.higher import PHRASE
+from ff_model.lesson import Lesson
+from ff_model.model import Behaviour, Model
+from ff_model.network import Network
+from ff_model.scaling import Scaling
+from ff_model.schedule import Primitives
+from ff_model.segmentation import Segment, Segmenter
+from ff_model.settings import Settings
+
+FORMAT_VERSION = 1
+
+_LONGEST_CHUNK = 10**7
+
+
+def to_arrays(model: Model) -> dict[str, Any]:
+    """All that a model holds. docs/model.md lists the entries."""
+    behaviours, lessons = model.behaviours.values(), model.lessons
+    highers = list(dict.fromkeys(behaviour.higher for behaviour in behaviours))
+    description: dict[str, Any] = {
+        "format": FORMAT_VERSION,
+        "rate": float(model.rate),
+        "channels": model.channels,
+        "joints": model.joints,
+        "rig": model.rig,
+        "settings": asdict(model.settings),
+        "primitives": model.primitives.names,
+        "behaviours": [
+            {
+                "name": name,
+                "length": own.length,
+                "higher": highers.index(own.higher),
+                "error": None if math.isnan(own.error) else own.error,
+            }
+            for name, own in model.behaviours.items()
+        ],
+        "lessons": [{"name": each.name, "length": len(each.segments)} for each in lessons],
+    }
+    arrays = {
+        "centre": model.scaling.centre,
+        "half_range": model.scaling.half_range,
+        "primitive_codes": model.primitives.codes,
+        "primitive_durations": model.primitives.durations,
+        "primitive_starts": model.primitives.starts,
+        "behaviour_starts": np.array([behaviour.start for behaviour in behaviours]),
+        "behaviour_contexts": np.concatenate([each.contexts.ravel() for each in behaviours]),
+        "behaviour_manners": np.vstack([behaviour.manners for behaviour in behaviours]),
+        "lesson_values": np.vstack([lesson.values for lesson in lessons]),
+        "lesson_chunks": np.vstack([lesson.chunks for lesson in lessons]),
+        "lesson_traits": np.vstack([lesson.traits for lesson in lessons]),
+        "lesson_manners": np.vstack([lesson.manners for lesson in lessons]),
+    }
+    networks = {"lower": model.lower} | {f"higher{i}": each for i, each in enumerate(highers)}
+    for prefix, network in networks.items():
+        arrays |= {f"{prefix}_{name}": values for name, values in network.arrays().items()}
+    if segmenter := model.segmenter:
+        lens = segmenter.lens
+        description["segmenter"] = [lens.heading_gain, lens.time_scale, segmenter.shortest]
+        arrays["lens"] = np.array([lens.centre, lens.place_gain, lens.velocity_gain])
+        arrays |= {"centres": segmenter.centres, "centre_owners": segmenter.owners}
+    return {"description": np.array(json.dumps(description)), **arrays}
+
+
+def from_arrays(description: Mapping[str, Any], arrays: Mapping[str, Any]) -> Model:
+    """The inverse of `to_arrays`. Raises ValueError, LookupError or TypeError on damage."""
+    for name, values in arrays.items():
+        if not np.isfinite(values[~np.isnan(values)] if name == "lesson_values" else values).all():
+            raise ValueError("it holds numbers that are not finite")
+    channels, names = _texts(description["channels"]), _texts(description["primitives"])
+    lower = _network("lower", len(channels), arrays)
+    primitives = Primitives(
+        names,
+        _shaped(arrays, "primitive_codes", len(names), -1),
+        _shaped(arrays, "primitive_durations", len(names)),
+        _shaped(arrays, "primitive_starts", len(names), len(channels)),
+    )
+    scaling = Scaling(*(_shaped(arrays, name, len(channels)) for name in ("centre", "half_range")))
+    _require_positive(description["rate"], *scaling.half_range, *primitives.durations)
+    try:
+        settings = Settings.from_mapping(description["settings"])
+    except InputError as error:
+        raise ValueError(str(error).rstrip(".")) from error
+    clocks, by_paper = lower.sizes.bias - primitives.codes.shape[1], settings.recipe == "paper"
+    if clocks < 0 or (clocks == 0) != by_paper or primitives.durations.max() > _LONGEST_CHUNK:
+        raise ValueError("its primitives do not fit its lower level")
+    manner = 0 if by_paper else lower.sizes.context
+    return Model(
+        description["rate"],
+        channels,
+        _texts(description["joints"]),
+        str(description["rig"]),
+        settings,
+        scaling,
+        None if by_paper else _segmenter(description, arrays),
+        primitives,
+        lower,
+        _lessons(description, arrays, manner),
+        _behaviours(description, arrays, manner),
+    )
+
+
+def _segmenter(description: Mapping[str, Any], arrays: Mapping[str, Any]) -> Segmenter:
+    channels = len(description["channels"])
+    heading_gain, time_scale, shortest = description["segmenter"]
+    _require_positive(heading_gain, round(time_scale), int(shortest))
+    centre, place, velocity = _shaped(arrays, "lens", 3, channels)
+    lens = Lens(centre, place, velocity, heading_gain, description["rate"], time_scale)
+    centres = _shaped(arrays, "centres", -1, TRAITS * channels)
+    owners = _indices(_shaped(arrays, "centre_owners", len(centres)), description)
+    return Segmenter(lens, int(shortest), centres, owners)
+
+
+def _lessons(
+    description: Mapping[str, Any], arrays: Mapping[str, Any], manner: int
+) -> tuple[Lesson, ...]:
+    entries = description["lessons"]
+    lengths = [entry["length"] for entry in entries]
+    chunks = _shaped(arrays, "lesson_chunks", sum(lengths), 2).astype(int)
+    _require_positive(*lengths, chunks[:, 1].min())
+    _indices(chunks[:, 0], description)
+    steps = chunks[:, 1].sum() + len(entries)
+    values = _shaped(arrays, "lesson_values", steps, len(description["channels"]))
+    traits = _shaped(arrays, "lesson_traits", len(chunks), -1)
+    manners = _shaped(arrays, "lesson_manners", len(chunks), manner)
+    lessons, step, first = [], 0, 0
+    for name, length in zip(_texts([entry["name"] for entry in entries]), lengths, strict=True):
+        own = slice(first, first + length)
+        ends = np.cumsum(chunks[own, 1]).tolist()
+        segments = tuple(map(Segment, [0, *ends], ends, chunks[own, 0].tolist()))
+        take = values[step : step + ends[-1] + 1]
+        lessons.append(Lesson(name, take, segments, traits[own], manners[own]))
+        step, first = step + len(take), own.stop
+    return tuple(lessons)
+
+
+def _behaviours(
+    description: Mapping[str, Any], arrays: Mapping[str, Any], manner: int
+) -> dict[str, Behaviour]:
+    entries = description["behaviours"]
+    lengths = [entry["length"] for entry in entries]
+    _require_positive(len(entries), *lengths)
+    starts = _shaped(arrays, "behaviour_starts", len(entries), len(description["channels"]))
+    manners = np.split(
+        _shaped(arrays, "behaviour_manners", sum(lengths), manner), np.cumsum(lengths)
+    )
+    highers = {}
+    for index in {entry["higher"] for entry in entries}:
+        # A context unit has a gain of 1, and the visible units have more.
+        visible = int(np.sum(arrays[f"higher{index}_gain"] > 1))
+        highers[index] = _network(f"higher{index}", visible, arrays)
+        if highers[index].sizes.bias or not 1 < visible <= arrays["primitive_codes"].shape[1] + 1:
+            raise ValueError("its codes do not fit its higher level")
+    behaviours, contexts = {}, _shaped(arrays, "behaviour_contexts", -1)
+    for entry, start, own in zip(entries, starts, manners, strict=False):
+        higher, phrases = highers[entry["higher"]], -(-len(own) // PHRASE)
+        first, contexts = np.split(contexts, [phrases * higher.sizes.context])
+        error = math.nan if entry["error"] is None else float(entry["error"])
+        first = first.reshape(phrases, higher.sizes.context)
+        behaviours[_texts([entry["name"]])[0]] = Behaviour(higher, first, own, start, error)
+    return behaviours
+
+
+def _network(prefix: str, visible: int, arrays: Mapping[str, Floats]) -> Network:
+    parts = ((name.partition("_"), values) for name, values in arrays.items())
+    return Network.from_arrays(visible, {n: a for (own, _, n), a in parts if own == prefix})
+
+
+def _shaped(arrays: Mapping[str, Any], name: str, *shape: int) -> Any:
+    """The array, if it has this shape, in which -1 is any length."""
+    found = arrays[name].shape
+    if len(found) != len(shape) or any(b not in (a, -1) for a, b in zip(found, shape, strict=True)):
+        raise ValueError(f"{name} has the shape {found}, not {shape}")
+    return arrays[name]
+
+
+def _indices(values: Any, description: Mapping[str, Any]) -> Any:
+    if not len(values) or not np.isin(values, range(len(description["primitives"]))).all():
+        raise ValueError("it names a primitive that it does not have")
+    return values.astype(int)
+
+
+def _texts(values: Any) -> tuple[str, ...]:
+    if not all(isinstance(value, str) for value in values):
+        raise ValueError("a name is not text")
+    return tuple(values)
+
+
+def _require_positive(*values: float) -> None:
+    if not all(0 < value < math.inf for value in values):
+        raise ValueError("a rate, range or length is not positive")

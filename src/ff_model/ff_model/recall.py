@@ -1,0 +1,97 @@
+"""Recall of the past: a bank with a hypothesis for every place in every behaviour.
+
+Each step moves the hypotheses on, and weighs them by how well they predicted what is sensed.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ff_model.arrays import Floats, Integers
+from ff_model.compiled import kernel
+from ff_model.model import Model
+from ff_model.recording import Recording
+from ff_model.repertoire import Repertoire, beyond
+
+# The chances of staying, and of moving on by one and by two places: takes differ in pace.
+_STAY, _STEP, _SKIP = 0.25, 0.5, 0.25
+_JUMP = 1e-3
+# A change weighs like the distance that it covers in this time.
+_CHANGE_SECONDS = 0.6
+# In half ranges squared: misses below this all fit alike.
+_CLOSE = 0.002
+
+
+class Recalled(NamedTuple):
+    """The likeliest behaviour and primitive, and the RMS miss where a channel's range is 1."""
+
+    behaviour: int
+    primitive: int
+    surprise: float
+
+
+@kernel
+def _weigh(
+    low: Floats,
+    high: Floats,
+    changes: Floats,
+    firsts: Integers,
+    sensed: Floats,
+    change: Floats,
+    weights: Floats,
+    beliefs: Floats,
+    misses: Floats,
+) -> None:
+    """`weights` has a row for the values and one for their changes, with 0 for what is missing."""
+    jump = _JUMP / len(beliefs)
+    for place in range(len(beliefs)):
+        miss = 0.0
+        for j in range(len(sensed)):
+            gap = max(sensed[j] - high[place, j], low[place, j] - sensed[j], 0.0)
+            miss += weights[0, j] * gap**2 + weights[1, j] * (change[j] - changes[place, j]) ** 2
+        misses[place] = miss
+    for behaviour in range(len(firsts) - 1):
+        # A behaviour may repeat, so its last place leads to its first.
+        last, before_last = beliefs[firsts[behaviour + 1] - 1], 0.0
+        for place in range(firsts[behaviour], firsts[behaviour + 1]):
+            belief = beliefs[place]
+            prior = _STAY * belief + _STEP * last + _SKIP * before_last + jump
+            beliefs[place] = prior / (misses[place] + _CLOSE) ** 2
+            last, before_last = belief, last
+    scale = 1 / beliefs.sum()
+    for place in range(len(beliefs)):
+        beliefs[place] *= scale
+
+
+class Recall:
+    """Follows a scaled sensory-motor flow, from the past alone. `misses` is each place's last."""
+
+    def __init__(self, model: Model, repertoire: Repertoire) -> None:
+        self._known, self._change_weight = repertoire, (_CHANGE_SECONDS * model.rate) ** 2
+        self._beliefs, self.misses = np.zeros((2, len(repertoire.states)))
+        self._beliefs[repertoire.firsts[:-1]] = 1 / len(repertoire.names)
+        self._last = np.full(len(model.channels), np.nan)
+
+    def step(self, sensed: Floats) -> Recalled:
+        """Take the next state. A channel that is NaN is left out."""
+        known, pair = self._known, np.array([sensed, sensed - self._last])
+        self._last, seen = sensed, np.isfinite(pair)
+        count = max(1, int(seen[0].sum()))
+        weights = seen * [[1 / count], [self._change_weight / count]]
+        values = np.where(seen, pair, 0).clip(-1e6, 1e6)
+        spans = (known.low, known.high, known.changes, known.firsts)
+        _weigh(*spans, values[0], values[1], weights, self._beliefs, self.misses)
+        best = int(self._beliefs.argmax())
+        gaps = beyond(sensed, known.low[best], known.high[best])
+        return Recalled(
+            int(np.add.reduceat(self._beliefs, known.firsts[:-1]).argmax()),
+            int(np.bincount(known.primitive, self._beliefs).argmax()),
+            float(np.sqrt(gaps @ gaps / count) / 2),
+        )
+
+
+def recognize(model: Model, recording: Recording) -> list[tuple[str, str, float]]:
+    """The behaviour, the primitive and the surprise at each step of a recording."""
+    repertoire = Repertoire.of(model)
+    recalled = map(Recall(model, repertoire).step, model.scaled(recording))
+    return [(repertoire.names[b], model.primitives.names[p], miss) for b, p, miss in recalled]

@@ -1,0 +1,77 @@
+"""Between the two levels' signals and the messages that carry them."""
+
+import numpy as np
+
+from ff_interfaces.msg import Evidence, Plan
+from ff_model.model import Model
+from ff_model.recall import Recalled
+from ff_model.regression import Rule
+from ff_model.repertoire import Repertoire
+from ff_model.schedule import Schedule
+from ff_model.signals import BottomUp, TopDown
+from ff_model.working_memory import FASTEST
+
+
+def write_plan(message: Plan, plan: TopDown) -> None:
+    """Put a plan into a message."""
+    message.run, message.join, message.first = plan.run, plan.join, plan.first
+    message.speed, message.paused = float(plan.speed), plan.paused
+    message.start, message.places = plan.start.tolist(), plan.places.tolist()
+    message.rule = [float(value) for value in plan.rule or ()]
+    for name, values in vars(plan.schedule).items():
+        setattr(message, name, values.ravel().tolist())
+
+
+def read_plan(message: Plan, model: Model, repertoire: Repertoire) -> TopDown | None:
+    """A message's plan, or None if it has none that fits the model."""
+    start, places, rule = (np.array(a) for a in (message.start, message.places, message.rule))
+    primitive, phase, pace = (np.array(a) for a in (message.primitive, message.phase, message.pace))
+    bias, manner, steps = np.array(message.bias), np.array(message.manner), len(places)
+    sizes = model.lower.sizes
+    fits = (
+        0 < steps == len(primitive) == len(phase) == len(pace)
+        and len(bias) == steps * model.primitives.codes.shape[1]
+        and len(manner) in (0, steps * sizes.context)
+        and len(start) == sizes.state
+        and len(rule) in (0, len(Rule._fields))
+        and message.run > 0
+        and 0 < message.speed <= FASTEST
+        and places.max() < len(repertoire.states)
+        and np.isfinite(np.concatenate([start, bias, phase, pace, manner, rule])).all()
+    )
+    if not fits:
+        return None
+    schedule = Schedule(primitive, bias.reshape(steps, -1), phase, pace, manner.reshape(steps, -1))
+    ahead = (message.first, schedule, places, message.speed, message.paused)
+    constants = Rule._make(rule.tolist()) if len(rule) else None
+    return TopDown(message.run, message.join, start, *ahead, constants)
+
+
+def write_evidence(message: Evidence, evidence: BottomUp) -> None:
+    """Put evidence into a message."""
+    message.behaviour, message.primitive = evidence.recalled[:2]
+    message.surprise, message.run, message.cursor = evidence.surprise, evidence.run, evidence.cursor
+    message.moving, message.held, message.settled = evidence.moving, evidence.held, evidence.settled
+    for name in ("strange", "entries", "misses", "biases"):
+        setattr(message, name, getattr(evidence, name).ravel().tolist())
+
+
+def read_evidence(message: Evidence, model: Model) -> BottomUp | None:
+    """A message's evidence, or None if it does not fit the model."""
+    strange, entries = np.array(message.strange, int), np.array(message.entries, int)
+    misses, biases = np.array(message.misses), np.array(message.biases)
+    width, behaviours = model.primitives.codes.shape[1], len(model.behaviours)
+    fits = (
+        0 <= message.behaviour < behaviours
+        and 0 <= message.primitive < len(model.primitives.names)
+        and message.cursor >= 0
+        and all(0 <= channel < len(model.channels) for channel in strange)
+        and len(entries) == len(misses) == behaviours * bool(len(strange))
+        and len(biases) % width == 0
+    )
+    if not fits:
+        return None
+    recalled = Recalled(message.behaviour, message.primitive, message.surprise)
+    status = (message.run, message.cursor, message.moving, message.held, message.settled)
+    found = (strange, entries, misses, biases.reshape(-1, width))
+    return BottomUp(recalled, message.surprise, *status, *found)
