@@ -1,7 +1,8 @@
 """The one causal sampler: raw streams in, evenly spaced steps out, live and off-line.
 
-A step's value is the mean of the samples in the period that ends at the step. With no sample
-there, the last one is held for a short while, and after that the value is missing (NaN).
+A step's value is the mean of the samples in the period that ends at the step. Where samples are
+denser than steps, a low-pass filter with the same lag takes the mean's place. With no sample in
+the period, the last one is held for a short while, and after that the value is missing (NaN).
 """
 
 import math
@@ -16,6 +17,13 @@ _HOLD_PERIODS = 1.5
 # Times in files are rounded, so a sample this many periods late still counts as on time.
 _SLACK = 0.02
 _WRAP_JUMP = 1.5 * math.pi
+
+# A mean over one period still passes 37% of a tremor at 0.7 times the rate. These weigh the means
+# that end now, a quarter period ago, and so on. They are the minimax filter for 0.65 times the rate
+# and up (it passes 11%) among those with a sum of 1, a gain near 1 below, and no lag of their own.
+_TAPS = np.array([0.708, 0.034, 0.246, 0.098, 0.247, -0.171, -0.130, -0.083, 0.051])
+_TAP_AGES = np.arange(len(_TAPS)) / 4
+_FILTER_PERIODS = 3
 
 
 class _Stream:
@@ -32,7 +40,8 @@ class _Stream:
         newest = self.times[-1] if len(self.times) else -math.inf
         in_order = times > np.maximum.accumulate(np.append(newest, times[:-1]))
         values = np.where(np.isfinite(values), values, np.nan)[in_order]
-        self._unwrap(values)
+        if len(self._angles):
+            self._unwrap(values)
         self.times = np.append(self.times, times[in_order])
         self.values = np.vstack([self.values, values])
 
@@ -42,24 +51,72 @@ class _Stream:
 
     def sample(self, ends: Floats, period: float, hold: float) -> Floats:
         """The value of each channel in the periods that end at `ends`."""
-        known = np.isfinite(self.values)
-        before, upto = np.searchsorted(self.times, [ends - period, ends], side="right")
-        count, total = _running(known), _running(np.where(known, self.values, 0))
-        count, total = count[upto] - count[before], total[upto] - total[before]
-
-        last = _last_known(known)[upto - 1]
-        recent = (upto[:, None] > 0) & (last >= 0) & (self.times[last] > ends[:, None] - hold)
-        held = np.where(recent, np.take_along_axis(self.values, last, axis=0), np.nan)
-        return np.where(count > 1, total / np.maximum(count, 1), held)
+        known = ~np.isnan(self.values)
+        whole = known.all(axis=0)
+        sampled = np.full((len(ends), len(whole)), np.nan)
+        if whole.any():
+            sampled[:, whole] = _sample(self.times, self.values[:, whole], ends, period, hold)
+        for column in np.flatnonzero(~whole & known.any(axis=0)):
+            rows = known[:, column]
+            values = self.values[rows, column, None]
+            sampled[:, column] = _sample(self.times[rows], values, ends, period, hold)[:, 0]
+        return sampled
 
     def _unwrap(self, values: Floats) -> None:
         raw = np.vstack([self._last_raw, values[:, self._angles]])
-        raw = np.take_along_axis(raw, np.maximum(_last_known(np.isfinite(raw)), 0), axis=0)
-        jumps = np.diff(raw, axis=0)
-        wraps = np.where(np.abs(jumps) > _WRAP_JUMP, np.rint(jumps / math.tau), 0)
-        turns = self._turns - _running(wraps)
-        values[:, self._angles] += math.tau * turns[1:]
-        self._last_raw, self._turns = raw[-1], turns[-1]
+        if (unknown := np.isnan(raw)).any():
+            raw = np.take_along_axis(raw, np.maximum(_last_known(~unknown), 0), axis=0)
+        jumps, self._last_raw = np.diff(raw, axis=0), raw[-1]
+        if (wrapped := np.abs(jumps) > _WRAP_JUMP).any() or self._turns.any():
+            turns = self._turns - _running(np.where(wrapped, np.rint(jumps / math.tau), 0))
+            values[:, self._angles] += math.tau * turns[1:]
+            self._turns = turns[-1]
+
+
+def _sample(times: Floats, values: Floats, ends: Floats, period: float, hold: float) -> Floats:
+    """`_Stream.sample` for channels that have a value at every one of `times`."""
+    starts = ends[:, None] - period * np.arange(_FILTER_PERIODS, -1, -1)
+    edges = np.searchsorted(times, starts, side="right")
+    counts, last = np.diff(edges), edges[:, -1] - 1
+    recent = (last >= 0) & (times[last] > ends - hold)
+    sampled = np.where(recent[:, None], values[last], np.nan)
+    # Jitter alone can bring one sample more than there are periods.
+    dense = counts.all(axis=1) & (counts.sum(axis=1) > _FILTER_PERIODS + 1)
+    if dense.any():
+        steps = ends[dense] - _SLACK * period
+        sampled[dense] = _low_pass(times, values, steps, period, edges[dense, 0], last[dense])
+    if len(several := np.flatnonzero(~dense & (counts[:, -1] > 1))):
+        totals = _reduce(np.add, values, edges[several, -2], last[several])
+        sampled[several] = totals / counts[several, -1:]
+    return sampled
+
+
+def _low_pass(
+    times: Floats, values: Floats, steps: Floats, period: float, first: Integers, last: Integers
+) -> Floats:
+    """The filter at the times `steps`, each from the samples `first` to `last`.
+
+    A sample stands for the time since the one before, so uneven samples are weighed rightly.
+    """
+    ends = steps[:, None] - period * _TAP_AGES
+    spans = np.diff(times, prepend=times[0])
+    areas = np.cumsum(spans[:, None] * values, axis=0)
+
+    def area_until(cuts: Floats) -> Floats:
+        rows = np.clip(np.searchsorted(times, cuts), first[:, None], last[:, None])
+        return areas[rows] + (cuts - times[rows])[..., None] * values[rows]
+
+    # Near a date since 1970, rounding makes a period a little longer or shorter.
+    weights = _TAPS / (ends - (ends - period))
+    filtered = np.einsum("st,stc->sc", weights, area_until(ends) - area_until(ends - period))
+    # The negative taps must not carry a jump, such as a gripper's, beyond what was measured.
+    return np.clip(filtered, *(_reduce(f, values, first, last) for f in (np.minimum, np.maximum)))
+
+
+def _reduce(operation: np.ufunc, values: Floats, first: Integers, last: Integers) -> Floats:
+    """An operation over the rows from each of `first` to each of `last`."""
+    bounds = np.column_stack([first, last + 1]).ravel()
+    return operation.reduceat(np.vstack([values, values[-1]]), bounds, axis=0)[::2]
 
 
 def _last_known(known: Flags) -> Integers:
@@ -67,7 +124,7 @@ def _last_known(known: Flags) -> Integers:
     return np.maximum.accumulate(np.where(known, np.arange(len(known))[:, None], -1))
 
 
-def _running(values: Floats | Flags) -> Floats:
+def _running(values: Floats) -> Floats:
     return np.vstack([np.zeros(values.shape[1]), np.cumsum(values, axis=0)])
 
 
@@ -134,7 +191,9 @@ class Sampler:
     def forget_before(self, step: int) -> None:
         """Drop the samples that no step from `step` on needs."""
         for stream in self._streams.values():
-            stream.forget_before(step * self.period - self._hold)
+            stream.forget_before(
+                step * self.period - max(self._hold, _FILTER_PERIODS * self.period)
+            )
 
     def _live_streams(self) -> dict[tuple[str, ...], _Stream]:
         newest = max((stream.times[-1] for stream in self._streams.values()), default=0.0)

@@ -15,8 +15,29 @@ def test_samples_at_the_models_rate_pass_unchanged():
     np.testing.assert_array_equal(sample(np.arange(500) * 0.1, values, 500), values)
 
 
-def test_a_step_is_the_mean_of_the_period_before_it():
-    assert sample([0, 0.05, 0.1, 0.15, 0.2], [0, 1, 3, 5, 9], 3) == pytest.approx([0, 2, 7])
+def test_with_few_samples_a_step_is_the_mean_of_the_period_before_it():
+    assert sample([0, 0.05, 0.1, 0.2], [0, 1, 3, 9], 3) == pytest.approx([0, 2, 9])
+
+
+@pytest.mark.parametrize("source_rate", [60, 100, 250, 1000])
+@pytest.mark.parametrize("tremor", [7, 8, 9.5, 10, 13, 15.5, 21, 26])
+def test_a_tremor_above_half_the_rate_does_not_alias(source_rate, tremor):
+    times = np.arange(6 * source_rate) / source_rate
+    assert np.abs(sample(times, np.sin(2 * np.pi * tremor * times + 1), 60)[3:]).max() < 0.17
+
+
+@pytest.mark.parametrize("source_rate", [25, 30, 50, 120])
+def test_slow_motion_keeps_its_size_and_lags_by_at_most_half_a_step(source_rate):
+    times = np.arange(6 * source_rate) / source_rate
+    lags = np.arange(60) / 10 - sample(times, times, 60)
+    assert 0 < lags[3:].min() <= lags.max() < 0.051
+    assert np.ptp(sample(times, np.sin(np.pi * times), 60)) == pytest.approx(2, abs=0.04)
+
+
+def test_a_jump_does_not_overshoot_and_rest_is_exact():
+    times = np.arange(300) / 100
+    sampled = sample(times, np.where(times < 1.03, 0.1, 0.7), 30)
+    assert (set(sampled[3:11]), set(sampled[14:]), sampled.max()) == ({0.1}, {0.7}, 0.7)
 
 
 def test_a_short_gap_is_held_and_a_long_one_is_missing():
