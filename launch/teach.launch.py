@@ -7,7 +7,9 @@ from ff_bringup.launching import Arguments, graph_description
 ARGUMENTS: Arguments = {
     "name": (None, "The behaviour that the lesson teaches."),
     "out": ("recordings", "The folder that gets the lesson's bag."),
-    "duration": ("inf", "Seconds to record. By default the lesson ends with Ctrl-C."),
+    "duration": ("", "Seconds to record. By default motion starts the take, and rest ends it."),
+    "images": ("false", "Record the camera's images too."),
+    "stay": ("false", "Do not return to the start pose."),
     "held": ("false", "Confirms that you hold the arm. A real one goes limp after a countdown."),
 }
 
@@ -17,6 +19,8 @@ def generate_launch_description() -> LaunchDescription:
 
 
 def _teach(values: dict[str, str]) -> list[str]:
-    held = ["--held"] if values["held"].lower() == "true" else []
-    options = ["--out", values["out"], "--duration", values["duration"], *held]
+    flags = [f"--{name}" for name in ("images", "stay", "held") if values[name].lower() == "true"]
+    flags += ["--no-window"] if values["headless"].lower() == "true" else []
+    duration = ["--duration", values["duration"]] if values["duration"] else []
+    options = ["--out", values["out"], *duration, *flags]
     return ["teach", *options, "--", values["name"]]

@@ -2,7 +2,7 @@
 <package format="3">
   <name>ff_teaching</name>
   <version>0.1.0</version>
-  <description>Records lessons, and reads bags and tables.</description>
+  <description>Records and replays lessons, reads bags and tables, and calibrates a rig.</description>
   <maintainer email="noreply@example.org">The ffmodel project</maintainer>
   <license>Apache-2.0</license>
 
@@ -10,11 +10,15 @@
   <exec_depend>ff_interfaces</exec_depend>
   <exec_depend>ff_model</exec_depend>
   <exec_depend>ff_ros</exec_depend>
+  <exec_depend>python3-lz4</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pandas</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rclpy</exec_depend>
+  <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <exec_depend>vision_tracker</exec_depend>
   <test_depend>python3-pytest</test_depend>
   <!-- Left to pip, which the Makefile runs, unless rosdep is asked. -->
   <exec_depend condition="$FFMODEL_ROSDEP_ALL == 1">python3-rosbags-pip</exec_depend>

@@ -2,14 +2,20 @@
 <package format="3">
   <name>ff_viz</name>
   <version>0.1.0</version>
-  <description>The HTML report.</description>
+  <description>The HTML report, and the windows.</description>
   <maintainer email="noreply@example.org">The ffmodel project</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>ff_description</exec_depend>
+  <exec_depend>ff_interfaces</exec_depend>
   <exec_depend>ff_model</exec_depend>
+  <exec_depend>ff_ros</exec_depend>
+  <exec_depend>ff_teaching</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python_qt_binding</exec_depend>
+  <exec_depend>vision_tracker</exec_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>

@@ -1,7 +1,9 @@
 """The node arm_driver: the safety layer between `arm/command` and one arm."""
 
+import math
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any, NoReturn
 
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
@@ -9,13 +11,16 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from arm_driver.control_loop import ControlLoop
+from arm_driver.hand_check import HandCheck
 from arm_driver.horizon import Horizon
 from arm_driver.parameters import create_arm, declare_limits
+from arm_driver.reaching import answer_reach
 from arm_driver.safety import SafetyLayer
-from ff_interfaces.msg import ArmCommand, ArmState, Heartbeat
-from ff_interfaces.srv import ClaimArm, ReleaseArm, SetTeaching
+from ff_interfaces.msg import ArmCommand, ArmState, Heartbeat, Tracks
+from ff_interfaces.srv import ClaimArm, ReachFrom, ReleaseArm, SetTeaching
 from ff_model.errors import InputError
 from ff_ros import heartbeat, qos
+from ff_ros.channels import TABLE, mark_channels, track_channels
 from ff_ros.messages import answering, header_at, seconds
 from ff_ros.startup import declare, declare_positive, run_node
 from ff_ros.waiting import until
@@ -33,6 +38,11 @@ class ArmDriver(Node):
         period = 1 / declare_positive(self, "rate", 50.0, "Updates of the servos a second.")
         limits = declare_limits(self)
         park_pose = declare(self, "park_pose", [0.0], "Where losing torque is harmless.")
+        self._mark = declare(self, "hand_mark", "hand", "The mark above the hand's tip, if any.")
+        tolerance = declare_positive(
+            self, "hand_mark_tolerance", 0.015, "Metres by which the camera may misplace it."
+        )
+        self._hand_check, self._seeing_lease = HandCheck(limits.chain, tolerance), 0
         self._arm = create_arm(self, kind, limits, period)
         self._state = ArmState(arm=kind, joint_names=list(limits.names))
         self._state.falls_when_limp = self._arm.falls_when_limp
@@ -45,9 +55,11 @@ class ArmDriver(Node):
         self._states = self.create_publisher(ArmState, "arm/state", qos.LATCHED)
         self.create_subscription(ArmCommand, "arm/command", self._on_command, qos.STREAM)
         self.create_subscription(Heartbeat, heartbeat.TOPIC, self._on_heartbeat, qos.SENSOR)
+        self.create_subscription(Tracks, "tracks", self._on_tracks, qos.SENSOR)
         self._serve(ClaimArm, "arm/claim", self._claim)
         self._serve(ReleaseArm, "arm/release", lambda ask, _: self._safety.release(ask.lease))
         self._serve(Trigger, "arm/stop", lambda *_: self._safety.stop("arm/stop was called"))
+        self._serve(ReachFrom, "arm/reach", partial(answer_reach, limits.chain))
         torque = MutuallyExclusiveCallbackGroup()
         self._serve(SetTeaching, "arm/teach", self._teach, torque)
         self._serve(Trigger, "arm/resume", lambda *_: self._running.resume(), torque)
@@ -84,7 +96,7 @@ class ArmDriver(Node):
 
     def _between_ticks(self) -> None:
         if self._loop is None and (first := self._arm.read()) is not None:
-            self._loop = ControlLoop(self._arm, first, self._show_state)
+            self._loop = ControlLoop(self._arm, first, self._after_tick)
             self.get_logger().info(f"The {self._state.arm} arm is ready.")
         if self._loop is not None:
             self._show_state()
@@ -92,6 +104,11 @@ class ArmDriver(Node):
         elif time.monotonic() > self._next_notice:
             self._next_notice += _WAIT_NOTICE_SECONDS
             self.get_logger().warning(f"Waiting for {self._arm.awaited}.")
+
+    def _after_tick(self) -> None:
+        reading = self._safety.reading
+        self._hand_check.feel(reading.stamp, reading.positions[self._safety.limits.arm])
+        self._show_state()
 
     def _show_state(self) -> None:
         safety, owner, state = self._safety, self._safety.owner, self._state
@@ -130,8 +147,28 @@ class ArmDriver(Node):
         elif self._loop is not None:
             self._safety.hear(beat.node, beat.started_ns, time.monotonic())
 
+    def _on_tracks(self, tracks: Tracks) -> None:
+        if self._loop is None or tracks.header.frame_id != TABLE:
+            return
+        places = track_channels(tracks)
+        x, y = (places.get(name, math.nan) for name in mark_channels([self._mark]))
+        self._hand_check.see(seconds(tracks.header.stamp) or self._safety.reading.stamp, x, y)
+        owner = self._safety.owner
+        if self._hand_check.offset and owner is not None and owner.lease == self._seeing_lease:
+            self._safety.revoke(self._camera_fault)
+
+    @property
+    def _camera_fault(self) -> str:
+        return (
+            f"the camera sees the mark {self._mark} {1000 * self._hand_check.offset:.0f} mm from "
+            "where the joints put the hand. If the camera was moved, run ffmodel calibrate table"
+        )
+
     def _claim(self, request: Any, response: Any) -> None:
+        if self._hand_check.offset and not request.without_camera:
+            raise InputError(f"The arm holds: {self._camera_fault}.")
         owner = self._safety.claim(request.sender, request.channels, time.monotonic())
+        self._seeing_lease = 0 if request.without_camera else owner.lease
         limits = self._safety.limits
         response.lease, response.joint_names = owner.lease, list(owner.joints)
         response.max_speeds = [float(limits.speed[limits.names.index(j)]) for j in owner.joints]

@@ -53,7 +53,7 @@ class _Stream:
         """The value of each channel in the periods that end at `ends`."""
         known = ~np.isnan(self.values)
         whole = known.all(axis=0)
-        sampled = np.full((len(ends), len(whole)), np.nan)
+        sampled = np.full((len(ends), known.shape[1]), np.nan)
         if whole.any():
             sampled[:, whole] = _sample(self.times, self.values[:, whole], ends, period, hold)
         for column in np.flatnonzero(~whole & known.any(axis=0)):

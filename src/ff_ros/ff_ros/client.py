@@ -56,6 +56,8 @@ class Client:
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
         self._services: dict[str, Any] = {}
+        self._watched: set[str] = set()
+        self._publishers: dict[str, Any] = {}
         self._perform: Any = None
         self._sent: Any = None
         self.check = check
@@ -78,9 +80,17 @@ class Client:
 
     def watch(self, kind: Any, topic: str, profile: QoSProfile = qos.STREAM) -> None:
         """Keep `latest[topic]` up to date."""
-        self.node.create_subscription(
-            kind, topic, lambda m: self.latest.update({topic: m}), profile
-        )
+        if topic not in self._watched:
+            self._watched.add(topic)
+            self.node.create_subscription(
+                kind, topic, lambda m: self.latest.update({topic: m}), profile
+            )
+
+    def publisher(self, kind: Any, topic: str, profile: QoSProfile = qos.STREAM) -> Any:
+        """This client's one publisher of a topic."""
+        if topic not in self._publishers:
+            self._publishers[topic] = self.node.create_publisher(kind, topic, profile)
+        return self._publishers[topic]
 
     def spin_until(self, done: Callable[[], Any], timeout: float) -> bool:
         """Spin until `done()` is true, and return whether that happened in time."""

@@ -1,7 +1,8 @@
-"""Stamps, images, and the answers of services."""
+"""Stamps, tracks, images, and the answers of services."""
 
 import array
-from collections.abc import Awaitable, Callable
+import math
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
 
 from builtin_interfaces.msg import Time
@@ -9,7 +10,10 @@ from rclpy.node import Node
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
+from ff_interfaces.msg import Tracks
+from ff_model.arrays import Floats
 from ff_model.errors import InputError
+from ff_ros.channels import TABLE
 
 
 def seconds(stamp: Any) -> float:
@@ -28,10 +32,19 @@ def header_at(time: float, frame: str = "") -> Header:
     return Header(stamp=stamp_at(time), frame_id=frame)
 
 
-def image_message(pixels: Any, encoding: str, time: float) -> Image:
+def tracks_message(stamp: Time, names: Iterable[str], places: Floats, frame: str = TABLE) -> Tracks:
+    """Tracks of (marks, 2) places, which are NaN for a mark that is not seen."""
+    tracks = Tracks()
+    tracks.header.stamp, tracks.header.frame_id, tracks.names = stamp, frame, list(names)
+    tracks.x, tracks.y = (array.array("d", axis) for axis in places.T.tolist())
+    tracks.seen = [math.isfinite(x) for x in tracks.x]
+    return tracks
+
+
+def image_message(pixels: Any, encoding: str, time: float, frame: str = "camera") -> Image:
     """An Image of a (height, width, depth) array of bytes."""
     height, width, depth = pixels.shape
-    image = Image(header=header_at(time, "camera"), height=height, width=width, step=width * depth)
+    image = Image(header=header_at(time, frame), height=height, width=width, step=width * depth)
     image.encoding, image.data = encoding, array.array("B", pixels.tobytes())
     return image
 

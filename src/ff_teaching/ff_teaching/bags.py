@@ -1,121 +1,134 @@
-"""Reading joint states and tracks from ROS 1 and ROS 2 bags."""
+"""Reading joint states and marks from ROS 1 and ROS 2 bags."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from array import array
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import yaml
-from rosbags.highlevel import AnyReader
-from rosbags.interfaces import Connection
-from rosbags.typesys import Stores, get_typestore
 
-from ff_model.errors import InputError, listing
-from ff_ros.channels import joint_channels, track_channels
-from ff_teaching.raw import RawRecording, Stream
+from ff_model.errors import InputError
+from ff_ros.channels import PIXELS, joint_channels, track_channels
+from ff_teaching import limits
+from ff_teaching.bag_files import Bag, open_bag
+from ff_teaching.bag_topics import Sources
+from ff_teaching.message_types import JOINT_STATE, TRACKS
+from ff_teaching.raw import IN_PIXELS, RawRecording, Stream
+from ff_teaching.time_base import Clocks, TimeBase
 
-JOINT_STATE = "sensor_msgs/msg/JointState"
-TRACKS = "ff_interfaces/msg/Tracks"
-LESSON_KEY = "ffmodel_lesson"
-
-# For each message's type and names: its stamp and the bag's time, in nanoseconds, and its values.
-_Rows = dict[tuple[str, tuple[str, ...]], list[tuple[int, int, list[float]]]]
+if TYPE_CHECKING:
+    from ff_teaching.bag_images import ImageTracker
 
 
-def read_bag(path: Path, topic: str | None = None) -> RawRecording:
-    """The joints and marks in a bag, timed by their stamps."""
-    try:
-        with AnyReader(_parts(path), default_typestore=get_typestore(Stores.LATEST)) as reader:
-            rows = _read_rows(reader, _choose(path, reader.connections, topic))
-        name = _lesson_name(path)
-    except InputError:
-        raise
-    except Exception as error:  # Damage surfaces as any error of the storage and the decoders.
-        raise InputError(f"The bag {path} is damaged or unreadable: {error}") from error
-    joints = tuple(dict.fromkeys(n for kind, names in rows if kind == JOINT_STATE for n in names))
-    if not joints:
-        raise InputError(f"The joint states in {path} have no positions.")
-    return RawRecording(path, name, _streams(rows), joints)
+class _Rows:
+    """The messages that name one set of channels, packed as they are read."""
+
+    def __init__(self, names: tuple[str, ...], joints: bool) -> None:
+        self.names, self.joints = names, joints
+        self.times, self.values = array("q"), array("d")
+
+    def add(self, stamp: Any, logged: int, values: bytes) -> None:
+        self.times.extend((stamp.sec * 10**9 + stamp.nanosec, logged))
+        self.values.frombytes(values)
 
 
-def _parts(path: Path) -> list[Path]:
-    if path.suffix == ".zstd":
-        raise InputError(f"{path} is one compressed part of a bag. Give the bag's folder.")
-    if not path.is_dir() or (path / "metadata.yaml").exists():
-        return [path]
-    if files := sorted([*path.glob("*.mcap"), *path.glob("*.db3")]):
-        return files
-    raise InputError(
-        f"The folder {path} is not a bag: it has no metadata.yaml, .mcap or .db3 file."
+class BagReading:
+    """One pass over the chosen topics of a bag."""
+
+    def __init__(self, bag: Bag, sources: Sources, images: "ImageTracker | None" = None) -> None:
+        self.faults = Counter[str]()
+        self._path = bag.path
+        self._rows: dict[tuple[bool, frozenset[str]], _Rows] = {}
+        self._joints_in_order: dict[tuple[str, ...], _Rows] = {}
+        topics = sources.joints + sources.tracks + (sources.images if images else [])
+        self._expected = sum(count for each, count in bag.topics.items() if each.name in topics)
+        limits.require_rows(bag.path, self._expected)
+        for connection, logged, data in bag.messages(topics):
+            message = bag.decode(data, connection.msgtype)
+            if connection.msgtype == JOINT_STATE:
+                self._add_joints(message, logged)
+            elif connection.msgtype == TRACKS:
+                self._add(False, track_channels(message), message, logged)
+                self.faults[IN_PIXELS] += message.header.frame_id == PIXELS
+            elif images is not None and (places := images.channels(message)):
+                self._add(False, places, message, logged)
+        self._ordered = sorted(self._rows.values(), key=lambda rows: not rows.joints)
+        if not any(rows.joints for rows in self._ordered):
+            raise InputError(f"The joint states in {bag.path} have no positions.")
+        self._clocks = [Clocks(*np.reshape(rows.times, (-1, 2)).T) for rows in self._ordered]
+        count = sum(rows.joints for rows in self._ordered)
+        fullest_first = sorted(self._clocks[:count], key=lambda clocks: -len(clocks.stamps))
+        self.time_base = TimeBase(fullest_first + self._clocks[count:])
+
+    def streams(self) -> list[Stream]:
+        """One for each set of names, joints first, all in seconds from the first message."""
+        placed = [
+            self.time_base.place(clocks, rows.names[0])
+            for rows, clocks in zip(self._ordered, self._clocks, strict=True)
+        ]
+        start = min(times[0] for _, times in placed)
+        streams = []
+        for rows, (kept, times) in zip(self._ordered, placed, strict=True):
+            values = np.frombuffer(rows.values).reshape(-1, len(rows.names))
+            values = values if np.array_equal(kept, np.arange(len(values))) else values[kept]
+            angles = (rows.joints,) * len(rows.names)
+            streams.append(Stream(rows.names, (times - start) / 1e9, values, angles))
+        return streams
+
+    def _add_joints(self, message: Any, logged: int) -> None:
+        # Nearly every message names its joints as the first one did, and needs no lookup by name.
+        rows, positions = self._joints_in_order.get(tuple(message.name)), message.position
+        if rows is not None and len(positions) == len(rows.names) and positions.dtype.isnative:
+            rows.add(message.header.stamp, logged, positions.tobytes())
+        else:
+            self._add(True, joint_channels(message), message, logged)
+
+    def _add(self, joints: bool, channels: Mapping[str, float], message: Any, logged: int) -> None:
+        if not channels:
+            self.faults["Some messages lack a position for each name, and are left out."] += 1
+            return
+        if (rows := self._rows.get(key := (joints, frozenset(channels)))) is None:
+            limits.require_channel_count(self._path, len(channels), self._expected)
+            rows = self._rows[key] = _Rows(tuple(channels), joints)
+            if joints:
+                self._joints_in_order[rows.names] = rows
+        values = array("d", [channels[name] for name in rows.names])
+        rows.add(message.header.stamp, logged, values.tobytes())
+
+
+def read_bag(
+    path: Path, topic: str | None = None, channels: Sequence[str] | None = None, rig: str = ""
+) -> RawRecording:
+    """The joints and marks in a bag. One with no tracks has its images tracked, if there is a rig.
+
+    `rig` is the text of a rig file, to use in place of the bag's own.
+    """
+    with open_bag(path) as bag:
+        sources = Sources.of(bag, topic)
+        own_rig, images = _last_text(bag, sources.rig), None
+        if sources.images and not sources.tracks:
+            from ff_teaching.bag_images import ImageTracker
+
+            images = ImageTracker(bag, sources.images, rig or own_rig)
+        reading = BagReading(bag, sources, images if images and images.serves(channels) else None)
+        name = _last_text(bag, sources.name)
+    streams = reading.streams()
+    faults = [*bag.faults, *reading.time_base.faults, *(+reading.faults)]
+    return RawRecording(
+        path,
+        name or _own_name(path),
+        streams,
+        tuple(dict.fromkeys(name for each in streams if any(each.angles) for name in each.names)),
+        rig=images.rig_text if images else own_rig or rig,
+        faults=tuple(faults + (images.faults() if images else [])),
     )
 
 
-def _lesson_name(path: Path) -> str:
-    metadata = (path if path.is_dir() else path.parent) / "metadata.yaml"
-    own_name = path.resolve().name if path.is_dir() else path.stem
-    if path.suffix == ".bag" or not metadata.exists():
-        return own_name
-    information = yaml.safe_load(metadata.read_bytes())["rosbag2_bagfile_information"]
-    describes_it = path.is_dir() or path.name in information["relative_file_paths"]
-    return str(
-        (describes_it and (information.get("custom_data") or {}).get(LESSON_KEY)) or own_name
-    )
+def _own_name(path: Path) -> str:
+    return path.resolve().name if path.is_dir() else Path(path.name.removesuffix(".zstd")).stem
 
 
-def _choose(path: Path, connections: Sequence[Connection], topic: str | None) -> list[Connection]:
-    """One topic of joint states, and the tracks that belong with it."""
-    filled = [connection for connection in connections if connection.msgcount]
-    topics = sorted({c.topic for c in filled if c.msgtype == JOINT_STATE})
-    if not topics:
-        others = listing(sorted({connection.topic for connection in filled}))
-        raise InputError(f"The bag {path} has no joint states. Its topics are: {others}.")
-    wanted = [name for name in topics if topic is None or name.strip("/") == topic.strip("/")]
-    if len(wanted) != 1:
-        raise InputError(
-            f"Choose the joint states of {path} with --topic. It has: {listing(topics)}."
-        )
-    tracks = [c for c in filled if c.msgtype == TRACKS]
-    if len({c.topic for c in tracks}) > 1:
-        tracks = [c for c in tracks if Path(c.topic).parent == Path(wanted[0]).parent]
-    return [c for c in filled if c.msgtype == JOINT_STATE and c.topic == wanted[0]] + tracks
-
-
-def _read_rows(reader: AnyReader, connections: Sequence[Connection]) -> _Rows:
-    rows: _Rows = defaultdict(list)
-    for connection, logged, data in reader.messages(connections):
-        message: Any = reader.deserialize(data, connection.msgtype)
-        read = joint_channels if connection.msgtype == JOINT_STATE else track_channels
-        if channels := read(message):
-            stamp = message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
-            rows[connection.msgtype, tuple(channels)].append((stamp, logged, [*channels.values()]))
-    return rows
-
-
-def _streams(rows: _Rows) -> list[Stream]:
-    """One stream for each set of names, joints first, all on one clock."""
-    merged: dict[tuple[str, frozenset[str]], tuple[tuple[str, ...], list[Any], list[Any]]] = {}
-    for (kind, names), entries in sorted(rows.items(), key=lambda item: item[0][0] != JOINT_STATE):
-        order, times, values = merged.setdefault((kind, frozenset(names)), (names, [], []))
-        times.append(np.array([entry[:2] for entry in entries], np.int64))
-        values.append(np.array([entry[2] for entry in entries])[:, [*map(names.index, order)]])
-
-    clocks = [np.vstack(times) for _, times, _ in merged.values()]
-    # Stamps tell true durations. Only if a publisher left them all at 0 is the bag's time used.
-    stamped = all(clock[:, 0].any() for clock in clocks)
-    kept = [np.flatnonzero(clock[:, 0]) if stamped else np.arange(len(clock)) for clock in clocks]
-    nanoseconds = [
-        clock[keep, 0 if stamped else 1] for clock, keep in zip(clocks, kept, strict=True)
-    ]
-    start = min(each.min() for each in nanoseconds)
-
-    streams = []
-    for ((kind, _), (names, _, values)), keep, each in zip(
-        merged.items(), kept, nanoseconds, strict=True
-    ):
-        rising = np.argsort(each, kind="stable")
-        angles = (kind == JOINT_STATE,) * len(names)
-        streams.append(
-            Stream(names, (each[rising] - start) / 1e9, np.vstack(values)[keep][rising], angles)
-        )
-    return streams
+def _last_text(bag: Bag, topics: list[str]) -> str:
+    texts = [bag.decode(data, each.msgtype).data for each, _, data in bag.messages(topics[:1])]
+    return str(texts[-1]) if texts else ""

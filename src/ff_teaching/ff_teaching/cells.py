@@ -1,9 +1,10 @@
 """Finding the header and the cells in a text table, as people and spreadsheets save one."""
 
 import csv
-import io
+import mmap
 import re
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -13,7 +14,9 @@ import pandas as pd
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
 from ff_model.recording import unnamed_channels
+from ff_teaching import limits
 
+_LONGEST_LINE = 2**20
 _PREAMBLE_LINES = 50
 _NUMBER = re.compile(r"[-+−]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?")
 _MISSING = [
@@ -41,13 +44,14 @@ class Cells:
     path: Path
     frame: pd.DataFrame
     decimal: str
+    has_header: bool
 
     def is_text(self, name: str) -> bool:
         """Whether a column has words and no number, as a column of labels has."""
-        column = self.frame[name].dropna()
+        column = self.frame[name]
         return (
             not pd.api.types.is_numeric_dtype(column)
-            and not column.astype(str).str.match(_NUMBER).any()
+            and not column.dropna().astype(str).str.match(_NUMBER).any()
         )
 
     def numbers(self, name: str) -> Floats:
@@ -70,34 +74,49 @@ class Cells:
 def read_cells(path: Path) -> Cells:
     """Skip any title, and name the columns by the header or else `channel1` and so on."""
     try:
-        text = path.read_text("utf-8-sig")
-        head = list(islice(io.StringIO(text), _PREAMBLE_LINES))
-        separator, rows, first = _first_data_row(path, head)
-        names = _names(path, rows[:first], len(rows[first]))
-        body = text[sum(map(len, head[:first])) :]
-        decimal = "," if separator != "," and re.search(r"\d,\d", body) else "."
-        frame = pd.read_csv(
-            io.StringIO("\n" * first + body),
-            sep=r"\s+" if separator == " " else separator,
-            names=range(len(names) + 1),
-            index_col=False,
-            decimal=decimal,
-            na_values=_MISSING,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            low_memory=False,
-        )
+        limits.require(path.stat().st_size, limits.TABLE_BYTES, "bytes", path)
+        with path.open(encoding="utf-8-sig") as file:
+            head = list(islice(iter(partial(file.readline, _LONGEST_LINE), ""), _PREAMBLE_LINES))
+            separator, rows, first = _first_data_row(path, head)
+            header = _header(path, rows[:first], len(rows[first]))
+            names = header or list(unnamed_channels(max(map(len, rows[first:]))))
+            limits.require(len(names), limits.COLUMNS, "columns", path)
+            decimal = _decimal_mark(path, separator, len("".join(head[:first]).encode()) + first)
+            file.seek(0)
+            for _ in range(first):
+                file.readline()
+            frame = pd.read_csv(
+                file,
+                sep=r"\s+" if separator == " " else separator,
+                names=range(len(names) + 1),
+                index_col=False,
+                decimal=decimal,
+                na_values=_MISSING,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                low_memory=False,
+                nrows=limits.ROWS + 1,
+            )
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not a bag, nor a table in UTF-8 text.") from error
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except (csv.Error, pd.errors.ParserError) as error:
         raise InputError(f"The table {path} is damaged: {str(error).strip()}") from error
-    frame = frame.set_axis(frame.index + 1).dropna(how="all")
+    frame = frame.set_axis(frame.index + first + 1).dropna(how="all")
+    limits.require_rows(path, len(frame))
     if (extra := frame.pop(len(names)).notna()).any():
         raise InputError(f"{path}, line {extra.idxmax()}: there are more cells than columns.")
     named = {i: name for i, name in enumerate(names) if name}
-    return Cells(path, frame[list(named)].rename(columns=named), decimal)
+    return Cells(path, frame[list(named)].rename(columns=named), decimal, bool(header))
+
+
+def _decimal_mark(path: Path, separator: str, start: int) -> str:
+    """A comma, if one stands between digits from the byte `start` on and is no separator."""
+    # Between commas, only quotes can hold one. Before just three digits it may group thousands.
+    pattern = rb'"[-+]?\d+,(\d\d?|\d{4,})"' if separator == "," else rb",(?<=\d,)\d"
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        return "," if re.compile(pattern).search(content, start) else "."
 
 
 def _first_data_row(path: Path, head: list[str]) -> tuple[str, list[list[str]], int]:
@@ -118,12 +137,13 @@ def _first_data_row(path: Path, head: list[str]) -> tuple[str, list[list[str]], 
     raise InputError(f"The table {path} has no row of numbers in its first {len(head)} lines.")
 
 
-def _names(path: Path, above: list[list[str]], width: int) -> list[str]:
+def _header(path: Path, above: list[list[str]], width: int) -> list[str]:
     """The fullest row above the numbers is the header, unless it is a mere title."""
     header = max(above, key=lambda row: sum(map(bool, row)), default=[])
     if 2 * sum(map(bool, header)) <= width:
-        return list(unnamed_channels(width))
-    names = [header[0].lstrip("# "), *header[1:]]
+        return []
+    # `export` puts a quote before a name that a spreadsheet would run as a formula.
+    names = [re.sub("^'(?=[-+=@])", "", name) for name in [header[0].lstrip("# "), *header[1:]]]
     if repeated := next((name for name in names if name and names.count(name) > 1), None):
         raise InputError(f"The table {path} has two columns named {repeated}.")
     return names

@@ -44,11 +44,13 @@ def play(
     """Approach the recording's first pose, then follow it, slower if it passes a speed limit."""
     client.arm_state()
     client.watch(JointState, "joint_states", qos.SENSOR)
-    commands = client.node.create_publisher(ArmCommand, "arm/command", qos.STREAM)
+    commands = client.publisher(ArmCommand, "arm/command")
     client.wait_for(lambda: "joint_states" in client.latest, "joint states")
     client.wait_for(commands.get_subscription_count, "the driver to listen")
     known = np.array(recording.channels)[np.isfinite(recording.values).any(axis=0)].tolist()
-    claim = client.call(ClaimArm, "arm/claim", sender=client.node.get_name(), channels=known)
+    claim = client.call(
+        ClaimArm, "arm/claim", sender=client.node.get_name(), channels=known, without_camera=True
+    )
     try:
         positions = bridge_gaps(recording.select(claim.joint_names).values)
         allowed = _fastest(positions, recording.rate, np.array(claim.max_speeds))

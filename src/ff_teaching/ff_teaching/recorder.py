@@ -1,9 +1,8 @@
 """The node recorder: writes the raw topics of a lesson, or of a whole run, to a bag."""
 
-import importlib
 import math
-from collections import deque
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -11,17 +10,22 @@ from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
 from rclpy.time import Time
 
+from ff_interfaces.msg import LessonStatus
 from ff_interfaces.srv import EndLesson, StartLesson
 from ff_model.errors import InputError
 from ff_ros import qos
 from ff_ros.messages import answering
 from ff_ros.startup import declare, run_node
-from ff_ros.waiting import until
-from ff_teaching.lesson import next_take
-from ff_teaching.lesson_bag import LESSON_TOPICS, RUN_TOPICS, LessonBag, stamp_of
+from ff_ros.waiting import steady_timer, until
+from ff_teaching.lesson_bag import CAMERA_TOPICS, LESSON_TOPICS, RUN_TOPICS, LessonBag
+from ff_teaching.message_types import RIG_TOPIC
+from ff_teaching.recorder_feed import Entry, Feed
+from ff_teaching.takes import next_take
 
-_RECENT_MESSAGES = 200
 _PATIENCE_SECONDS = 2.0
+_FLUSH_SECONDS = 0.5
+_STATUS_SECONDS = 0.2
+_CLOCK_RESET_NS = 10**9
 
 
 class Recorder(Node):
@@ -31,17 +35,16 @@ class Recorder(Node):
         super().__init__("recorder")
         path = declare(self, "path", "", "Record the whole run to this bag, instead of lessons.")
         self._bag: LessonBag | None = None
-        self._recent: deque[tuple[str, int, bytes]] = deque(maxlen=_RECENT_MESSAGES)
-        self._newest: dict[str, int] = {}
+        self._lesson, self._status = StartLesson.Request(), LessonStatus()
         self._start, self._end = 0, math.inf
-        for topic, kind in (RUN_TOPICS if path else LESSON_TOPICS).items():
-            package, _, name = kind.split("/")
-            message = getattr(importlib.import_module(f"{package}.msg"), name)
-            profile = qos.SENSOR if topic == "joint_states" else qos.STREAM
-            self.create_subscription(message, topic, partial(self._hear, topic), profile, raw=True)
+        self._reached, self._rig_is_due = 0, True
+        self._feed = Feed(self, RUN_TOPICS if path else LESSON_TOPICS, self._record)
+        steady_timer(self, _FLUSH_SECONDS, self._flush)
         if path:
             self._record_run(Path(path).expanduser())
             return
+        self._statuses = self.create_publisher(LessonStatus, "lesson/status", qos.STREAM)
+        steady_timer(self, _STATUS_SECONDS, self._show_status)
         group = MutuallyExclusiveCallbackGroup()
         for kind, name, handle in (
             (StartLesson, "lesson/start", self._start_lesson),
@@ -58,45 +61,92 @@ class Recorder(Node):
 
     def _record_run(self, path: Path) -> None:
         free = next_take(path.parent, path.name) if path.exists() else path
-        self._bag = LessonBag(free, path.name, self.get_namespace(), RUN_TOPICS)
+        self._bag = LessonBag(free, path.name, self.get_namespace())
         self.get_logger().info(f"Recording the run to {free}.")
 
-    def _hear(self, topic: str, message: bytes) -> None:
-        time = stamp_of(message)
-        if topic == "joint_states":
-            time = time or self.get_clock().now().nanoseconds
-        self._recent.append((topic, time, message))
-        self._newest[topic] = time
-        self._record(topic, time, message)
+    def _record(self, entry: Entry) -> None:
+        topic, time, _ = entry
+        if self._bag is None or (topic in CAMERA_TOPICS and not self._lesson.images):
+            return
+        if self._start and topic == "joint_states":
+            self._reached = max(self._reached, time)
+            if time < self._reached - _CLOCK_RESET_NS:
+                self._give_up("the clock of the joint states jumped back")
+                return
+        if self._start <= time <= self._end and time > 0:
+            with self._minding_the_disk():
+                self._bag.write(*entry)
+                if self._rig_is_due and self._feed.rig and topic != RIG_TOPIC:
+                    self._bag.write(RIG_TOPIC, time, self._feed.rig)
+                self._rig_is_due = False
 
-    def _record(self, topic: str, time: int, message: bytes) -> None:
-        if self._bag is not None and self._start <= time <= self._end:
-            self._bag.write(topic, time, message)
+    def _flush(self) -> None:
+        if self._bag is not None:
+            with self._minding_the_disk():
+                self._bag.flush()
+                self._status.seconds = self._bag.seconds
+
+    @contextmanager
+    def _minding_the_disk(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self._give_up(f"the disk is full or failed ({error.strerror})")
+
+    def _give_up(self, fault: str) -> None:
+        if (bag := self._bag) is not None:
+            self._bag = None
+            with suppress(OSError):
+                bag.close()
+            self._status.fault, self._status.seconds = fault, bag.seconds
+            self.get_logger().error(f"Stopped {bag.path} after {bag.seconds:.1f} s: {fault}.")
+
+    def _show_status(self) -> None:
+        watched, status = self._statuses.get_subscription_count() > 0, self._status
+        if self._lesson.watched and not watched:
+            self._give_up("the command that began it has gone")
+        status.recording = self._bag is not None
+        self._feed.want_camera(self._lesson.images if status.recording else watched)
+        if watched:
+            rates = self._feed.rates()
+            status.topics, status.rates = list(rates), list(rates.values())
+            self._statuses.publish(status)
 
     async def _start_lesson(self, request: Any, _: Any) -> None:
         if self._bag is not None:
             raise InputError("A lesson is being recorded. End it first, with lesson/end.")
-        if not await until(self, lambda: "joint_states" in self._newest, _PATIENCE_SECONDS):
+        if not await until(self, lambda: self._feed.now, _PATIENCE_SECONDS):
             raise InputError("No joint states have arrived, so there is nothing to record.")
         self._bag = LessonBag(Path(request.path).expanduser(), request.name, self.get_namespace())
+        self._lesson, self._status = request, LessonStatus(path=request.path)
         self._start, self._end = self._or_now(request.start), math.inf
-        for entry in self._recent:
-            self._record(*entry)
+        self._reached, self._rig_is_due = 0, True
+        self._feed.want_camera(request.images)
+        for entry in self._feed.recent:
+            self._record(entry)
 
-    async def _end_lesson(self, request: Any, _: Any) -> None:
+    async def _end_lesson(self, request: Any, response: Any) -> None:
         if self._bag is None:
             raise InputError("No lesson is being recorded.")
-        self._end = self._or_now(request.end)
-        await until(self, lambda: min(self._newest.values()) >= self._end, _PATIENCE_SECONDS / 2)
+        self._end, newest = self._or_now(request.end), self._feed.newest
+        await until(
+            self,
+            lambda: all(newest.get(topic, math.inf) >= self._end for topic in LESSON_TOPICS),
+            _PATIENCE_SECONDS / 2,
+        )
         self._close()
+        if self._status.fault:
+            raise InputError(self._status.fault)
+        response.seconds = self._status.seconds
 
     def _or_now(self, stamp: Any) -> int:
-        return int(Time.from_msg(stamp).nanoseconds) or self._newest["joint_states"]
+        return int(Time.from_msg(stamp).nanoseconds) or self._feed.now
 
     def _close(self) -> None:
-        bag, self._bag = self._bag, None
-        if bag is not None:
-            bag.close()
+        if self._bag is not None:
+            with self._minding_the_disk():
+                self._bag.close()
+                self._status.seconds, self._bag = self._bag.seconds, None
 
 
 def main() -> NoReturn:

@@ -1,41 +1,162 @@
-"""Finding a mark in an image by its colour."""
+"""Finding marks in an image by their colours.
+
+Only a sparse grid of pixels is searched. Whatever has a mark's colour there is then measured at
+full resolution, against its own brightness, which tells it from its reflection in any light.
+No frame depends on the one before, so a mark that jumps is found at once.
+"""
+
+import colorsys
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from ff_model.arrays import Floats
-from vision_tracker.rig import Mark, Rig
+from vision_tracker.images import Frame, Pixels
+from vision_tracker.rig import Mark
 
-_HUE_DEGREES = 12
-_LEAST_SATURATION = 0.7
-_LEAST_VALUE = 0.5
-# Without this test, some speck always has the colour.
-_LEAST_AREA = 0.25
+# What a pixel needs, as shares of the mark's saturation and value.
+_LEAST_SATURATION, _LEAST_VALUE = 0.7, 0.55
+# What a pixel beside those needs, as shares of theirs.
+_RIM_SATURATION, _RIM_VALUE = 0.65, 0.5
+# A blob that is nearly all rim grew from noise.
+_LEAST_CORE = 0.4
+# Without a least area, some speck always has the colour. A greatest one rules out a sleeve.
+_LEAST_AREA, _GREATEST_AREA = 0.25, 10.0
+_BRIGHTEST = 1.35
+# Pixels between the grid's points, and the side of the smallest square that it may search for.
+_GRIDS = {8: 24, 4: 8, 3: 6, 2: 4, 1: 0}
+_MOST_CANDIDATES = 8
+_SMOOTHED_AREA = 400
+
+Box = tuple[int, int, int, int]
+"""Left, top, right and bottom; the last two are exclusive."""
 
 
-def track(rgb: NDArray[np.uint8], rig: Rig) -> Floats:
-    """Each mark's x and y on the table, (marks, 2), with NaN for a mark that is not seen."""
-    hsv = np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV), np.uint8)
-    return np.array([rig.on_table(find_mark(hsv, mark)) for mark in rig.marks.values()])
+@dataclass(frozen=True)
+class Blob:
+    """`outline` is (points, 1, 2) and `centre` a column and a row, both in the whole image."""
+
+    outline: Any
+    centre: tuple[float, float]
+    area: float
 
 
-def find_mark(hsv: NDArray[np.uint8], mark: Mark) -> Floats:
-    """The centre of the largest blob of the mark's colour, as column and row, or NaN."""
-    least = (255 * _LEAST_SATURATION * mark.saturation, 255 * _LEAST_VALUE * mark.value)
-    # OpenCV's hue is in steps of two degrees, and red lies at both ends of it.
-    low, high = ((mark.hue + side * _HUE_DEGREES) % 360 / 2 for side in (-1, 1))
-    mask = np.zeros(hsv.shape[:2], np.uint8)
-    for first, last in [(low, high)] if low < high else [(low, 180), (0, high)]:
-        mask |= cv2.inRange(hsv, np.array([first, *least]), np.array([last, 255.0, 255.0])).astype(
-            np.uint8
-        )
+class ColourRange:
+    """The colours that count as a mark's."""
 
-    left, top, width, height = cv2.boundingRect(mask)
-    if width > 0:
-        region = mask[top : top + height, left : left + width]
-        _, _, stats, centres = cv2.connectedComponentsWithStats(region)
-        largest = 1 + int(np.argmax(stats[1:, cv2.CC_STAT_AREA]))
-        if stats[largest, cv2.CC_STAT_AREA] >= _LEAST_AREA * mark.area:
-            return np.asarray(centres[largest] + [left, top], float)
-    return np.full(2, np.nan)
+    def __init__(self, mark: Mark) -> None:
+        # In brighter light the strongest of red, green and blue clips, which shifts the colour.
+        rgb = colorsys.hsv_to_rgb(mark.hue / 360, mark.saturation, mark.value)
+        hue, saturation, _ = colorsys.rgb_to_hsv(*(min(1.0, _BRIGHTEST * part) for part in rgb))
+        shift = ((360 * hue - mark.hue + 180) % 360 - 180) / 2 if saturation else 0.0
+        palest = min(_LEAST_SATURATION, max(0.85 * saturation / mark.saturation, 0.5))
+        self._least = (255 * palest * mark.saturation, 255 * _LEAST_VALUE * mark.value)
+        # OpenCV's hue is in steps of two degrees, and red lies at both ends of it.
+        low = round((mark.hue + min(shift, 0) - mark.hue_tolerance) / 2) % 180
+        high = round((mark.hue + max(shift, 0) + mark.hue_tolerance) / 2) % 180
+        self._hues = [(low, high)] if low <= high else [(low, 180), (0, high)]
+        self._smoothed = mark.area >= _SMOOTHED_AREA
+
+    def mask(self, hsv: Pixels, least: tuple[float, float] | None = None) -> Any:
+        """255 where a pixel has the hue, and a least saturation and value. 0 elsewhere."""
+        bounds: Any = [((a, *(least or self._least)), (b, 255, 255)) for a, b in self._hues]
+        masks = [cv2.inRange(hsv, *each) for each in bounds]
+        return masks[0] if len(masks) == 1 else cv2.bitwise_or(masks[0], masks[1])
+
+    def blobs(self, frame: Frame, box: Box, rim: tuple[float, float]) -> Iterator[Blob]:
+        """The patches of the colour in a part of the image. A glint inside one is part of it."""
+        left, top, right, bottom = box
+        part = frame.pixels[top:bottom, left:right]
+        hsv = frame.hsv(cv2.blur(part, (3, 3)) if self._smoothed else part)
+        core, mask = self.mask(hsv), self.mask(hsv, rim)
+        for outline in _outlines(mask, (left, top)):
+            x, y, width, height = cv2.boundingRect(outline)
+            around = np.s_[y - top : y - top + height, x - left : x - left + width]
+            if cv2.countNonZero(core[around]) < _LEAST_CORE * cv2.countNonZero(mask[around]):
+                continue
+            moments = cv2.moments(outline)
+            if inside := moments["m00"]:
+                # The outline runs through the centres of the outermost pixels.
+                area = inside + len(outline) / 2 + 1
+                yield Blob(outline, (moments["m10"] / inside, moments["m01"] / inside), area)
+
+
+def rim_of(saturation: float, value: float) -> tuple[float, float]:
+    """The least saturation and value of what belongs with pixels like these, all up to 255."""
+    return _RIM_SATURATION * saturation, _RIM_VALUE * value
+
+
+class MarkFinder:
+    """Finds each mark as the largest blob of its colour, if that is near its size."""
+
+    def __init__(self, marks: Iterable[Mark]) -> None:
+        self._marks = [(_grid_for(mark), mark, ColourRange(mark)) for mark in marks]
+
+    def find(self, frame: Frame) -> list[Blob | None]:
+        """Each mark's blob, or None."""
+        if min(frame.size) < max(_GRIDS):
+            return [None] * len(self._marks)
+        grids = {grid for grid, _, _ in self._marks}
+        sparse = {grid: frame.hsv(frame.every(grid)) for grid in grids}
+        return [_best_blob(frame, sparse[mark[0]], *mark) for mark in self._marks]
+
+
+def centres(blobs: Iterable[Blob | None]) -> Floats:
+    """Each blob's column and row, (blobs, 2), with NaN for a mark that is not seen."""
+    return np.array([b.centre if b else (math.nan, math.nan) for b in blobs]).reshape(-1, 2)
+
+
+def _grid_for(mark: Mark) -> int:
+    return next(grid for grid, side in _GRIDS.items() if side**2 <= _LEAST_AREA * mark.area)
+
+
+def _best_blob(
+    frame: Frame, sparse: Pixels, grid: int, mark: Mark, colour: ColourRange
+) -> Blob | None:
+    least, greatest = _LEAST_AREA * mark.area, _GREATEST_AREA * mark.area
+    mask = colour.mask(sparse)
+    patches = [cv2.boundingRect(outline) for outline in _outlines(mask)]
+    patches.sort(key=lambda patch: -patch[2] * patch[3])
+    best = None
+    for column, row, columns, rows in patches[:_MOST_CANDIDATES]:
+        if (columns + 1) * (rows + 1) * grid**2 < least:
+            break
+        patch = np.s_[row : row + rows, column : column + columns]
+        box = (column * grid, row * grid, (column + columns - 1) * grid, (row + rows - 1) * grid)
+        rim = rim_of(*cv2.mean(sparse[patch], mask[patch])[1:3])
+        blob = _whole_blob(frame, colour, rim, box, 2 * grid + 1)
+        if blob is not None and least <= blob.area <= greatest:
+            best, least = blob, blob.area
+    return best
+
+
+def _whole_blob(
+    frame: Frame, colour: ColourRange, rim: tuple[float, float], box: Box, margin: int
+) -> Blob | None:
+    """The largest blob in and around a box. The box grows until it no longer cuts the blob."""
+    window = _widen(box, margin, frame.size)
+    while blob := max(colour.blobs(frame, window, rim), key=lambda each: each.area, default=None):
+        left, top, width, height = cv2.boundingRect(blob.outline)
+        box = (left, top, left + width, top + height)
+        if _union(window, _widen(box, 1, frame.size)) == window:
+            break
+        margin *= 2
+        window = _union(window, _widen(box, margin, frame.size))
+    return blob
+
+
+def _outlines(mask: Any, offset: tuple[int, int] = (0, 0)) -> Any:
+    return cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE, offset=offset)[0]
+
+
+def _widen(box: Box, by: int, size: tuple[int, int]) -> Box:
+    left, top, right, bottom = box
+    return max(0, left - by), max(0, top - by), min(size[0], right + by), min(size[1], bottom + by)
+
+
+def _union(a: Box, b: Box) -> Box:
+    return min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3])

@@ -1,5 +1,7 @@
-"""From an Image message to pixels."""
+"""From an image message or file to pixels."""
 
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -8,21 +10,62 @@ from numpy.typing import NDArray
 
 from ff_model.errors import InputError, listing
 
-# The bytes of a pixel, and OpenCV's conversion to RGB.
+Pixels = NDArray[np.uint8]
+
+# The bytes of a pixel, and OpenCV's conversion to BGR if the bytes are not colours already.
 _ENCODINGS = {
     "rgb8": (3, None),
-    "bgr8": (3, cv2.COLOR_BGR2RGB),
-    "rgba8": (4, cv2.COLOR_RGBA2RGB),
-    "bgra8": (4, cv2.COLOR_BGRA2RGB),
-    "yuyv": (2, cv2.COLOR_YUV2RGB_YUY2),
-    "yuv422_yuy2": (2, cv2.COLOR_YUV2RGB_YUY2),
-    "uyvy": (2, cv2.COLOR_YUV2RGB_UYVY),
-    "yuv422": (2, cv2.COLOR_YUV2RGB_UYVY),
+    "bgr8": (3, None),
+    "rgba8": (4, None),
+    "bgra8": (4, None),
+    "yuyv": (2, cv2.COLOR_YUV2BGR_YUY2),
+    "yuv422_yuy2": (2, cv2.COLOR_YUV2BGR_YUY2),
+    "uyvy": (2, cv2.COLOR_YUV2BGR_UYVY),
+    "yuv422": (2, cv2.COLOR_YUV2BGR_UYVY),
+    # OpenCV names a Bayer pattern by its second row and column.
+    "bayer_rggb8": (1, cv2.COLOR_BayerBG2BGR),
+    "bayer_bggr8": (1, cv2.COLOR_BayerRG2BGR),
+    "bayer_gbrg8": (1, cv2.COLOR_BayerGR2BGR),
+    "bayer_grbg8": (1, cv2.COLOR_BayerGB2BGR),
 }
 
 
-def to_rgb(image: Any) -> NDArray[np.uint8]:
-    """The pixels as (height, width, 3). Raises InputError if the message cannot hold them."""
+@dataclass(frozen=True)
+class Frame:
+    """`pixels` is (height, width, 3 or 4), left in the camera's order so that none is copied."""
+
+    pixels: Pixels
+    blue_first: bool = False
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The width and the height."""
+        return self.pixels.shape[1], self.pixels.shape[0]
+
+    def rgb(self) -> Pixels:
+        """A new (height, width, 3) array."""
+        conversion = cv2.COLOR_BGRA2RGB if self.blue_first else cv2.COLOR_RGBA2RGB
+        return np.asarray(cv2.cvtColor(self.pixels, conversion), np.uint8)
+
+    def every(self, step: int) -> Pixels:
+        """The first pixel of each whole square of `step` by `step`. A fourth channel is junk."""
+        if step == 1:
+            return self.pixels
+        columns, rows = (side // step for side in self.size)
+        squares = self.pixels[: rows * step : step, : columns * step].reshape(rows, columns, -1)
+        # Gathering 32-bit words is several times faster than gathering triples of bytes.
+        return squares[..., :4].view(np.uint32).copy().view(np.uint8)
+
+    def hsv(self, part: Any) -> Pixels:
+        """Some of `pixels` as hue, in steps of 2 degrees, saturation and value."""
+        conversion = cv2.COLOR_BGR2HSV if self.blue_first else cv2.COLOR_RGB2HSV
+        return np.asarray(cv2.cvtColor(part, conversion), np.uint8)
+
+
+def frame_of(image: Any) -> Frame:
+    """The pixels of an Image or a CompressedImage. Raises InputError if it cannot hold them."""
+    if not hasattr(image, "encoding"):
+        return _decode(image.data, f"its {image.format!r} data")
     if image.encoding not in _ENCODINGS:
         raise InputError(f"its encoding is {image.encoding!r}, not one of {listing(_ENCODINGS)}")
     depth, conversion = _ENCODINGS[image.encoding]
@@ -36,4 +79,24 @@ def to_rgb(image: Any) -> NDArray[np.uint8]:
         raise InputError(f"{image.encoding} needs an even width")
     rows = np.frombuffer(image.data, np.uint8).reshape(image.height, image.step)
     pixels = rows[:, :row].reshape(image.height, image.width, depth)
-    return pixels if conversion is None else np.asarray(cv2.cvtColor(pixels, conversion), np.uint8)
+    if conversion is None:
+        return Frame(pixels, blue_first=image.encoding.startswith("b"))
+    return Frame(np.asarray(cv2.cvtColor(pixels, conversion), np.uint8), blue_first=True)
+
+
+def read_frame(path: Path) -> Frame:
+    """The pixels of a PNG, a JPEG or the like."""
+    try:
+        return _decode(path.read_bytes(), str(path))
+    except OSError as error:
+        raise InputError(f"Cannot read the image {path}: {error.strerror}.") from error
+
+
+def _decode(data: Any, what: str) -> Frame:
+    try:
+        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
+    except cv2.error:
+        pixels = None
+    if pixels is None:
+        raise InputError(f"{what} is not a whole PNG, JPEG or other image")
+    return Frame(np.asarray(pixels, np.uint8), blue_first=True)

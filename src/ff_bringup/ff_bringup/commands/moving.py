@@ -1,80 +1,140 @@
 """The subcommands that teach, replay and park the arm of a running graph."""
 
-import math
-import select
-import sys
-from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from ff_bringup.choices import SIMULATORS
 from ff_bringup.commands import options
 from ff_bringup.commands.connection import connected
 from ff_bringup.commands.output import say
-from ff_model.errors import InputError
+from ff_model.errors import InputError, listing
 
-_COUNTDOWN_SECONDS = 3
+if TYPE_CHECKING:
+    from ff_model.recording import Recording
+    from ff_ros.client import Client
+    from ff_teaching.console import Panel
+
 _REPLAY_RATE = 50.0
 
 
 @click.command()
 @click.argument("name")
 @click.option(
-    "--out", metavar="DIR", type=options.PATH, default="recordings", help="The folder for the bag."
+    "--out", metavar="DIR", type=options.PATH, default="recordings", help="The folder for the bags."
 )
 @click.option(
     "--duration",
     metavar="S",
     type=options.Positive(0.1),
-    help="Seconds to record, instead of until Enter.",
+    help="Start at once, and record for this many seconds.",
+)
+@click.option(
+    "--still",
+    metavar="S",
+    type=options.Positive(0.2),
+    default=3.0,
+    show_default=True,
+    help="The seconds of rest that end a take.",
+)
+@click.option("--keys-only", is_flag=True, help="Let neither motion nor rest start or end a take.")
+@click.option("--images", is_flag=True, help="Record the camera's images too.")
+@click.option(
+    "--countdown",
+    metavar="S",
+    type=click.IntRange(0, 60),
+    default=3,
+    show_default=True,
+    help="The seconds before the arm goes limp.",
 )
 @click.option("--held", is_flag=True, help="Confirm now that you hold the arm.")
+@click.option("--stay", is_flag=True, help="Do not return to the start pose.")
+@click.option(
+    "--window/--no-window",
+    default=None,
+    help="Guide a simulated hand with the mouse. By default, wherever there is a screen.",
+)
 @options.namespace
-def teach(name: str, out: Path, duration: float | None, held: bool, namespace: str) -> None:
-    """Make the arm limp, and record a lesson while you guide it."""
-    from ff_teaching.lesson import next_take, teaching
+def teach(namespace: str, window: bool | None, **plan: Any) -> None:
+    """Make the arm limp, and record takes while you guide it.
 
-    with connected(namespace) as client:
-        if client.arm_state().falls_when_limp:
-            if not held and not sys.stdin.isatty():
-                raise InputError("This arm falls without torque. Hold it, and confirm with --held.")
-            held = held or click.confirm(
-                "The arm will go limp. Are you holding it?", abort=True, err=True
-            )
-            for left in range(_COUNTDOWN_SECONDS, 0, -1):
-                say(f"Hold the arm. It goes limp in {left}.")
-                client.spin_for(1.0)
-        with teaching(client, name, next_take(out, name), held, say), suppress(KeyboardInterrupt):
-            say(f"Recording. {'Ctrl-C' if duration else 'Enter'} ends the lesson.")
-            if duration:
-                client.spin_for(duration)
-            else:
-                client.spin_until(_enter_pressed, math.inf)
+    Motion or a key starts a take, and rest or a key ends it. Then keep, redo or discard it, and the
+    arm returns to where it began.
+    """
+    from ff_teaching.console import Console, single_keys
+    from ff_teaching.lesson import Lesson
+    from ff_teaching.take import Plan
+
+    with connected(namespace) as client, single_keys():
+        panel = _guiding_window(client, plan["name"], window)
+        Lesson(client, Console(panel), Plan(**plan)).run()
 
 
-def _enter_pressed() -> bool:
-    """The end of the input is no Enter, or a lesson with nothing on its input would be empty."""
-    return bool(select.select([sys.stdin], [], [], 0)[0] and sys.stdin.readline())
+def _guiding_window(client: "Client", name: str, wanted: bool | None) -> "Panel | None":
+    simulated = client.arm_state().arm in SIMULATORS
+    if wanted and not simulated:
+        raise InputError("The mouse guides only a simulated arm.")
+    if wanted is False or not simulated:
+        return None
+    try:
+        from ff_viz.guiding import GuidingWindow
+
+        return GuidingWindow(client, f"ffmodel teach {name}")
+    except InputError as error:
+        if wanted:
+            raise
+        say(f"{error} Until then, only the service sim/guide moves the hand.")
+        return None
 
 
 @click.command()
 @click.argument("recording", metavar="REC", type=options.PATH)
+@click.option("--topics", is_flag=True, help="Publish its topics and a clock, and move nothing.")
+@click.option(
+    "--joints",
+    metavar="A,B",
+    callback=options.split_names,
+    help="The channels to play as the arm's joints, from the base on, if their names differ.",
+)
 @options.speed
 @options.row_rate
 @options.topic
 @options.namespace
 def replay(
-    recording: Path, speed: float, rate: float | None, topic: str | None, namespace: str
+    recording: Path,
+    topics: bool,
+    joints: list[str] | None,
+    speed: float,
+    rate: float | None,
+    topic: str | None,
+    namespace: str,
 ) -> None:
-    """Play a recording's joints back on the arm."""
+    """Play a recording's joints back on the arm, or its topics to the other nodes."""
     from ff_teaching.playback import play
     from ff_teaching.reading import read_raw
 
-    raw = read_raw(recording, rate, topic=topic)
-    sampled = raw.sample(min(raw.rate, _REPLAY_RATE))
-    with connected(namespace) as client:
-        play(client, sampled, speed, say)
+    if topics:
+        from ff_teaching.republishing import republish
+
+        if joints:
+            raise InputError("--joints is for moving the arm, which --topics does not do.")
+        with connected(namespace) as client:
+            republish(client, recording, speed, rate, topic, say)
+    else:
+        raw = read_raw(recording, rate, joints, topic)
+        sampled = raw.sample(min(raw.rate, _REPLAY_RATE), joints)
+        with connected(namespace) as client:
+            play(client, _as_arm(sampled, client) if joints else sampled, speed, say)
     say(f"Replayed {recording}.")
+
+
+def _as_arm(recording: "Recording", client: "Client") -> "Recording":
+    names, count = client.arm_state().joint_names, len(recording.channels)
+    if count > len(names):
+        raise InputError(f"--joints names {count} channels, but the arm has: {listing(names)}.")
+    return replace(recording, channels=tuple(names[:count]), joints=())
 
 
 @click.command()

@@ -19,7 +19,7 @@ class Positive(click.FloatRange):
         return number
 
 
-def _split_names(_: click.Context, __: click.Parameter, text: str | None) -> list[str] | None:
+def split_names(_: click.Context, __: click.Parameter, text: str | None) -> list[str] | None:
     if text is None:
         return None
     names = list(dict.fromkeys(name.strip() for name in text.split(",") if name.strip()))
@@ -28,10 +28,43 @@ def _split_names(_: click.Context, __: click.Parameter, text: str | None) -> lis
     return names
 
 
+def _rig_text(_: click.Context, __: click.Parameter, path: Path | None) -> str:
+    if path is None:
+        return ""
+    from vision_tracker.rig_file import read_rig, rig_text
+
+    return rig_text(read_rig(path))
+
+
+class Numbers(click.types.StringParamType):
+    """Finite numbers with commas between them, as many as one of `counts`."""
+
+    name = "numbers"
+
+    def __init__(self, *counts: int) -> None:
+        self._counts = counts
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        numbers = tuple(click.FLOAT.convert(part, param, ctx) for part in value.split(","))
+        if len(numbers) not in self._counts or not all(map(math.isfinite, numbers)):
+            counts = " or ".join(map(str, self._counts))
+            self.fail(f"{value} is not {counts} numbers with commas between them.", param, ctx)
+        return numbers
+
+
 channels = click.option(
-    "--channels", metavar="A,B", callback=_split_names, help="Use only these channels."
+    "--channels", metavar="A,B", callback=split_names, help="Use only these channels."
 )
-topic = click.option("--topic", help="The joint states to use, in a bag that has several.")
+topic = click.option(
+    "--topic", metavar="A,B", help="The joint states, or the camera, in a bag that has several."
+)
+rig = click.option(
+    "--rig",
+    metavar="FILE",
+    type=PATH,
+    callback=_rig_text,
+    help="The rig with which to track a bag that has images and no tracks.",
+)
 rate = click.option(
     "--rate",
     metavar="HZ",

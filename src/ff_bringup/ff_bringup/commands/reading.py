@@ -13,13 +13,35 @@ from ff_bringup.commands.output import print_recording
 @options.rate
 @options.channels
 @options.topic
+@options.rig
 def export(
-    recording: Path, rate: float | None, channels: list[str] | None, topic: str | None
+    recording: Path, rate: float | None, channels: list[str] | None, topic: str | None, rig: str
 ) -> None:
     """Print the table that learning would see."""
     from ff_teaching.reading import read_recordings
 
-    print_recording(read_recordings([recording], rate, channels, topic)[0])
+    print_recording(read_recordings([recording], rate, channels, topic, rig)[0])
 
 
-COMMANDS = (export,)
+@click.command()
+@click.argument("path", metavar="REC|MODEL", type=options.PATH)
+@options.rate
+@options.channels
+@options.topic
+@options.rig
+def inspect(
+    path: Path, rate: float | None, channels: list[str] | None, topic: str | None, rig: str
+) -> None:
+    """Tell what a recording holds and what is wrong with it, or what a model knows."""
+    if path.suffix == ".npz":
+        from ff_bringup.commands.editing import describe_model
+
+        describe_model(path)
+        return
+    from ff_teaching.inspection import inspect_recording
+
+    for line in inspect_recording(path, rate, channels, topic, rig):
+        click.echo(line)
+
+
+COMMANDS = (export, inspect)

@@ -1,0 +1,147 @@
+"""Publishing a recording's senses again, with a clock, for the nodes to run on. Nothing moves."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from heapq import merge
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
+from std_msgs.msg import String
+
+from ff_interfaces.msg import Tracks
+from ff_model.errors import InputError, listing
+from ff_ros import qos
+from ff_ros.camera import COMPRESSED_TOPIC, IMAGE_TOPIC, INFO_TOPIC
+from ff_ros.channels import mark_channels
+from ff_ros.client import Client
+from ff_ros.messages import header_at, stamp_at, tracks_message
+from ff_teaching import message_types as types
+from ff_teaching.bag_files import Bag, open_bag
+from ff_teaching.bag_topics import Sources
+from ff_teaching.bags import BagReading
+from ff_teaching.raw import RawRecording, Stream
+from ff_teaching.reading import bag_at, read_raw
+
+# Only what senses is published, and under our names. A command in a bag could move an arm.
+_OUTLETS = {
+    types.JOINT_STATE: (JointState, "joint_states", qos.STREAM),
+    types.TRACKS: (Tracks, "tracks", qos.STREAM),
+    types.IMAGE: (Image, IMAGE_TOPIC, qos.STREAM),
+    types.COMPRESSED_IMAGE: (CompressedImage, COMPRESSED_TOPIC, qos.STREAM),
+    types.CAMERA_INFO: (CameraInfo, INFO_TOPIC, qos.STREAM),
+    types.STRING: (String, types.RIG_TOPIC, qos.LATCHED),
+}
+_DISCOVERY_SECONDS, _MATCHING_SECONDS = 1.5, 0.7
+_CLOCK_SECONDS = 0.01
+# A stamp of 0 means that there is none.
+_TABLE_START = 1.0
+
+_Event = tuple[float, str, Any]
+
+
+def republish(
+    client: Client,
+    path: Path,
+    speed: float,
+    row_rate: float | None,
+    topic: str | None,
+    say: Callable[[str], None],
+) -> None:
+    """If a tracker is running and there are images, it makes the tracks anew."""
+    if (bag_path := bag_at(path)) is None:
+        raw = read_raw(path, row_rate, topic=topic)
+        kinds = {types.JOINT_STATE} | ({types.TRACKS} if _marks(raw.channels) else set())
+        _require_no_arm(client, _DISCOVERY_SECONDS)
+        _play(client, kinds, _table_events(raw), speed, say)
+        return
+    with open_bag(bag_path) as bag:
+        sources = Sources.of(bag, topic)
+        if len(sources.images) > 1:
+            raise InputError(
+                f"Choose the camera of {path} with --topic: {listing(sources.images)}."
+            )
+        reading = BagReading(bag, sources)
+        for fault in bag.faults:
+            say(f"{path}: {fault}")
+        _require_no_arm(client, _DISCOVERY_SECONDS)
+        names = [*sources.joints, *sources.images, *sources.camera_info]
+        if not (sources.images and _publishers(client, "tracks")):
+            names += [*sources.tracks, *sources.rig[:1]]
+        kinds = {each.kind for each in bag.topics if each.name in names}
+        _play(client, kinds, _bag_events(bag, names, reading), speed, say)
+
+
+def _require_no_arm(client: Client, seconds: float, own: int = 0) -> None:
+    """A driver would take the recording for its arm's state, and act on it."""
+
+    def present() -> bool:
+        return bool(_publishers(client, "arm/state") or _publishers(client, "joint_states") > own)
+
+    if client.spin_until(present, seconds):
+        raise InputError(
+            "An arm is running here, and the recording would pass for its state. Start the graph "
+            "with --without arm_driver, or use another namespace or ROS_DOMAIN_ID."
+        )
+
+
+def _publishers(client: Client, topic: str) -> int:
+    return int(client.node.count_publishers(client.node.resolve_topic_name(topic)))
+
+
+def _play(
+    client: Client,
+    kinds: set[str],
+    events: Iterable[_Event],
+    speed: float,
+    say: Callable[[str], None],
+) -> None:
+    outlets = {kind: client.publisher(*_OUTLETS[kind]) for kind in kinds}
+    clock = client.publisher(Clock, "clock")
+    _require_no_arm(client, _MATCHING_SECONDS, own=1)
+    say(f"Publishing {listing(sorted(each.topic_name for each in [clock, *outlets.values()]))}.")
+    began, first, shown = time.monotonic(), None, -np.inf
+    for due, kind, message in events:
+        first = due if first is None else first
+        while shown < due:
+            wait = (due - first) / speed - (time.monotonic() - began)
+            _require_no_arm(client, min(wait, _CLOCK_SECONDS), own=1)
+            shown = max(shown, due - max(0.0, wait - _CLOCK_SECONDS) * speed)
+            clock.publish(Clock(clock=stamp_at(max(0.0, shown))))
+        outlets[kind].publish(message)
+    client.spin_for(_MATCHING_SECONDS / 2)
+
+
+def _bag_events(bag: Bag, names: list[str], reading: BagReading) -> Iterator[_Event]:
+    for connection, logged, data in bag.messages(names):
+        due = float(reading.time_base.at(np.array([logged]))[0]) / 1e9
+        yield due, connection.msgtype, bag.as_ros2(data, connection.msgtype)
+
+
+def _table_events(raw: RawRecording) -> Iterator[_Event]:
+    return merge(*map(_stream_events, raw.streams), key=lambda event: event[0])
+
+
+def _stream_events(stream: Stream) -> Iterator[_Event]:
+    """Pairs such as `hand_x` and `hand_y` go out as marks, and the other channels as joints."""
+    marks = _marks(stream.names)
+    places = [stream.names.index(name) for name in mark_channels(marks)]
+    joints = [i for i in range(len(stream.names)) if i not in places]
+    for due, values in zip((_TABLE_START + stream.times).tolist(), stream.values, strict=True):
+        if joints:
+            state = JointState(header=header_at(due), name=[stream.names[i] for i in joints])
+            state.position = values[joints].tolist()
+            yield due, types.JOINT_STATE, state
+        if marks:
+            yield (
+                due,
+                types.TRACKS,
+                tracks_message(stamp_at(due), marks, values[places].reshape(-1, 2)),
+            )
+
+
+def _marks(channels: Iterable[str]) -> list[str]:
+    names = list(channels)
+    return [name[:-2] for name in names if name.endswith("_x") and f"{name[:-2]}_y" in names]

@@ -1,0 +1,92 @@
+"""One time base for a bag's streams, whatever their stamps and the bag's own clock say.
+
+Stamps tell true durations, even in a simulation that ran slower than the recorder's clock. The
+bag's time only stands in where they are absent, jump, or come from another clock. All in ns.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ff_model.arrays import Integers
+
+_SECOND = 10**9
+_JUMP_BACK, _JUMP_AHEAD = _SECOND, 60 * _SECOND
+_OTHER_CLOCK = _SECOND
+
+
+@dataclass(frozen=True)
+class Clocks:
+    """The stamp of each message of a stream, and when the bag logged it."""
+
+    stamps: Integers
+    logged: Integers
+
+    def stamped_rows(self) -> Integers:
+        """In the order of logging. There are none if the publisher's stamps stand still."""
+        rows = np.argsort(self.logged, kind="stable")
+        stamps = self.stamps[rows]
+        keep = stamps != 0
+        if keep.sum() > 1 and np.ptp(stamps[keep]) == 0:
+            return rows[:0]
+        # Stamps are 0 until the first /clock. The last such is true if the clock then began at 0.
+        if (first := int(keep.argmax())) and keep.sum() > 1:
+            keep[first - 1] = stamps[first] <= 1.5 * np.median(np.diff(stamps[keep]))
+        return rows[keep]
+
+
+class TimeBase:
+    """The stamps of the first stream that has any, with their jumps closed."""
+
+    def __init__(self, streams: Sequence[Clocks]) -> None:
+        self.faults: list[str] = []
+        self._reference = next((each for each in streams if len(each.stamped_rows())), None)
+        self._jumped = False
+        if self._reference is None:
+            self.faults.append("Its messages have no stamps, so the bag's own times are used.")
+            return
+        rows = self._reference.stamped_rows()
+        stamps, self._logged = self._reference.stamps[rows], self._reference.logged[rows]
+        steps, waits = np.diff(stamps), np.diff(self._logged)
+        jumps = (steps < -_JUMP_BACK) | (steps - waits > _JUMP_AHEAD)
+        if jumps.any():
+            self._jumped = True
+            self.faults.append(
+                f"Its stamps jump by {steps[jumps][0] / _SECOND:+.6g} s. "
+                "The bag's own times bridge that."
+            )
+        self._times = stamps[0] + np.cumsum(np.append(0, np.where(jumps, waits, steps)))
+        self._lead = int(self._times[0] - self._logged[0])
+        self._knots = (self._logged - self._logged[0]).astype(float)
+        self._drift = (self._times - self._logged - self._lead).astype(float)
+
+    def at(self, logged: Integers) -> Integers:
+        """The time at which the bag logged something."""
+        if self._reference is None:
+            return logged
+        drift = np.interp(logged - self._logged[0], self._knots, self._drift)
+        return logged + self._lead + np.rint(drift).astype(np.int64)
+
+    def place(self, stream: Clocks, name: str) -> tuple[Integers, Integers]:
+        """The rows of a stream that count, in order of time, and their times."""
+        rows = stream.stamped_rows()
+        if stream is self._reference:
+            times = self._times
+        elif len(rows) and not self._jumped and not self._is_foreign(stream, rows):
+            times = stream.stamps[rows]
+        else:
+            if self._reference is not None and not self._jumped:
+                self.faults.append(
+                    f"{name} is not stamped on the others' clock, so it is timed by its arrival."
+                )
+            rows = np.arange(len(stream.logged))
+            times = self.at(stream.logged)
+        rising = np.argsort(times, kind="stable")
+        return rows[rising], times[rising]
+
+    def _is_foreign(self, stream: Clocks, rows: Integers) -> bool:
+        """Whether the stamps keep a large and steady distance from this time base."""
+        distances = stream.stamps[rows] - self.at(stream.logged[rows])
+        low, middle, high = np.quantile(distances, [0.25, 0.5, 0.75])
+        return bool(abs(middle) > max(_OTHER_CLOCK, 4 * (high - low)))

@@ -1,0 +1,65 @@
+"""Guiding a simulated hand, and moving the object, with the mouse."""
+
+from typing import Any
+
+import numpy as np
+
+from ff_description.scene import Scene
+from ff_interfaces.msg import ArmState
+from ff_interfaces.srv import GuideHand, PlaceObject
+from ff_ros.client import Client
+from ff_teaching.live_camera import LiveCamera
+from ff_viz.view_window import ViewWindow
+from vision_tracker.images import frame_of
+from vision_tracker.rig import Rig
+
+# About as fast as the arm may perform, in metres a second.
+_HAND_SPEED = 0.18
+
+
+class GuidingWindow(ViewWindow):
+    """Runs whenever its client waits."""
+
+    def __init__(self, client: Client, title: str) -> None:
+        super().__init__(title, "Drag to guide the hand. Right-click to put the object down.")
+        self._client, self._camera = client, LiveCamera(client)
+        # The scene says where a pixel truly is, whatever rig the tracker has.
+        self._rig = Rig.of_scene(Scene.load())
+        self._guide = client.service(GuideHand, "sim/guide")
+        self._place = client.service(PlaceObject, "sim/place")
+        self._pull: tuple[float, float] | None = None
+        self._answer: Any = None
+        self.view.pressed.connect(self._pull_to)
+        self.view.dragged.connect(self._pull_to)
+        self.view.right_pressed.connect(self._put_object)
+        client.check = self.pump
+
+    def pump(self) -> None:
+        """Show the newest image, and send the newest pull once the last is answered."""
+        if (image := self._camera.image) is not None:
+            self._camera.image = None
+            self.view.show_frame(frame_of(image))
+        if self._pull is not None and (self._answer is None or self._answer.done()):
+            (x, y), self._pull = self._pull, None
+            request = GuideHand.Request(times=[0.0], x=[x], y=[y], max_speed=_HAND_SPEED)
+            self._answer = self._guide.call_async(request)
+        if not self._limp:
+            self.view.show_marks({})
+        super().pump()
+
+    @property
+    def _limp(self) -> bool:
+        return bool(self._client.arm_state().mode == ArmState.TEACHING)
+
+    def _pull_to(self, column: float, row: float) -> None:
+        if self._limp:
+            self._pull = self._metres(column, row)
+            self.view.show_marks({"": (column, row)})
+
+    def _put_object(self, column: float, row: float) -> None:
+        x, y = self._metres(column, row)
+        self._place.call_async(PlaceObject.Request(x=x, y=y))
+
+    def _metres(self, column: float, row: float) -> tuple[float, float]:
+        x, y = self._rig.places(np.array([[column, row]]))[0].tolist()
+        return x, y

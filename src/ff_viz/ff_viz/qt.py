@@ -1,0 +1,36 @@
+"""Qt, from PySide6 or else from rqt's python_qt_binding. Importing raises InputError without it."""
+
+import importlib
+import os
+import sys
+from functools import cache
+from typing import Any
+
+from ff_model.errors import InputError
+
+_RQT = "python_qt_binding"
+
+
+def _binding() -> list[Any]:
+    # Two bindings in one process crash, so inside rqt only its own will do.
+    for binding in [_RQT] if _RQT in sys.modules else ["PySide6", _RQT]:
+        try:
+            return [importlib.import_module(f"{binding}.Qt{p}") for p in ("Core", "Gui", "Widgets")]
+        except ImportError as error:
+            if error.name != binding:
+                raise InputError(f"Qt is installed, but does not load: {error}.") from error
+    raise InputError("A window needs Qt. Run `pip install PySide6-Essentials`.")
+
+
+QtCore, QtGui, QtWidgets = _binding()
+Qt = QtCore.Qt
+Signal = getattr(QtCore, "Signal", None) or QtCore.pyqtSignal
+Widget: Any = QtWidgets.QWidget
+
+
+@cache
+def application() -> Any:
+    """The one QApplication. Raises InputError where Qt would abort for want of a screen."""
+    if not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+        raise InputError("A window needs a screen, and DISPLAY is not set.")
+    return QtWidgets.QApplication.instance() or QtWidgets.QApplication(["ffmodel"])
