@@ -25,8 +25,8 @@ _OVERSAMPLING = 4
 def run() -> dict[str, float]:
     """Microseconds a frame, the mean errors in pixels, and the frames that each got wrong."""
     cv2.setNumThreads(1)
-    images, truth = _stream()
-    rig = _rig()
+    images, truth = moving_marks()
+    rig = rig_of_marks()
     rivals: dict[str, Callable[[Any], Any]] = {"ffmodel": _ours(rig), "full_frame": _usual(rig)}
     seconds = race({name: _over(images, track) for name, track in rivals.items()}, rounds=30)
     results = {}
@@ -77,7 +77,7 @@ def _usual(rig: Rig) -> Callable[[Any], Any]:
     return track
 
 
-def _rig() -> Rig:
+def rig_of_marks() -> Rig:
     corners = np.array([[0.0, 0], [WIDTH, 0], [WIDTH, HEIGHT], [0, HEIGHT]])
     marks = {
         name: Mark.of_colour(np.divide(colour, 255), np.pi * _RADII[name] ** 2)
@@ -86,7 +86,7 @@ def _rig() -> Rig:
     return Rig(marks, TableMap((WIDTH, HEIGHT), corners, corners * _METRES_PER_PIXEL))
 
 
-def _stream() -> tuple[list[Any], Floats]:
+def moving_marks() -> tuple[list[Any], Floats]:
     """Moving marks on a shaded table, with noise and a red speck. The hand is hidden at times."""
     rng = np.random.default_rng(0)
     phase = np.linspace(0, 2 * np.pi, FRAMES, endpoint=False)

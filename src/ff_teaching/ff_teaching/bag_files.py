@@ -6,6 +6,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from rosbags import rosbag1, rosbag2
 
 from ff_model.errors import InputError, listing
 from ff_teaching.cut_mcap import CutMcap, is_cut
-from ff_teaching.message_types import TRACKS, typestore
+from ff_teaching.message_types import TRACKS, decode_cdr, typestore
 
 _PART = re.compile(r"(?P<name>.*?)(_(?P<number>\d+))?\.(bag|mcap|db3)(\.zstd)?")
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
@@ -47,9 +48,8 @@ class Bag:
         for connection in (c for part in self._parts for c in part.connections if c.msgcount):
             self.topics[Topic(connection.topic, connection.msgtype)] += connection.msgcount
         self._types = typestore(TRACKS, ros1=self.ros1)
-        self.decode: Any = (
-            self._types.deserialize_ros1 if self.ros1 else self._types.deserialize_cdr
-        )
+        decode_ros2 = partial(decode_cdr, self._types)
+        self.decode: Any = self._types.deserialize_ros1 if self.ros1 else decode_ros2
 
     def named(self, *kinds: str) -> list[str]:
         """The topics of these types."""
@@ -93,7 +93,7 @@ class Bag:
 
     def _listed(self) -> list[str]:
         try:
-            metadata = yaml.safe_load((self.path / "metadata.yaml").read_bytes())
+            metadata = yaml.load((self.path / "metadata.yaml").read_bytes(), yaml.CSafeLoader)
             files = metadata["rosbag2_bagfile_information"]["relative_file_paths"]
             return [Path(file).name for file in files]
         except FileNotFoundError:

@@ -81,7 +81,7 @@ def read_cells(path: Path) -> Cells:
             header = _header(path, rows[:first], len(rows[first]))
             names = header or list(unnamed_channels(max(map(len, rows[first:]))))
             limits.require(len(names), limits.COLUMNS, "columns", path)
-            decimal = _decimal_mark(path, separator, len("".join(head[:first]).encode()) + first)
+            decimal = _decimal_mark(path, separator, len("".join(head[:first]).encode()))
             file.seek(0)
             for _ in range(first):
                 file.readline()

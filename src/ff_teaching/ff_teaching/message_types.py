@@ -1,6 +1,7 @@
 """The types of message that lessons hold, as `rosbags` names and decodes them."""
 
 from functools import cache
+from typing import Any
 
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
@@ -16,6 +17,8 @@ STRING = "std_msgs/msg/String"
 
 NAME_TOPIC, RIG_TOPIC = "lesson/name", "rig"
 
+_LARGE_BYTES = 50_000
+
 
 @cache
 def typestore(*own_types: str, ros1: bool = False) -> Typestore:
@@ -25,3 +28,12 @@ def typestore(*own_types: str, ros1: bool = False) -> Typestore:
         definition = shared_file(*f"{kind}.msg".split("/")).read_text("utf-8")
         types.register(get_types_from_msg(definition, kind))
     return types
+
+
+def decode_cdr(types: Typestore, data: bytes, kind: str) -> Any:
+    """As `deserialize_cdr`, which refuses the spare bytes that rclpy leaves after a JointState."""
+    definition = types.get_msgdef(kind)
+    decode = definition.deserialize_cdr_le if data[1] & 1 else definition.deserialize_cdr_be
+    # A view saves copying an image, but makes each text slower to read.
+    body = memoryview(data)[4:] if len(data) > _LARGE_BYTES else data[4:]
+    return decode(body, 0, definition.cls, types)[0]

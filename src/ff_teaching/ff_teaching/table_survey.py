@@ -20,7 +20,7 @@ from vision_tracker.table_map import Lens, TableMap
 _REACHES = (0.75, 1.0, 1.2)
 _LEAST_SWEEP = 0.5
 _HIGHEST_HAND = 0.06
-_FRAMES = 3
+_FRAMES = 2
 _FEWEST_PLACES = 6
 _WORST_ERROR = 0.008
 # A mark that is partly hidden has its centre elsewhere.

@@ -1,15 +1,17 @@
 """One take on the live graph: make the arm limp, record, and make it stiff again."""
 
 import time
+from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 
 from ff_interfaces.msg import ArmState, LessonStatus, Tracks
 from ff_interfaces.srv import EndLesson, SetTeaching, StartLesson
 from ff_model.errors import InputError
+from ff_ros import qos
 from ff_ros.camera import COMPRESSED_TOPIC, IMAGE_TOPIC
 from ff_ros.client import Client, GraphError
-from ff_ros.messages import stamp_at
+from ff_ros.messages import seconds, stamp_at
 from ff_teaching.arm_watch import ArmWatch
 from ff_teaching.console import Console
 from ff_teaching.lesson_bag import mend
@@ -21,6 +23,7 @@ POLL_SECONDS = 0.05
 _STATUS = "lesson/status"
 # Motion is noticed only after it has begun.
 _LEAD_IN_SECONDS = 0.7
+_REMEMBERED_FRAMES, _LONGEST_FRAME_SECONDS = 120, 0.3
 _BOUNCE_SECONDS = 0.3
 _SILENCE_SECONDS = 3.0
 _CAMERA_SECONDS = 3.0
@@ -48,11 +51,12 @@ class Plan:
 
 
 class Takes:
-    """Makes one take after another."""
+    """Makes one take after another. `tracks` has the newest messages of that topic."""
 
     def __init__(self, client: Client, arm: ArmWatch, console: Console, plan: Plan) -> None:
         self._client, self._arm, self._console, self._plan = client, arm, console, plan
-        client.watch(Tracks, "tracks")
+        self.tracks = deque[Tracks](maxlen=_REMEMBERED_FRAMES)
+        client.node.create_subscription(Tracks, "tracks", lambda m: self.tracks.append(m), qos.STREAM)
         client.watch(LessonStatus, _STATUS)
         client.service(StartLesson, "lesson/start")
         client.wait_for(lambda: _STATUS in client.latest, "the recorder")
@@ -66,12 +70,12 @@ class Takes:
 
     def senses(self) -> str:
         """Which marks are seen, and how fast messages arrive."""
-        status, tracks = self._client.latest[_STATUS], self._client.latest.get("tracks")
+        status = self._client.latest[_STATUS]
         rates = dict(zip(status.topics, status.rates, strict=True))
         names = _RATE_NAMES | (_CAMERA_NAMES if self._plan.images else {})
         parts = [", ".join(f"{name} {rates[t]:.0f} Hz" for t, name in names.items() if t in rates)]
-        if tracks is not None:
-            marks = zip(tracks.names, tracks.seen, strict=True)
+        if self.tracks:
+            marks = zip(self.tracks[-1].names, self.tracks[-1].seen, strict=True)
             live = rates.get("tracks", 0) > 0
             parts.insert(
                 0, ", ".join(f"{n} {'seen' if s and live else 'HIDDEN'}" for n, s in marks)
@@ -86,7 +90,7 @@ class Takes:
         client, say, recording, fault = self._client, self._console.say, False, ""
         try:
             client.call(SetTeaching, "arm/teach", limp=True, arm_is_held=self._plan.held)
-            start = self._wait_for_start()
+            start = self._at_a_frame(self._wait_for_start())
             client.call(
                 StartLesson,
                 "lesson/start",
@@ -128,6 +132,11 @@ class Takes:
         arm.reset()
         return arm.time
 
+    def _at_a_frame(self, start: float) -> float:
+        """A little earlier, if the take's first step then has the marks too."""
+        frames = (seconds(tracks.header.stamp) for tracks in self.tracks)
+        return max((t for t in frames if 0 <= start - t < _LONGEST_FRAME_SECONDS), default=start)
+
     def _follow(self, bag: Path, start: float) -> str:
         """Wait for the take's end. Returns the fault that ended it, if one did."""
         plan, arm, console = self._plan, self._arm, self._console
@@ -163,8 +172,8 @@ class Takes:
     def _end(self, bag: Path, fault: str) -> None:
         if not fault:
             try:
-                seconds = self._client.call(EndLesson, "lesson/end", _SILENCE_SECONDS).seconds
-                self._console.say(f"Saved {bag}, {seconds:.1f} s long.")
+                length = self._client.call(EndLesson, "lesson/end", _SILENCE_SECONDS).seconds
+                self._console.say(f"Saved {bag}, {length:.1f} s long.")
                 return
             except GraphError as error:
                 fault = str(error).rstrip(".")
@@ -173,10 +182,10 @@ class Takes:
 
 def _what_is_left(bag: Path) -> str:
     try:
-        seconds = read_raw(bag, quiet=True).duration
+        length = read_raw(bag, quiet=True).duration
     except InputError:
         return f"Nothing that can be read reached {bag}."
     index = "" if mend(bag) else " It lacks its index, which ffmodel does not need."
     return (
-        f"{bag} has its first {seconds:.1f} s; at most the last second before that is lost.{index}"
+        f"{bag} has its first {length:.1f} s: all but at most the last second.{index}"
     )

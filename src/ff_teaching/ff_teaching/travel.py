@@ -12,7 +12,7 @@ from ff_teaching.arm_watch import ArmWatch
 from ff_teaching.playback import play
 
 _RATE = 50.0
-_MEAN_SPEED = 0.4
+_MEAN_SPEED = 0.5
 _CLEAR_HEIGHT = 0.07
 _LARGEST_LIFTING_TURN = 1.0
 

@@ -22,13 +22,13 @@ from vision_tracker.rig import Mark
 _LEAST_SATURATION, _LEAST_VALUE = 0.7, 0.55
 # What a pixel beside those needs, as shares of theirs.
 _RIM_SATURATION, _RIM_VALUE = 0.65, 0.5
-# A blob that is nearly all rim grew from noise.
-_LEAST_CORE = 0.4
+# A blob whose outline is this much longer than its box's grew from noise.
+_MOST_RAGGED = 1.6
 # Without a least area, some speck always has the colour. A greatest one rules out a sleeve.
 _LEAST_AREA, _GREATEST_AREA = 0.25, 10.0
 _BRIGHTEST = 1.35
 # Pixels between the grid's points, and the side of the smallest square that it may search for.
-_GRIDS = {8: 24, 4: 8, 3: 6, 2: 4, 1: 0}
+_GRIDS = {8: 24, 5: 8, 3: 6, 2: 4, 1: 0}
 _MOST_CANDIDATES = 8
 _SMOOTHED_AREA = 400
 
@@ -55,28 +55,31 @@ class ColourRange:
         shift = ((360 * hue - mark.hue + 180) % 360 - 180) / 2 if saturation else 0.0
         palest = min(_LEAST_SATURATION, max(0.85 * saturation / mark.saturation, 0.5))
         self._least = (255 * palest * mark.saturation, 255 * _LEAST_VALUE * mark.value)
-        # OpenCV's hue is in steps of two degrees, and red lies at both ends of it.
-        low = round((mark.hue + min(shift, 0) - mark.hue_tolerance) / 2) % 180
-        high = round((mark.hue + max(shift, 0) + mark.hue_tolerance) / 2) % 180
-        self._hues = [(low, high)] if low <= high else [(low, 180), (0, high)]
+        low = mark.hue + min(shift, 0) - mark.hue_tolerance
+        high = mark.hue + max(shift, 0) + mark.hue_tolerance
+        # Red lies at both ends of the hues. With red and blue swapped it is one range, near 240.
+        self.swapped = low < 1 or high > 359
+        low, high = (240 - high, 240 - low) if self.swapped else (low, high)
+        self._first, self._last = (round(hue % 360 / 2) for hue in (low, high))
         self._smoothed = mark.area >= _SMOOTHED_AREA
 
     def mask(self, hsv: Pixels, least: tuple[float, float] | None = None) -> Any:
         """255 where a pixel has the hue, and a least saturation and value. 0 elsewhere."""
-        bounds: Any = [((a, *(least or self._least)), (b, 255, 255)) for a, b in self._hues]
-        masks = [cv2.inRange(hsv, *each) for each in bounds]
-        return masks[0] if len(masks) == 1 else cv2.bitwise_or(masks[0], masks[1])
+        bounds: Any = (self._first, *(least or self._least)), (self._last, 255, 255)
+        return cv2.inRange(hsv, *bounds)
 
     def blobs(self, frame: Frame, box: Box, rim: tuple[float, float]) -> Iterator[Blob]:
         """The patches of the colour in a part of the image. A glint inside one is part of it."""
         left, top, right, bottom = box
         part = frame.pixels[top:bottom, left:right]
-        hsv = frame.hsv(cv2.blur(part, (3, 3)) if self._smoothed else part)
-        core, mask = self.mask(hsv), self.mask(hsv, rim)
+        hsv = frame.hsv(cv2.blur(part, (3, 3)) if self._smoothed else part, self.swapped)
+        mask = self.mask(hsv, rim)
         for outline in _outlines(mask, (left, top)):
             x, y, width, height = cv2.boundingRect(outline)
             around = np.s_[y - top : y - top + height, x - left : x - left + width]
-            if cv2.countNonZero(core[around]) < _LEAST_CORE * cv2.countNonZero(mask[around]):
+            _, saturation, value, _ = cv2.mean(hsv[around], mask[around])
+            ragged = len(outline) > _MOST_RAGGED * 2 * (width + height)
+            if ragged or saturation < self._least[0] or value < self._least[1]:
                 continue
             moments = cv2.moments(outline)
             if inside := moments["m00"]:
@@ -100,9 +103,12 @@ class MarkFinder:
         """Each mark's blob, or None."""
         if min(frame.size) < max(_GRIDS):
             return [None] * len(self._marks)
-        grids = {grid for grid, _, _ in self._marks}
-        sparse = {grid: frame.hsv(frame.every(grid)) for grid in grids}
-        return [_best_blob(frame, sparse[mark[0]], *mark) for mark in self._marks]
+        views = {(grid, colour.swapped) for grid, _, colour in self._marks}
+        sparse = {view: frame.hsv(frame.every(view[0]), view[1]) for view in views}
+        return [
+            _best_blob(frame, sparse[grid, colour.swapped], grid, mark, colour)
+            for grid, mark, colour in self._marks
+        ]
 
 
 def centres(blobs: Iterable[Blob | None]) -> Floats:
@@ -128,7 +134,7 @@ def _best_blob(
         patch = np.s_[row : row + rows, column : column + columns]
         box = (column * grid, row * grid, (column + columns - 1) * grid, (row + rows - 1) * grid)
         rim = rim_of(*cv2.mean(sparse[patch], mask[patch])[1:3])
-        blob = _whole_blob(frame, colour, rim, box, 2 * grid + 1)
+        blob = _whole_blob(frame, colour, rim, box, grid + 4)
         if blob is not None and least <= blob.area <= greatest:
             best, least = blob, blob.area
     return best

@@ -13,10 +13,10 @@ _FONT, _FONT_SCALE, _LINE_HEIGHT = cv2.FONT_HERSHEY_SIMPLEX, 0.45, 16
 
 def debug_image(frame: Frame, rig: Rig, blobs: list[Blob | None]) -> Pixels:
     """RGB. Only pixels that pass as a mark's keep their colour, and each mark is outlined."""
-    rgb, hsv = frame.rgb(), frame.hsv(frame.pixels)
+    rgb = frame.rgb()
     picture = cv2.cvtColor(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY) // 2, cv2.COLOR_GRAY2RGB)
-    for mark in rig.marks.values():
-        cv2.copyTo(rgb, ColourRange(mark).mask(hsv), picture)
+    for colour in map(ColourRange, rig.marks.values()):
+        cv2.copyTo(rgb, colour.mask(frame.hsv(frame.pixels, colour.swapped)), picture)
     unseen = 0
     for name, blob in zip(rig.marks, blobs, strict=True):
         if blob is None:

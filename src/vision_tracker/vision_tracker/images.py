@@ -56,9 +56,12 @@ class Frame:
         # Gathering 32-bit words is several times faster than gathering triples of bytes.
         return squares[..., :4].view(np.uint32).copy().view(np.uint8)
 
-    def hsv(self, part: Any) -> Pixels:
-        """Some of `pixels` as hue, in steps of 2 degrees, saturation and value."""
-        conversion = cv2.COLOR_BGR2HSV if self.blue_first else cv2.COLOR_RGB2HSV
+    def hsv(self, part: Any, swapped: bool = False) -> Pixels:
+        """Some of `pixels` as hue, in steps of 2 degrees, saturation and value.
+
+        With `swapped`, red is taken for blue and blue for red.
+        """
+        conversion = cv2.COLOR_BGR2HSV if self.blue_first != swapped else cv2.COLOR_RGB2HSV
         return np.asarray(cv2.cvtColor(part, conversion), np.uint8)
 
 

@@ -16,7 +16,7 @@ MARK_FIELDS = {
     "saturation": (0.05, 1.0, "from 0 to 1"),
     "value": (0.05, 1.0, "from 0 to 1"),
     "area": (1.0, 1e8, "in pixels, when nothing hides it"),
-    "hue_tolerance": (1.0, 90.0, "in degrees, each way"),
+    "hue_tolerance": (1.0, 45.0, "in degrees, each way"),
 }
 """The least and the greatest value of each field of a mark, and its unit."""
 

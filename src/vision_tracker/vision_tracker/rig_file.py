@@ -75,6 +75,9 @@ def _blaming(what: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"Cannot read {what}: {error.strerror}.") from error
+    except yaml.MarkedYAMLError as error:
+        line = f" line {error.problem_mark.line + 1}:" if error.problem_mark else ""
+        raise InputError(f"Cannot use {what}:{line} {error.problem}.") from error
     except (yaml.YAMLError, ValueError, TypeError, RecursionError) as error:
         raise InputError(f"Cannot use {what}: {error}.") from error
 
