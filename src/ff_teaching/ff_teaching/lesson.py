@@ -108,7 +108,9 @@ class Lesson:
         tracks = self._takes.tracks
         if not (self._simulated and tracks and tracks[-1].header.frame_id == TABLE):
             return None
-        place = [track_channels(tracks[-1]).get(name, math.nan) for name in mark_channels(["object"])]
+        place = [
+            track_channels(tracks[-1]).get(name, math.nan) for name in mark_channels(["object"])
+        ]
         return None if math.isnan(sum(place)) else place
 
 

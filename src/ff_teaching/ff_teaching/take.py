@@ -56,7 +56,9 @@ class Takes:
     def __init__(self, client: Client, arm: ArmWatch, console: Console, plan: Plan) -> None:
         self._client, self._arm, self._console, self._plan = client, arm, console, plan
         self.tracks = deque[Tracks](maxlen=_REMEMBERED_FRAMES)
-        client.node.create_subscription(Tracks, "tracks", lambda m: self.tracks.append(m), qos.STREAM)
+        client.node.create_subscription(
+            Tracks, "tracks", lambda m: self.tracks.append(m), qos.STREAM
+        )
         client.watch(LessonStatus, _STATUS)
         client.service(StartLesson, "lesson/start")
         client.wait_for(lambda: _STATUS in client.latest, "the recorder")
@@ -186,6 +188,4 @@ def _what_is_left(bag: Path) -> str:
     except InputError:
         return f"Nothing that can be read reached {bag}."
     index = "" if mend(bag) else " It lacks its index, which ffmodel does not need."
-    return (
-        f"{bag} has its first {length:.1f} s: all but at most the last second.{index}"
-    )
+    return f"{bag} has its first {length:.1f} s: all but at most the last second.{index}"

@@ -32,6 +32,7 @@ class GuidingWindow(ViewWindow):
         self.view.pressed.connect(self._pull_to)
         self.view.dragged.connect(self._pull_to)
         self.view.right_pressed.connect(self._put_object)
+        client.arm_state()  # From now on that never waits, as it must not in `pump`.
         client.check = self.pump
 
     def pump(self) -> None:

@@ -45,7 +45,7 @@ class Lens:
     def rays(self, pixels: Floats) -> Floats:
         """Where the rays through these pixels meet a plane at a distance of 1."""
         points = np.ascontiguousarray(pixels, float).reshape(-1, 1, 2)
-        matrix, distortion = np.reshape(self.matrix, (3, 3)), np.array(self.distortion)
+        matrix, distortion = np.array(self.matrix, float).reshape(3, 3), np.array(self.distortion)
         if self.model == "equidistant":
             return np.asarray(cv2.fisheye.undistortPoints(points, matrix, distortion), float)[:, 0]
         # The default of 5 iterations leaves pixels of error in the corners of a wide lens.
