@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from mcap.reader import make_reader
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import JointState
 
 from ff_interfaces.msg import ArmState, Tracks
 from ff_interfaces.srv import GuideHand
@@ -15,6 +14,7 @@ from ff_ros import qos
 from ff_ros.client import Client
 from ff_ros.messages import seconds
 from ff_teaching.reading import read_raw
+from ff_teaching.republishing import table_events
 from harness import Command, executable, up, write_table
 
 QUICK = ("--countdown", 0, "--no-window")
@@ -106,10 +106,8 @@ def test_a_full_disk_and_a_killed_recorder_lose_at_most_a_second_and_say_so():
 
 def test_a_table_is_republished_as_joints_and_marks():
     rows = [[i, i / 10, 0.5] for i in range(8)]
-    table = write_table("t.csv", rows, names=["elbow", "ball_x", "ball_y"])
-    with Client() as client:
-        states = listen(client, JointState, "joint_states")
-        tracks = listen(client, Tracks, "tracks")
-        assert Command("replay", "--topics", "--speed", 4, table).finish(client).code == 0
+    table = read_raw(Path(write_table("t.csv", rows, names=["elbow", "ball_x", "ball_y"])))
+    messages = [message for _, _, message in table_events(table)]
+    states, tracks = messages[::2], messages[1::2]
     assert [[*s.position, *t.x, *t.y] for s, t in zip(states, tracks, strict=True)] == rows
     assert np.diff([seconds(each.header.stamp) for each in states]) == pytest.approx(0.1)

@@ -14,7 +14,7 @@ from ff_interfaces.msg import Tracks
 from ff_interfaces.srv import ClaimArm, ReleaseArm, SetTeaching
 from ff_ros import qos
 from ff_ros.client import Client, GraphError
-from ff_ros.messages import header_at, image_message, seconds
+from ff_ros.messages import header_at, image_message, seconds, stamp_at, tracks_message
 from harness import JOINTS, Command, ffmodel, up
 from vision_tracker.images import frame_of
 from vision_tracker.rig import Mark, Rig
@@ -79,6 +79,18 @@ def test_a_bumped_camera_refuses_the_arm_until_the_arm_maps_the_table_anew():
         graph.wait_for(lambda: not refusal(), "the tracker to read the new rig")
     pixels = np.mgrid[20:300:20, 20:220:20].reshape(2, -1).T.astype(float)
     assert np.abs(read_rig(Path("rig.yaml")).places(pixels) - true.places(pixels)).max() < 0.002
+
+
+def test_a_camera_that_is_bumped_during_a_motion_takes_the_arm_from_its_owner():
+    with up("--only", "arm_driver") as graph:
+        client = graph.client
+        camera = client.publisher(Tracks, "tracks")
+        graph.wait_for(lambda: graph.times and camera.get_subscription_count(), "the driver")
+        lease = client.call(ClaimArm, "arm/claim", sender="test", channels=JOINTS).lease
+        while client.arm_state().ended_lease != lease:
+            camera.publish(tracks_message(stamp_at(graph.times[-1]), ["hand"], np.zeros((1, 2))))
+            client.spin_for(0.05)
+        assert "the mark hand 244 mm from" in client.arm_state().reason
 
 
 @pytest.fixture

@@ -107,6 +107,8 @@ def read_bag(
     with open_bag(path) as bag:
         sources = Sources.of(bag, topic)
         own_rig, images = _last_text(bag, sources.rig), None
+        # Someone else's topic of that name may hold anything.
+        own_rig = own_rig if own_rig.startswith("format:") else ""
         if sources.images and not sources.tracks:
             from ff_teaching.bag_images import ImageTracker
 

@@ -98,7 +98,11 @@ class Lesson:
     def _return_to(self, start: Floats) -> None:
         if np.abs(self._arm.pose - start).max() < _AT_START_RADIANS:
             return
-        if not self._simulated:
+        if not (self._simulated or self._falls):
+            # Its torque never went, so something else, such as a leader arm, still commands it.
+            self._console.say("Guide the arm back to its start yourself.")
+            return
+        if self._falls:
             self._count_down("Let go. The arm returns to its start in", _LETTING_GO_SECONDS)
         self._console.say("Returning to the start pose.")
         travel(self._client, self._arm, start)

@@ -55,7 +55,7 @@ def republish(
         raw = read_raw(path, row_rate, topic=topic)
         kinds = {types.JOINT_STATE} | ({types.TRACKS} if _marks(raw.channels) else set())
         _require_no_arm(client, _DISCOVERY_SECONDS)
-        _play(client, kinds, _table_events(raw), speed, say)
+        _play(client, kinds, table_events(raw), speed, say)
         return
     with open_bag(bag_path) as bag:
         sources = Sources.of(bag, topic)
@@ -120,7 +120,8 @@ def _bag_events(bag: Bag, names: list[str], reading: BagReading) -> Iterator[_Ev
         yield due, connection.msgtype, bag.as_ros2(data, connection.msgtype)
 
 
-def _table_events(raw: RawRecording) -> Iterator[_Event]:
+def table_events(raw: RawRecording) -> Iterator[_Event]:
+    """A table's messages in order, each with its time and type."""
     return merge(*map(_stream_events, raw.streams), key=lambda event: event[0])
 
 

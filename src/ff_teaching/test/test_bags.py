@@ -311,6 +311,5 @@ def test_inspection_tells_what_is_there_and_what_is_wrong(tmp_path):
         "hand_x, hand_y: missing for 1.8 s",
     ):
         assert fact in report
-    assert [*inspect_recording(write_bag(tmp_path / "good", {"/js": ramp(20)}))][
-        -1
-    ] == "No problems."
+    good = write_bag(tmp_path / "good", {"/js": [joints(5 + i / 10, j=i / 9) for i in range(20)]})
+    assert [*inspect_recording(good)][-1] == "No problems."

@@ -33,4 +33,16 @@ def application() -> Any:
     """The one QApplication. Raises InputError where Qt would abort for want of a screen."""
     if not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
         raise InputError("A window needs a screen, and DISPLAY is not set.")
-    return QtWidgets.QApplication.instance() or QtWidgets.QApplication(["ffmodel"])
+    usual = QtCore.qInstallMessageHandler(_exit_if_fatal)
+    try:
+        return QtWidgets.QApplication.instance() or QtWidgets.QApplication(["ffmodel"])
+    finally:
+        QtCore.qInstallMessageHandler(usual)
+
+
+def _exit_if_fatal(kind: Any, *_: Any) -> None:
+    """Qt is about to abort, and no exception can get past it."""
+    if kind == QtCore.QtMsgType.QtFatalMsg:
+        cause = "Is DISPLAY right, and is the package libxcb-cursor0 installed?"
+        print(f"Error: Qt cannot open a window. {cause}", file=sys.stderr, flush=True)
+        os._exit(2)

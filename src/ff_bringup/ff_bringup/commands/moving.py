@@ -67,9 +67,10 @@ def teach(namespace: str, window: bool | None, **plan: Any) -> None:
     from ff_teaching.lesson import Lesson
     from ff_teaching.take import Plan
 
-    with connected(namespace) as client, single_keys():
+    with connected(namespace) as client:
         panel = _guiding_window(client, plan["name"], window)
-        Lesson(client, Console(panel), Plan(**plan)).run()
+        with single_keys():
+            Lesson(client, Console(panel), Plan(**plan)).run()
 
 
 def _guiding_window(client: "Client", name: str, wanted: bool | None) -> "Panel | None":
