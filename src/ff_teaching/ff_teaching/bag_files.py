@@ -65,7 +65,7 @@ class Bag:
 
     def as_ros2(self, data: bytes, kind: str) -> bytes:
         """A message as ROS 2 sends it."""
-        return bytes(self._types.ros1_to_cdr(data, kind) if self.ros1 else data)
+        return bytes(typestore().ros1_to_cdr(data, kind) if self.ros1 else data)
 
     def _files(self) -> list[Path]:
         """A folder's parts in order. The files are trusted over metadata.yaml."""

@@ -14,6 +14,7 @@ from sensor_msgs.msg import JointState
 
 from ff_model.errors import InputError
 from ff_ros.messages import header_at, image_message
+from ff_teaching.bag_files import open_bag
 from ff_teaching.inspection import inspect_recording
 from ff_teaching.lesson_bag import LessonBag, mend
 from ff_teaching.message_types import IMAGE, JOINT_STATE, STRING, TRACKS, typestore
@@ -127,6 +128,12 @@ def test_joints_are_matched_by_name_and_timed_by_their_stamps(tmp_path, name):
     (recording,) = read_recordings([write_bag(tmp_path / name, {"/left/js": messages}, storage)])
     assert (recording.name, recording.channels) == (name.removesuffix(".bag"), ("a", "b", "grip"))
     assert recording.values.tolist() == [[1, 2, 0.5], [3, 4, 0.5], [5, 6, 0.5]]
+
+
+def test_a_ros_1_message_is_republished_as_ros_2_sends_it(tmp_path):
+    with open_bag(write_bag(tmp_path / "old.bag", {"/js": [joints(7, ROS1, a=1, b=2)]})) as bag:
+        ((_, _, data),) = bag.messages(["/js"])
+        assert bag.as_ros2(data, JOINT_STATE) == joints(7, a=1, b=2)
 
 
 def test_unstamped_joints_take_the_bags_time(tmp_path):
