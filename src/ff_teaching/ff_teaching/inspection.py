@@ -68,21 +68,27 @@ def _faults(raw: RawRecording, sampled: Recording) -> Iterator[str]:
     if raw.rate < _SLOWEST_LIKELY_RATE:
         yield f"Its samples are {1 / raw.rate:.3g} s apart. If that is ms, name the column time_ms."
     found: dict[str, list[str]] = {}
-    for name, values in zip(sampled.channels, sampled.values.T, strict=True):
-        for fault in _channel_faults(values, sampled.rate, name in sampled.joints):
+    ranges = np.array([*map(_usual_range, sampled.values.T)])
+    # Against its own range alone, the noise of a channel at rest would be full of spikes.
+    ranges = np.maximum(ranges, np.median(ranges))
+    for name, values, usual in zip(sampled.channels, sampled.values.T, ranges, strict=True):
+        for fault in _channel_faults(values, usual, sampled.rate, name in sampled.joints):
             found.setdefault(fault, []).append(name)
     for fault, names in found.items():
         yield f"{listing(names)}: {fault}."
 
 
-def _channel_faults(values: Floats, rate: float, joint: bool) -> Iterator[str]:
+def _usual_range(values: Floats) -> float:
+    known = values[np.isfinite(values)]
+    return float(np.ptp(np.quantile(known, [0.05, 0.95]))) if len(known) else 0.0
+
+
+def _channel_faults(values: Floats, usual: float, rate: float, joint: bool) -> Iterator[str]:
     missing = np.isnan(values)
     known = values[~missing]
     if len(known) == 0:
         yield "no value at all"
         return
-    # Streams never begin at the very same time.
-    missing[0] = False
     if missing.any():
         start, length = _longest_run(missing)
         yield (
@@ -93,7 +99,6 @@ def _channel_faults(values: Floats, rate: float, joint: bool) -> Iterator[str]:
         yield "no motion"
     elif joint and np.ptp(known) > 2 * np.pi:
         yield "over a full turn, as of a wheel; --channels leaves out what it does not name"
-    usual = np.ptp(np.quantile(known, [0.05, 0.95]))
     rise, fall = values[1:-1] - values[:-2], values[1:-1] - values[2:]
     away = np.minimum(np.abs(rise), np.abs(fall)) * (rise * fall > 0)
     if usual > 0 and (spikes := away > _SPIKE_RANGES * usual).any():

@@ -109,12 +109,10 @@ class Lesson:
 
     def _object_place(self) -> list[float] | None:
         """Where to put a simulator's object back for the next take."""
-        tracks = self._takes.tracks
-        if not (self._simulated and tracks and tracks[-1].header.frame_id == TABLE):
+        tracks = self._client.latest.get("tracks")
+        if not (self._simulated and tracks and tracks.header.frame_id == TABLE):
             return None
-        place = [
-            track_channels(tracks[-1]).get(name, math.nan) for name in mark_channels(["object"])
-        ]
+        place = [track_channels(tracks).get(name, math.nan) for name in mark_channels(["object"])]
         return None if math.isnan(sum(place)) else place
 
 

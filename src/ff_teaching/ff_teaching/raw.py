@@ -16,6 +16,7 @@ IN_PIXELS = "Its marks are in pixels, because the rig has no table."
 
 # The sampler gets about this many values at a time, so that they stay in the processor's cache.
 _BLOCK_VALUES = 100_000
+_SAME_START = 0.1
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,11 @@ class RawRecording:
             sampler.forget_before(block[-1])
         joints = tuple(name for name in channels if name in self.joints)
         values = np.vstack(blocks)
+        # Streams never begin at the very same time, and that is no gap.
+        for stream in (each for each in streams if each.times[0] < min(1 / rate, _SAME_START)):
+            first = dict(zip(stream.names, stream.values[0], strict=True))
+            late = np.array([first.get(name, np.nan) for name in channels])
+            values[0] = np.where(np.isnan(values[0]) & np.isfinite(late), late, values[0])
         return Recording(self.name, rate, channels, values, joints, str(self.path), self.rig)
 
     def _count_steps(self, sampler: Sampler, channels: int) -> int:

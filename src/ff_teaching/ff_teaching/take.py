@@ -1,17 +1,15 @@
 """One take on the live graph: make the arm limp, record, and make it stiff again."""
 
 import time
-from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 
 from ff_interfaces.msg import ArmState, LessonStatus, Tracks
 from ff_interfaces.srv import EndLesson, SetTeaching, StartLesson
 from ff_model.errors import InputError
-from ff_ros import qos
 from ff_ros.camera import COMPRESSED_TOPIC, IMAGE_TOPIC
 from ff_ros.client import Client, GraphError
-from ff_ros.messages import seconds, stamp_at
+from ff_ros.messages import stamp_at
 from ff_teaching.arm_watch import ArmWatch
 from ff_teaching.console import Console
 from ff_teaching.lesson_bag import mend
@@ -23,7 +21,6 @@ POLL_SECONDS = 0.05
 _STATUS = "lesson/status"
 # Motion is noticed only after it has begun.
 _LEAD_IN_SECONDS = 0.7
-_REMEMBERED_FRAMES, _LONGEST_FRAME_SECONDS = 120, 0.3
 _BOUNCE_SECONDS = 0.3
 _SILENCE_SECONDS = 3.0
 _CAMERA_SECONDS = 3.0
@@ -51,14 +48,11 @@ class Plan:
 
 
 class Takes:
-    """Makes one take after another. `tracks` has the newest messages of that topic."""
+    """Makes one take after another."""
 
     def __init__(self, client: Client, arm: ArmWatch, console: Console, plan: Plan) -> None:
         self._client, self._arm, self._console, self._plan = client, arm, console, plan
-        self.tracks = deque[Tracks](maxlen=_REMEMBERED_FRAMES)
-        client.node.create_subscription(
-            Tracks, "tracks", lambda m: self.tracks.append(m), qos.STREAM
-        )
+        client.watch(Tracks, "tracks")
         client.watch(LessonStatus, _STATUS)
         client.service(StartLesson, "lesson/start")
         client.wait_for(lambda: _STATUS in client.latest, "the recorder")
@@ -76,8 +70,8 @@ class Takes:
         rates = dict(zip(status.topics, status.rates, strict=True))
         names = _RATE_NAMES | (_CAMERA_NAMES if self._plan.images else {})
         parts = [", ".join(f"{name} {rates[t]:.0f} Hz" for t, name in names.items() if t in rates)]
-        if self.tracks:
-            marks = zip(self.tracks[-1].names, self.tracks[-1].seen, strict=True)
+        if (tracks := self._client.latest.get("tracks")) is not None:
+            marks = zip(tracks.names, tracks.seen, strict=True)
             live = rates.get("tracks", 0) > 0
             parts.insert(
                 0, ", ".join(f"{n} {'seen' if s and live else 'HIDDEN'}" for n, s in marks)
@@ -92,7 +86,7 @@ class Takes:
         client, say, recording, fault = self._client, self._console.say, False, ""
         try:
             client.call(SetTeaching, "arm/teach", limp=True, arm_is_held=self._plan.held)
-            start = self._at_a_frame(self._wait_for_start())
+            start = self._wait_for_start()
             client.call(
                 StartLesson,
                 "lesson/start",
@@ -134,11 +128,6 @@ class Takes:
         arm.reset()
         return arm.time
 
-    def _at_a_frame(self, start: float) -> float:
-        """A little earlier, if the take's first step then has the marks too."""
-        frames = (seconds(tracks.header.stamp) for tracks in self.tracks)
-        return max((t for t in frames if 0 <= start - t < _LONGEST_FRAME_SECONDS), default=start)
-
     def _follow(self, bag: Path, start: float) -> str:
         """Wait for the take's end. Returns the fault that ended it, if one did."""
         plan, arm, console = self._plan, self._arm, self._console
@@ -147,8 +136,7 @@ class Takes:
         console.say(f"Recording. A key ends the take{also}.")
         began, acknowledged = time.monotonic(), False
         self._client.spin_for(min(_BOUNCE_SECONDS, plan.duration or _BOUNCE_SECONDS))
-        if arm.time - start < _LEAD_IN_SECONDS:
-            console.forget_keys()
+        console.forget_keys()
         while not console.key():
             status = self._client.latest[_STATUS]
             ours = status.path == str(bag.resolve())

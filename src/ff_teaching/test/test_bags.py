@@ -185,7 +185,7 @@ def test_wheels_of_a_second_publisher_are_merged_and_can_be_left_out(tmp_path):
     wheels = [joints(5.05 + i / 10, wheel=np.angle(np.exp(1j * i))) for i in range(9)]
     messages = [each for pair in zip(ramp(9), wheels, strict=True) for each in pair]
     bag = write_bag(tmp_path / "bag", {"/js": messages})
-    assert column(bag, "wheel")[1:] == pytest.approx(range(8))
+    assert column(bag, "wheel") == pytest.approx([0, *range(8)])
     assert read_recordings([bag], channels=["j"])[0].channels == ("j",)
 
 
@@ -307,7 +307,7 @@ def test_images_without_tracks_are_tracked_with_the_given_rig_or_the_bags(tmp_pa
 
 def test_inspection_tells_what_is_there_and_what_is_wrong(tmp_path):
     states = [joints(5 + i / 10, still=1, j=3 if i == 30 else np.sin(i / 5) / 9) for i in range(60)]
-    marks = [tracks(5 + i / 10, i, seen=not 10 <= i < 30) for i in range(60)]
+    marks = [tracks(5 + i / 10, i / 100, seen=not 10 <= i < 30) for i in range(60)]
     bag = write_bag(tmp_path / "bag", {"/js": states, "/tracks": marks})
     report = " ".join(" ".join(inspect_recording(bag)).split())
     for fact in (
