@@ -18,12 +18,12 @@ _BAGS = {"arm": (120, 7, False), "wide": (30, 128, False), "images": (10, 7, Tru
 def run() -> dict[str, float]:
     """Milliseconds for each bag. `ratio` is the least of theirs; the target is 1 / 1.5."""
     cv2.setNumThreads(1)
-    results, ratios = {}, []
+    results, ratios = dict[str, float](), []
     for name, shape in _BAGS.items():
         with tempfile.TemporaryDirectory() as folder:
             bag = write_bag(Path(folder, name), *shape)
-            rivals = {"ffmodel": partial(read_recordings, [bag]), "rosbags": partial(_decode, bag)}
-            seconds = race(rivals, rounds=11)
+            ours, theirs = partial(read_recordings, [bag]), partial(_decode, bag)
+            seconds = race({"ffmodel": ours, "rosbags": theirs}, rounds=11)
         ratios.append(round(seconds["rosbags"] / seconds["ffmodel"], 2))
         results |= {f"{name}_{rival}_ms": round(1e3 * each, 1) for rival, each in seconds.items()}
         results[f"{name}_ratio"] = ratios[-1]
