@@ -129,10 +129,14 @@ def _first_data_row(path: Path, head: list[str]) -> tuple[str, list[list[str]], 
     ]
     rows = [[cell.strip().strip('"') for cell in row] for row in rows]
     widest = max(map(len, rows), default=0)
-    for index, row in enumerate(rows):
-        filled = [cell for cell in row if cell not in _MISSING]
-        numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in filled)
-        if 2 * numbers > len(filled) and 2 * len(row) > widest:
+    filled = [[cell for cell in row if cell not in _MISSING] for row in rows]
+    numeric = [2 * sum(map(bool, map(_NUMBER.fullmatch, row))) > len(row) for row in filled]
+    full = [2 * len(row) > widest for row in filled]
+    # A date or a number that stands alone above the header is a title.
+    first_full = full.index(True) if any(full) else 0
+    start = first_full if any(full) and not numeric[first_full] else 0
+    for index in range(start, len(rows)):
+        if numeric[index] and 2 * len(rows[index]) > widest:
             return separator, rows, index
     raise InputError(f"The table {path} has no row of numbers in its first {len(head)} lines.")
 

@@ -27,6 +27,7 @@ _DATE = re.compile(r"\s*\d{4}-\d\d-\d\d[T ]\d\d:")
 # A date in seconds since 1970 is near this; one in milliseconds is a thousand times more.
 _EPOCH_SECONDS = 1e9
 _FEWEST_TELLING_ROWS = 10
+_UNLIKELY_STEP_SECONDS = 2.0
 
 
 def is_time(name: str) -> bool:
@@ -43,6 +44,7 @@ def read_times(cells: Cells, name: str) -> Floats:
     else:
         times = cells.numbers(name)
         times = times * _unit(name, float(np.nanmax(times, initial=0)))
+        _require_likely_seconds(cells, name, times)
     known = np.flatnonzero(np.isfinite(times))
     if (back := np.diff(times[known]) < 0).any():
         line = cells.frame.index[known[back.argmax() + 1]]
@@ -86,6 +88,16 @@ def _unit(name: str, size: float) -> float:
     if (match := _TIME.fullmatch(name)) and match["unit"]:
         return _UNITS.get(match["unit"].lower(), 1e-6)
     return next((unit for unit in (1e-9, 1e-6, 1e-3) if size * unit > _EPOCH_SECONDS), 1.0)
+
+
+def _require_likely_seconds(cells: Cells, name: str, times: Floats) -> None:
+    steps = np.diff(times[np.isfinite(times)])
+    named = (match := _TIME.fullmatch(name)) and (match["unit"] or name.lower().startswith("sec"))
+    if not named and len(steps) and (step := np.median(steps)) >= _UNLIKELY_STEP_SECONDS:
+        raise InputError(
+            f"The times of {cells.path} are {step:g} apart, which is too slow for a motion in "
+            "seconds. Name their unit in the header, as in time_ms or time_s."
+        )
 
 
 def _read_clock(cells: Cells, name: str, dated: bool) -> Floats:

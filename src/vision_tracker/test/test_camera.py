@@ -117,3 +117,4 @@ def test_four_points_and_the_lens_map_the_whole_table_and_survive_the_file(lens)
     assert np.isnan(rig.places(np.full((1, 2), np.nan))).all()
     pinhole = TableMap((640, 480), pixels[given], metres[given])
     assert np.abs(pinhole.metres_at(pixels) - metres).max() > 0.01
+    assert pinhole.with_lens_of(table).lens == lens

@@ -87,6 +87,12 @@ class TableMap:
         """Whether x and y turn as they would for a camera under the table."""
         return bool(np.linalg.det(self._homography) * self._project(self.pixels)[0, 2] > 0)
 
+    def with_lens_of(self, earlier: "TableMap") -> "TableMap":
+        """A camera that was moved still has its lens, unless a newer one is known."""
+        if self.lens is not None or self.image_size != earlier.image_size:
+            return self
+        return TableMap(self.image_size, self.pixels, self.metres, earlier.lens)
+
     def metres_at(self, pixels: Floats) -> Floats:
         """The x and y on the table of columns and rows, (n, 2). NaN stays NaN."""
         projected = self._project(pixels)

@@ -125,6 +125,8 @@ def table(
         rig, mapped = _from_the_arm(rig, mark, height, yes, namespace, lens)
     if size not in (None, mapped.image_size):
         raise InputError(f"{camera_info} is for images of another size, {size}.")
+    if rig.table is not None:
+        mapped = mapped.with_lens_of(rig.table)
     write_rig(replace(rig, table=mapped), output)
     fit = f", which fit within {1000 * mapped.errors.max():.1f} mm" * (len(mapped.pixels) > 4)
     distortion = ", and the lens's distortion" if mapped.lens else ""
