@@ -31,7 +31,7 @@ def listen(client, kind, topic):
     return heard
 
 
-def test_a_lesson_of_two_takes_is_replayed_to_a_tracker():
+def test_lessons_are_taught_survive_faults_and_are_replayed_to_a_tracker():
     with up("--only", "arm_driver,vision_tracker,recorder") as graph:
         graph.wait(0)
         start, (keyboard, terminal) = graph.poses[-1], os.openpty()
@@ -57,6 +57,7 @@ def test_a_lesson_of_two_takes_is_replayed_to_a_tracker():
         assert graph.poses[-1] == pytest.approx(start, abs=0.01)
         refused = graph.run("replay", "--topics", "recordings/wave-2")
         assert (refused.code, "An arm is running" in refused.err) == (2, True)
+        a_full_disk_and_a_killed_recorder_lose_at_most_a_second_and_say_so(graph)
 
     assert {str(bag) for bag in Path("recordings").rglob("wave-?")} == {
         "recordings/.discarded/wave-1",
@@ -82,7 +83,7 @@ def test_a_lesson_of_two_takes_is_replayed_to_a_tracker():
     assert times[-1] - times[0] == pytest.approx(take.duration, abs=0.1)
 
 
-def test_a_full_disk_and_a_killed_recorder_lose_at_most_a_second_and_say_so():
+def a_full_disk_and_a_killed_recorder_lose_at_most_a_second_and_say_so(graph):
     def fill_the_disk(recorder, bag):
         size = next(bag.glob("*.mcap")).stat().st_size
         recorder.rlimit(resource.RLIMIT_FSIZE, (size + 100, resource.RLIM_INFINITY))
@@ -90,18 +91,17 @@ def test_a_full_disk_and_a_killed_recorder_lose_at_most_a_second_and_say_so():
     def kill(recorder, _):
         recorder.kill()
 
-    with up("--only", "arm_driver,recorder") as graph:
-        for harm, cause in ((kill, "recorder died"), (fill_the_disk, "disk is full")):
-            lesson = graph.start("teach", harm.__name__, *QUICK, "--duration", 60)
-            graph.wait_for(lambda lesson=lesson: "Recording" in lesson.err, "the take")
-            graph.wait(1.3)
-            bag = Path("recordings", f"{harm.__name__}-1")
-            harm(graph.nodes()["recorder"], bag)
-            assert (lesson.finish(graph.client).code, cause in lesson.err) == (1, True), lesson.err
-            kept = float(re.search(r"has its first ([\d.]+) s", lesson.err)[1])
-            assert 0.3 < read_raw(bag).duration == pytest.approx(kept, abs=0.06)
-            assert "/joint_states" in topics(bag)
-            graph.wait_for(lambda: graph.client.arm_state().mode == ArmState.HOLDING, "torque")
+    for harm, cause in ((kill, "recorder died"), (fill_the_disk, "disk is full")):
+        lesson = graph.start("teach", harm.__name__, *QUICK, "--duration", 60)
+        graph.wait_for(lambda lesson=lesson: "Recording" in lesson.err, "the take")
+        graph.wait(1.3)
+        bag = Path("recordings", f"{harm.__name__}-1")
+        harm(graph.nodes()["recorder"], bag)
+        assert (lesson.finish(graph.client).code, cause in lesson.err) == (1, True), lesson.err
+        kept = float(re.search(r"has its first ([\d.]+) s", lesson.err)[1])
+        assert 0.3 < read_raw(bag).duration == pytest.approx(kept, abs=0.06)
+        assert "/joint_states" in topics(bag)
+        graph.wait_for(lambda: graph.client.arm_state().mode == ArmState.HOLDING, "torque")
 
 
 def test_a_table_is_republished_as_joints_and_marks():

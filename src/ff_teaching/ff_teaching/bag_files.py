@@ -15,8 +15,8 @@ from backports import zstd
 from rosbags import rosbag1, rosbag2
 
 from ff_model.errors import InputError, listing
-from ff_teaching.cut_mcap import CutMcap, is_cut
-from ff_teaching.message_types import TRACKS, decode_cdr, typestore
+from ff_teaching.mcap_scan import CutMcap, is_cut, scan
+from ff_teaching.message_types import IMAGE, TRACKS, decode_cdr, typestore
 
 _PART = re.compile(r"(?P<name>.*?)(_(?P<number>\d+))?\.(bag|mcap|db3)(\.zstd)?")
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
@@ -59,7 +59,7 @@ class Bag:
         """For these topics: each message's connection, the bag's time in ns, and its data."""
         for part in self._parts:
             if connections := [each for each in part.connections if each.topic in names]:
-                for connection, logged, data in part.messages(connections):
+                for connection, logged, data in _messages_in(part, connections):
                     packed = data[:4] == _ZSTD_MAGIC and not self.ros1
                     yield connection, logged, zstd.decompress(data) if packed else data
 
@@ -112,6 +112,14 @@ class Bag:
             self.faults.append(f"{file.name} was cut short. All that is whole in it is read.")
             return CutMcap(file)
         return stack.enter_context((rosbag1.Reader if self.ros1 else rosbag2.Reader)(file))
+
+
+def _messages_in(part: Any, connections: list[Any]) -> Iterator[tuple[Any, int, Any]]:
+    # Images fill every chunk, so an index saves nothing, and `rosbags` would copy each three times.
+    images = part.path.suffix == ".mcap" and any(each.msgtype == IMAGE for each in connections)
+    if images or isinstance(part, CutMcap):
+        return scan(part.path, connections)
+    return part.messages(connections)
 
 
 @contextmanager

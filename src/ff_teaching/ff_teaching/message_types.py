@@ -35,5 +35,5 @@ def decode_cdr(types: Typestore, data: bytes, kind: str) -> Any:
     definition = types.get_msgdef(kind)
     decode = definition.deserialize_cdr_le if data[1] & 1 else definition.deserialize_cdr_be
     # A view saves copying an image, but makes each text slower to read.
-    body = memoryview(data)[4:] if len(data) > _LARGE_BYTES else data[4:]
+    body = memoryview(data)[4:] if len(data) > _LARGE_BYTES else bytes(data[4:])
     return decode(body, 0, definition.cls, types)[0]

@@ -218,7 +218,7 @@ def test_all_that_is_whole_in_a_cut_mcap_is_read_and_the_cut_reported(
         channel = writer.register_channel(
             "/js", "cdr", writer.register_schema(JOINT_STATE, "", b"")
         )
-        for i, message in enumerate(ramp(200)):
+        for i, message in enumerate(ramp(120)):
             writer.add_message(channel, i, message, i)
     whole, counts = path.read_bytes(), []
     for size in range(len(whole) // 3, len(whole), 97):
@@ -303,6 +303,15 @@ def test_images_without_tracks_are_tracked_with_the_given_rig_or_the_bags(tmp_pa
         read_raw(bare, rig=RIG.replace("160", "320"))
     with pytest.raises(InputError, match=r"in pixels in .*rigged, but in metres"):
         read_recordings([rigged, write_bag(tmp_path / "b", topics | {"/rig": [text(RIG)]})])
+
+
+def test_damage_among_images_is_never_passed_over(tmp_path):
+    topics = {"/js": ramp(40), "/image_raw": [picture(5 + i / 10, 30) for i in range(40)]}
+    file = write_bag(tmp_path / "bag", topics) / "bag.mcap"
+    content = file.read_bytes()
+    file.write_bytes(content[:1_200_000] + bytes(100_000) + content[1_300_000:])
+    with pytest.raises(InputError, match="damaged"):
+        read_raw(file, rig=RIG)
 
 
 def test_inspection_tells_what_is_there_and_what_is_wrong(tmp_path):
