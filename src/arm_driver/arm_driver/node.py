@@ -171,6 +171,7 @@ class ArmDriver(Node):
         self._seeing_lease = 0 if request.without_camera else owner.lease
         limits = self._safety.limits
         response.lease, response.joint_names = owner.lease, list(owner.joints)
+        response.grippers = [j for j in owner.joints if j not in limits.names[limits.arm]]
         response.max_speeds = [float(limits.speed[limits.names.index(j)]) for j in owner.joints]
 
     async def _teach(self, request: Any, _: Any) -> None:

@@ -43,7 +43,7 @@ def test_a_lesson_by_hand_is_learned_and_performed():
         assert (refused.code, "--held" in refused.err, bringup.switches) == (2, True, [])
 
         keyboard, terminal = os.openpty()
-        lesson = graph.start("teach", "wave", stdin=terminal)
+        lesson = graph.start("teach", "wave", "--countdown", 1, stdin=terminal)
         graph.wait_for(lambda: "holding it?" in lesson.err, "the question")
         assert bringup.torque
         os.write(keyboard, b"y\n")
@@ -57,7 +57,10 @@ def test_a_lesson_by_hand_is_learned_and_performed():
 
         graph.wait_for(guide, "the guiding")
         os.write(keyboard, b"\n")
+        graph.wait_for(lambda: "r: redo" in lesson.err, "the choice")
+        os.write(keyboard, b"\n")
         assert lesson.finish(graph.client).code == 0
+        assert bringup.pose[:2] == pytest.approx([0.2, -0.3], abs=0.01)
         assert bringup.switches == [False, True]
         assert bringup.jolts[0] < 0.005
     assert bringup.torque
@@ -100,7 +103,7 @@ def test_the_arm_holds_on_each_fault():
 
 def test_shutting_down_in_a_lesson_brings_the_torque_back():
     with arm("--only", "arm_driver,recorder") as (graph, bringup):
-        lesson = graph.start("teach", "wave", "--held", "--duration", 60)
+        lesson = graph.start("teach", "wave", "--held", "--duration", 60, "--countdown", 0)
         graph.wait_for(lambda: "Recording" in lesson.err, "the lesson")
         bringup.pose[0] = 0.9
         graph.wait(0.3)

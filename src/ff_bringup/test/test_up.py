@@ -50,7 +50,8 @@ def test_the_scenarios_hold_in_a_namespace(demo):
 def test_teaching_replay_and_parking(tmp_path):
     with up() as graph:
         for _ in range(2):
-            assert graph.run("teach", "wave hello", "--duration", 1).code == 0
+            quick = ("--duration", 1, "--countdown", 0, "--no-window")
+            assert graph.run("teach", "wave hello", *quick).code == 0
         assert {bag.name for bag in tmp_path.glob("*/*")} == {"wave_hello-1", "wave_hello-2"}
         scenarios.taught_a_lesson(tmp_path / "recordings")
         assert graph.run("replay", write_table("sweep.csv", scenarios.SWEEP)).code == 0

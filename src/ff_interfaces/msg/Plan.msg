@@ -24,3 +24,6 @@ float64[] manner
 int64[] places
 # k_top, k_bp, k_nb, l, epsilon and eta for the paper's Eq. 4 and 5. Empty for the default.
 float64[] rule
+
+# The motor program that takes the arm over, if one is due.
+ProgramCall program

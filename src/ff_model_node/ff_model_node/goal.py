@@ -66,7 +66,7 @@ class Goal:
         if not claim.success:
             raise InputError(claim.message)
         self.plan.lease, self.plan.joint_names = claim.lease, claim.joint_names
-        self.plan.grippers = getattr(claim, "grippers", [])
+        self.plan.grippers = claim.grippers
         self.plan.posture = self._posture()
         self.memory.respect(dict(zip(claim.joint_names, claim.max_speeds, strict=True)))
 

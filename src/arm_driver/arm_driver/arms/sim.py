@@ -15,6 +15,7 @@ from arm_driver.simulation.table import TIME_STEP, Table
 from ff_description.resources import urdf_path
 from ff_model.arrays import Floats
 from ff_ros import qos
+from ff_ros.channels import SIMULATED_CAMERA
 from ff_ros.messages import image_message, stamp_at
 from ff_ros.startup import declare
 
@@ -47,7 +48,7 @@ class SimArm(SimulatedArm):
         if (frame := int(now * self.scene.camera_rate + 1e-4)) > self._frame:
             self._frame = frame
             pixels = self._view.render(self._table.data, frame)
-            self._images.publish(image_message(pixels, "rgb8", now))
+            self._images.publish(image_message(pixels, "rgb8", now, SIMULATED_CAMERA))
         then()
 
     def pull_hand(self, target: Floats | None) -> None:

@@ -74,6 +74,7 @@ def describe_model(path: Path) -> None:
 @click.option("--name", help="Learn them all as takes of this behaviour.")
 @options.row_rate
 @options.topic
+@options.rig
 @options.seed
 def learn(
     model: "Model",
@@ -81,6 +82,7 @@ def learn(
     name: str | None,
     rate: float | None,
     topic: str | None,
+    rig: str,
     seed: int,
 ) -> "Model":
     """Add behaviours to a model, and keep the old ones."""
@@ -90,7 +92,7 @@ def learn(
     from ff_experiments.progress import learning_bar
     from ff_model import continual
 
-    takes = [read_for(model, path, rate, topic) for path in recordings]
+    takes = [read_for(model, path, rate, topic, rig) for path in recordings]
     takes = takes if name is None else [replace(take, name=name) for take in takes]
     with learning_bar() as progress:
         learned = continual.learn(model, takes, seed, progress)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 @options.channels
 @options.rate
 @options.topic
+@options.rig
 @options.seed
 @click.option("--primitives", metavar="N", type=int, help="How many primitives, if you know.")
 @click.option("--min-duration", metavar="S", type=float, help="The least seconds of a segment.")
@@ -37,6 +38,7 @@ def train(
     channels: list[str] | None,
     rate: float | None,
     topic: str | None,
+    rig: str,
     seed: int,
     config: Path | None,
     **chosen: Any,
@@ -50,7 +52,7 @@ def train(
     model_file.require_replaceable(output)
     given = {name: value for name, value in chosen.items() if value is not None}
     settings = Settings.from_mapping((_read_settings(config) if config else {}) | given)
-    takes = read_recordings(recordings, rate, channels, topic)
+    takes = read_recordings(recordings, rate, channels, topic, rig)
     with learning_bar() as progress:
         model = training.train(takes, settings, seed, progress)
     model_file.save(model, output)
@@ -63,12 +65,15 @@ def train(
 @click.argument("recording", metavar="REC", type=options.PATH)
 @options.row_rate
 @options.topic
-def segment(model_path: Path, recording: Path, rate: float | None, topic: str | None) -> None:
+@options.rig
+def segment(
+    model_path: Path, recording: Path, rate: float | None, topic: str | None, rig: str
+) -> None:
     """Cut a recording into a model's primitives."""
     from ff_model import model_file
 
     model = model_file.load(model_path)
-    sampled = read_for(model, recording, rate, topic)
+    sampled = read_for(model, recording, rate, topic, rig)
     rows = [
         (part.start / model.rate, part.end / model.rate, model.primitives.names[part.primitive])
         for part in model.segment(sampled)
@@ -100,21 +105,27 @@ def generate(model_path: Path, behaviour: str | None, pb: str | None) -> None:
 @click.argument("recording", metavar="REC", type=options.PATH)
 @options.row_rate
 @options.topic
-def recognize(model_path: Path, recording: Path, rate: float | None, topic: str | None) -> None:
+@options.rig
+def recognize(
+    model_path: Path, recording: Path, rate: float | None, topic: str | None, rig: str
+) -> None:
     """Name the behaviour and the primitive at each step, from the past alone."""
     from ff_model import model_file, recall
 
     model = model_file.load(model_path)
-    sampled = read_for(model, recording, rate, topic)
+    sampled = read_for(model, recording, rate, topic, rig)
     steps = zip(sampled.times.tolist(), recall.recognize(model, sampled), strict=True)
     print_table(["time", "behaviour", "primitive", "surprise"], ((t, *row) for t, row in steps))
 
 
-def read_for(model: "Model", path: Path, rate: float | None, topic: str | None) -> "Recording":
+def read_for(
+    model: "Model", path: Path, rate: float | None, topic: str | None, rig: str
+) -> "Recording":
     """A recording with a model's channels, at its rate."""
     from ff_teaching.reading import read_raw
 
-    return read_raw(path, rate, model.channels, topic).sample(model.rate, model.channels)
+    raw = read_raw(path, rate, model.channels, topic, rig or model.rig)
+    return raw.sample(model.rate, model.channels)
 
 
 def _read_settings(path: Path) -> dict[str, Any]:
