@@ -6,6 +6,7 @@ Studies of hundreds of trials run here, on the objects that the nodes use.
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +30,8 @@ from ff_model.repertoire import Repertoire
 from ff_model.sampler import Sampler
 from ff_model.signals import BottomUp
 from ff_model.working_memory import WorkingMemory
-from vision_tracker.colour import track
+from vision_tracker.colour import MarkFinder, centres
+from vision_tracker.images import Frame
 from vision_tracker.rig import Rig
 
 _TICK = 0.02
@@ -74,7 +76,8 @@ class Bench:
         self.channels = (*chain.names, "hand_x", "hand_y", "object_x", "object_y")
         ones = np.ones(len(chain.names))
         limits = Limits(chain, chain.names, chain.lower, chain.upper, ones, 16 * ones, 0.01, 0.1)
-        self._view, self._rig = _camera(self.table, self.scene)
+        self._view, self._rig = _camera()
+        self._finder = MarkFinder(self._rig.marks.values())
         self._rng, self._sampler = np.random.default_rng(seed), Sampler(DEFAULT_RATE)
         self._frames: deque[Floats] = deque(maxlen=1 + flaws.camera_steps_late)
         self._step = 0
@@ -152,7 +155,8 @@ class Bench:
             joints = (reading.positions + noise)[None]
             self._sampler.push(self.chain.names, np.array([reading.stamp]), joints)
         self._step += 1
-        self._frames.append(track(self._view.render(self.table.data, self._step), self._rig))
+        frame = Frame(self._view.render(self.table.data, self._step))
+        self._frames.append(self._rig.places(centres(self._finder.find(frame))))
         marks = self._frames[0] + self._rng.normal(0, self.flaws.mark_noise, (2, 2))
         marks[1] += self.glitch
         self._sampler.push(self.channels[-4:], np.array([reading.stamp]), marks.reshape(1, -1))
@@ -193,11 +197,8 @@ class Bench:
         self.table.servo(sagged, ((link - before) / _TICK).clip(-1, 1))
 
 
-_CAMERAS: list[tuple[OverheadView, Rig]] = []
-
-
-def _camera(table: Table, scene: Scene) -> tuple[OverheadView, Rig]:
+@cache
+def _camera() -> tuple[OverheadView, Rig]:
     """Every table looks alike, and drawing the noise takes longer than a trial."""
-    if not _CAMERAS:
-        _CAMERAS.append((OverheadView(table.model, scene, seed=0), Rig.of_scene(scene)))
-    return _CAMERAS[0]
+    scene, urdf = Scene.load(), urdf_path("arm")
+    return OverheadView(Table(urdf, read_chain(urdf), scene).model, scene, 0), Rig.of_scene(scene)

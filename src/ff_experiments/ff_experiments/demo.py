@@ -1,16 +1,22 @@
-"""The demo: teach the paper's seven sequences, learn from the bags, and push the object."""
+"""The demo: learn the paper's seven sequences, push the object, switch plans, and tap round it."""
 
 import math
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
-from ff_experiments.paper_task import SEQUENCES, plan_lesson
+from ff_experiments.binding import bind_program
+from ff_experiments.paper_task import LEFT, RIVALS, SEQUENCES, plan_lesson
 from ff_experiments.progress import learning_bar
 from ff_experiments.stage import Stage
+from ff_experiments.study import make_folder
+from ff_experiments.tapping import learn_tapping
 from ff_model import model_file
+from ff_model.composition import compose
+from ff_model.continual import learn
 from ff_model.errors import InputError
 from ff_model.model import Model
 from ff_model.recording import Recording, bridge_gaps
@@ -21,10 +27,11 @@ from ff_teaching.reading import read_recordings
 from ff_viz.figures import Timeline
 from ff_viz.report import write_report
 
-OUTPUTS = ("recordings", "model.npz", "report.html")
+OUTPUTS = ("recordings", "later-recordings", "programs", "model.npz", "report.html")
 
-_PERFORMED = "seq1"
+_PUSH, _TAP = "seq1", "tap"
 _GOOD_PUSH_METRES = 0.02
+_STEPS_BEFORE_MOVE = 50
 
 
 class DemoError(RuntimeError):
@@ -35,58 +42,122 @@ def require_room(out: Path) -> None:
     """Make the folder. Raises InputError if the demo would replace anything in it."""
     if taken := [name for name in OUTPUTS if (out / name).exists()]:
         raise InputError(f"{out / taken[0]} exists already. Choose another folder with --out.")
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make the folder {out}: {error.strerror}.") from error
+    make_folder(out)
 
 
 def run_demo(client: Client, out: Path, seed: int) -> list[str]:
     """Run the whole story on a simulated graph in lock step. Returns the lines of a summary."""
-    bags, model_path, report_path = (out / name for name in OUTPUTS)
-    stage, rng = Stage(client), np.random.default_rng(seed)
-    stage.wait_until_ready()
-    for name, sequence in tqdm(SEQUENCES.items(), desc="Teaching", unit="lesson"):
-        stage.teach(name, plan_lesson(sequence, stage.scene, rng), bags / name)
-
-    lessons = read_recordings([bags / name for name in SEQUENCES])
+    demo = _Demo(Stage(client), out, seed)
+    demo.stage.wait_until_ready()
+    lessons = demo.teach(SEQUENCES, "recordings")
     with learning_bar() as progress:
-        model = train(lessons, seed=seed, progress=progress)
-    model_file.save(model, model_path)
-
-    stage.load_model(model_path)
-    taught = next(lesson for lesson in lessons if lesson.name == _PERFORMED)
-    start, target = bridge_gaps(taught.select(["object_x", "object_y"]).values)[[0, -1]]
-    stage.place_object(stage.scene.object_start)
-    result = stage.finish_performing(stage.start_performing(_PERFORMED))
-    if not result.success:
-        raise DemoError(f"The arm did not perform {_PERFORMED}. {result.message}")
-    pushed, miss = (math.dist(stage.seen("object"), place) for place in (start, target))
-
-    summary = [
+        demo.adopt(train(lessons, seed=seed, progress=progress))
+    worst = max(behaviour.error for behaviour in demo.model.behaviours.values())
+    demo.summary += [
         f"Taught {len(lessons)} lessons, {sum(each.times[-1] for each in lessons):.0f} s in all.",
-        f"Found {len(model.primitives.names)} primitives without labels. The worst closed-loop "
-        f"error is {max(behaviour.error for behaviour in model.behaviours.values()):.5f}.",
-        f"Performed {_PERFORMED}: the arm pushed the object {1000 * pushed:.0f} mm, "
-        f"to {1000 * miss:.1f} mm from where the lesson left it.",
+        f"Found {len(demo.model.primitives.names)} primitives without labels. "
+        f"The worst closed-loop error is {worst:.5f}.",
     ]
-    sections = {
-        "Performed": [_performed(stage, model)],
-        "Taught": [Timeline(lesson, model.segment(lesson)) for lesson in lessons],
-    }
-    write_report(report_path, model, sections, summary)
-    if not miss < _GOOD_PUSH_METRES:
-        raise DemoError(f"The push missed by {1000 * miss:.0f} mm. See {report_path}.")
-    return [*summary, f"Report: {report_path}"]
+    report = out / "report.html"
+    try:
+        demo.push(next(lesson for lesson in lessons if lesson.name == _PUSH))
+        demo.switch()
+        demo.tap()
+    finally:
+        taught = [Timeline(lesson, demo.model.segment(lesson)) for lesson in lessons]
+        write_report(report, demo.model, {"Performed": demo.runs, "Taught": taught}, demo.summary)
+    return [*demo.summary, f"Report: {report}"]
 
 
-def _performed(stage: Stage, model: Model) -> Timeline:
-    """The last goal as the topics showed it, from its first primitive on."""
-    first = next(i for i, bias in enumerate(stage.biases) if bias.primitive)
-    values = np.array([state.values for state in stage.states[first:]])
-    segments, step = [], 0
-    for name, run in groupby(bias.primitive for bias in stage.biases[first:]):
-        start, step = step, step + len(list(run))
-        if name:
-            segments.append(Segment(start, step, model.primitives.names.index(name)))
-    return Timeline(Recording(_PERFORMED, model.rate, model.channels, values), segments)
+class _Demo:
+    """The acts. Each adds a line to `summary`, and what the arm did to `runs`."""
+
+    model: Model
+
+    def __init__(self, stage: Stage, out: Path, seed: int) -> None:
+        self.stage, self._out, self._seed = stage, out, seed
+        self.summary: list[str] = []
+        self.runs: list[Timeline] = []
+        self._rng = np.random.default_rng(seed)
+
+    def teach(self, sequences: dict[str, str], folder: str) -> list[Recording]:
+        for name, sequence in tqdm(sequences.items(), desc="Teaching", unit="lesson"):
+            lesson = plan_lesson(sequence, self.stage.scene, self._rng)
+            self.stage.teach(name, lesson, self._out / folder / name)
+        return read_recordings([self._out / folder / name for name in sequences])
+
+    def adopt(self, model: Model) -> None:
+        self.model = model
+        model_file.save(model, self._out / "model.npz")
+        self.stage.load_model(self._out / "model.npz")
+
+    def push(self, taught: Recording) -> None:
+        start, target = bridge_gaps(taught.select(["object_x", "object_y"]).values)[[0, -1]]
+        self._perform(_PUSH)
+        pushed, miss = (math.dist(self.stage.seen("object"), place) for place in (start, target))
+        self.summary.append(
+            f"Performed {_PUSH}: the arm pushed the object {1000 * pushed:.0f} mm, "
+            f"to {1000 * miss:.1f} mm from where the lesson left it."
+        )
+        if not miss < _GOOD_PUSH_METRES:
+            raise DemoError(f"The push missed by {1000 * miss:.0f} mm.")
+
+    def switch(self) -> None:
+        first, second = RIVALS
+        stage, lower = self.stage, self.model.lower
+        self.adopt(learn(self.model, self.teach(RIVALS, "later-recordings"), self._seed))
+        how = "the higher level alone" if self.model.lower is lower else "both levels"
+
+        def move_in_mid_run() -> None:
+            if sum(bias.behaviour == first for bias in self._in_goal()) == _STEPS_BEFORE_MOVE:
+                stage.place_object(LEFT)
+
+        self._perform(first, move_in_mid_run, alternatives=[second], repeat=3)
+        behaviours = [bias.behaviour for bias in self._in_goal() if bias.behaviour]
+        if second not in behaviours:
+            raise DemoError(f"The arm went on with {first} after the object was moved.")
+        self.summary.append(
+            f"Taught {first} and {second} to {how}. When the object was moved, the arm switched "
+            f"from one to the other in {behaviours.index(second) + 1 - _STEPS_BEFORE_MOVE} steps."
+        )
+
+    def tap(self) -> None:
+        stage, folder = self.stage, self._out / "programs"
+        make_folder(folder)
+        stage.place_object(stage.scene.object_start)
+        program = learn_tapping(stage, stage.scene.object_start, folder, self._seed)
+        model = bind_program(self.model, program)
+        *there, home = (model.primitives.names[c.primitive] for c in model.plan(next(iter(RIVALS))))
+        steps = [*there, model.primitives.names[-1], home]
+        self.adopt(compose(model, _TAP, steps, self._seed))
+        self._perform(_TAP)
+        moved = math.dist(stage.seen("object"), stage.scene.object_start)
+        self.summary.append(
+            f"Composed {_TAP} from {', '.join(steps)}: a CPG tapped round the object, "
+            f"which stayed within {1000 * moved:.0f} mm of its place."
+        )
+
+    def _perform(self, behaviour: str, each_step: Any = lambda: None, **options: Any) -> None:
+        stage = self.stage
+        stage.place_object(stage.scene.object_start)
+        result = stage.finish_performing(stage.start_performing(behaviour, **options), each_step)
+        if not result.success:
+            raise DemoError(f"The arm did not perform {behaviour}. {result.message}")
+        self.runs.append(self._timeline(behaviour))
+
+    def _in_goal(self) -> list[Any]:
+        """The last goal's `pb` from its first primitive on. Before its approach, `pb` recognises."""
+        biases = self.stage.biases
+        approach = next((i for i, bias in enumerate(biases) if not bias.primitive), len(biases))
+        running = (i for i in range(approach, len(biases)) if biases[i].primitive)
+        return biases[next(running, len(biases)) :]
+
+    def _timeline(self, name: str) -> Timeline:
+        model, biases = self.model, self._in_goal()
+        values = np.array([state.values for state in self.stage.states[-len(biases) :]])
+        segments, step = [], 0
+        for primitive, run in groupby(bias.primitive for bias in biases[:-1]):
+            start, step = step, step + len(list(run))
+            if primitive:
+                segments.append(Segment(start, step, model.primitives.index(primitive)))
+        return Timeline(Recording(name, model.rate, model.channels, values), segments)

@@ -121,10 +121,13 @@ class Stage:
         goal = Perform.Goal(behaviour=behaviour, **options)
         return self.client.start_performing(goal).get_result_async()
 
-    def finish_performing(self, outcome: Any) -> Perform.Result:
+    def finish_performing(
+        self, outcome: Any, each_step: Callable[[], None] = lambda: None
+    ) -> Perform.Result:
         """Step until a goal ends, and return its result."""
 
         def ended() -> bool:
+            each_step()
             self.states.append(self.client.latest["sensory_motor"])
             self.biases.append(self.client.latest["pb"])
             return bool(outcome.done())

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 from ff_model.errors import InputError
 
 if TYPE_CHECKING:
+    from ff_model.composition import compose
     from ff_model.continual import learn
-    from ff_model.editing import compose, merge, remove, rename, split
+    from ff_model.editing import merge, remove, rename, split
     from ff_model.model import Model
     from ff_model.model_file import load, save
     from ff_model.recall import recognize
@@ -40,7 +41,7 @@ _MODULES = {
     "Model": "model",
     "Recording": "recording",
     "Settings": "settings",
-    "compose": "editing",
+    "compose": "composition",
     "learn": "continual",
     "load": "model_file",
     "merge": "editing",

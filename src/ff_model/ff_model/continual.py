@@ -7,7 +7,7 @@ import numpy as np
 
 from ff_model import grouping, lower, paper
 from ff_model.arrays import Flags
-from ff_model.errors import InputError, listing
+from ff_model.errors import InputError, listing, require_new
 from ff_model.lesson import Lesson, paper_error, typical, uses
 from ff_model.lower import Progress
 from ff_model.model import Model
@@ -35,13 +35,7 @@ def learn(
     if not recordings:
         raise InputError("There is no recording to learn from.")
     for recording in recordings:
-        if not recording.name.strip() or not recording.name.isprintable():
-            raise InputError(f"{recording.name!r} cannot name a behaviour.")
-    if taken := [each.name for each in recordings if each.name in model.behaviours]:
-        raise InputError(
-            f"The model already has {listing(dict.fromkeys(taken))}. "
-            "Choose another name, or remove that behaviour first."
-        )
+        require_new(recording.name, model.behaviours, "behaviour")
     scaled = [replace(each, values=model.scaled(each)) for each in recordings]
     if still := [str(each) for each in scaled if not _moves(each)]:
         raise InputError(f"Nothing moves in {listing(still)}, so there is nothing to learn.")

@@ -13,6 +13,8 @@ from ff_model.recording import bridge_gaps
 from ff_model.schedule import Chunk
 from ff_model.segmentation import Segment
 
+_MANY_USES = 48
+
 
 @dataclass(frozen=True)
 class Lesson:
@@ -80,6 +82,12 @@ def uses(lessons: Sequence[Lesson], primitive: int | None = None) -> Iterator[Us
         for segment, manner in zip(lesson.segments, lesson.manners, strict=True):
             if primitive in (None, segment.primitive):
                 yield Use(lesson, segment, manner)
+
+
+def some_uses(lessons: Sequence[Lesson], primitive: int) -> list[Use]:
+    """The uses of a primitive, or an even sample of them if they are very many."""
+    own = list(uses(lessons, primitive))
+    return own[:: 1 + len(own) // _MANY_USES]
 
 
 def typical(lessons: Sequence[Lesson]) -> dict[str, Lesson]:

@@ -14,7 +14,7 @@ from ff_model.lesson import Lesson, paper_error, typical
 from ff_model.network import Network
 from ff_model.recording import Recording
 from ff_model.scaling import Scaling
-from ff_model.schedule import Chunk, Primitives, Schedule
+from ff_model.schedule import Chunk, Primitives, Program, Schedule
 from ff_model.segmentation import Segment, Segmenter
 from ff_model.settings import Settings
 
@@ -55,7 +55,8 @@ class Script(NamedTuple):
 class Model:
     """Both levels, and all that is needed to use them. See `Recording` for `joints` and `rig`.
 
-    A model of the paper's recipe has no segmenter.
+    A model of the paper's recipe has no segmenter. `curve` is the lower level's error on the
+    paper's scale, at even intervals of its first training.
     """
 
     rate: float
@@ -69,6 +70,12 @@ class Model:
     lower: Network
     lessons: tuple[Lesson, ...]
     behaviours: dict[str, Behaviour]
+    curve: Floats
+
+    @property
+    def programs(self) -> dict[int, Program]:
+        """The primitives that are motor programs, by index."""
+        return self.primitives.programs
 
     def behaviour(self, name: str) -> Behaviour:
         """Raises InputError, with the names that there are, if there is no such behaviour."""
@@ -88,8 +95,11 @@ class Model:
         return self.primitives.schedule(self.plan(name), self.behaviour(name).manners)
 
     def generate(self, name: str) -> Recording:
-        """The closed-loop rollout of a behaviour through both levels."""
-        return self.roll_out(name, self.schedule(name), self.behaviour(name).start)
+        """The closed-loop rollout of a behaviour through both levels. A program's steps are NaN."""
+        schedule = self.schedule(name)
+        rollout = self.roll_out(name, schedule, self.behaviour(name).start)
+        rollout.values[1:][schedule.pace == 0] = np.nan
+        return rollout
 
     def generate_under(self, bias: Sequence[float]) -> Recording:
         """The lower level's rollout under a constant bias, which may be graded."""
@@ -101,6 +111,7 @@ class Model:
         if len(bias) != codes.shape[1] or not np.all(np.abs(bias) <= 1):
             raise InputError(f"The model's bias has {codes.shape[1]} values, each from -1 to 1.")
         shares = 1 / (np.sum((codes - bias) ** 2, axis=1) + 1e-9) ** 2
+        shares[list(self.programs)] = 0
         shares /= shares.sum()
         duration = round(float(shares @ self.primitives.durations))
         schedule = self.primitives.schedule([Chunk(int(shares.argmax()), duration)])

@@ -17,7 +17,7 @@ from ff_model.lesson import Lesson
 from ff_model.model import Behaviour, Model
 from ff_model.network import Network
 from ff_model.scaling import Scaling
-from ff_model.schedule import Primitives
+from ff_model.schedule import Primitives, Program
 from ff_model.segmentation import Segment, Segmenter
 from ff_model.settings import Settings
 
@@ -38,6 +38,7 @@ def to_arrays(model: Model) -> dict[str, Any]:
         "rig": model.rig,
         "settings": asdict(model.settings),
         "primitives": model.primitives.names,
+        "programs": [{"primitive": i, **own._asdict()} for i, own in model.programs.items()],
         "behaviours": [
             {
                 "name": name,
@@ -50,6 +51,7 @@ def to_arrays(model: Model) -> dict[str, Any]:
         "lessons": [{"name": each.name, "length": len(each.segments)} for each in lessons],
     }
     arrays = {
+        "curve": model.curve,
         "centre": model.scaling.centre,
         "half_range": model.scaling.half_range,
         "primitive_codes": model.primitives.codes,
@@ -86,6 +88,7 @@ def from_arrays(description: Mapping[str, Any], arrays: Mapping[str, Any]) -> Mo
         _shaped(arrays, "primitive_codes", len(names), -1),
         _shaped(arrays, "primitive_durations", len(names)),
         _shaped(arrays, "primitive_starts", len(names), len(channels)),
+        _programs(description),
     )
     scaling = Scaling(*(_shaped(arrays, name, len(channels)) for name in ("centre", "half_range")))
     _require_positive(description["rate"], *scaling.half_range, *primitives.durations)
@@ -109,7 +112,19 @@ def from_arrays(description: Mapping[str, Any], arrays: Mapping[str, Any]) -> Mo
         lower,
         _lessons(description, arrays, manner),
         _behaviours(description, arrays, manner),
+        _shaped(arrays, "curve", -1),
     )
+
+
+def _programs(description: Mapping[str, Any]) -> dict[int, Program]:
+    programs = {}
+    for entry in description["programs"]:
+        pose = {name: float(value) for name, value in dict(entry["pose"]).items()}
+        if not set(pose) <= set(description["channels"]) or not np.isfinite([*pose.values()]).all():
+            raise ValueError("a program's pose does not fit its channels")
+        (index,) = _indices(np.array([entry["primitive"]]), description).tolist()
+        programs[index] = Program(_texts([entry["path"]])[0], pose)
+    return programs
 
 
 def _segmenter(description: Mapping[str, Any], arrays: Mapping[str, Any]) -> Segmenter:

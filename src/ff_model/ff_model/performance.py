@@ -160,6 +160,7 @@ class Performer:
         known, joints = self._known, self._joints
         gaps = np.abs(beyond(sensed, known.low, known.high))
         near = gaps[:, joints] * self._model.scaling.half_range[joints] < 2 * _FAR
+        near[np.concatenate([schedule.pace for schedule in known.schedules]) == 0] = False
         fits = (gaps[:, strange] <= self._tolerance[strange]) & np.isfinite(sensed[strange])
         misses = np.where(fits.all(axis=1) & near.all(axis=1), self._recall.misses, np.inf)
         least = np.minimum.reduceat(misses, known.firsts[:-1])

@@ -7,11 +7,9 @@ import numpy as np
 
 from ff_model import lower
 from ff_model.arrays import Floats, Integers
-from ff_model.lesson import Lesson, uses
+from ff_model.lesson import Lesson, some_uses
 from ff_model.model import Model
 from ff_model.schedule import Chunk, Schedule
-
-_MOST_USES = 32
 
 
 @dataclass(frozen=True)
@@ -98,8 +96,8 @@ def _span(model: Model, name: str, plan: Sequence[Chunk]) -> tuple[Floats, Float
         return np.fmin.reduce(values), np.fmax.reduce(values)
     lows, highs = [], []
     for primitive, duration in plan:
-        own = list(uses(model.lessons, primitive))
-        values = [use.stretched(duration)[:-1] for use in own[:: -(-len(own) // _MOST_USES)]]
+        values = [use.stretched(duration)[:-1] for use in some_uses(model.lessons, primitive)]
+        values = values or [np.full((duration, len(model.channels)), np.nan)]
         lows.append(np.fmin.reduce(values))
         highs.append(np.fmax.reduce(values))
     return np.vstack(lows), np.vstack(highs)

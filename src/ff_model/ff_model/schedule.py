@@ -1,7 +1,7 @@
 """The time map between the levels: from a list of chunks to a bias for every step."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -39,14 +39,25 @@ class Schedule:
         return Schedule(*(values[steps] for values in vars(self).values()))
 
 
+class Program(NamedTuple):
+    """A primitive that another node performs from a file, beginning and ending in a pose."""
+
+    path: str
+    pose: dict[str, float]
+
+
 @dataclass(frozen=True)
 class Primitives:
-    """Each primitive's name and code (a row of ±1), and its typical duration and scaled start."""
+    """Each primitive's name and code (a row of ±1), and its typical duration and scaled start.
+
+    The lower level stands still during those that are `programs`.
+    """
 
     names: tuple[str, ...]
     codes: Floats
     durations: Floats
     starts: Floats
+    programs: dict[int, Program] = field(default_factory=dict)
 
     def schedule(self, chunks: Sequence[Chunk], manners: Floats | None = None) -> Schedule:
         """The chunks, step by step. `manners` has a row for each."""
@@ -54,6 +65,8 @@ class Primitives:
         primitive, duration = np.repeat(primitives, durations), np.repeat(durations, durations)
         elapsed = np.arange(len(primitive)) - np.repeat(np.cumsum(durations) - durations, durations)
         pace = self.durations[primitive] / duration
+        for program in self.programs:
+            pace[primitive == program] = 0
         manner = np.repeat(np.empty((len(chunks), 0)) if manners is None else manners, durations, 0)
         return Schedule(primitive, self.codes[primitive], elapsed / duration, pace, manner)
 

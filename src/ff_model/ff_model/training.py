@@ -41,10 +41,16 @@ def train(
     scaling = Scaling.fit(first.channels, [recording.values for recording in recordings])
     scaled = [replace(each, values=scaling.scale(each.values)) for each in recordings]
     recipe = _by_the_paper if settings.recipe == "paper" else _by_default
-    segmenter, primitives, network, lessons = recipe(scaled, settings, rng, progress)
+    curve = []
+
+    def note(done: float, error: float) -> None:
+        curve.append(error / 4)
+        progress(done, error)
+
+    segmenter, primitives, network, lessons = recipe(scaled, settings, rng, note)
     model = Model(
         first.rate, first.channels, first.joints, first.rig, settings, scaling, segmenter,
-        primitives, network, tuple(lessons), behaviours={},
+        primitives, network, tuple(lessons), behaviours={}, curve=np.array(curve),
     )  # fmt: skip
     return model.with_behaviours(scripts_of(lessons), rng)
 
@@ -86,13 +92,19 @@ def describe(
     for primitive in range(len(known.names), total):
         own = sorted(uses(lessons, primitive), key=lambda use: use.segment.duration)
         medians.append(own[len(own) // 2])
-    free_names = (f"p{n}" for n in count(len(known.names) + 1) if f"p{n}" not in known.names)
     return Primitives(
-        names=(*known.names, *islice(free_names, len(medians))),
+        names=(*known.names, *free_names(known.names, len(medians))),
         codes=spread_codes(total, width, known.codes, rng),
         durations=np.array([*known.durations, *(use.segment.duration for use in medians)], float),
         starts=np.array([*known.starts, *(use.start for use in medians)], float),
+        programs=known.programs,
     )
+
+
+def free_names(taken: Sequence[str], wanted: int) -> list[str]:
+    """Numbered names for new primitives."""
+    names = (f"p{number}" for number in count(len(taken) + 1))
+    return list(islice((name for name in names if name not in taken), wanted))
 
 
 def _by_default(

@@ -35,7 +35,8 @@ class Lap(NamedTuple):
 class WorkingMemory:
     """One goal: the first of `behaviours`, `repeat` times. It may switch to the others.
 
-    `rule` may be set at any time, to choose as the paper does.
+    `rule` may be set at any time, to choose as the paper does. `ready` is true once the arm is
+    where the `program` begins.
     """
 
     def __init__(
@@ -58,6 +59,7 @@ class WorkingMemory:
             self._laps[name] = Lap(speed, schedule, repertoire.places(name))
         self.behaviour, self.switches = behaviours[0], 0
         self.rule: Rule | None = None
+        self.ready = self._done = False
         self._run, self._join, self._cursor, self._laps_left = 1, 0, 0, repeat
         self._unexplained = self._held = self._settled = 0
 
@@ -70,6 +72,17 @@ class WorkingMemory:
     def progress(self) -> float:
         """The share of the goal that is done."""
         return 1 - (self._laps_left - self._cursor / len(self.lap.places)) / self._repeat
+
+    @property
+    def program(self) -> int | None:
+        """The motor program that the plan has come to, if any. `resume` goes on after it."""
+        primitive = int(self.lap.schedule.primitive[self._join])
+        return primitive if primitive in self._model.programs and not self._done else None
+
+    def resume(self) -> None:
+        """Go on after the program."""
+        starts = np.append(self.lap.schedule.phase[self._join + 1 :] == 0, True)
+        self._go_on(self._join + 1 + int(starts.argmax()))
 
     @property
     def finished(self) -> bool:
@@ -87,10 +100,17 @@ class WorkingMemory:
         lap, rate = self.lap, self._model.rate * max(1, self.lap.speed)
         first = self._cursor - max(WINDOW, round(2 * LAG_SECONDS * rate))
         last = min(self._cursor + 2 * round(FASTEST) + round(_PLAN_SECONDS * rate), self._end)
+        last = max(last, first + 1)
         steps = np.arange(first, last) % len(lap.places)
-        start = self._known.states[lap.places[self._join]]
-        ahead = (first, lap.schedule[steps], lap.places[steps], lap.speed)
-        return TopDown(self._run, self._join, start, *ahead, self._unexplained > 0, self.rule)
+        start, places = self._known.states[lap.places[self._join]].copy(), lap.places[steps]
+        paused = self._unexplained > 0
+        if self.program is not None:
+            scaling, paused, places = self._model.scaling, True, np.full(len(steps), -1)
+            for joint, value in self._model.programs[self.program].pose.items():
+                column = self._model.channels.index(joint)
+                start[column] = (value - scaling.centre[column]) / scaling.half_range[column]
+        ahead = (first, lap.schedule[steps], places, lap.speed)
+        return TopDown(self._run, self._join, start, *ahead, paused, self.rule)
 
     def update(self, evidence: BottomUp) -> None:
         """Take the lower level's report. Raises InputError with the reason if the goal must end."""
@@ -100,12 +120,12 @@ class WorkingMemory:
         self._held = self._held + 1 if evidence.held else self._held * (not evidence.moving)
         if self._held > _HELD_SECONDS * rate:
             raise InputError(f"Something has held the arm back for {_HELD_SECONDS:g} s.")
-        if self._cursor >= self._end:
-            laps = self._cursor // len(self.lap.places)
-            if laps < self._laps_left:
-                self._start_run(self.behaviour, 0)
-            else:
-                self._settled = self._settled + 1 if evidence.settled else 0
+        if self.program is not None:
+            self.ready = evidence.settled
+        elif self._done or self._cursor >= self._laps_left * len(self.lap.places):
+            self._settled = self._settled + 1 if evidence.settled else 0
+        elif self._cursor >= self._end:
+            self._go_on(self._cursor)
         elif self.rule is None:
             self._explain(evidence)
         elif len(evidence.biases) > WINDOW:
@@ -113,6 +133,10 @@ class WorkingMemory:
 
     @property
     def _end(self) -> int:
+        """The step at which this run ends."""
+        calls = self.lap.schedule.pace == 0
+        if calls.any():
+            return self._join + int(np.append(calls[self._join :], True).argmax())
         first, last = self._known.states[self.lap.places[[0, -1]], : len(self._model.channels)]
         cyclic = np.abs(first - last).max() < _CYCLIC
         return len(self.lap.places) * (self._laps_left if cyclic else 1)
@@ -152,8 +176,15 @@ class WorkingMemory:
         if scores[best].min() < scores[self.behaviour].min():
             self._start_run(best, int(scores[best].argmin()))
 
+    def _go_on(self, step: int) -> None:
+        self._cursor = step
+        if step < self._laps_left * len(self.lap.places):
+            self._start_run(self.behaviour, step % len(self.lap.places))
+        else:
+            self._done = True
+
     def _start_run(self, behaviour: str, join: int) -> None:
         self._laps_left -= self._cursor // len(self.lap.places)
         self.switches += behaviour != self.behaviour
         self.behaviour, self._run, self._unexplained = behaviour, self._run + 1, 0
-        self._join = self._cursor = join
+        self._join, self._cursor, self.ready = join, join, False

@@ -1,6 +1,8 @@
 """The course of one goal, from claiming the arm to its result."""
 
+import math
 import time
+from pathlib import Path
 from typing import Any
 
 from ff_interfaces.msg import ArmState, Evidence, Plan
@@ -14,6 +16,8 @@ from ff_model.working_memory import WorkingMemory
 from ff_model_node.signals import write_plan
 
 _PATIENCE_SECONDS = 5.0
+# cpg_controller reads a program in this time.
+_NOTICE_SECONDS = 0.3
 # A topic that drops out for this long is filled in, as a hidden mark is.
 _BLIND_SECONDS = 1.0
 _NO_ANSWER = "The joint states, arm_driver, or lower_rnn with this model do not answer."
@@ -34,6 +38,10 @@ class Goal:
             if len(request.bias)
             else WorkingMemory(model, known, names, request.repeat, request.speed)
         )
+        for name in names if request.behaviour else []:
+            programs = [model.programs.get(chunk.primitive) for chunk in model.plan(name)]
+            if absent := [p.path for p in programs if p and not Path(p.path).is_file()]:
+                raise InputError(f"{name} calls the motor program {absent[0]}, which is gone.")
         self.plan = Plan(model_digest=digest)
         self._model, self._asked = model, request.behaviour
         self._arm, self._all_heard = ArmState(), 0
@@ -89,7 +97,7 @@ class Goal:
             return f"Began with {self._asked!r}, and ended with {memory.behaviour!r}."
         return f"Performed {memory.behaviour!r} at speed {memory.plan().speed:.2g}."
 
-    def advance(self, evidence: BottomUp, rule: Rule | None) -> int | None:
+    def advance(self, evidence: BottomUp, rule: Rule | None, now: float) -> int | None:
         """Plan on from the evidence. Returns the primitive that it was under, once one runs."""
         arm, plan = self._arm, self.plan
         arrived = arm.lease == plan.lease and arm.mode == ArmState.FOLLOWING and not arm.lagging
@@ -101,8 +109,27 @@ class Goal:
             primitive = plan.primitive[min(max(0, at), len(plan.primitive) - 1)]
         self.memory.rule = rule
         self.memory.update(evidence)
+        if isinstance(self.memory, WorkingMemory):
+            calling = self._call(self.memory, now)
+            primitive = primitive if calling is None else calling
         write_plan(plan, self.memory.plan())
         return primitive
+
+    def _call(self, memory: WorkingMemory, now: float) -> int | None:
+        """Start and end the motor program that is due. Returns it while it has the arm."""
+        call, due, rate = self.plan.program, memory.program, self._model.rate
+        if due is None:
+            return None
+        if not call.path and memory.ready:
+            call.lease, call.joint_names = self.plan.lease, self.plan.joint_names
+            call.path = self._model.programs[due].path
+            call.start = now + math.ceil(_NOTICE_SECONDS * rate) / rate
+            steps = self._model.primitives.durations[due] / min(1, memory.lap.speed)
+            call.end = call.start + round(steps) / rate
+        elif call.path and now > call.end - 0.5 / rate:
+            call.path = ""
+            memory.resume()
+        return due
 
     def _posture(self) -> list[float]:
         channels = self._model.channels

@@ -23,7 +23,7 @@ from ff_model_node.recall_parameters import RecallParameters
 from ff_model_node.signals import read_evidence
 from ff_ros import qos
 from ff_ros.heartbeat import start_heartbeat
-from ff_ros.messages import answering
+from ff_ros.messages import answering, seconds
 from ff_ros.startup import run_node
 
 
@@ -171,7 +171,9 @@ class HigherRnn(Node):
         if message.lease != goal.plan.lease:
             evidence = BottomUp(evidence.recalled, evidence.surprise)
         behaviour = goal.memory.behaviour
-        primitive = goal.advance(evidence, self._recall.rule(model.settings))
+        primitive = goal.advance(
+            evidence, self._recall.rule(model.settings), seconds(message.header.stamp)
+        )
         goal.plan.header = message.header
         self._plans.publish(goal.plan)
         if primitive is not None:

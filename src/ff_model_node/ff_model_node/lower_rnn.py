@@ -114,6 +114,10 @@ class LowerRnn(Node):
         recent = now - seconds(plan.header.stamp) < _PLAN_LIFETIME_SECONDS
         if not (plan.lease and recent and set(plan.joint_names) <= set(model.channels)):
             return None
+        call, half = plan.program, self._sampler.period / 2
+        if call.path and call.start - half < now < call.end - half:
+            self._command = None
+            return None
         command = ArmCommand(header=header_at(now), sender=self.get_name())
         command.lease, command.joint_names = plan.lease, plan.joint_names
         if self._top_down is None:

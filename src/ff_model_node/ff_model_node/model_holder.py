@@ -27,7 +27,9 @@ class ModelHolder:
         self._choices = node.create_publisher(ModelChoice, "_model", qos.LATCHED)
         node.create_subscription(ModelChoice, "_model", self._on_choice, qos.LATCHED)
         if path := declare(node, "model", "", "The model file to start with, if any."):
+            # Its time of 0 gives way to any model that was loaded since the graph began.
             self._read(Path(path).expanduser())
+            self._choices.publish(ModelChoice(path=str(Path(path).expanduser().resolve())))
 
     def choose(self, path: Path) -> None:
         """Load a model here, and have the other level follow. Raises InputError if it is bad."""

@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from ff_model_node.plans import read_schedule
 
 from ff_interfaces.action import Perform
 from ff_interfaces.msg import ArmState, Evidence, Plan
@@ -10,7 +11,6 @@ from ff_model.recording import Recording
 from ff_model.settings import Settings
 from ff_model.training import train
 from ff_model_node.goal import Goal
-from ff_model_node.plans import read_schedule
 
 FOLLOWING = ArmState(mode=ArmState.FOLLOWING, lease=7)
 

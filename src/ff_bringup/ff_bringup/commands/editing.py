@@ -110,9 +110,19 @@ def learn(
 @options.seed
 def compose(model: "Model", name: str, primitives: tuple[str, ...], seed: int) -> "Model":
     """Add a behaviour from a list of primitives, with no demonstration."""
-    from ff_model import editing
+    from ff_model import composition
 
-    return editing.compose(model, name, primitives, seed)
+    return composition.compose(model, name, primitives, seed)
+
+
+@changes_model
+@click.argument("program_path", metavar="PROGRAM", type=options.PATH)
+@click.option("--name", help="The primitive's name, if not the program's.")
+def bind(model: "Model", program_path: Path, name: str | None) -> "Model":
+    """Give a motor program a PB code, so that compose takes it as a step."""
+    from ff_experiments.binding import bind_program
+
+    return bind_program(model, program_path, name)
 
 
 @changes_model
@@ -165,4 +175,4 @@ def split(model: "Model", primitive: str, into: int, seed: int) -> "Model":
     return divided
 
 
-COMMANDS = (learn, compose, rename, remove, merge, split)
+COMMANDS = (learn, compose, bind, rename, remove, merge, split)

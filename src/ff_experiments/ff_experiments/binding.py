@@ -1,0 +1,15 @@
+"""Where the two papers meet: a motor program becomes a primitive of the model."""
+
+from pathlib import Path
+
+from cpg_controller import program
+from ff_model.composition import bind
+from ff_model.model import Model
+from ff_model.schedule import Program
+
+
+def bind_program(model: Model, path: Path, name: str | None = None) -> Model:
+    """A copy of the model that knows the program in this file, by its path."""
+    own = program.load(path)
+    pose = dict(zip(own.joint_names, own.start_pose.tolist(), strict=True))
+    return bind(model, name or own.name, Program(str(path.resolve()), pose), own.duration)
