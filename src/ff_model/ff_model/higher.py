@@ -5,7 +5,7 @@ behaviour gets a fresh context every PHRASE chunks, which keeps the gradient's p
 """
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from ff_model.vector import round_up
 PHRASE = 8
 
 _RATE = 0.01
+_CHUNKS, _CHUNKS_PER_UNIT = 160, 2
 # It trains on until every plan comes out exactly.
 _EPOCHS = (2000, 4000, 8000)
 # Outputs reach beyond the codes' ±1, so that tanh does not saturate on them.
@@ -38,6 +39,18 @@ def unfold(network: Network, primitives: Primitives, contexts: Floats, length: i
             phrase.append(_decode(primitives, state[:visible]))
             state[:visible] = _encode(primitives, phrase[-1], visible - 1)
     return [chunk for phrase in phrases for chunk in phrase][:length]
+
+
+def groups(lengths: Mapping[str, int], settings: Settings) -> Iterator[list[str]]:
+    """The behaviours that share a network. One holds only so many chunks exactly."""
+    room = _CHUNKS_PER_UNIT * settings.higher_hidden if settings.higher_hidden else _CHUNKS
+    names: list[str] = []
+    for name, length in lengths.items():
+        if names and sum(lengths[each] for each in names) + length > room:
+            yield names
+            names = []
+        names.append(name)
+    yield names
 
 
 def fit(

@@ -153,12 +153,12 @@ class Model:
 
     def with_behaviours(self, scripts: Mapping[str, Script], rng: np.random.Generator) -> "Model":
         """A copy that has these behaviours too. The others' networks are not touched."""
-        plans = [script.chunks for script in scripts.values()]
-        network, contexts = higher.fit(plans, self.primitives, self.settings, rng)
-        added = {
-            name: Behaviour(network, own, script.manners, script.start)
-            for (name, script), own in zip(scripts.items(), contexts, strict=True)
-        }
+        added = {}
+        for names in higher.groups({n: len(s.chunks) for n, s in scripts.items()}, self.settings):
+            plans = [scripts[name].chunks for name in names]
+            network, contexts = higher.fit(plans, self.primitives, self.settings, rng)
+            for name, own in zip(names, contexts, strict=True):
+                added[name] = Behaviour(network, own, scripts[name].manners, scripts[name].start)
         return replace(self, behaviours=self.behaviours | added).scored(list(added))
 
     def scored(self, names: Sequence[str]) -> "Model":

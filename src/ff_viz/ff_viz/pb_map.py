@@ -11,15 +11,17 @@ from matplotlib.figure import Figure
 from ff_model import lower
 from ff_model.arrays import Floats
 from ff_model.model import Model
+from ff_model.schedule import Chunk
 from ff_viz.figures import primitive_colour
 
-_CORNERS = np.array([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]])
+_CORNERS = np.array([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]])
 _BLENDS_DRAWN = 11
+_LEAST_STEPS = 15
 
 
 @dataclass(frozen=True)
 class Sweep:
-    """A square of biases, whose first three corners are the codes of `primitives`.
+    """A square of biases, whose corners are the codes of `primitives`.
 
     `biases` is (n, n, PB units), and `motions` (n, n, steps, channels), scaled, from one start.
     """
@@ -36,19 +38,18 @@ class Sweep:
 
 
 def sweep(model: Model, size: int = 41) -> Sweep:
-    """Sweep between the most used primitive and the two that start nearest to it."""
+    """Sweep between the most used primitive and the three that start nearest to it."""
     known = model.primitives
     counts = Counter(primitive for lesson in model.lessons for primitive in lesson.order)
     first = counts.most_common(1)[0][0]
     near = sorted(
         counts, key=lambda p: (p != first, np.abs(known.starts[p] - known.starts[first]).sum())
     )
-    chosen = (near * 3)[:3]
-    origin, *others = known.codes[chosen]
-    across, up = np.meshgrid(*[np.linspace(0, 1, size)] * 2)
-    biases = origin + np.stack([across, up], axis=2) @ (np.array(others) - origin)
-    biases = biases.clip(-1, 1)
-    schedule, start = model.under(origin)
+    chosen = (near * 4)[:4]
+    shares = np.linspace([1, 0], [0, 1], size)
+    biases = np.einsum("ia,jb,abu->iju", shares, shares, known.codes[chosen].reshape(2, 2, -1))
+    steps = max(_LEAST_STEPS, int(known.durations[first]))
+    schedule, start = known.schedule([Chunk(first, steps)]), known.starts[first]
     drives = [
         lower.drive(model.lower.sizes, replace(schedule, bias=0 * schedule.bias + bias), start)
         for bias in biases.reshape(size * size, -1)
@@ -63,7 +64,7 @@ def draw_pb_map(model: Model, swept: Sweep | None = None) -> Figure:
     figure = Figure(figsize=(11, 3.7), layout="constrained")
     likeness, steepness, blends = figure.subplots(1, 3)
     motions, names = swept.motions, [model.primitives.names[p] for p in swept.primitives]
-    corners = motions[[0, 0, -1], [0, -1, 0]]
+    corners = motions[[0, 0, -1, -1], [0, -1, 0, -1]]
     shares = 1 / (np.mean((motions[:, :, None] - corners) ** 2, axis=(3, 4)) + 1e-9)
     colours = shares @ [to_rgb(primitive_colour(p)) for p in swept.primitives]
     square = {"origin": "lower", "extent": (0, 1, 0, 1)}
