@@ -131,7 +131,7 @@ class ArmDriver(Node):
         stamp = seconds(command.header.stamp)
         try:
             horizon = Horizon.checked(command.joint_names, stamp, command.times, command.positions)
-            self._safety.command(command.lease, stamp, horizon, time.monotonic())
+            self._safety.command(command.lease, stamp, horizon, time.monotonic(), command.sender)
         except InputError as error:
             message = f"Ignored a command from {command.sender!r}: {error}."
             self.get_logger().warning(message, throttle_duration_sec=2.0)

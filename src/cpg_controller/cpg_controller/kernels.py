@@ -24,18 +24,18 @@ from ff_model.compiled import Function, helper
 from ff_model.vector import (
     LANES,
     Tile,
-    _storer,
     full,
     load,
     maximum,
     minimum,
     repeat_row,
     store_row,
+    storer,
 )
 
 HEIGHT = 7
 """The rows of a tile that hold units. The paper's 14 then fill two tiles, with none to spare."""
-store_units = _storer(HEIGHT)
+store_units = storer(HEIGHT)
 """Store those rows. The compiler drops all the work on the last one, its loads too."""
 
 # Three senders share their loads, where there are registers for them.

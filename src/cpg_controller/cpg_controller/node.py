@@ -16,7 +16,7 @@ from cpg_controller.reports import Reports
 from cpg_controller.senses import Senses
 from cpg_controller.session import Session
 from ff_interfaces.action import Babble, RunProgram
-from ff_interfaces.msg import ArmCommand, ArmDescription, ArmState, ProgramCall, Tracks
+from ff_interfaces.msg import ArmCommand, ArmDescription, ArmState, Plan, Tracks
 from ff_interfaces.srv import AdjustProgram
 from ff_model.errors import InputError
 from ff_ros import description, qos
@@ -50,7 +50,7 @@ class CpgController(Node):
         self.create_subscription(Tracks, "tracks", self._on_tracks, qos.STREAM)
         self.create_subscription(ArmState, "arm/state", self._on_arm_state, qos.LATCHED)
         self.create_subscription(ArmDescription, description.TOPIC, self._on_arm, qos.LATCHED)
-        self.create_subscription(ProgramCall, "cpg/call", self.on_call, qos.STREAM)
+        self.create_subscription(Plan, "pb/top_down", self._on_plan, qos.STREAM)
         self.create_service(AdjustProgram, "cpg/adjust", answering(self._adjust))
         self._servers = [
             ActionServer(
@@ -68,10 +68,9 @@ class CpgController(Node):
         ]
         steady_timer(self, PERIOD, self._keep_alive)
 
-    def on_call(self, call: ProgramCall) -> None:
-        """Take what the higher level asks for."""
+    def _on_plan(self, plan: Plan) -> None:
         try:
-            self._calls.hear(call)
+            self._calls.hear(plan.program)
         except InputError as error:
             self.get_logger().error(f"Cannot play a called program. {error}")
         if self._senses.now != self._stamp:

@@ -20,7 +20,7 @@ from ff_description.resources import urdf_path
 from ff_description.urdf import read_chain
 from ff_experiments.tapping import learn_tapping
 from ff_interfaces.action import Babble, RunProgram
-from ff_interfaces.msg import ArmCommand, ArmState, Press, ProgramCall, Tracks
+from ff_interfaces.msg import ArmCommand, ArmState, Plan, Press, ProgramCall, Tracks
 from ff_interfaces.srv import AdjustProgram, ClaimArm, PlaceObject, ReleaseArm, StepSimulation
 from ff_ros import qos
 from ff_ros.client import Client, GraphError
@@ -144,14 +144,14 @@ def a_call_takes_the_arm_and_gives_it_back(table, path):
     """The test plays both levels: it holds the lease, and commands before and after the call."""
     client, tapping = table.client, program.load(path)
     commands = client.node.create_publisher(ArmCommand, "arm/command", qos.STREAM)
-    calls = client.node.create_publisher(ProgramCall, "cpg/call", qos.STREAM)
+    calls = client.node.create_publisher(Plan, "pb/top_down", qos.STREAM)
     client.wait_for(lambda: commands.get_subscription_count() * calls.get_subscription_count(), "")
     names = list(tapping.joint_names)
     lease = client.call(ClaimArm, "arm/claim", sender="lower_rnn", channels=names).lease
     call = ProgramCall(lease=lease, joint_names=names)
 
     def step():
-        calls.publish(call)
+        calls.publish(Plan(program=call))
         if not call.start - 1e-3 < table.time < call.end - 1e-3:
             command = ArmCommand(header=header_at(table.time), sender="lower_rnn", lease=lease)
             command.joint_names, command.times = names, [0.0]
@@ -177,7 +177,7 @@ def a_call_takes_the_arm_and_gives_it_back(table, path):
     while table.time < call.start + 1:
         step()
     call.path = ""
-    calls.publish(call)
+    calls.publish(Plan(program=call))
     client.spin_for(0.2)
     table.run_for(1)
     assert np.ptp(table.poses(table.time - np.array([0, 0.4])), axis=0).max() < 1e-3

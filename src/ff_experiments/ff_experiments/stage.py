@@ -52,7 +52,7 @@ class Stage:
     def wait_until_ready(self) -> None:
         """Step until every node answers."""
         node = self.client.node
-        needed = {"joint_states": 2, "tracks": 4, "pb/bottom_up": 1}
+        needed = {"joint_states": 3, "tracks": 5, "pb/bottom_up": 1}
         self.client.wait_for(
             lambda: all(
                 node.count_subscribers(node.resolve_topic_name(t)) >= n for t, n in needed.items()

@@ -1,6 +1,7 @@
 """The paper's section 3.2 on the bench: one behaviour runs, and the object may be moved."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from ff_model.working_memory import WorkingMemory
 
 FIRST, SECOND = RIVALS
 
-_LAPS = 4
+_LAPS, _LONGEST_IN_LAPS = 3, 7
 _GLITCH_STEPS, _HIDDEN_STEPS = 3, 10
 
 
@@ -39,6 +40,10 @@ class Trial(NamedTuple):
         driving = (i for i, step in enumerate(self.steps) if i > last and step.evidence.moving)
         first = next(driving, None)
         return None if first is None or first <= self.moved else first - self.moved
+
+    @property
+    def switches(self) -> int:
+        return sum(a.behaviour != b.behaviour for a, b in pairwise(self.steps))
 
     @property
     def largest_step(self) -> float:
@@ -67,7 +72,7 @@ def run_trial(
     lap, rng = len(memory.lap.places), np.random.default_rng(seed)
     moved = round(lap * (1 + (phase or 0)))
     # Each lap has one fault. A glitch shows the object just where the other behaviour expects it.
-    glitches = np.zeros((20 * _LAPS * lap, 2))
+    glitches = np.zeros((_LONGEST_IN_LAPS * lap, 2))
     for number in range(_LAPS if phase is None else 0):
         first = number * lap + rng.integers(lap - _HIDDEN_STEPS)
         if (number + seed) % 2:
@@ -84,4 +89,4 @@ def run_trial(
             steps.append(step)
     except InputError as error:
         return Trial(steps, moved, str(error))
-    return Trial(steps, moved, "")
+    return Trial(steps, moved, "" if memory.finished else "It did not end.")

@@ -94,7 +94,9 @@ repeat_row_as_column = _loader(0, 1, False)
 """tile[i, j] = matrix[row, column + i]"""
 
 
-def _storer(rows: int) -> Callable[[Floats, int, int, Tile], None]:
+def storer(rows: int) -> Callable[[Floats, int, int, Tile], None]:
+    """An operation that stores the first `rows` rows of a tile."""
+
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
         for i, start in enumerate(_addresses(context, builder, arguments, 1, 0)[:rows]):
             pointer = builder.bitcast(start, _VECTOR.as_pointer())
@@ -104,9 +106,9 @@ def _storer(rows: int) -> Callable[[Floats, int, int, Tile], None]:
     return intrinsic(lambda _, m, row, column, tile: (signature, generate))
 
 
-store = _storer(ROWS)
+store = storer(ROWS)
 """matrix[row + i, column + j] = tile[i, j]"""
-store_row = _storer(1)
+store_row = storer(1)
 """matrix[row, column + j] = tile[0, j]"""
 
 
