@@ -7,7 +7,7 @@ SOURCES := $(foreach setup,$(wildcard src/*/setup.cfg),$(dir $(setup))$(word 2,$
 INSTALLED := pyproject.toml constraints.txt packaging/CMakeLists.txt packaging/node.in \
 	$(wildcard src/*/setup.cfg src/ff_interfaces/*.txt src/ff_interfaces/*/* urdf/* launch/*.py launch/config/*)
 
-.PHONY: demo install tools test lint demo-gazebo test-gazebo test-install
+.PHONY: demo install tools test lint demo-gazebo test-gazebo test-install bench
 
 ifeq ($(ROS_DISTRO),)
 VENV := .venv
@@ -75,6 +75,15 @@ demo-gazebo: $(GAZEBO)/.installed
 
 test-gazebo: $(GAZEBO)/.installed
 	$(RUN_GAZEBO) python -m pytest -m gazebo src/ff_bringup/test/test_gazebo.py src/ff_bringup/test/test_cpg.py
+
+# claspy needs older releases of numba and NumPy than the project pins.
+.venv-claspy/.installed:
+	$(PYTHON) -m venv .venv-claspy
+	.venv-claspy/bin/pip install --quiet claspy==0.2.8
+	touch $@
+
+bench: tools .venv-claspy/.installed
+	$(RUN) python -m benchmarks all
 
 test-install: tools
 	$(RUN) python -m pytest -m install

@@ -3,9 +3,13 @@
 import importlib
 import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import click
+
+from ff_bringup.commands.output import print_table
 
 NAMES = [
     path.stem
@@ -15,16 +19,25 @@ NAMES = [
 
 
 @click.command()
-@click.argument("name", type=click.Choice(NAMES))
+@click.argument("name", type=click.Choice([*NAMES, "all"]))
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def main(name: str, as_json: bool) -> None:
     """Time one path beside its baseline, one thread each. `ratio` is its time over ours."""
     # The libraries read these when they are imported.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[variable] = "1"
+    if name == "all":
+        for each in NAMES:
+            click.echo(f"# {each}")
+            subprocess.run([sys.executable, "-m", "benchmarks", each, *["--json"] * as_json], check=True)
+        return
     results = importlib.import_module(f"benchmarks.{name}").run()
-    lines = (f"{key},{value}" for key, value in results.items())
-    click.echo(json.dumps(results) if as_json else "\n".join(["measure,value", *lines]))
+    if as_json:
+        click.echo(json.dumps(results))
+        return
+    if rows := results.pop("rows", None):
+        print_table(list(rows[0]), (list(row.values()) for row in rows))
+    print_table(["measure", "value"], results.items())
 
 
 if __name__ == "__main__":

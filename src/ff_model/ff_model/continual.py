@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ff_model import grouping, lower, paper
-from ff_model.arrays import Flags
+from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing, require_new
 from ff_model.lesson import Lesson, paper_error, typical, uses
 from ff_model.lower import Progress
@@ -20,6 +20,7 @@ from ff_model.verdict import GOOD
 # A segment is unknown if no manner brings its error below this, or near that of the old ones.
 _KNOWN_ERROR = 0.002
 _KNOWN_SHARE_OF_OLD = 3.0
+_CANDIDATES = 3
 _FORGETTING_BORNE = 1.2
 # Hidden units to add, and the learning rate, in each attempt to learn on without forgetting.
 _ATTEMPTS = ((16, 0.005), (48, 0.005), (96, 0.002))
@@ -67,8 +68,8 @@ def _extend(
     strokes = segmenter.strokes_of(scaled)
     pairs = list(zip(scaled, strokes, strict=True))
     added = [new_lesson(*pair, segmenter, model.settings) for pair in pairs]
-    added = lower.fit_manners(model.lower, added, model.primitives, rng)
-    unknown = _unknown(model, added)
+    added, errors = _best_fitting(model, segmenter, added, rng)
+    unknown = errors > _known_error(model)
     if not unknown.any():
         return replace(model, lessons=(*model.lessons, *added))
 
@@ -99,16 +100,38 @@ def relabelled(lessons: Sequence[Lesson], labels: Sequence[int]) -> list[Lesson]
     ]
 
 
-def _unknown(model: Model, lessons: Sequence[Lesson]) -> Flags:
-    """Flags the segments that the lower level cannot follow."""
-    every = list(uses(lessons))
-    drives = [lower.segment_drive(model.lower.sizes, model.primitives, use) for use in every]
-    errors = [
-        paper_error(states[:, : len(model.channels)], use.targets)
-        for use, states in zip(every, model.lower.run(drives), strict=True)
-    ]
+def _known_error(model: Model) -> float:
     old = [each.error for each in model.behaviours.values() if np.isfinite(each.error)]
-    return np.array(errors) > max(_KNOWN_ERROR, _KNOWN_SHARE_OF_OLD * float(np.median(old or [0])))
+    return max(_KNOWN_ERROR, _KNOWN_SHARE_OF_OLD * float(np.median(old or [0])))
+
+
+def _best_fitting(
+    model: Model, segmenter: Segmenter, lessons: Sequence[Lesson], rng: np.random.Generator
+) -> tuple[list[Lesson], Floats]:
+    """The lessons in the frozen lower level's terms, and each segment's error.
+
+    A segment that its likeliest primitive cannot follow is tried with the next likeliest.
+    """
+    traits = np.vstack([lesson.traits for lesson in lessons])
+    ranked = segmenter.owners[np.sum((traits[:, None] - segmenter.centres) ** 2, axis=2).argsort()]
+    labels, errors = ranked[:, 0].copy(), np.full(len(traits), np.inf)
+    for tried in ranked.T[:_CANDIDATES]:
+        if (doubtful := errors > _known_error(model)).any():
+            _, own = _fit(model, relabelled(lessons, tried.tolist()), rng)
+            better = doubtful & (own < errors)
+            labels[better], errors[better] = tried[better], own[better]
+    return _fit(model, relabelled(lessons, labels.tolist()), rng)
+
+
+def _fit(
+    model: Model, lessons: Sequence[Lesson], rng: np.random.Generator
+) -> tuple[list[Lesson], Floats]:
+    fitted = lower.fit_manners(model.lower, lessons, model.primitives, rng)
+    every = list(uses(fitted))
+    drives = [lower.segment_drive(model.lower.sizes, model.primitives, use) for use in every]
+    pairs = zip(every, model.lower.run(drives), strict=True)
+    errors = [paper_error(states[:, : len(model.channels)], use.targets) for use, states in pairs]
+    return fitted, np.array(errors)
 
 
 def _rehearse(

@@ -16,6 +16,8 @@ TRAITS = 5
 
 _ACTIVITY, _PLACE, _SWEEP, _GOAL = 1.2, 0.9, 2.0, 0.8
 _MOVED_SHARE = 0.15
+_MAIN_SHARE, _STILL_SHARE = 0.5, 0.05
+_SAME_GOAL = 0.1
 # Differences below this share of all the variance are slight, however exactly they repeat.
 _SLIGHT = 0.5
 _APART = 0.47
@@ -61,6 +63,28 @@ def group(rows: Floats, count: int | None = None, variance: float | None = None)
     if count or len(np.unique(labels)) > MAX_PRIMITIVES:
         labels = scipy.cluster.hierarchy.fcluster(tree, count or MAX_PRIMITIVES, "maxclust")
     return np.array([rows[labels == label].mean(axis=0) for label in np.unique(labels)])
+
+
+def same_goals(groups: Integers, paths: Sequence[Floats]) -> Integers:
+    """For each group, the first that brings the same channels to the same place.
+
+    Going home is thus one primitive from wherever it starts. `paths` has each segment's places.
+    """
+    ends = np.array([path[-1] for path in paths])
+    sweeps = np.array([np.ptp(path, axis=0) for path in paths])
+    members = [groups == each for each in range(groups.max() + 1)]
+    goal, scatter = (np.array([f(ends[m], axis=0) for m in members]) for f in (np.mean, np.var))
+    sweep = np.array([np.median(sweeps[each], axis=0) for each in members])
+    share = sweep / (sweep.max(axis=1, keepdims=True) + 1e-12)
+    moved = np.maximum(share[:, None], share) > _MOVED_SHARE
+    miss = np.sum(moved * ((goal[:, None] - goal) ** 2 + scatter[:, None] + scatter), axis=2)
+    length = np.sum(sweep**2, axis=1)
+    alone = ((share[:, None] > _MAIN_SHARE) & (share < _STILL_SHARE)).any(axis=2)
+    same = (miss < _SAME_GOAL**2 * np.minimum(length[:, None], length)) & ~alone & ~alone.T
+    owners = np.arange(len(members))
+    for index in range(len(members)):
+        owners[index] = next((owners[i] for i in range(index) if same[index, i]), index)
+    return np.unique(owners, return_inverse=True)[1]
 
 
 def nearest(rows: Floats, centres: Floats) -> Integers:

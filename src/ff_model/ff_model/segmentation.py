@@ -16,7 +16,7 @@ from ff_model.arrays import Floats, Integers
 from ff_model.cues import Lens
 from ff_model.cuts import find_cuts
 from ff_model.errors import InputError
-from ff_model.recording import Recording
+from ff_model.recording import Recording, bridge_gaps
 
 _LONG_IDLE_SECONDS = 4.0
 _IDLE_KEPT_SECONDS = 0.5
@@ -112,7 +112,16 @@ def find_primitives(
     if count and count > (distinct := len(np.unique(traits, axis=0))):
         raise InputError(f"The recordings hold only {distinct} different segments, not {count}.")
     centres = centres_in_use(traits, grouping.group(traits, count))
-    return replace(cutter, centres=centres, owners=np.arange(len(centres))), strokes
+    owners = np.arange(len(centres))
+    if not count:
+        places = [take[s.kept] for take, s in zip(map(bridge_gaps, takes), strokes, strict=True)]
+        paths = [
+            own[start : end + 1] * lens.place_gain
+            for own, each in zip(places, strokes, strict=True)
+            for start, end in pairwise(each.cuts)
+        ]
+        owners = grouping.same_goals(grouping.nearest(traits, centres), paths)
+    return replace(cutter, centres=centres, owners=owners), strokes
 
 
 def centres_in_use(traits: Floats, centres: Floats) -> Floats:

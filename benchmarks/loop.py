@@ -1,0 +1,83 @@
+"""Across the real graph: from an image to the command that it causes, and a model at 100 Hz."""
+
+import os
+import random
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rclpy.serialization import deserialize_message
+from sensor_msgs.msg import Image, JointState
+from std_msgs.msg import Header
+
+from ff_experiments.paper_task import RIVALS
+from ff_experiments.switching_task import FIRST, teach
+from ff_interfaces.action import Perform
+from ff_interfaces.msg import ArmCommand
+from ff_model import model_file
+from ff_model.model import Model
+from ff_model.training import train
+from ff_ros import qos
+from ff_ros.client import Client, GraphError
+from ff_ros.messages import seconds
+
+_FAST_RATE = 100.0
+_HEADER_BYTES = 128
+
+
+def run() -> dict[str, float]:
+    """Latencies are between the two messages' times of publication, in milliseconds."""
+    lessons = teach(RIVALS, 0)
+    usual = _measure(train(lessons), Image, "camera/image_raw", laps=12)
+    times = np.arange(0, lessons[0].times[-1], 1 / _FAST_RATE)
+    values = np.transpose([np.interp(times, lessons[0].times, c) for c in lessons[0].values.T])
+    dense = train([replace(lessons[0], rate=_FAST_RATE, values=values)])
+    fast = _measure(dense, JointState, "joint_states", laps=5)
+    return usual | {f"at_100_hz_{name}": value for name, value in fast.items()}
+
+
+def _measure(model: Model, kind: Any, topic: str, laps: int) -> dict[str, float]:
+    os.environ["ROS_DOMAIN_ID"] = str(random.randint(1, 100))
+    published: dict[str, dict[int, int]] = defaultdict(dict)
+
+    def note(name: str, data: bytes, info: Any) -> None:
+        stamp = seconds(deserialize_message(data[:_HEADER_BYTES], Header).stamp)
+        published[name].setdefault(round(1000 * stamp), info["source_timestamp"])
+
+    with tempfile.TemporaryDirectory() as folder, Client() as client:
+        if client.spin_until(lambda: client.node.count_publishers("joint_states"), 1.0):
+            raise GraphError("An arm is running in this ROS_DOMAIN_ID. Try again.")
+        path, parameters = Path(folder) / "model.npz", Path(folder) / "rate.yaml"
+        model_file.save(model, path)
+        rate = max(50.0, model.rate)
+        parameters.write_text(f"/**/arm_driver: {{ros__parameters: {{rate: {rate}}}}}")
+        subscribe = client.node.create_subscription
+        subscribe(kind, topic, lambda d, i: note(topic, d, i), qos.STREAM, raw=True)
+        subscribe(ArmCommand, "arm/command", lambda d, i: note("", d, i), qos.STREAM, raw=True)
+        ffmodel = Path(sys.executable).with_name("ffmodel")
+        with subprocess.Popen([ffmodel, "up", "--model", path, "--params-file", parameters]) as graph:
+            try:
+                client.spin_for(5.0)
+                goal = client.start_performing(Perform.Goal(behaviour=FIRST, repeat=laps))
+                outcome = goal.get_result_async()
+                client.wait_for(outcome.done, "the behaviour", 30.0 * laps)
+            finally:
+                graph.terminate()
+    if not outcome.result().result.success:
+        raise GraphError(outcome.result().result.message)
+    commands, causes = published[""], published[topic]
+    delays = [(commands[stamp] - causes[stamp]) / 1e6 for stamp in commands if stamp in causes]
+    due = round((max(commands) - min(commands)) / 1000 * model.rate) + 1
+    wall = (max(commands.values()) - min(commands.values())) / 1e9
+    return {
+        "median_ms": round(float(np.median(delays)), 2),
+        "p99_ms": round(float(np.quantile(delays, 0.99)), 2),
+        "steps": len(commands),
+        "missed_steps": due - len(commands),
+        "steps_a_second": round((len(commands) - 1) / wall, 1),
+    }
