@@ -29,7 +29,9 @@ def main(name: str, as_json: bool) -> None:
     if name == "all":
         for each in NAMES:
             click.echo(f"# {each}")
-            subprocess.run([sys.executable, "-m", "benchmarks", each, *["--json"] * as_json], check=True)
+            subprocess.run(
+                [sys.executable, "-m", "benchmarks", each, *["--json"] * as_json], check=True
+            )
         return
     results = importlib.import_module(f"benchmarks.{name}").run()
     if as_json:

@@ -47,7 +47,9 @@ def run() -> dict[str, Any]:
         letters = [replace(each, rate=10.0, values=each.values[::10]) for each in letters]
         writer, row = _fidelity("panda-letters", letters)
         rows.append(row)
-        results["letters_worst_distance_over_others"] = max(_likeness(writer, e, letters) for e in letters)
+        results["letters_worst_distance_over_others"] = max(
+            _likeness(writer, e, letters) for e in letters
+        )
     for times in (1, 10, 100):
         copies = [_varied(each, copy) for copy in range(times) for each in lessons]
         rows.append(_fidelity(f"demo x {times}", copies, memory=True)[1])
@@ -59,7 +61,9 @@ def _timed(call: Callable[[], Result]) -> tuple[Result, float]:
     return call(), round(time.process_time() - began, 2)
 
 
-def _fidelity(name: str, takes: Sequence[Recording], memory: bool = False) -> tuple[Model, dict[str, Any]]:
+def _fidelity(
+    name: str, takes: Sequence[Recording], memory: bool = False
+) -> tuple[Model, dict[str, Any]]:
     model, seconds = _timed(lambda: train(takes))
     worst = max(behaviour.error for behaviour in model.behaviours.values())
     row = {"set": name, "primitives": len(model.primitives.names), "worst_error": round(worst, 6)}

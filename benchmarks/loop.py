@@ -60,7 +60,9 @@ def _measure(model: Model, kind: Any, topic: str, laps: int) -> dict[str, float]
         subscribe(kind, topic, lambda d, i: note(topic, d, i), qos.STREAM, raw=True)
         subscribe(ArmCommand, "arm/command", lambda d, i: note("", d, i), qos.STREAM, raw=True)
         ffmodel = Path(sys.executable).with_name("ffmodel")
-        with subprocess.Popen([ffmodel, "up", "--model", path, "--params-file", parameters]) as graph:
+        with subprocess.Popen(
+            [ffmodel, "up", "--model", path, "--params-file", parameters]
+        ) as graph:
             try:
                 client.spin_for(5.0)
                 goal = client.start_performing(Perform.Goal(behaviour=FIRST, repeat=laps))

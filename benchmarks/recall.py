@@ -14,9 +14,10 @@ from ff_model.network import Drive, Network, Sizes
 from ff_model.paper_recall import ITERATIONS
 from ff_model.performance import Performer
 from ff_model.recall import Recall
-from ff_model.regression import Regression, Rule
+from ff_model.regression import Rule
 from ff_model.repertoire import Repertoire
 from ff_model.signals import WINDOW
+from ff_model.single import Regression
 from ff_model.training import train
 from ff_model.working_memory import WorkingMemory
 
@@ -59,7 +60,9 @@ def _torch_step(motion: torch.Tensor) -> Callable[[], None]:
     def step() -> None:
         for _ in range(ITERATIONS):
             predicted = head(lstm(torch.cat([motion[:-1], bias], dim=2))[0])
-            (slope,) = torch.autograd.grad(torch.nn.functional.mse_loss(predicted, motion[1:]), bias)
+            (slope,) = torch.autograd.grad(
+                torch.nn.functional.mse_loss(predicted, motion[1:]), bias
+            )
             bias.data.sub_(slope, alpha=0.01)
 
     return step

@@ -29,7 +29,9 @@ def run() -> dict[str, Any]:
             began = time.process_time()
             found = [list(find(part)) for part in parts]
             seconds[method] += (time.process_time() - began) / len(found[0])
-            best = [np.max([p.score(f) for f in runs], 0) for p, runs in zip(parts, found, strict=True)]
+            best = [
+                np.max([p.score(f) for f in runs], 0) for p, runs in zip(parts, found, strict=True)
+            ]
             scores[method] = np.mean(best, axis=0)
         for variant, vary in VARIANTS.items():
             varied = [vary(part) for part in parts]
@@ -39,7 +41,9 @@ def run() -> dict[str, Any]:
             for method, (ari, f1) in scores.items()
         ]
     fastest = min(seconds["hmmlearn"], seconds["ruptures"])
-    times = {f"{method}_s": round(seconds[method], 2) for method in ("ffmodel", "hmmlearn", "ruptures")}
+    times = {
+        f"{method}_s": round(seconds[method], 2) for method in ("ffmodel", "hmmlearn", "ruptures")
+    }
     return {"rows": rows, **times, "ratio": round(fastest / seconds["ffmodel"], 1)}
 
 

@@ -183,7 +183,7 @@ class Bench:
         self.safety.command(self.safety.owner.lease, now, horizon, now)
 
     def _drive(self) -> None:
-        """From the safety layer's reference, through a lagging motor and a loose gear, to the link."""
+        """From the reference, through a lagging motor and a loose gear, to the link."""
         self.safety.update(self.safety.reading.stamp, _TICK, (0.0, ""))
         flaws, before = self.flaws, self._link
         share = _TICK / (_TICK + flaws.servo_lag)

@@ -146,7 +146,7 @@ class _Demo:
         self.runs.append(self._timeline(behaviour))
 
     def _in_goal(self) -> list[Any]:
-        """The last goal's `pb` from its first primitive on. Before its approach, `pb` recognises."""
+        """The last goal's `pb` from its first primitive on. Before its approach, it recognises."""
         biases = self.stage.biases
         approach = next((i for i, bias in enumerate(biases) if not bias.primitive), len(biases))
         running = (i for i in range(approach, len(biases)) if biases[i].primitive)

@@ -92,7 +92,7 @@ def repeat(model: Model, lesson: Recording, controller: str, laps: int, speed: f
 
 
 def misplace(model: Model, lesson: Recording, controller: str, place: Floats) -> Row:
-    """Start with the object where no lesson had it. Tells how far the hand goes, and why it stops."""
+    """How far the hand goes, and why it stops, with the object where no lesson had it."""
     bench = Bench(NOISY)
     bench.table.place_object(*place)
     path: list[Floats] = []

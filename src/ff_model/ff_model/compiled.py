@@ -18,7 +18,7 @@ _DIGEST = zlib.crc32(b"".join(Path(__file__).with_name(s).read_bytes() for s in 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and cache it on disk."""
     # numba watches only the function's own file. The name keys the cache to the shared code too.
-    function.__qualname__ += f"_{_DIGEST:08x}"
+    function.__qualname__ += f"_{zlib.crc32(function.__module__.encode(), _DIGEST):08x}"
     return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
 
 
@@ -26,3 +26,8 @@ def helper(function: Function) -> Function:
     """Compile a function into the kernels that call it."""
     options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+
+
+def specialised(function: Any, arguments: tuple[Any, ...]) -> Callable[..., Any]:
+    """A kernel's code for arguments of just these types. It skips the costly look at them."""
+    return function.compile(tuple(map(numba.typeof, arguments)))

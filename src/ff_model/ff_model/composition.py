@@ -52,7 +52,7 @@ def bind(model: Model, name: str, program: Program, seconds: float, seed: int = 
 
 
 def chain(model: Model, order: Sequence[int]) -> list[Use]:
-    """A use of each taught primitive, so that the gaps from each end to the next start are least."""
+    """A use of each taught primitive, with the least gaps from each end to the next start."""
     first, *others = (some_uses(model.lessons, p) for p in order if p not in model.programs)
     chains, costs = [[use] for use in first], np.zeros(len(first))
     for choices in others:

@@ -1,9 +1,9 @@
 """The lower level: a forward model of the sensory-motor flow, steered by the parametric bias.
 
-It departs from the paper in three ways. It predicts a change, scaled by the chunk's pace, so
-one primitive serves for short and long uses. Its context is set anew when a chunk starts, so primitives
-run in any order, each use in its own manner. And it sees the chunk's phase beside the bias, so
-takes of unequal length align. A network with no inputs for the phase runs as the paper's does.
+It departs from the paper in three ways. It predicts a change, scaled by the chunk's pace, so one
+primitive serves for short and long uses. Its context is set anew when a chunk starts, so
+primitives run in any order, each use in its own manner. And it sees the chunk's phase beside the
+bias, so takes of unequal length align. With no inputs for the phase, it runs as the paper's does.
 """
 
 from collections import defaultdict

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ff_model import kernels
+from . import kernels
 from ff_model.arrays import Floats, Integers
-from ff_model.kernels import Deltas, Inputs, Trace, Transposed, Units, Weights
-from ff_model.vector import LANES, ROWS, matrix, round_up
+from .kernels import Deltas, Inputs, Trace, Transposed, Units, Weights
+from .vector import LANES, ROWS, matrix, round_up
 
 
 class Sizes(NamedTuple):

@@ -45,7 +45,7 @@ def regress(
     targets = [take[1:] for take in takes]
     regression = Regression(network, drives, targets, sizes.bias, _RATE if learn else 0)
     constants = (0, settings.k_bp, settings.k_nb, settings.l, settings.epsilon, settings.eta)
-    rule, known = Rule._make(map(float, constants)), np.isfinite(regression.targets).sum()
+    rule, known = Rule._make(constants), np.isfinite(regression.targets).sum()
     iterations = settings.lower_updates or _ITERATIONS
     zetas = np.geomspace(settings.zeta_first, settings.zeta_last, iterations)
     parts = np.array_split(zetas, min(iterations, _REPORTS))

@@ -1,4 +1,4 @@
-"""Recall and planning as in the paper's section 2.2(2): Eq. 5 over the past, Eq. 4 over the future."""
+"""The paper's section 2.2(2): Eq. 5 over the past, Eq. 4 over the future."""
 
 from collections import deque
 from dataclasses import replace
@@ -9,10 +9,10 @@ from ff_model import lower
 from ff_model.arrays import Floats
 from ff_model.model import Model
 from ff_model.network import Drive
-from ff_model.regression import Regression, Rule
+from ff_model.regression import Rule
 from ff_model.schedule import Schedule
 from ff_model.signals import WINDOW, TopDown
-from ff_model.vector import ROWS
+from ff_model.single import Regression
 
 ITERATIONS = 15
 
@@ -45,19 +45,19 @@ class PaperRecall:
         seen, start = self._past[0]
         start = np.append(np.where(np.isnan(seen), start[:visible], seen), start[visible:])
         steps = np.arange(at - WINDOW, at + self._future).clip(0, len(plan.schedule) - 1)
-        schedule = plan.schedule[steps]
+        schedule, steps_in_all = plan.schedule[steps], len(steps)
         drive = lower.drive(self._sizes, schedule[missing:], start)
         inputs = regression.batch.inputs
         for packed, values in zip(inputs, vars(drive).values(), strict=True):
             columns = values.reshape(len(values), -1)
-            packed[missing * ROWS :: ROWS, : columns.shape[1]] = columns
+            packed[missing:steps_in_all, : columns.shape[1]] = columns
         targets = np.reshape([each for each, _ in self._past], (-1, visible))[1:]
-        regression.targets[missing * ROWS : WINDOW * ROWS : ROWS, :visible] = targets
+        regression.targets[missing:WINDOW, :visible] = targets
 
         for values in (regression.biases.rho, regression.biases.move):
-            values[:-ROWS] = values[ROWS:]
-            values[-ROWS:] = 0
-        regression.biases.top_down[::ROWS, : self._width] = schedule.bias
+            values[: steps_in_all - 1] = values[1:steps_in_all]
+            values[steps_in_all - 1] = 0
+        regression.biases.top_down[:steps_in_all, : self._width] = schedule.bias
         self.iterate(rule)
         biases = regression.found()[0].astype(float)
         ahead = plan.schedule[at : at + self._future]

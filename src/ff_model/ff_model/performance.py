@@ -126,7 +126,7 @@ class Performer:
         self._feed(sensed, plan.places[plan.join - plan.first :][:1], 1.0)
 
     def _sense(self, sensed: Floats, plan: TopDown, at: int) -> None:
-        """Count for how long each sense has been far from what the plan expects, and feed the rest."""
+        """Count for how long each sense has been far from the plan, and feed the others."""
         at = min(at, len(plan.places) - 1)
         lag = math.ceil(LAG_SECONDS * self._model.rate * plan.speed)
         oldest = max(self._joined - plan.first, at - lag, 0)
@@ -154,7 +154,7 @@ class Performer:
             self._now[self._senses] += share * pull
 
     def _entries(self, sensed: Floats, strange: Integers) -> tuple[Integers, Floats]:
-        """Each behaviour's likeliest place among those near the arm that expect the strange values."""
+        """Each behaviour's likeliest place near the arm that expects the strange values."""
         if not len(strange):
             return np.empty(0, int), np.empty(0)
         known, joints = self._known, self._joints

@@ -8,15 +8,15 @@
 The networks' range is -1 to 1, so the bias is 2p - 1. `delta` is kept on the paper's scale.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ff_model.adam import Adam, new_adam, update
 from ff_model.arrays import Floats, Integers
-from ff_model.compiled import helper, kernel
-from ff_model.kernels import (
+from ff_model.compiled import helper, kernel, specialised
+from .kernels import (
     Deltas,
     Inputs,
     Trace,
@@ -28,8 +28,8 @@ from ff_model.kernels import (
     forward,
     transpose,
 )
-from ff_model.network import Batch, Drive, Network, new_transposed, no_gradient, zero_weights
-from ff_model.vector import LANES, ROWS, full, load, matrix, repeat_row, store, tanh
+from .network import Batch, Drive, Network, new_transposed, no_gradient, zero_weights
+from .vector import LANES, ROWS, full, load, matrix, repeat_row, store, tanh
 
 
 class Rule(NamedTuple):
@@ -157,11 +157,14 @@ class Regression:
         gradient = zero_weights(sizes) if rate else no_gradient()
         adam = new_adam(network.weights.flat[: len(gradient.flat)], gradient.flat)
         self._fixed = (network.weights, gradient, network.units, problem, self.biases, adam)
+        self._compiled: Callable[..., Any] | None = None
         self._width, self._rate, self._future = width, float(rate), future
 
     def iterate(self, rule: Rule, zetas: Floats) -> float:
         """Make one iteration for each zeta. Returns the summed squared error of the last."""
-        return _regress(*self._fixed, rule, self._future, zetas, self._rate)
+        arguments = (*self._fixed, Rule._make(map(float, rule)), self._future, zetas, self._rate)
+        self._compiled = self._compiled or specialised(_regress, arguments)
+        return float(self._compiled(*arguments))
 
     def found(self) -> list[Floats]:
         """The bias of each sequence, (steps, width)."""

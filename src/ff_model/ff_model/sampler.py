@@ -171,8 +171,15 @@ class Sampler:
         return math.floor(time / self.period + _SLACK)
 
     def last_complete_step(self) -> int:
-        """The last step that every stream has reached, leaving out silent streams."""
-        return self.last_step_at(min(stream.times[-1] for stream in self._live_streams().values()))
+        """The last step that every stream has reached, leaving out silent streams.
+
+        A stream that is slower than the steps is not waited for either: its values are held.
+        """
+        live = [stream.times for stream in self._live_streams().values()]
+        quick = [
+            t for t in live if len(t) < 3 or np.diff(t[-3:]).min() < _HOLD_PERIODS * self.period
+        ]
+        return self.last_step_at(min(times[-1] for times in quick or live))
 
     def sample(self, steps: Integers, channels: Sequence[str]) -> Floats:
         """The channels' values, (len(steps), len(channels)), with NaN where one is missing."""

@@ -82,7 +82,7 @@ class Primitives:
 
 
 def spread_codes(count: int, width: int, known: Floats, rng: np.random.Generator) -> Floats:
-    """The known codes, widened, and then new rows of ±1, each as far from the others as it can be."""
+    """The known codes, widened, and then new rows of ±1, each far from the others."""
     if width <= 12:
         bits = rng.permutation(2**width)[:, None] >> np.arange(width) & 1
     else:

@@ -21,7 +21,8 @@ from ff_model.compiled import helper
 
 _CPU_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]
 LANES = 16 if "+avx512f" in _CPU_FEATURES else 8
-ROWS = 8
+ROWS = 1 if __name__ == "ff_model.single.vector" else 8
+_PADDED_ROWS = 8
 
 Tile = Any
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
@@ -39,7 +40,7 @@ class _TileModel(models.PrimitiveModel):
         super().__init__(manager, numba_type, _TILE)
 
 
-_tile = _TileType("Tile")
+_tile = _TileType(f"Tile{ROWS}")
 
 
 def round_up(count: int, multiple: int) -> int:
@@ -49,7 +50,7 @@ def round_up(count: int, multiple: int) -> int:
 
 def matrix(rows: int, columns: int) -> Floats:
     """Zeros, padded to whole tiles and aligned to cache lines."""
-    shape = (round_up(rows, ROWS), round_up(columns, LANES))
+    shape = (round_up(rows, _PADDED_ROWS), round_up(columns, LANES))
     spare = np.zeros(shape[0] * shape[1] + 16, np.float32)
     first = -spare.ctypes.data % 64 // 4
     return spare[first : first + shape[0] * shape[1]].reshape(shape)
@@ -163,9 +164,18 @@ def tanh(x: Tile) -> Tile:
 @helper
 def add_product(total: Tile, left: Floats, row: int, right: Floats, column: int, n: int) -> Tile:
     """total + the tile of left[:, :n] @ right[:n] that starts at (row, column)."""
-    for k in range(n):
+    if ROWS > 1:
+        for k in range(n):
+            total = total + repeat_column(left, row, k) * repeat_row(right, k, column)
+        return total
+    # With no other rows to hide the latency, four sums do. They may run into the padding.
+    second = third = fourth = full(0)
+    for k in range(0, n, 4):
         total = total + repeat_column(left, row, k) * repeat_row(right, k, column)
-    return total
+        second = second + repeat_column(left, row, k + 1) * repeat_row(right, k + 1, column)
+        third = third + repeat_column(left, row, k + 2) * repeat_row(right, k + 2, column)
+        fourth = fourth + repeat_column(left, row, k + 3) * repeat_row(right, k + 3, column)
+    return (total + second) + (third + fourth)
 
 
 @helper

@@ -41,6 +41,6 @@ def _advice(model: Model, name: str) -> str:
     worst = max(lesson.segments, key=lambda each: squares[each.start : each.end].sum())
     primitive = model.primitives.names[worst.primitive]
     return (
-        f"It is worst in {primitive}, {worst.start / model.rate:.1f} s in. If that covers different "
-        "motions, split it or ask for more --primitives; if it is quick, raise --rate."
+        f"It is worst in {primitive}, {worst.start / model.rate:.1f} s in. If that covers "
+        "different motions, split it or ask for more --primitives; if it is quick, raise --rate."
     )

@@ -24,7 +24,7 @@ _NO_ANSWER = "The joint states, arm_driver, or lower_rnn with this model do not 
 
 
 class Goal:
-    """Approaches the behaviour's start, follows the working memory, and waits for the arm to settle.
+    """Approaches the start, follows the working memory, and waits for the arm to settle.
 
     Its methods raise InputError with the reason when the goal cannot go on.
     """

@@ -1,4 +1,4 @@
-"""Tani's section 4: the motions under graded biases blend in some places, and bifurcate in others."""
+"""Tani's section 4: where the motions under graded biases blend, and where they bifurcate."""
 
 import numpy as np
 
