@@ -59,8 +59,10 @@ def clasp(data: Labelled) -> Iterator[Found]:
     """claspy, in the environment that `make bench` makes for it, and k-means."""
     takes = _features(data)
     jobs = [(take.tolist(), len(cuts) + 1) for take, cuts in zip(takes, data.cuts, strict=True)]
-    command = [CLASPY_PYTHON, "-P", Path(__file__).with_name("claspy_cuts.py")]
-    answer = subprocess.run(command, input=json.dumps(jobs), text=True, stdout=-1, check=True)
+    command = [str(CLASPY_PYTHON), "-P", str(Path(__file__).with_name("claspy_cuts.py"))]
+    answer = subprocess.run(
+        command, input=json.dumps(jobs), text=True, stdout=subprocess.PIPE, check=True
+    )
     yield _clustered(data, takes, json.loads(answer.stdout))
 
 

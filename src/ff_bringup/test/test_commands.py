@@ -32,6 +32,22 @@ def test_a_table_exported_from_a_bag_trains_segments_and_generates_like_it(demo,
     assert list(table("generate", "m.npz", "--pb", "-1,0.5,0,1,1")) == list(taught)
 
 
+def test_a_model_is_extended_edited_and_inspected(demo):
+    take = demo.folder / "later-recordings" / "approach"
+    there, back = table("segment", demo.model, take).primitive
+    learned = ffmodel("learn", demo.model, take, "--name", "=again", "-o", "m.npz")
+    assert "knew every primitive" in learned.err
+    assert "=again: 2 segments, good" in learned.err
+    for line in (f"rename m.npz {there} reach", f"compose m.npz twice reach {back} reach {back}"):
+        assert ffmodel(*line.split()).code == 0
+    content = table("inspect", "m.npz").set_index("name").content
+    assert (content["'=again"], content["twice"]) == (f"reach {back}", f"reach {back} reach {back}")
+
+    recognised = table("recognize", "m.npz", take)
+    assert list(recognised) == ["time", "behaviour", "primitive", "surprise"]
+    assert list(recognised.primitive[[10, 35]]) == ["reach", back]
+
+
 def test_export_takes_a_rate_and_channels_and_keeps_names_as_text():
     write_table("ramp.csv", [[i, 0, -i] for i in range(21)], names=["a", "b", "=c"])
     exported = table("export", "ramp.csv", "--rate", 2, "--channels", "=c, a")
@@ -55,6 +71,10 @@ def test_export_takes_a_rate_and_channels_and_keeps_names_as_text():
         ("generate absent.npz seq1", "No such file"),
         ("generate m.npz juggle", "It has: seq1"),
         ("generate m.npz", "one behaviour of: seq1"),
+        ("train ramp.csv -o m.npz --primitives 0", "from 1 to 64"),
+        ("learn m.npz ramp.csv", "no channel hand_x"),
+        ("compose m.npz x p1 p1", "starts far from where p1 ends"),
+        ("bind m.npz ramp.csv", "ramp.csv"),
         ("generate m.npz --pb 1,1", "4 values"),
         ("generate m.npz --pb 1,1,x,1", "not a valid float"),
     ],

@@ -15,7 +15,13 @@ def test_the_demo_pushes_the_object_and_leaves_its_files(demo):
     assert int(pushed) > 85
     assert float(miss) < 10
     assert sorted(path.name for path in (demo.folder / "recordings").iterdir()) == list(SEQUENCES)
-    assert (demo.folder / "report.html").read_text().count("<img") == 1 + len(SEQUENCES)
+    assert (demo.folder / "report.html").read_text().count("<img") >= 3 + len(SEQUENCES)
+
+
+def test_the_demo_switches_plans_and_taps_round_the_object(demo):
+    assert "to the higher level alone" in demo.out
+    assert int(re.search(r"to the other in (\d+) steps", demo.out)[1]) <= 10
+    assert int(re.search(r"stayed within (\d+) mm", demo.out)[1]) < 5
 
 
 def test_the_camera_saw_the_teachers_path_and_the_cuts_are_the_true_ones(demo):

@@ -18,7 +18,7 @@ def panels(
     grid = figure.subplots(rows, columns, squeeze=False)
     for panel in grid.flat:
         panel.spines[["top", "right"]].set_visible(False)
-    return figure, grid
+    return figure, [list(row) for row in grid]
 
 
 def draw_bias(panel: Axes, bias: Floats) -> None:

@@ -1,6 +1,6 @@
 """Trials that tell a situated controller from a replay of the lesson. Each runs both."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -96,7 +96,7 @@ def misplace(model: Model, lesson: Recording, controller: str, place: Floats) ->
     bench = Bench(NOISY)
     bench.table.place_object(*place)
     path: list[Floats] = []
-    stopped = _finish(path.append(bench.hand) for _ in _run(bench, controller, model, lesson))
+    stopped = _finish(_run(bench, controller, model, lesson), lambda: path.append(bench.hand))
     return {"travel_mm": _mm(norm(np.array(path) - path[0], axis=1).max()), **stopped}
 
 
@@ -115,10 +115,10 @@ def _run(
     return bench.perform(model, known, WorkingMemory(model, known, [lesson.name], laps, speed))
 
 
-def _finish(steps: Iterator[Any]) -> Row:
+def _finish(steps: Iterator[Any], each_step: Callable[[], None] = lambda: None) -> Row:
     try:
         for _ in steps:
-            pass
+            each_step()
     except InputError as error:
         return {"stopped": str(error)}
     return {"stopped": ""}

@@ -145,6 +145,7 @@ def _rehearse(
     width = model.primitives.codes.shape[1]
     for hidden, rate in _ATTEMPTS:
         network = model.lower.grown(hidden, primitives.codes.shape[1] - width, width, rng)
+        lower.quicken(network, lessons)
         learned = lower.fit(network, lessons, primitives, model.settings, rng, progress, rate)
         taught = typical(learned)
         behaviours = {

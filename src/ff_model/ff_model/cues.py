@@ -12,7 +12,7 @@ from ff_model.recording import bridge_gaps
 from ff_model.scaling import share_by_point
 
 _SMOOTHING_SECONDS = 0.03
-_STILL_SHARE_OF_TYPICAL = 0.2
+_STILL_SHARE_OF_TYPICAL = 0.15
 _SATURATION = 1.7
 # A channel's velocity counts for nothing if its power is less than this many times its noise's.
 _TRUSTED_POWER = 4.0
@@ -20,6 +20,7 @@ _TRUSTED_POWER = 4.0
 _JERK = 4.0
 _FORGOTTEN_CORRELATION = 0.3
 _NOISE_WINDOW = 15
+_NOISE_MARGIN, _LEAST_SHARE = 2.5, 0.02
 _DRIFT_SECONDS = 80.0
 
 
@@ -77,8 +78,11 @@ class Lens:
             gain, trust = 1 / np.where(extent > 0, extent, np.inf), np.ones_like(trust)
         velocities = [np.diff(smooth(take, smoothing), axis=0) * gain * trust for take in takes]
         speeds = np.linalg.norm(np.vstack(velocities), axis=1) + 1e-12
+        jitter = np.sqrt(np.sum(_velocity_noise(noise, smoothing) * (gain * trust) ** 2))
+        moving = speeds[speeds >= min(_NOISE_MARGIN * jitter, np.quantile(speeds, 0.99) / 2)]
+        moving = moving[moving >= _LEAST_SHARE * np.quantile(moving, 0.99)]
         # Neither long pauses nor a few jerks sway this mean.
-        typical = np.exp(np.average(np.log(speeds), weights=np.sqrt(speeds)))
+        typical = np.exp(np.log(moving).mean())
         time_scale = _time_scale([_capped(each, _JERK * typical) for each in velocities])
 
         velocity_gain = gain * trust / (_STILL_SHARE_OF_TYPICAL * typical)
@@ -109,8 +113,12 @@ def _trust(noise: Floats, power: Floats) -> Floats:
 
 def _trust_in_velocity(takes: Sequence[Floats], noise: Floats, smoothing: float) -> Floats:
     changes = np.vstack([np.diff(smooth(take, smoothing), axis=0) for take in takes])
+    return _trust(_TRUSTED_POWER * _velocity_noise(noise, smoothing), np.mean(changes**2, axis=0))
+
+
+def _velocity_noise(noise: Floats, smoothing: float) -> Floats:
     impulse = np.diff(smooth(np.pad([1.0], 1 + round(4 * smoothing)), smoothing))
-    return _trust(_TRUSTED_POWER * noise * (impulse @ impulse), np.mean(changes**2, axis=0))
+    return noise * (impulse @ impulse)
 
 
 def _capped(velocity: Floats, most: float) -> Floats:
@@ -133,7 +141,7 @@ def _time_scale(velocities: Sequence[Floats]) -> float:
     if power == 0:
         return 1.0
     while True:
-        now = sum(np.vdot(v[lag:], v[:-lag]) for v in velocities) / power
+        now = float(sum(np.vdot(v[lag:], v[:-lag]) for v in velocities) / power)
         if now <= _FORGOTTEN_CORRELATION:
             return max(1.0, float(lag - (_FORGOTTEN_CORRELATION - now) / (before - now)))
         lag, before = lag + 1, now

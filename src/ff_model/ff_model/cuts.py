@@ -48,15 +48,19 @@ def find_cuts(
 
 def _flow(cues: Cues, time_scale: float) -> Floats:
     """From 1 where the motion runs on to 0 where it stops or turns back, at each sample."""
-    speed, reach = np.linalg.norm(cues.velocity, axis=1), round(time_scale)
-    floored = np.hypot(1, speed)
+    speed = np.linalg.norm(cues.velocity, axis=1)
+    sigma = _TURN_IN_TIME_SCALES * time_scale
+    chord = np.linalg.norm(smooth(cues.velocity, sigma), axis=1)
+    return _dip(speed, time_scale) * (1 + chord) / (1 + smooth(speed, sigma))
+
+
+def _dip(speed: Floats, steps: float) -> Floats:
+    """The speed at each sample as a share of the highest within some steps, on the slower side."""
+    floored, reach = np.hypot(1, speed), max(1, round(steps))
     padded = np.pad(floored, reach, constant_values=1)
     peaks = np.lib.stride_tricks.sliding_window_view(padded, reach).max(axis=1)
     flanks = np.minimum(peaks[: len(speed)], peaks[reach:-1])
-    dip = np.minimum(floored, np.append(floored[0], floored[:-1])) / flanks
-    sigma = _TURN_IN_TIME_SCALES * time_scale
-    chord = np.linalg.norm(smooth(cues.velocity, sigma), axis=1)
-    return np.minimum(1, dip) * (1 + chord) / (1 + smooth(speed, sigma))
+    return np.minimum(1, np.minimum(floored, np.append(floored[0], floored[:-1])) / flanks)
 
 
 @kernel

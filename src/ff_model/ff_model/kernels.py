@@ -18,6 +18,7 @@ from typing import NamedTuple
 
 from ff_model.arrays import Floats
 from ff_model.compiled import helper, kernel
+
 from .vector import (
     LANES,
     ROWS,

@@ -62,15 +62,27 @@ def new_network(
     turns = np.quantile([use.segment.duration for use in uses(lessons)], 0.9) / time_scale
     clocks = int(np.clip(round_up(int(turns), 4), 4, 32))
     hidden = settings.lower_hidden or min(128, round_up(8 + visible + 2 * count + 3 * clocks, 16))
-    changes = np.vstack([np.diff(lesson.bridged, axis=0) for lesson in lessons])
-    changes = np.abs(changes).max(axis=1)
-    # Twice a brisk step leaves room to correct an error on the way.
-    reach = max(2 * changes @ changes / changes.sum(), np.quantile(changes, 0.999))
     return Network(
         Sizes(visible, context, width + clocks, hidden),
         carry=np.ones(visible + context),
-        gain=np.repeat([reach, _CONTEXT_GAIN], [visible, context]),
+        gain=np.repeat([_reach(lessons), _CONTEXT_GAIN], [visible, context]),
     )
+
+
+def quicken(network: Network, lessons: Sequence[Lesson]) -> None:
+    """Let a network take the steps that these lessons need. Its small steps stay as they are."""
+    visible = slice(network.sizes.visible)
+    factor = np.maximum(1, _reach(lessons) / network.units.gain[0, visible])
+    network.units.gain[0, visible] *= factor
+    network.weights.from_hidden[:, visible] /= factor
+    network.weights.output_offset[:, visible] /= factor
+
+
+def _reach(lessons: Sequence[Lesson]) -> float:
+    """Twice a brisk step leaves room to correct an error on the way."""
+    changes = np.vstack([np.diff(lesson.bridged, axis=0) for lesson in lessons])
+    changes = np.abs(changes).max(axis=1)
+    return float(max(2 * changes @ changes / changes.sum(), 1.2 * np.quantile(changes, 0.999)))
 
 
 def fit(

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import kernels
 from ff_model.arrays import Floats, Integers
+
+from . import kernels
 from .kernels import Deltas, Inputs, Trace, Transposed, Units, Weights
 from .vector import LANES, ROWS, matrix, round_up
 

@@ -81,7 +81,8 @@ class Performer:
         doubting = self._cursor == self._joined == 0 and self._odd_for.any()
         waiting = held or plan.paused or doubting or not len(ahead)
         moving = not waiting and away < (_NEAR if ahead.phase[0] == 0 else _FAR)
-        states, biases = np.tile(self._now, (3, 1)), ahead.bias[:1]
+        states: Floats = np.tile(self._now, (3, 1))
+        biases = ahead.bias[:1]
         if moving:
             if plan.rule is None:
                 self._paper = None

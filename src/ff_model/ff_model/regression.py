@@ -16,6 +16,7 @@ import numpy as np
 from ff_model.adam import Adam, new_adam, update
 from ff_model.arrays import Floats, Integers
 from ff_model.compiled import helper, kernel, specialised
+
 from .kernels import (
     Deltas,
     Inputs,

@@ -112,7 +112,7 @@ def find_primitives(
     if count and count > (distinct := len(np.unique(traits, axis=0))):
         raise InputError(f"The recordings hold only {distinct} different segments, not {count}.")
     centres = centres_in_use(traits, grouping.group(traits, count))
-    owners = np.arange(len(centres))
+    owners: Integers = np.arange(len(centres))
     if not count:
         places = [take[s.kept] for take, s in zip(map(bridge_gaps, takes), strokes, strict=True)]
         paths = [

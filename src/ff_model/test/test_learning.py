@@ -1,13 +1,16 @@
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from ff_model import model_file
+from ff_model.continual import learn
 from ff_model.errors import InputError
-from ff_model.performance import Performer, WorkingMemory
+from ff_model.recording import Recording
 from ff_model.settings import Settings
 from ff_model.training import train
+from ff_model.verdict import verdict
 
 QUICK = Settings(lower_updates=200, higher_updates=200)
 
@@ -87,30 +90,64 @@ def test_recordings_with_different_channels_are_refused_with_both_lists(lessons)
         train([lessons[0], replace(lessons[1], channels=("a", "c"))])
 
 
-@pytest.mark.parametrize("values", [{"lower_hiden": 3}, {"lower_hidden": 0}, {"lower_bias": "4"}])
+@pytest.mark.parametrize(
+    "values",
+    [{"lower_hiden": 3}, {"lower_hidden": 0}, {"lower_bias": "4"}, {"recipe": "x"}, {"k_bp": -1}],
+)
 def test_bad_settings_are_refused(values):
     with pytest.raises(InputError, match=next(iter(values))):
         Settings.from_mapping(values)
 
 
-@pytest.mark.parametrize("speed", [0.5, 1.0, 2.0])
-def test_performing_in_closed_loop_visits_the_corners_at_any_speed(model, speed):
-    memory, performer = WorkingMemory(model, "square", repeat=3, speed=speed), Performer(model)
-    path = [np.array([0.05, -0.05])]
-    for step in range(len(memory)):
-        sensed = path[-1] * [1, np.nan if step % 7 == 3 else 1]
-        path.append(performer.step(sensed, memory.ahead(step, 10))[1])
-    last_lap = np.array(path[-len(path) // 3 :])
-    for corner in ((1, 0), (1, 1), (0, 1), (0, 0)):
-        assert np.linalg.norm(last_lap - corner, axis=1).min() < 0.08
-    assert len(memory.ahead(len(memory), 10)) == 0
+@pytest.mark.parametrize("count", [2, 6])
+def test_the_number_of_primitives_can_be_given(lessons, count):
+    assert len(train(lessons, replace(QUICK, primitives=count)).primitives.names) == count
 
 
-def test_a_behaviour_slows_down_to_the_speed_limits(model):
-    memory = WorkingMemory(model, "square")
-    memory.respect({"a": 0.5, "b": 0.5})
-    schedule = memory.ahead(0, len(memory))
-    rollout = model.roll_out("slow", schedule, model.behaviour("square").start)
-    assert np.abs(np.diff(rollout.values, axis=0)).max() * model.rate == pytest.approx(
-        0.5, rel=0.15
-    )
+def test_more_primitives_than_segments_are_refused(lessons):
+    with pytest.raises(InputError, match="different segments, not 60"):
+        train(lessons, replace(QUICK, primitives=60))
+
+
+def test_no_segment_is_shorter_than_the_least_duration(lessons):
+    model = train(lessons, replace(QUICK, min_duration=2.5))
+    assert min(s.duration for lesson in lessons for s in model.segment(lesson)) >= 25
+
+
+def test_a_rhythm_is_one_segment_between_two_strokes():
+    ramp, t = (1 - np.cos(np.linspace(0, np.pi, 20))) / 2, np.arange(50) / 10
+    a = np.concatenate([ramp, np.ones(50), 1 - ramp])
+    b = np.concatenate([0 * ramp, 0.2 * np.sin(2 * np.pi * 1.6 * t), 0 * ramp])
+    lesson = Recording.of("grate", np.column_stack([a, b]))
+    segments = train([lesson], QUICK).segment(lesson)
+    assert [s.start for s in segments] == pytest.approx([0, 20, 70], abs=2)
+
+
+def test_long_idle_stretches_are_not_learned_but_keep_their_times(visit):
+    lesson, cuts = visit("x", "east far north home")
+    rng = np.random.default_rng(0)
+    idle = [rng.normal(at, 0.002, (150, 2)) for at in ((0, 0), (1, 1), (0, 0))]
+    parts = [idle[0], lesson.values[: cuts[2]], idle[1], lesson.values[cuts[2] :], idle[2]]
+    lazy = replace(lesson, values=np.vstack(parts))
+    model = train([lazy], QUICK)
+    assert len(model.generate("x").values) < len(lesson.values) + 45
+    starts = [0, 150 + cuts[1], 300 + cuts[2], 300 + cuts[3]]
+    assert [s.start for s in model.segment(lazy)] == pytest.approx(starts, abs=3)
+    assert model.segment(lazy)[-1].end == len(lazy.values) - 1
+
+
+def test_a_poor_behaviour_is_called_so_with_advice(model, lessons):
+    assert verdict(model, "square").startswith("good, error 0.000")
+    hasty = train(lessons, Settings(lower_updates=5))
+    assert re.match(r"poor, .* It is worst in p\d, .* split it", verdict(hasty, "square"))
+
+
+def test_the_papers_recipe_fits_with_the_papers_sizes_and_finer_cuts(model, lessons):
+    paper = train(lessons, Settings(recipe="paper", lower_updates=8000))
+    assert paper.lower.sizes == (2, 8, 4, 20)
+    assert paper.behaviour("square").higher.sizes[1:] == (6, 0, 10)
+    assert paper.curve[-1] < 0.001
+    assert len(paper.segment(lessons[2])) > len(model.segment(lessons[2]))
+    shifted = replace(lessons[0], name="again", values=lessons[0].values + 0.01)
+    assert paper.segment(shifted)[-1].end == len(shifted.values) - 1
+    assert learn(paper, [shifted]).lower is paper.lower

@@ -1,16 +1,22 @@
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from ff_model_node.plans import read_schedule
 
 from ff_interfaces.action import Perform
 from ff_interfaces.msg import ArmState, Evidence, Plan
+from ff_model.composition import bind, compose
 from ff_model.errors import InputError
+from ff_model.recall import Recalled
 from ff_model.recording import Recording
+from ff_model.repertoire import Repertoire
+from ff_model.schedule import Program
 from ff_model.settings import Settings
+from ff_model.signals import BottomUp
 from ff_model.training import train
 from ff_model_node.goal import Goal
+from ff_model_node.signals import read_evidence, read_plan, write_plan
 
 FOLLOWING = ArmState(mode=ArmState.FOLLOWING, lease=7)
 
@@ -21,25 +27,31 @@ def model():
     return train([Recording("wave", 10.0, ("joint", "mark_x"), wave)], Settings(lower_updates=500))
 
 
+def new_goal(model, **request):
+    return Goal(model, Repertoire.of(model), "digest", Perform.Goal(**request))
+
+
 @pytest.fixture
 def goal(model):
-    goal = Goal(model, "digest", Perform.Goal(behaviour="wave"))
-    goal.grant(SimpleNamespace(success=True, lease=7, joint_names=["joint"], max_speeds=[1.0]))
+    goal = new_goal(model, behaviour="wave")
+    claim = {"joint_names": ["joint"], "max_speeds": [1.0], "grippers": []}
+    goal.grant(SimpleNamespace(success=True, lease=7, **claim))
     return goal
 
 
-def test_the_schedule_starts_once_the_arm_has_arrived_and_ends_once_it_has_settled(goal):
+def test_the_plan_starts_once_the_arm_has_arrived_and_ends_once_it_has_settled(goal):
+    idle = BottomUp(Recalled(0, 0, 0.0), 0.0)
     goal.watch(ArmState(mode=ArmState.APPROACHING, lease=7))
-    assert (goal.advance(100), len(goal.plan.phase)) == (None, 0)
+    assert (goal.advance(idle, None, 10.0), goal.plan.run) == (None, 0)
     assert goal.plan.posture == pytest.approx([0.1])
     goal.watch(FOLLOWING)
-    running = [step for step in range(101, 144) if goal.advance(step) is not None]
-    assert (running, goal.finished) == (list(range(102, 142)), False)
+    assert (goal.advance(idle, None, 10.1), goal.plan.run) == (None, 1)
+    assert goal.advance(replace(idle, run=1, cursor=1, moving=True), None, 10.2) == 0
     goal.watch(ArmState(mode=ArmState.FOLLOWING, lease=7, lagging=True))
-    goal.advance(150)
+    for _ in range(10):
+        goal.advance(replace(idle, run=1, cursor=40, settled=True), None, 15.0)
     assert not goal.finished
     goal.watch(FOLLOWING)
-    goal.advance(151)
     assert goal.finished
 
 
@@ -60,9 +72,29 @@ def test_a_silent_topic_is_borne_for_a_second(goal):
 @pytest.mark.parametrize("options", [{"repeat": 0}, {"speed": 0.0}, {"speed": float("nan")}])
 def test_a_bad_request_is_refused(model, options):
     with pytest.raises(InputError, match="repeat must be"):
-        Goal(model, "digest", Perform.Goal(behaviour="wave", **options))
+        new_goal(model, behaviour="wave", **options)
 
 
-@pytest.mark.parametrize("bias", [[1.0] * 3, [1.0, 1.0, 1.0, float("nan")]])
-def test_a_malformed_plan_has_no_schedule(bias):
-    assert read_schedule(Plan(primitive=[0], phase=[0.0], pace=[1.0], bias=bias), 4) is None
+def test_a_program_whose_file_is_gone_is_refused_before_the_arm_is_claimed(model):
+    bound = bind(model, "tap", Program("/absent.npz", {"joint": 0.1}), 2.0)
+    with pytest.raises(InputError, match=r"/absent\.npz, which is gone"):
+        new_goal(compose(bound, "x", ["tap", "p1"]), behaviour="x")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [{"bias": [1.0]}, {"speed": float("nan")}, {"start": [0.0]}, {"places": []}, {"rule": [1.0]}],
+)
+def test_a_plan_survives_its_message_unless_that_is_malformed(model, goal, damage):
+    known, plan, message = Repertoire.of(model), goal.memory.plan(), Plan()
+    write_plan(message, plan)
+    np.testing.assert_equal(vars(read_plan(message, model, known).schedule), vars(plan.schedule))
+    for name, value in damage.items():
+        setattr(message, name, value)
+    assert read_plan(message, model, known) is None
+
+
+@pytest.mark.parametrize("damage", [{"behaviour": 5}, {"strange": [0]}, {"biases": [1.0]}])
+def test_malformed_evidence_is_left_out(model, damage):
+    assert read_evidence(Evidence(), model) is not None
+    assert read_evidence(Evidence(**damage), model) is None

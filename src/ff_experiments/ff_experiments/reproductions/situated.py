@@ -44,7 +44,7 @@ def run(request: Request) -> Outcome:
 
     summary: dict[str, dict[str, Any]] = {who: {} for who in CONTROLLERS}
     for row in rows:
-        worst = summary[str(row["controller"])].setdefault(row["test"], {})
+        worst = summary[str(row["controller"])].setdefault(str(row["test"]), {})
         for measure, value in list(row.items())[2:]:
             if measure not in ("x", "y"):
                 worst[measure] = max(value, worst.get(measure, value))

@@ -1,0 +1,119 @@
+"""Learning on, composing, and editing a trained model."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import ff_model
+from ff_model import model_file
+from ff_model.composition import bind
+from ff_model.errors import InputError
+from ff_model.schedule import Program
+
+
+def names(model, behaviour):
+    return [model.primitives.names[chunk.primitive] for chunk in model.plan(behaviour)]
+
+
+def reloaded(model, tmp_path):
+    model_file.save(model, tmp_path / "model.npz")
+    return model_file.load(tmp_path / "model.npz")
+
+
+@pytest.fixture(scope="module")
+def quick(model):
+    return replace(model, settings=replace(model.settings, lower_updates=6000))
+
+
+def test_a_new_order_is_learned_with_the_lower_level_frozen(model, visit, tmp_path):
+    before = model_file.digest(model)
+    learned = ff_model.learn(model, [visit("new", "east far north home north home", 7)[0]])
+    assert learned.lower is model.lower
+    learned = reloaded(learned, tmp_path)
+    assert learned.behaviour("new").error < 0.001
+    for name in model.behaviours:
+        np.testing.assert_array_equal(learned.generate(name).values, model.generate(name).values)
+    assert model_file.digest(model) == before
+
+
+def test_unknown_motion_becomes_a_primitive_and_nothing_is_forgotten(quick, visit, tmp_path):
+    swirl, _ = visit("swirl", "far home", 3)
+    swirl.values[:, 0] += 0.6 * np.sin(2 * np.pi * swirl.values[:, 1])
+    learned = reloaded(ff_model.learn(reloaded(quick, tmp_path), [swirl]), tmp_path)
+    old = quick.primitives.names
+    assert learned.primitives.names[: len(old)] == old != learned.primitives.names
+    assert {name: b.error < 0.0005 for name, b in learned.behaviours.items()} == dict.fromkeys(
+        [*quick.behaviours, "swirl"], True
+    )
+    assert all(names(learned, name) == names(quick, name) for name in quick.behaviours)
+
+
+def test_learning_that_would_spoil_the_old_is_refused(model, visit, monkeypatch):
+    monkeypatch.setattr("ff_model.continual._ATTEMPTS", [(16, 1.0)])
+    hasty = replace(model, settings=replace(model.settings, lower_updates=30))
+    swirl, _ = visit("swirl", "far home", 3)
+    swirl.values[:, 0] += 0.6 * np.sin(2 * np.pi * swirl.values[:, 1])
+    with pytest.raises(InputError, match="would spoil"):
+        ff_model.learn(hasty, [swirl])
+
+
+def test_a_composed_behaviour_visits_its_corners(model):
+    east, far, north, home = names(model, "square")
+    back = names(model, "there and back")[1]
+    composed = ff_model.compose(model, "x", [east, back, east, far, north, home])
+    ends = np.cumsum([chunk.duration for chunk in composed.plan("x")])
+    corners = [(1, 0), (0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]
+    np.testing.assert_allclose(composed.generate("x").values[ends], corners, atol=0.06)
+    with pytest.raises(InputError, match=f"Step 2, {east}, starts far from where {east} ends"):
+        ff_model.compose(model, "y", [east, east])
+
+
+def test_merging_and_splitting_keep_every_behaviour_and_program(quick, lessons, tmp_path):
+    east, far, north, home = names(quick, "square")
+    model = bind(quick, "tap", Program("tap.npz", {"a": 1.0, "b": 0.1}), 1.0)
+    model = ff_model.remove(ff_model.compose(model, "x", [east, "tap", far]), ["zigzag"])
+    merged = reloaded(ff_model.merge(model, [north, far]), tmp_path)
+    assert names(merged, "square") == [east, north, north, home]
+    assert names(merged, "x") == [east, "tap", north]
+    assert list(merged.behaviours) == ["square", "there and back", "x"]
+    assert np.isnan(merged.generate("x").values[:, 0]).sum() == 10
+
+    divided = reloaded(ff_model.split(merged, north), tmp_path)
+    assert len(set(names(divided, "square"))) == 4
+    assert divided.behaviour("square").error < 0.0005
+    shifted = replace(lessons[0], values=lessons[0].values + 0.01)
+    assert [s.primitive for s in divided.segment(shifted)] == [p for p, _ in divided.plan("square")]
+
+
+def test_a_program_that_needs_a_wider_code_changes_no_behaviour(model, tmp_path):
+    wide = model
+    while wide.primitives.codes.shape[1] == 4:
+        wide = bind(wide, f"tap{len(wide.programs)}", Program("tap.npz", {"a": 0.0}), 1.0)
+    wide = reloaded(wide, tmp_path)
+    np.testing.assert_allclose(wide.generate("zigzag").values, model.generate("zigzag").values)
+
+
+def test_a_renamed_behaviour_keeps_its_lessons(model):
+    renamed = ff_model.rename(ff_model.rename(model, "square", "box"), "p1", "go east")
+    assert (names(renamed, "box")[0], renamed.lessons[0].name) == ("go east", "box")
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda m: ff_model.rename(m, "p1", "p2"), "already has a primitive"),
+        (lambda m: ff_model.rename(m, "square", " "), "cannot name"),
+        (lambda m: ff_model.rename(m, "nothing", "x"), "Its behaviours are: square"),
+        (lambda m: ff_model.remove(m, list(m.behaviours)), "at least one"),
+        (lambda m: ff_model.merge(m, ["p1", "p1"]), "two different"),
+        (lambda m: ff_model.split(m, "p1", 30), "cannot be split"),
+        (lambda m: ff_model.compose(m, "x", ["p99"]), "It has: p1"),
+        (lambda m: ff_model.learn(m, [m.generate("square")]), "already has a behaviour"),
+        (lambda m: ff_model.learn(m, [m.unscaled("x", np.zeros((9, 2)))]), "Nothing moves"),
+        (lambda m: bind(m, "tap", Program("tap.npz", {"z": 0.0}), 1.0), "another arm"),
+    ],
+)
+def test_a_bad_change_is_refused_with_its_cause(model, change, cause):
+    with pytest.raises(InputError, match=cause):
+        change(model)
