@@ -12,7 +12,7 @@ from ff_ros.client import Client
 _ACTIONS = {Babble.Goal: (Babble, "cpg/babble"), RunProgram.Goal: (RunProgram, "cpg/run")}
 _CANCEL_SECONDS = 2.0
 # Feedback comes all the time, except before the claim and while a map is fitted.
-_SILENCE_SECONDS = 20.0
+_SILENCE_SECONDS = 90.0
 
 
 def pursue(

@@ -11,9 +11,9 @@ from ff_model.settings import Settings, require_within
 
 _RULES = ("default", "paper")
 _CONSTANTS: dict[str, tuple[float, float, float, str]] = {
-    "k_top": (0.005, 0.0, 100.0, "How strongly the plan pulls the bias, in Eq. 4 and 5."),
+    "k_top": (0.004, 0.0, 100.0, "How strongly the plan pulls the bias, in Eq. 4 and 5."),
     "k_bp": (0.1, 0.0, 100.0, "How strongly the prediction error pulls it, in Eq. 5."),
-    "k_nb": (0.005, 0.0, 1.0, "How strongly neighbouring steps' biases pull each other."),
+    "k_nb": (0.004, 0.0, 1.0, "How strongly neighbouring steps' biases pull each other."),
     "l": (6, 1, 1000, "Over how many steps the error is summed, in Eq. 5."),
 }
 

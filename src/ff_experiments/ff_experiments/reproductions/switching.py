@@ -21,7 +21,7 @@ from ff_model.verdict import PAPER_BOUND
 Row = dict[str, Any]
 
 _RIGS = {"noisy": NOISY, "cheap": CHEAP}
-_K_TOPS = (0.0003, 0.001, 0.002, 0.003, 0.005, 0.01, 0.02, 0.05)
+_K_TOPS = (0.0003, 0.001, 0.002, 0.003, 0.004, 0.006, 0.01, 0.02, 0.05)
 _TRIALS, _PAPERS_TRIALS = 40, 5
 # As in the paper, the object is moved at one time in every trial of its rule.
 _PAPERS_PHASE = 0.25
