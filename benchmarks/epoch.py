@@ -20,41 +20,8 @@ _EPOCHS_PER_CALL = 100
 
 def run() -> dict[str, float]:
     """Microseconds an epoch, and how many times slower the baselines are."""
-    torch.set_num_threads(1)
-    rng = np.random.default_rng(0)
-    shape = (STEPS + 1, SEQUENCES, SIZES.state)
-    motion = np.cumsum(rng.normal(0, 0.03, shape), axis=0, dtype=np.float32)
-    observed, targets = motion[:-1], motion[1:, :, : SIZES.visible]
-    feed = np.zeros_like(observed)
-    feed[0] = 1
-    bias = rng.choice([-1, 1], (STEPS, SEQUENCES, SIZES.bias)).astype(np.float32)
-    inputs = (observed, feed, bias, np.ones((STEPS, SEQUENCES), np.float32))
-
-    network = Network(SIZES, carry=np.ones(SIZES.state), gain=np.full(SIZES.state, 0.1))
-    network.randomise(rng)
-    arrays = {name: torch.tensor(values) for name, values in network.arrays().items()}
-    drives = [Drive(*(part[:, i] for part in inputs)) for i in range(SEQUENCES)]
-    descent = Descent(network, drives, list(targets.swapaxes(0, 1)), rng)
-    rates = np.full(_EPOCHS_PER_CALL, _RATE)
-
-    tensors, wanted = [torch.tensor(part) for part in inputs], torch.tensor(targets)
-    lstm = torch.nn.LSTM(SIZES.visible + SIZES.bias, SIZES.hidden)
-    head = torch.nn.Linear(SIZES.hidden, SIZES.visible)
-    lstm_inputs = torch.cat([tensors[0][..., : SIZES.visible], tensors[2]], dim=-1)
-    seconds = race(
-        {
-            "ffmodel": lambda: descent.update(rates),
-            "lstm": _torch_epoch(
-                lambda: head(lstm(lstm_inputs)[0]), wanted, [*lstm.parameters(), *head.parameters()]
-            ),
-            "eager": _torch_epoch(
-                lambda: reference.forward(arrays, *tensors)[..., : SIZES.visible],
-                wanted,
-                [arrays[name].requires_grad_() for name in SIZES.shapes],
-            ),
-        }
-    )
-    ours = seconds["ffmodel"] / _EPOCHS_PER_CALL * descent.updates_per_epoch
+    seconds = epoch_seconds(SIZES, ("lstm", "eager"), rounds=60)
+    ours = seconds["ffmodel"]
     return {
         "vector_lanes": LANES,
         "ffmodel_us": round(1e6 * ours, 1),
@@ -63,6 +30,45 @@ def run() -> dict[str, float]:
         "ratio": round(seconds["lstm"] / ours, 1),
         "eager_ratio": round(seconds["eager"] / ours, 1),
     }
+
+
+def epoch_seconds(sizes: Sizes, rivals: Iterable[str], rounds: int) -> dict[str, float]:
+    """The time of an epoch of "ffmodel", and of the rivals "lstm" and "eager" if they are named."""
+    torch.set_num_threads(1)
+    rng = np.random.default_rng(0)
+    shape = (STEPS + 1, SEQUENCES, sizes.state)
+    motion = np.cumsum(rng.normal(0, 0.03, shape), axis=0, dtype=np.float32)
+    observed, targets = motion[:-1], motion[1:, :, : sizes.visible]
+    feed = np.zeros_like(observed)
+    feed[0] = 1
+    bias = rng.choice([-1, 1], (STEPS, SEQUENCES, sizes.bias)).astype(np.float32)
+    inputs = (observed, feed, bias, np.ones((STEPS, SEQUENCES), np.float32))
+
+    network = Network(sizes, carry=np.ones(sizes.state), gain=np.full(sizes.state, 0.1))
+    network.randomise(rng)
+    arrays = {name: torch.tensor(values) for name, values in network.arrays().items()}
+    drives = [Drive(*(part[:, i] for part in inputs)) for i in range(SEQUENCES)]
+    descent = Descent(network, drives, list(targets.swapaxes(0, 1)), rng)
+    calls = _EPOCHS_PER_CALL if sizes == SIZES else 5
+    rates = np.full(calls, _RATE)
+
+    tensors, wanted = [torch.tensor(part) for part in inputs], torch.tensor(targets)
+    lstm = torch.nn.LSTM(sizes.visible + sizes.bias, sizes.hidden)
+    head = torch.nn.Linear(sizes.hidden, sizes.visible)
+    lstm_inputs = torch.cat([tensors[0][..., : sizes.visible], tensors[2]], dim=-1)
+    every: dict[str, Callable[[], object]] = {
+        "ffmodel": lambda: descent.update(rates),
+        "lstm": _torch_epoch(
+            lambda: head(lstm(lstm_inputs)[0]), wanted, [*lstm.parameters(), *head.parameters()]
+        ),
+        "eager": _torch_epoch(
+            lambda: reference.forward(arrays, *tensors)[..., : sizes.visible],
+            wanted,
+            [arrays[name].requires_grad_() for name in sizes.shapes],
+        ),
+    }
+    seconds = race({name: every[name] for name in ("ffmodel", *rivals)}, rounds)
+    return seconds | {"ffmodel": seconds["ffmodel"] / calls * descent.updates_per_epoch}
 
 
 def _torch_epoch(
