@@ -7,6 +7,7 @@
   <license>Apache-2.0</license>
 
   <exec_depend>builtin_interfaces</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>ff_description</exec_depend>
   <exec_depend>ff_interfaces</exec_depend>
   <exec_depend>ff_model</exec_depend>

@@ -12,6 +12,7 @@ from std_srvs.srv import Trigger
 
 from arm_driver.control_loop import ControlLoop
 from arm_driver.hand_check import HandCheck
+from arm_driver.health import DriverHealth
 from arm_driver.horizon import Horizon
 from arm_driver.parameters import create_arm, declare_limits
 from arm_driver.reaching import answer_reach
@@ -21,6 +22,7 @@ from ff_interfaces.srv import ClaimArm, ReachFrom, ReleaseArm, SetTeaching
 from ff_model.errors import InputError
 from ff_ros import heartbeat, qos
 from ff_ros.channels import TABLE, mark_channels, track_channels
+from ff_ros.diagnostics import Health
 from ff_ros.messages import answering, header_at, seconds
 from ff_ros.startup import declare, declare_positive, run_node
 from ff_ros.waiting import until
@@ -48,6 +50,7 @@ class ArmDriver(Node):
         self._state.falls_when_limp = self._arm.falls_when_limp
         self._state.park_pose = park_pose if len(park_pose) == len(limits.chain.names) else []
         self._loop: ControlLoop | None = None
+        self._health = DriverHealth()
         self._shown: tuple[Any, ...] = ()
         self._next_notice = time.monotonic() + _WAIT_NOTICE_SECONDS
 
@@ -74,6 +77,15 @@ class ArmDriver(Node):
                 await loop.set_teaching(False)
             except InputError as error:
                 self.get_logger().error(f"The arm is still limp, so keep holding it. {error}")
+
+    def diagnose(self, health: Health) -> None:
+        """The mode, the limits that were hit, and faults."""
+        if self._loop is None:
+            health.warnings.append(f"waiting for {self._arm.awaited}")
+            return
+        self._health.report(self._safety, health)
+        if self._hand_check.offset:
+            health.errors.append(self._camera_fault)
 
     @property
     def _running(self) -> ControlLoop:
@@ -108,6 +120,7 @@ class ArmDriver(Node):
     def _after_tick(self) -> None:
         reading = self._safety.reading
         self._hand_check.feel(reading.stamp, reading.positions[self._safety.limits.arm])
+        self._health.watch(self._safety)
         self._show_state()
 
     def _show_state(self) -> None:
@@ -129,6 +142,8 @@ class ArmDriver(Node):
         if self._loop is None or command.lease == self._safety.ended_lease != 0:
             return  # A command may still be on its way when its lease ends.
         stamp = seconds(command.header.stamp)
+        if (owner := self._safety.owner) and stamp > owner.stamp:
+            self._health.command_ages.append(max(0.0, self._safety.reading.stamp - stamp))
         try:
             horizon = Horizon.checked(command.joint_names, stamp, command.times, command.positions)
             self._safety.command(command.lease, stamp, horizon, time.monotonic())

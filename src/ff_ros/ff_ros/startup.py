@@ -17,6 +17,7 @@ from rclpy.signals import SignalHandlerOptions
 from ff_description.errors import DescriptionError
 from ff_model.errors import InputError
 from ff_ros import exits, network
+from ff_ros.diagnostics import Diagnostics
 
 Value = TypeVar("Value")
 _LIBC = ctypes.CDLL(None)
@@ -33,6 +34,7 @@ def run_node(create: Callable[[], Node]) -> NoReturn:
     """Spin a node until SIGINT or SIGTERM, which never interrupt a callback.
 
     If the node has a coroutine `wind_down`, that gets a few seconds to finish first.
+    Its health is published meanwhile: see `ff_ros.diagnostics`.
     """
     stops: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -45,6 +47,7 @@ def run_node(create: Callable[[], Node]) -> NoReturn:
     try:
         _init()
         node = create()
+        Diagnostics(node)
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         while not stops:

@@ -14,6 +14,7 @@ from ff_interfaces.msg import LessonStatus
 from ff_interfaces.srv import EndLesson, StartLesson
 from ff_model.errors import InputError
 from ff_ros import qos
+from ff_ros.diagnostics import Health
 from ff_ros.messages import answering
 from ff_ros.startup import declare, run_node
 from ff_ros.waiting import steady_timer, until
@@ -51,6 +52,13 @@ class Recorder(Node):
             (EndLesson, "lesson/end", self._end_lesson),
         ):
             self.create_service(kind, name, answering(handle), callback_group=group)
+
+    def diagnose(self, health: Health) -> None:
+        """What is being recorded, and why the last bag ended early."""
+        health.values["recording"] = self._bag.path if self._bag else "nothing"
+        health.values["recorded (s)"] = f"{self._status.seconds:.1f}"
+        if self._status.fault:
+            health.errors.append(f"the last bag ended early: {self._status.fault}")
 
     def destroy_node(self) -> None:
         """Keep what was recorded."""

@@ -1,1 +1,1 @@
-"""The HTML report."""
+"""The views: markers for rviz, the live monitor and its rqt plugin, and the HTML report."""

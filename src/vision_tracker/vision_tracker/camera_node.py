@@ -11,6 +11,7 @@ from sensor_msgs.msg import Image
 
 from ff_model.errors import InputError
 from ff_ros import qos
+from ff_ros.diagnostics import Health
 from ff_ros.heartbeat import start_heartbeat
 from ff_ros.messages import image_message
 from ff_ros.startup import declare, declare_positive, run_node
@@ -30,10 +31,16 @@ class Camera(Node):
         rate = declare_positive(self, "frame_rate", 30.0, "The frames a second to ask of a device.")
         self._open = partial(open_source, source, (width, height), rate, self.get_logger().warning)
         self._images = self.create_publisher(Image, "camera/image_raw", qos.STREAM)
-        self._stopping = threading.Event()
+        self._stopping, self._frames = threading.Event(), 0
         self._reader = threading.Thread(target=self._read, args=[self._open()], daemon=True)
         self._reader.start()
         start_heartbeat(self)
+
+    def diagnose(self, health: Health) -> None:
+        """Whether any frame came since the last report."""
+        if not self._frames:
+            health.errors.append("the camera gives no frames")
+        self._frames = 0
 
     def destroy_node(self) -> None:
         """Stop reading before the publisher goes."""
@@ -48,6 +55,7 @@ class Camera(Node):
                     return
                 now = self.get_clock().now().nanoseconds / 1e9
                 self._images.publish(image_message(frame, "bgr8", now))
+                self._frames += 1
             self.get_logger().error("The camera gives no frames.", throttle_duration_sec=5.0)
             if self._stopping.wait(_RETRY_SECONDS):
                 return

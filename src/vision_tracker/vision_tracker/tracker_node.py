@@ -1,5 +1,7 @@
 """The node vision_tracker: from camera images to the marks' places on the table."""
 
+import time
+from collections import Counter
 from typing import Any, NoReturn
 
 import cv2
@@ -11,6 +13,7 @@ from ff_model.errors import InputError
 from ff_ros import qos
 from ff_ros.camera import CameraListener
 from ff_ros.channels import PIXELS, TABLE
+from ff_ros.diagnostics import Health
 from ff_ros.heartbeat import start_heartbeat
 from ff_ros.messages import image_message, seconds, tracks_message
 from ff_ros.startup import run_node
@@ -18,6 +21,8 @@ from vision_tracker.colour import centres
 from vision_tracker.debug_image import debug_image
 from vision_tracker.images import frame_of
 from vision_tracker.live_rig import LiveRig
+
+_BLIND_SECONDS = 2.0
 
 
 class VisionTracker(Node):
@@ -29,8 +34,18 @@ class VisionTracker(Node):
         self._live = LiveRig(self)
         self._tracks = self.create_publisher(Tracks, "tracks", qos.STREAM)
         self._pictures = self.create_publisher(Image, "tracks/debug_image", qos.PICTURES)
+        self._lost, self._unseen = Counter[str](), set[str]()
+        self._answered, self._fault = time.monotonic(), ""
         CameraListener(self, self._on_image)
         start_heartbeat(self)
+
+    def diagnose(self, health: Health) -> None:
+        """How often each mark was lost, and which are lost now."""
+        health.values["marks lost"] = self._lost.total()
+        health.values |= {f"losses of {mark}": self._lost[mark] for mark in self._live.rig.marks}
+        health.warnings += [f"the mark {mark} is not seen" for mark in sorted(self._unseen)]
+        if time.monotonic() - self._answered > _BLIND_SECONDS:
+            health.errors.append(self._fault or "no images arrive")
 
     def _on_image(self, _: str, image: Any) -> None:
         rig, stamp = self._live.rig, image.header.stamp
@@ -39,10 +54,15 @@ class VisionTracker(Node):
             rig.require_size(frame.size)
         except InputError as error:
             self.get_logger().error(f"Ignored an image: {error}.", throttle_duration_sec=5.0)
+            self._fault = str(error)
             return
         blobs = self._live.finder.find(frame)
         places, units = rig.places(centres(blobs)), TABLE if rig.table else PIXELS
-        self._tracks.publish(tracks_message(stamp, rig.marks, places, units))
+        tracks = tracks_message(stamp, rig.marks, places, units)
+        self._tracks.publish(tracks)
+        unseen = {mark for mark, seen in zip(rig.marks, tracks.seen, strict=True) if not seen}
+        self._lost.update(unseen - self._unseen)
+        self._unseen, self._answered, self._fault = unseen, time.monotonic(), ""
         if self._pictures.get_subscription_count():
             picture = debug_image(frame, rig, blobs)
             self._pictures.publish(image_message(picture, "rgb8", seconds(stamp)))

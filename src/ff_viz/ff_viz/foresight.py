@@ -1,0 +1,63 @@
+"""The future that a plan implies, and the other behaviours that could take over from here."""
+
+import numpy as np
+
+from ff_model.arrays import Floats, Integers
+from ff_model.model import Model
+from ff_model.repertoire import Repertoire
+from ff_model.signals import TopDown
+from ff_viz.moment import Course
+
+_MOST_RIVALS = 3
+# The RMS distance in half ranges, within which a behaviour passes through the recent past.
+_NEAR = 0.35
+_HEADING_STEPS = 3
+
+
+class Foresight:
+    """Looks a model's rollouts up by place."""
+
+    def __init__(self, model: Model) -> None:
+        self.model, self.known = model, Repertoire.of(model)
+        self._states = self.known.states[:, : len(model.channels)]
+        bias = np.vstack([schedule.bias for schedule in self.known.schedules])
+        self._all = Course("", model.scaling.unscale(self._states), self.known.primitive, bias)
+
+    def future(self, plan: TopDown, cursor: int) -> Course:
+        """A row for each period from now, up to the end of the behaviour or of the plan."""
+        at = max(0, cursor - plan.first)
+        places, schedule = plan.places[at:], plan.schedule
+        if not len(places):
+            return self._all.take(slice(0))
+        if places[-1] < 0:
+            start = plan.start[: len(self.model.channels)]
+            values = self.model.roll_out("", schedule, start).values[:-1]
+            course = Course("", values, schedule.primitive, schedule.bias).take(slice(at, None))
+        else:
+            # A plan reaches only a little ahead. The rest of its behaviour follows.
+            course = self._all.take(np.append(places[:-1], self._rest(places[-1])))
+        return course.take(np.arange(0, len(course.primitive), plan.speed).astype(int))
+
+    def rivals(self, measured: Floats, entries: Integers, besides: str) -> list[Course]:
+        """Other behaviours, from where each is most like the recent past, the likeliest first.
+
+        Where the lower level has named `entries` that explain a surprise, those count instead.
+        """
+        misses, firsts = self._misses(measured), self.known.firsts
+        if not (entries >= 0).any():
+            nearest = [a + misses[a:b].argmin() for a, b in zip(firsts, firsts[1:], strict=False)]
+            entries = np.array([place for place in nearest if misses[place] < _NEAR], int)
+        places = sorted(entries[(entries >= 0) & (entries < len(misses))], key=misses.__getitem__)
+        named = [(self.known.names[self.known.behaviour[place]], place) for place in places]
+        others = [(name, place) for name, place in named if name != besides][:_MOST_RIVALS]
+        return [self._all.take(self._rest(place))._replace(name=name) for name, place in others]
+
+    def _rest(self, place: int) -> Integers:
+        return np.arange(place, self.known.firsts[self.known.behaviour[place] + 1])
+
+    def _misses(self, measured: Floats) -> Floats:
+        before, now = self.model.scaling.scale(measured[-_HEADING_STEPS - 1 :][[0, -1]])
+        earlier = np.arange(len(self._states)) - _HEADING_STEPS
+        earlier = np.maximum(earlier, self.known.firsts[self.known.behaviour])
+        gaps = np.hstack([self._states - now, self._states[earlier] - before])
+        return np.sqrt(np.mean(np.nan_to_num(gaps) ** 2, axis=1))

@@ -1,0 +1,137 @@
+"""A moment as markers for rviz, laid out over the table."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import Point, Vector3
+from std_msgs.msg import ColorRGBA
+from visualization_msgs.msg import Marker
+
+from ff_description.scene import Scene
+from ff_interfaces.msg import Tracks
+from ff_model.arrays import Floats
+from ff_ros.channels import TABLE
+from ff_viz.colours import primitive_colour, rgb
+from ff_viz.moment import Course, Moment, segments_of
+
+# Metres. The bars and the text stand at the table's far edge, as the shipped layout sees it.
+_BOARD_X, _BARS_Z, _BAR_REACH, _BARS_WIDTH = 0.42, 0.05, 0.035, 0.36
+_TEXT_HEIGHT = 0.016
+_MOST_LABELS = 6
+_WHITE, _GREY = (1.0, 1.0, 1.0), (0.7, 0.7, 0.7)
+
+
+def draw_markers(moment: Moment, tracks: Tracks, scene: Scene) -> list[Marker]:
+    """Everything that there is to show. Ids count from 0 in each namespace."""
+    ahead = moment.preview or moment.future
+    layers = {
+        "marks": _marks(moment, tracks, scene),
+        "past": _line(moment, moment.recalled, width=0.002),
+        "plan": _plan(moment, ahead),
+        "rivals": _rivals(moment),
+        "pb": _bars(moment),
+        "status": _status(moment),
+    }
+    markers = []
+    for namespace, layer in layers.items():
+        for number, marker in enumerate(layer):
+            marker.ns, marker.id = namespace, number
+            markers.append(marker)
+    return markers
+
+
+def _marks(moment: Moment, tracks: Tracks, scene: Scene) -> Iterator[Marker]:
+    on_table = tracks.header.frame_id == TABLE
+    places = zip(tracks.names, tracks.x, tracks.y, strict=False) if on_table else ()
+    seen = {name: (x, y) for name, x, y in places if np.isfinite(x + y)}
+    hand, mark = moment.hand_path(moment.recalled.take(slice(-1, None)))[0], seen.pop("hand", None)
+    if not np.isfinite(hand).all() and mark is not None:
+        hand = np.array([*mark, scene.hand_height])
+    if np.isfinite(hand).all():
+        yield _marker(Marker.SPHERE, hand, [0.018] * 3, scene.hand_mark_colour)
+    size = [2 * scene.object_radius, 2 * scene.object_radius, scene.object_height]
+    for name, (x, y) in seen.items():
+        colour = scene.object_colour if name == "object" else _GREY
+        yield _marker(Marker.CYLINDER, (x, y, size[2] / 2), size, colour, 0.8)
+        yield _text(name, (x, y, size[2] + _TEXT_HEIGHT), _GREY, 0.7)
+
+
+def _line(moment: Moment, course: Course, width: float, alpha: float = 1.0) -> Iterator[Marker]:
+    path = moment.hand_path(course)
+    known = np.flatnonzero(np.isfinite(path).all(axis=1))
+    if len(known) > 1:
+        line = _marker(Marker.LINE_STRIP, (0, 0, 0), (width, 0, 0), _WHITE, alpha)
+        yield _through(line, path[known], course.primitive[known].tolist())
+
+
+def _plan(moment: Moment, course: Course) -> Iterator[Marker]:
+    """A bead for each step, so that the future differs from the past by more than colour."""
+    path = moment.hand_path(course)
+    if moment.model is None or not len(path) or not np.isfinite(path).all():
+        return
+    beads = _marker(Marker.SPHERE_LIST, (0, 0, 0), [0.006] * 3, _WHITE)
+    yield _through(beads, path, course.primitive.tolist())
+    for start, end, primitive in list(segments_of(course.primitive))[:_MOST_LABELS]:
+        place = path[(start + end) // 2] + (0, 0, _TEXT_HEIGHT)
+        yield _text(moment.model.primitives.names[primitive], place, _colour(primitive), 0.8)
+
+
+def _rivals(moment: Moment) -> Iterator[Marker]:
+    for rival in moment.rivals:
+        yield from _line(moment, rival, width=0.0015, alpha=0.3)
+
+
+def _bars(moment: Moment) -> Iterator[Marker]:
+    """Each unit rises or falls from a shelf, in the colour of the primitive in force."""
+    if moment.model is None or not len(moment.bias):
+        return
+    names, count = moment.model.primitives.names, len(moment.bias)
+    colour = _colour(names.index(moment.primitive) if moment.primitive in names else -1)
+    pitch = min(0.03, _BARS_WIDTH / count)
+    yield _marker(Marker.CUBE, (_BOARD_X, 0, _BARS_Z), (0.012, pitch * count, 0.001), _GREY)
+    yield _text("PB", (_BOARD_X, pitch * count / 2 + 0.025, _BARS_Z), _WHITE)
+    for unit, value in enumerate(np.nan_to_num(moment.bias)):
+        y, height = pitch * ((count - 1) / 2 - unit), _BAR_REACH * value
+        # rviz complains of a scale of 0.
+        size = (0.01, 0.7 * pitch, max(abs(height), 1e-4))
+        yield _marker(Marker.CUBE, (_BOARD_X, y, _BARS_Z + height / 2), size, colour)
+
+
+def _status(moment: Moment) -> Iterator[Marker]:
+    top = _BARS_Z + _BAR_REACH
+    yield _text(moment.headline, (_BOARD_X, 0, top + 0.055), _WHITE, 1.4)
+    if np.isfinite(surprise := moment.surprise[-1]):
+        yield _text(f"surprise {surprise:.3f}", (_BOARD_X, 0, top + 0.025), _WHITE)
+
+
+def _colour(primitive: int) -> Sequence[float]:
+    return rgb(primitive_colour(primitive)) if primitive >= 0 else _GREY
+
+
+def _through(marker: Marker, path: Floats, primitives: list[int]) -> Marker:
+    colours = {each: _rgba(_colour(each), marker.color.a) for each in set(primitives)}
+    marker.points = [Point(x=x, y=y, z=z) for x, y, z in path.tolist()]
+    marker.colors = [colours[primitive] for primitive in primitives]
+    return marker
+
+
+def _text(text: str, place: Any, colour: Sequence[float], size: float = 1.0) -> Marker:
+    marker = _marker(Marker.TEXT_VIEW_FACING, place, (0, 0, size * _TEXT_HEIGHT), colour)
+    marker.text = text
+    return marker
+
+
+def _marker(
+    kind: int, place: Any, size: Sequence[float], colour: Sequence[float], alpha: float = 1.0
+) -> Marker:
+    """Its stamp is 0, which rviz takes for the latest time on any clock."""
+    marker = Marker(type=kind, color=_rgba(colour, alpha))
+    marker.header.frame_id = TABLE
+    marker.pose.position = Point(**dict(zip("xyz", map(float, place), strict=True)))
+    marker.scale = Vector3(**dict(zip("xyz", map(float, size), strict=True)))
+    return marker
+
+
+def _rgba(colour: Sequence[float], alpha: float) -> ColorRGBA:
+    return ColorRGBA(**dict(zip("rgb", map(float, colour), strict=True)), a=alpha)

@@ -1,0 +1,54 @@
+"""The node markers: what the robot is thinking, for rviz."""
+
+from typing import NoReturn
+
+from rclpy.node import Node
+from visualization_msgs.msg import Marker, MarkerArray
+
+from ff_description.scene import Scene
+from ff_interfaces.msg import Tracks
+from ff_ros import qos
+from ff_ros.diagnostics import Health
+from ff_ros.startup import declare_positive, run_node
+from ff_ros.waiting import steady_timer
+from ff_viz.markers import draw_markers
+from ff_viz.thoughts import Thoughts
+
+_PERIOD = 0.1
+
+
+class Markers(Node):
+    """Draws only while someone looks. It has no heartbeat, so its death stops no motion."""
+
+    def __init__(self) -> None:
+        super().__init__("markers")
+        self._past = declare_positive(self, "past", 6.0, "Seconds of the past to draw, up to 60.")
+        self._scene, self._thoughts, self._tracks = Scene.load(), Thoughts(self), Tracks()
+        self._shown = set[tuple[str, int]]()
+        self._markers = self.create_publisher(MarkerArray, "markers", qos.PICTURES)
+        self.create_subscription(Tracks, "tracks", self._on_tracks, qos.NEWEST)
+        steady_timer(self, _PERIOD, self._draw)
+
+    def diagnose(self, health: Health) -> None:
+        """Whether the model could be read."""
+        health.warnings += filter(None, [self._thoughts.fault])
+
+    def _on_tracks(self, tracks: Tracks) -> None:
+        self._tracks = tracks
+
+    def _draw(self) -> None:
+        if not self._markers.get_subscription_count():
+            return
+        markers = draw_markers(self._thoughts.moment(self._past), self._tracks, self._scene)
+        drawn = {(marker.ns, marker.id) for marker in markers}
+        # A viewer may miss a message, so whatever was ever shown is deleted again each time.
+        gone = [Marker(ns=ns, id=n, action=Marker.DELETE) for ns, n in sorted(self._shown - drawn)]
+        for marker in gone:
+            marker.header = markers[0].header
+        self._shown |= drawn
+        self._markers.publish(MarkerArray(markers=markers + gone))
+
+
+def main() -> NoReturn:
+    """Run the node."""
+    run_node(Markers)

@@ -1,0 +1,96 @@
+"""What the robot is thinking at one step, as arrays. Every live view draws this."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from ff_description.chain import Chain
+from ff_model.arrays import Floats, Integers
+from ff_model.model import Model
+from ff_model.segmentation import Segment
+from ff_ros.channels import mark_channels
+
+HAND = mark_channels(["hand"])
+
+
+class Course(NamedTuple):
+    """A row for each step: the channels, the primitive and the bias. NaN and -1 are unknown."""
+
+    name: str
+    values: Floats
+    primitive: Integers
+    bias: Floats
+
+    @classmethod
+    def unknown(cls, steps: int, channels: int, units: int) -> "Course":
+        """One to fill in."""
+        values, bias = (np.full((steps, width), np.nan) for width in (channels, units))
+        return cls("", values, np.full(steps, -1), bias)
+
+    def take(self, steps: slice | Integers) -> "Course":
+        """Some of its steps."""
+        return Course(self.name, self.values[steps], self.primitive[steps], self.bias[steps])
+
+
+@dataclass(frozen=True)
+class Moment:
+    """The past ends with the present `step`, and the future begins with the next.
+
+    `recalled` has what was measured, and the primitive and bias that it was recognised as.
+    `intended` has what was predicted and planned for those steps. `preview` is a dry run's path.
+    `bias`, `primitive` and `behaviour` are those in force or, unless `performing`, recognised.
+    """
+
+    model: Model | None
+    channels: tuple[str, ...]
+    rate: float
+    step: int
+    recalled: Course
+    intended: Course
+    surprise: Floats
+    future: Course
+    performing: bool = False
+    bias: Sequence[float] = ()
+    primitive: str = ""
+    behaviour: str = ""
+    rivals: list[Course] = field(default_factory=list)
+    preview: Course | None = None
+    chain: Chain | None = None
+
+    @property
+    def headline(self) -> str:
+        """What is going on, in a few words."""
+        if self.model is None:
+            return "No model is loaded"
+        if self.performing and not self.primitive:
+            return "Approaching the start"
+        if self.performing:
+            return f"Performing {self.behaviour or 'a held bias'}: {self.primitive}"
+        if self.preview is not None:
+            return f"Dry run of {self.preview.name}"
+        return f"Looks like {self.behaviour}: {self.primitive}" if self.behaviour else "Watching"
+
+    def hand_path(self, course: Course) -> Floats:
+        """The hand's (steps, 3) places, from the joints or else from its mark. NaN if neither."""
+        path = np.full((len(course.values), 3), np.nan)
+        if self.chain is not None and set(self.chain.names) <= set(self.channels):
+            path[:] = self.chain.hand(self._columns(course, self.chain.names))
+        elif set(HAND) <= set(self.channels):
+            path[:, :2], path[:, 2] = self._columns(course, HAND), 0.0
+        return path
+
+    def _columns(self, course: Course, names: Sequence[str]) -> Floats:
+        return course.values[:, [self.channels.index(name) for name in names]]
+
+
+def segments_of(primitives: Integers) -> Iterator[Segment]:
+    """Each run of one primitive. Unknown steps are in none."""
+    start = 0
+    for primitive, run in groupby(primitives.tolist()):
+        end = start + len(list(run))
+        if primitive >= 0:
+            yield Segment(start, end, primitive)
+        start = end

@@ -1,0 +1,185 @@
+"""Listens to both levels, and keeps their recent past. It never holds a publisher up."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rclpy.node import Node
+
+from ff_description.chain import Chain
+from ff_interfaces.msg import (
+    ArmDescription,
+    Evidence,
+    ModelChoice,
+    ParametricBias,
+    Plan,
+    Rollout,
+    SensoryMotor,
+)
+from ff_model import model_file
+from ff_model.errors import InputError
+from ff_model.model import Model
+from ff_model.recording import DEFAULT_RATE
+from ff_model.signals import TopDown
+from ff_model_node.signals import read_evidence, read_plan
+from ff_ros import description, qos
+from ff_viz.foresight import Foresight
+from ff_viz.moment import Course, Moment
+
+LONGEST_SECONDS = 60
+
+
+class Thoughts:
+    """`moment` may be called from another thread than the node's. `changes` counts the news."""
+
+    def __init__(self, node: Node) -> None:
+        self.model: Model | None = None
+        self.fault, self.changes = "", 0
+        self._lock = threading.Lock()
+        self._foresight: Foresight | None = None
+        self._chain: Chain | None = None
+        self._choice, self._digest, self._dry_run = ModelChoice(), "", Rollout()
+        self._forget(())
+        node.create_subscription(ModelChoice, "_model", self._on_choice, qos.LATCHED)
+        for kind, topic, hear, profile in (
+            (SensoryMotor, "sensory_motor", self._on_state, qos.SENSOR),
+            (SensoryMotor, "prediction", self._on_prediction, qos.SENSOR),
+            (Evidence, "pb/bottom_up", self._on_evidence, qos.SENSOR),
+            (Plan, "pb/top_down", self._on_plan, qos.SENSOR),
+            (ParametricBias, "pb", self._on_bias, qos.SENSOR),
+            (Rollout, "rollout", self._on_rollout, qos.LATCHED),
+            (ArmDescription, description.TOPIC, self._on_description, qos.LATCHED),
+        ):
+            node.create_subscription(kind, topic, self._locked(hear), profile)
+
+    def moment(self, seconds: float) -> Moment:
+        """The present, with this much of the past."""
+        with self._lock:
+            steps = self._step - np.arange(round(min(seconds, LONGEST_SECONDS) * self._rate))[::-1]
+            rows = np.where(self._steps[steps % self._spare] == steps, steps % self._spare, -1)
+            recalled, intended = self._recalled.take(rows), self._intended.take(rows)
+            past = (recalled, intended, self._surprise[rows], recalled.take(slice(0)))
+            moment = Moment(self.model, self._channels, self._rate, self._step, *past)
+            now, evidence, foresight = self._bias, self._evidence, self._foresight
+            plan, chain, preview = self._running_plan(), self._chain, self._preview()
+        if foresight is None:
+            return replace(moment, chain=chain)
+        if plan is not None:
+            future = foresight.future(plan, evidence.cursor if evidence.run == plan.run else plan.join)
+            rivals = foresight.rivals(recalled.values, np.array(evidence.entries, int), now.behaviour)
+            moment = replace(moment, future=future, rivals=rivals if now.behaviour else [])
+        names = {"primitive": now.primitive, "behaviour": now.behaviour, "bias": list(now.bias)}
+        return replace(moment, performing=evidence.lease != 0, preview=preview, chain=chain, **names)
+
+    def _locked(self, hear: Callable[[Any], None]) -> Callable[[Any], None]:
+        def locked(message: Any) -> None:
+            with self._lock:
+                hear(message)
+
+        return locked
+
+    def _forget(self, channels: tuple[str, ...]) -> None:
+        """The past is a ring of rows. One more row, the last, stays unknown."""
+        model, self._channels = self.model, channels
+        self._rate = model.rate if model else DEFAULT_RATE
+        self._spare = round(LONGEST_SECONDS * self._rate) + 2
+        shape = (self._spare + 1, len(channels), model.primitives.codes.shape[1] if model else 0)
+        self._recalled, self._intended = Course.unknown(*shape), Course.unknown(*shape)
+        self._surprise, self._steps = np.full(shape[0], np.nan), np.full(shape[0], -1)
+        self._step, self._lease = 0, 0
+        self._bias, self._evidence = ParametricBias(), Evidence()
+        self._plan: TopDown | None = None
+
+    def _row(self, step: int) -> int:
+        row = step % self._spare
+        if self._steps[row] != step:
+            self._steps[row], self._surprise[row] = step, np.nan
+            for course in (self._recalled, self._intended):
+                course.values[row], course.primitive[row], course.bias[row] = np.nan, -1, np.nan
+        return row
+
+    def _on_choice(self, choice: ModelChoice) -> None:
+        if choice.chosen_ns < self._choice.chosen_ns or choice == self._choice:
+            return
+        self._choice, foresight = choice, None
+        try:
+            foresight, self.fault = Foresight(model_file.load(Path(choice.path))), ""
+        except InputError as error:
+            self.fault = f"The graph's model cannot be read here. {error}"
+        with self._lock:
+            self._foresight, self.model = foresight, foresight.model if foresight else None
+            self._digest = model_file.digest(self.model) if self.model else ""
+            self._forget(self.model.channels if self.model else ())
+            self.changes += 1
+
+    def _on_state(self, state: SensoryMotor) -> None:
+        channels = tuple(state.channels)
+        if len(state.values) != len(channels) or (self.model and channels != self._channels):
+            return
+        if channels != self._channels or state.step < self._step - self._rate:
+            self._forget(channels)
+        self._recalled.values[self._row(state.step)] = state.values
+        if self.model is None:
+            self._step, self.changes = state.step, self.changes + 1
+
+    def _on_prediction(self, state: SensoryMotor) -> None:
+        if tuple(state.channels) == self._channels and len(state.values) == len(self._channels):
+            self._intended.values[self._row(state.step)] = state.values
+
+    def _on_plan(self, plan: Plan) -> None:
+        if self._foresight is not None and plan.model_digest == self._digest:
+            self._plan = read_plan(plan, self._foresight.model, self._foresight.known)
+            self._lease = plan.lease
+        if plan.lease:
+            self._dry_run = Rollout()
+
+    def _running_plan(self) -> TopDown | None:
+        return self._plan if self._lease == self._evidence.lease != 0 else None
+
+    def _on_evidence(self, message: Evidence) -> None:
+        if self.model is None:
+            return
+        if message.model_digest != self._digest:
+            self.fault = "The model's file has changed since the graph read it. Load it again."
+            return
+        if (evidence := read_evidence(message, self.model)) is None:
+            return
+        self._evidence, self.fault, row = message, "", self._row(message.step)
+        self._surprise[row] = evidence.surprise
+        self._recalled.primitive[row] = evidence.recalled.primitive
+        self._recalled.bias[row] = self.model.primitives.codes[evidence.recalled.primitive]
+        if (plan := self._running_plan()) is not None and plan.run == evidence.run:
+            at = np.clip(evidence.cursor - evidence.moving - plan.first, 0, len(plan.places) - 1)
+            self._intended.primitive[row] = plan.schedule.primitive[at]
+            self._intended.bias[row] = plan.schedule.bias[at]
+            # The paper's rule rewrites the recent past at every step.
+            for age, bias in enumerate(evidence.biases[::-1] if plan.rule else ()):
+                row = self._row(message.step - age)
+                self._recalled.bias[row] = bias
+                self._recalled.primitive[row] = self.model.primitives.nearest(bias)
+
+    def _on_bias(self, bias: ParametricBias) -> None:
+        if self.model is not None:
+            self._bias, self._step, self.changes = bias, bias.step, self.changes + 1
+
+    def _on_rollout(self, rollout: Rollout) -> None:
+        self._dry_run, self.changes = rollout, self.changes + 1
+
+    def _on_description(self, message: ArmDescription) -> None:
+        self._chain = description.read_description(message)
+
+    def _preview(self) -> Course | None:
+        rollout, model = self._dry_run, self.model
+        primitive = np.array(rollout.primitive, int)
+        if (
+            model is None
+            or rollout.behaviour not in model.behaviours
+            or len(rollout.values) != len(primitive) * len(model.channels)
+            or primitive.max(initial=0) >= len(model.primitives.names)
+        ):
+            return None
+        values = np.reshape(rollout.values, (-1, len(model.channels)))
+        return Course(rollout.behaviour, values, primitive, model.primitives.codes[primitive])
