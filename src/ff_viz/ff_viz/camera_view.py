@@ -14,11 +14,12 @@ _BUTTONS = Qt.MouseButton
 class CameraView(Widget):
     """Shows a frame as large as fits. Every position is a column and a row of that frame.
 
-    `pressed` and `dragged` are for the left button, and `right_pressed` for the right.
+    `pressed`, `dragged` and `released` are for the left button, and `right_pressed` for the right.
     """
 
     pressed = Signal(float, float)
     dragged = Signal(float, float)
+    released = Signal()
     right_pressed = Signal(float, float)
 
     def __init__(self, parent: Any = None) -> None:
@@ -79,6 +80,10 @@ class CameraView(Widget):
     def mouseMoveEvent(self, event: Any) -> None:  # noqa: N802
         if event.buttons() & _BUTTONS.LeftButton:
             self._emit(self.dragged, event)
+
+    def mouseReleaseEvent(self, event: Any) -> None:  # noqa: N802
+        if event.button() == _BUTTONS.LeftButton:
+            self.released.emit()
 
     def _emit(self, signal: Any, event: Any) -> None:
         place = event.position() if hasattr(event, "position") else event.localPos()

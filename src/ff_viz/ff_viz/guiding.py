@@ -1,5 +1,6 @@
 """Guiding a simulated hand, and moving the object, with the mouse."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,18 @@ from vision_tracker.images import frame_of
 from vision_tracker.rig import Rig
 
 # About as fast as the arm may perform, in metres a second.
-_HAND_SPEED = 0.18
+HAND_SPEED = 0.18
+
+
+def simulated_place(column: float, row: float) -> tuple[float, float]:
+    """Where a pixel of a simulator's camera truly is, whatever rig the tracker has."""
+    x, y = _true_rig().places(np.array([[column, row]]))[0].tolist()
+    return x, y
+
+
+@cache
+def _true_rig() -> Rig:
+    return Rig.of_scene(Scene.load())
 
 
 class GuidingWindow(ViewWindow):
@@ -23,8 +35,6 @@ class GuidingWindow(ViewWindow):
     def __init__(self, client: Client, title: str) -> None:
         super().__init__(title, "Drag to guide the hand. Right-click to put the object down.")
         self._client, self._camera = client, LiveCamera(client)
-        # The scene says where a pixel truly is, whatever rig the tracker has.
-        self._rig = Rig.of_scene(Scene.load())
         self._guide = client.service(GuideHand, "sim/guide")
         self._place = client.service(PlaceObject, "sim/place")
         self._pull: tuple[float, float] | None = None
@@ -42,7 +52,7 @@ class GuidingWindow(ViewWindow):
             self.view.show_frame(frame_of(image))
         if self._pull is not None and (self._answer is None or self._answer.done()):
             (x, y), self._pull = self._pull, None
-            request = GuideHand.Request(times=[0.0], x=[x], y=[y], max_speed=_HAND_SPEED)
+            request = GuideHand.Request(times=[0.0], x=[x], y=[y], max_speed=HAND_SPEED)
             self._answer = self._guide.call_async(request)
         if not self._limp:
             self.view.show_marks({})
@@ -54,13 +64,9 @@ class GuidingWindow(ViewWindow):
 
     def _pull_to(self, column: float, row: float) -> None:
         if self._limp:
-            self._pull = self._metres(column, row)
+            self._pull = simulated_place(column, row)
             self.view.show_marks({"": (column, row)})
 
     def _put_object(self, column: float, row: float) -> None:
-        x, y = self._metres(column, row)
+        x, y = simulated_place(column, row)
         self._place.call_async(PlaceObject.Request(x=x, y=y))
-
-    def _metres(self, column: float, row: float) -> tuple[float, float]:
-        x, y = self._rig.places(np.array([[column, row]]))[0].tolist()
-        return x, y

@@ -3,6 +3,7 @@
 import importlib
 import os
 import sys
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -46,3 +47,28 @@ def _exit_if_fatal(kind: Any, *_: Any) -> None:
         cause = "Is DISPLAY right, and is the package libxcb-cursor0 installed?"
         print(f"Error: Qt cannot open a window. {cause}", file=sys.stderr, flush=True)
         os._exit(2)
+
+
+def label(text: str = "", bold: bool = False) -> Any:
+    """A label that never takes its text for markup."""
+    made = QtWidgets.QLabel(text)
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setWordWrap(True)
+    made.setStyleSheet("font-weight: bold; font-size: 13pt" if bold else "")
+    return made
+
+
+def button(text: str, act: Callable[[], None]) -> Any:
+    """A button that calls `act` with no argument."""
+    made = QtWidgets.QPushButton(text)
+    made.clicked.connect(lambda *_: act())
+    return made
+
+
+def row(*widgets: Any, stretch_first: bool = False) -> Any:
+    """A layout of widgets side by side."""
+    layout = QtWidgets.QHBoxLayout()
+    for widget in widgets:
+        layout.addWidget(widget)
+    layout.setStretch(0, int(stretch_first))
+    return layout

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ff_viz.camera_view import CameraView
-from ff_viz.qt import Qt, QtWidgets, Widget, application
+from ff_viz.qt import Qt, QtWidgets, Widget, application, label
 from vision_tracker.images import Frame
 
 _POLL_SECONDS = 0.02
@@ -18,13 +18,13 @@ class ViewWindow(Widget):
         self._application = application()
         super().__init__()
         self.view, self._keys = CameraView(), list[str]()
-        self._message, self._status = _label(bold=True), _label()
+        self._message, self._status = label(bold=True), label()
         layout = QtWidgets.QVBoxLayout(self)
         layout.addWidget(self._message)
         layout.addWidget(self.view, stretch=1)
         layout.addWidget(self._status)
         if hint:
-            layout.addWidget(_label(hint))
+            layout.addWidget(label(hint))
         self.setWindowTitle(title)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.show()
@@ -64,11 +64,3 @@ class ViewWindow(Widget):
     def keyPressEvent(self, event: Any) -> None:  # noqa: N802
         if event.text() and not event.isAutoRepeat():
             self._keys.append(event.text()[0].replace("\r", "\n"))
-
-
-def _label(text: str = "", bold: bool = False) -> Any:
-    label = QtWidgets.QLabel(text)
-    label.setTextFormat(Qt.TextFormat.PlainText)
-    label.setWordWrap(True)
-    label.setStyleSheet("font-weight: bold; font-size: 13pt" if bold else "")
-    return label

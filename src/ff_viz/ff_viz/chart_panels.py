@@ -1,0 +1,135 @@
+"""The panels of the monitor's chart, which share one axis of time, as in Tani's Figure 10."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+
+from ff_model.arrays import Floats
+from ff_model.model import Model
+from ff_viz.colours import CHANNEL_COLOURS, ink_on, primitive_colour
+from ff_viz.moment import Course, Moment, segments_of
+from ff_viz.painting import pen, polylines, raster
+from ff_viz.qt import Qt, QtCore, QtGui
+
+_STRIP_PIXELS = 20
+_LEAST_SURPRISE = 0.1
+_SURPRISE_COLOUR = "#882255"
+_MOST_LINES = 14
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The pixel of the present, and the pixels of a step."""
+
+    now: float
+    pitch: float
+
+    def at(self, steps: Any) -> Any:
+        """The pixels of steps, which count from the present."""
+        return self.now + self.pitch * steps
+
+
+@dataclass(frozen=True)
+class Panel:
+    """`draw` takes a painter, the panel's rectangle and the axis. `key` has names and colours."""
+
+    title: str
+    weight: float
+    draw: Callable[[Any, Any, Axis], None]
+    key: list[tuple[str, str]] = field(default_factory=list)
+    span: tuple[float, float] | None = None
+
+
+def panels_of(moment: Moment, stamps: Floats, units: Floats) -> list[Panel]:
+    """Those for which there is something to show. The last two arguments are the CPG's."""
+    model, steps = moment.model, len(moment.surprise)
+    ahead = moment.preview or moment.future
+    planned = Course("", *map(np.concatenate, zip(moment.intended[1:], ahead[1:], strict=True)))
+    panels = []
+    if model is not None:
+        panels += [
+            Panel(title, 0.9, partial(_draw_bias, model, course, 1 - steps))
+            for title, course in (
+                ("Top-down: the planned primitive, and its PB (black is +1, white −1)", planned),
+                ("Bottom-up: what the senses look like, and its PB", moment.recalled),
+            )
+        ]
+    joints = model.joints if model else moment.chain.names if moment.chain else ()
+    for title, of_joints in (("Joints (rad)", True), ("Tracks (m)" if joints else "Channels", False)):
+        columns = [i for i, name in enumerate(moment.channels) if (name in joints) == of_joints]
+        if columns:
+            panels.append(_channel_panel(title, moment, planned, columns))
+    if model is not None:
+        span = (0.0, float(np.fmax.reduce(moment.surprise, initial=_LEAST_SURPRISE)))
+        lines = [(np.arange(1 - steps, 1), moment.surprise, _SURPRISE_COLOUR, False)]
+        title = "Surprise: the miss of the last prediction"
+        panels.append(Panel(title, 0.55, partial(_draw_lines, lines, span), span=span))
+    if len(stamps):
+        panels.append(_unit_panel(stamps * moment.rate - moment.step, units))
+    return panels
+
+
+def _channel_panel(title: str, moment: Moment, planned: Course, columns: list[int]) -> Panel:
+    more, columns = len(columns) - _MOST_LINES, columns[:_MOST_LINES]
+    measured, predicted = moment.recalled.values[:, columns], planned.values[:, columns]
+    steps = 1 - len(measured) + np.arange(len(predicted))
+    key = list(zip((moment.channels[i] for i in columns), cycle(CHANNEL_COLOURS)))
+    lines = [(steps[: len(measured)], measured[:, i], c, False) for i, (_, c) in enumerate(key)]
+    lines += [(steps, predicted[:, i], colour, True) for i, (_, colour) in enumerate(key)]
+    values = [measured.ravel(), predicted.ravel()]
+    if (model := moment.model) is not None:
+        # What was taught sets the scale, so that the axis does not breathe.
+        values += [model.scaling.unscale(np.full(len(model.channels), e))[columns] for e in (-1, 1)]
+    known = np.concatenate(values)
+    known = known[np.isfinite(known)] if np.isfinite(known).any() else np.zeros(1)
+    span = (float(np.floor(10 * known.min()) / 10), float(np.floor(10 * known.max() + 1) / 10))
+    title += (", and dashed their prediction" if model else "") + f"; {more} more" * (more > 0)
+    return Panel(title, 1.3, partial(_draw_lines, lines, span), key, span)
+
+
+def _unit_panel(steps: Floats, units: Floats) -> Panel:
+    # No line is drawn across the time between two programs.
+    breaks = 1 + np.flatnonzero(np.abs(np.diff(steps)) > 5)
+    steps, units = (np.insert(each, breaks, np.nan, axis=0) for each in (steps, units))
+    lines = [(steps, unit, c, False) for unit, c in zip(units.T, cycle(CHANNEL_COLOURS))]
+    return Panel("The CPG's units", 0.9, partial(_draw_lines, lines, (0, 1)), span=(0, 1))
+
+
+def _draw_bias(model: Model, course: Course, first: int, painter: Any, box: Any, axis: Axis) -> None:
+    steps, units = course.bias.shape
+    left, top = axis.at(first - 1), box.top() + _STRIP_PIXELS
+    painter.fillRect(box, QtGui.QColor("#EAF0F7"))
+    area = QtCore.QRectF(left, top, steps * axis.pitch, box.bottom() - top)
+    painter.drawImage(area, raster(course.bias))
+    painter.setPen(pen("#C4CCD6"))
+    for y in np.linspace(top, box.bottom(), units + 1)[:-1].tolist():
+        painter.drawLine(QtCore.QLineF(box.left(), y, box.right(), y))
+    for start, end, primitive in segments_of(course.primitive):
+        colour, width = primitive_colour(primitive), (end - start) * axis.pitch
+        strip = QtCore.QRectF(left + start * axis.pitch, box.top(), width, _STRIP_PIXELS)
+        painter.fillRect(strip, QtGui.QColor(colour))
+        painter.setPen(pen(ink_on(colour)))
+        shown, name = strip.intersected(box), model.primitives.names[primitive]
+        name = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, int(shown.width()))
+        painter.drawText(shown, Qt.AlignmentFlag.AlignCenter, name.removeprefix("…"))
+
+
+def _draw_lines(
+    lines: Sequence[tuple[Any, Floats, str, bool]],
+    span: tuple[float, float],
+    painter: Any,
+    box: Any,
+    axis: Axis,
+) -> None:
+    painter.setRenderHint(QtGui.QPainter.RenderHint.Antialiasing)
+    scale = (box.height() - 4) / (span[1] - span[0])
+    for steps, values, colour, dashed in lines:
+        painter.setPen(pen(colour, dashed=dashed))
+        for line in polylines(axis.at(steps), box.bottom() - 2 - scale * (values - span[0])):
+            painter.drawPolyline(line)
+            if not dashed:
+                painter.drawPolyline(line.translated(0, 0.8))

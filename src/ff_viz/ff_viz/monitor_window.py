@@ -1,0 +1,42 @@
+"""The monitor in a window of its own."""
+
+import os
+import signal
+import sys
+from typing import NoReturn
+
+from ff_model.errors import InputError
+from ff_ros import exits
+from ff_ros.startup import end_with_parent
+
+_NAMESPACE_RULE = "__ns:="
+
+
+def show_monitor(namespace: str) -> None:
+    """Until the window is closed, or Ctrl-C. Raises InputError if there is no Qt or no screen."""
+    from ff_viz.monitor import Monitor
+    from ff_viz.qt import QtCore, application
+
+    running, settings = application(), QtCore.QSettings("ffmodel", "monitor")
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: QtCore.QTimer.singleShot(0, running.quit))
+    monitor = Monitor(namespace)
+    monitor.resize(1280, 800)
+    monitor.restore_settings(settings.value)
+    monitor.show()
+    running.exec()
+    monitor.save_settings(settings.setValue)
+    monitor.shut_down()
+
+
+def main() -> NoReturn:
+    """As a process of the graph, which is given its namespace as a ROS argument."""
+    if os.environ.get(exits.SUPERVISOR_VARIABLE):
+        end_with_parent()
+    rules = [word for word in sys.argv if word.startswith(_NAMESPACE_RULE)]
+    try:
+        show_monitor(rules[-1].removeprefix(_NAMESPACE_RULE) if rules else "")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(exits.FAILED_START)
+    sys.exit(0)
