@@ -146,7 +146,7 @@ class ArmDriver(Node):
             self._health.command_ages.append(max(0.0, self._safety.reading.stamp - stamp))
         try:
             horizon = Horizon.checked(command.joint_names, stamp, command.times, command.positions)
-            self._safety.command(command.lease, stamp, horizon, time.monotonic())
+            self._safety.command(command.lease, stamp, horizon, time.monotonic(), command.sender)
         except InputError as error:
             message = f"Ignored a command from {command.sender!r}: {error}."
             self.get_logger().warning(message, throttle_duration_sec=2.0)
