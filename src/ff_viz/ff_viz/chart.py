@@ -67,7 +67,9 @@ class Chart(Widget):
         for box in boxes:
             painter.setClipRect(box)
             painter.drawPixmap(-shift, 0, content)
-            painter.fillRect(QtCore.QRectF(now - 1, box.top(), 2, box.height()), QtGui.QColor("#D00"))
+            painter.fillRect(
+                QtCore.QRectF(now - 1, box.top(), 2, box.height()), QtGui.QColor("#D00")
+            )
         painter.end()
 
     def _steps_since(self) -> float:

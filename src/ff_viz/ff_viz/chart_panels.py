@@ -12,13 +12,14 @@ from ff_model.arrays import Floats
 from ff_model.model import Model
 from ff_viz.colours import CHANNEL_COLOURS, ink_on, primitive_colour
 from ff_viz.moment import Course, Moment, segments_of
-from ff_viz.painting import pen, polylines, raster
+from ff_viz.painting import NO_BIAS, pen, polylines, raster
 from ff_viz.qt import Qt, QtCore, QtGui
 
 _STRIP_PIXELS = 20
 _LEAST_SURPRISE = 0.1
 _SURPRISE_COLOUR = "#882255"
 _MOST_LINES = 14
+_UNIT_STEPS = 0.5
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,10 @@ def panels_of(moment: Moment, stamps: Floats, units: Floats) -> list[Panel]:
             )
         ]
     joints = model.joints if model else moment.chain.names if moment.chain else ()
-    for title, of_joints in (("Joints (rad)", True), ("Tracks (m)" if joints else "Channels", False)):
+    for title, of_joints in (
+        ("Joints (rad)", True),
+        ("Tracks (m)" if joints else "Channels", False),
+    ):
         columns = [i for i, name in enumerate(moment.channels) if (name in joints) == of_joints]
         if columns:
             panels.append(_channel_panel(title, moment, planned, columns))
@@ -87,22 +91,31 @@ def _channel_panel(title: str, moment: Moment, planned: Course, columns: list[in
     known = np.concatenate(values)
     known = known[np.isfinite(known)] if np.isfinite(known).any() else np.zeros(1)
     span = (float(np.floor(10 * known.min()) / 10), float(np.floor(10 * known.max() + 1) / 10))
-    title += (", and dashed their prediction" if model else "") + f"; {more} more" * (more > 0)
+    title += (", predictions dashed" if model else "") + f"; {more} more" * (more > 0)
     return Panel(title, 1.3, partial(_draw_lines, lines, span), key, span)
 
 
 def _unit_panel(steps: Floats, units: Floats) -> Panel:
-    # No line is drawn across the time between two programs.
-    breaks = 1 + np.flatnonzero(np.abs(np.diff(steps)) > 5)
-    steps, units = (np.insert(each, breaks, np.nan, axis=0) for each in (steps, units))
-    lines = [(steps, unit, c, False) for unit, c in zip(units.T, cycle(CHANNEL_COLOURS))]
-    return Panel("The CPG's units", 0.9, partial(_draw_lines, lines, (0, 1)), span=(0, 1))
+    grid = np.arange(steps.min(), steps.max() + 1e-6, _UNIT_STEPS)
+    latest = np.searchsorted(steps, grid + 1e-6).clip(1, len(steps)) - 1
+    # Nothing is drawn for the time between two programs.
+    shades = np.where((grid - steps[latest] < 2)[:, None], 2 * units[latest] - 1, np.nan)
+
+    def draw(painter: Any, box: Any, axis: Axis) -> None:
+        painter.fillRect(box, QtGui.QColor(*NO_BIAS))
+        width = axis.pitch * _UNIT_STEPS * len(grid)
+        area = QtCore.QRectF(float(axis.at(grid[0])), box.top(), width, box.height())
+        painter.drawImage(area, raster(shades))
+
+    return Panel("The CPG's units, then its controller's (black is 1, white 0)", 0.9, draw)
 
 
-def _draw_bias(model: Model, course: Course, first: int, painter: Any, box: Any, axis: Axis) -> None:
+def _draw_bias(
+    model: Model, course: Course, first: int, painter: Any, box: Any, axis: Axis
+) -> None:
     steps, units = course.bias.shape
     left, top = axis.at(first - 1), box.top() + _STRIP_PIXELS
-    painter.fillRect(box, QtGui.QColor("#EAF0F7"))
+    painter.fillRect(box, QtGui.QColor(*NO_BIAS))
     area = QtCore.QRectF(left, top, steps * axis.pitch, box.bottom() - top)
     painter.drawImage(area, raster(course.bias))
     painter.setPen(pen("#C4CCD6"))
@@ -114,7 +127,9 @@ def _draw_bias(model: Model, course: Course, first: int, painter: Any, box: Any,
         painter.fillRect(strip, QtGui.QColor(colour))
         painter.setPen(pen(ink_on(colour)))
         shown, name = strip.intersected(box), model.primitives.names[primitive]
-        name = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, int(shown.width()))
+        name = painter.fontMetrics().elidedText(
+            name, Qt.TextElideMode.ElideRight, int(shown.width())
+        )
         painter.drawText(shown, Qt.AlignmentFlag.AlignCenter, name.removeprefix("…"))
 
 

@@ -24,7 +24,9 @@ _EYES = np.array(
 )
 # Ottosson's Oklab, in which equal distances look equally different.
 _TO_CONES = np.array([[0.4122, 0.5363, 0.0514], [0.2119, 0.6807, 0.1074], [0.0883, 0.2817, 0.63]])
-_TO_OKLAB = np.array([[0.2105, 0.7936, -0.0041], [1.978, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]])
+_TO_OKLAB = np.array(
+    [[0.2105, 0.7936, -0.0041], [1.978, -2.4286, 0.4506], [0.0259, 0.7828, -0.8087]]
+)
 
 CHANNEL_COLOURS = ("#332288", "#AA4499", "#117733", "#999933", "#882255", "#44AA99", "#555555")
 """For lines that are channels, and not primitives. From Paul Tol's muted scheme."""

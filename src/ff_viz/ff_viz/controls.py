@@ -84,7 +84,9 @@ class LessonTab(Widget):
         self.end.setEnabled(self._actions.teaching)
 
     def _start(self) -> None:
-        self._actions.start_lesson(self.name.text(), Path(self.folder.text()), self.held.isChecked())
+        self._actions.start_lesson(
+            self.name.text(), Path(self.folder.text()), self.held.isChecked()
+        )
         self.held.setChecked(False)
 
 
@@ -160,7 +162,9 @@ class RecallTab(Widget):
         form = QtWidgets.QFormLayout(self)
         form.addRow(self.paper)
         form.addRow("k_top", self.k_top)
-        form.addRow(label("In the paper's rule, a high k_top follows the plan, a low one the senses."))
+        form.addRow(
+            label("In the paper's rule, a high k_top follows the plan, a low one the senses.")
+        )
 
     def refresh(self, _: ArmState) -> None:
         """Show what the node has, whenever that changes."""

@@ -1,59 +1,66 @@
-"""Motion over time, drawn as in Figure 6 of Tani's paper: the PB, the joints, the senses."""
+"""Motion over time, drawn as in Figure 6 of Tani's paper, and the learning curve."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate, cycle
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ff_model.model import Model
 from ff_model.recording import Recording
 from ff_model.segmentation import Segment
+from ff_model.verdict import GOOD, PAPER_BOUND
+from ff_viz.colours import CHANNEL_COLOURS, ink_on, primitive_colour
 
-# Okabe and Ito's colours, which colour-blind eyes can tell apart.
-_SAFE_COLOURS = (
-    "#E69F00",
-    "#56B4E9",
-    "#009E73",
-    "#F0E442",
-    "#0072B2",
-    "#D55E00",
-    "#CC79A7",
-    "#999999",
-)
-_MOST_IN_LEGEND = 8
-_MOST_LABELS = 40
+__all__ = ["Timeline", "draw_curve", "draw_timeline", "primitive_colour", "shortened"]
+
+_MOST_IN_LEGEND = 7
+_LETTERS_ACROSS = 85
+_LONGEST_NAME = 18
 
 
 @dataclass(frozen=True)
 class Timeline:
-    """A motion, and the primitives that it was cut into or made from."""
+    """A motion, and the primitives that it was cut into or made from.
+
+    `behaviours` names the one in force at each step, if that changes.
+    """
 
     recording: Recording
     segments: Sequence[Segment]
+    behaviours: Sequence[str] = ()
+
+    @classmethod
+    def generated(cls, model: Model, name: str) -> "Timeline":
+        """A behaviour's closed-loop rollout."""
+        plan = model.plan(name)
+        ends = accumulate(chunk.duration for chunk in plan)
+        segments = [Segment(e - steps, e, p) for (p, steps), e in zip(plan, ends, strict=True)]
+        return cls(model.generate(name), segments)
 
 
-def primitive_colour(primitive: int) -> str:
-    """The colour of a primitive in every view."""
-    return _SAFE_COLOURS[primitive % len(_SAFE_COLOURS)]
-
-
-def draw_timeline(model: Model, timeline: Timeline) -> Figure:
-    """The PB above the joints above the other channels, with the cuts as dotted lines."""
+def draw_timeline(model: Model, timeline: Timeline, taught: Recording | None = None) -> Figure:
+    """The PB above the joints above the other channels. What was `taught` lies pale beneath."""
     recording = timeline.recording
     senses = [name for name in model.channels if name not in model.joints]
     groups = {"joints": list(model.joints), "tracks" if model.joints else "channels": senses}
     groups = {label: names for label, names in groups.items() if names}
-    figure = Figure(figsize=(9, 1.5 + 1.5 * len(groups)), layout="constrained")
+    height = 1.4 + 1.3 * len(groups)
+    # Fixed margins: a layout engine would double the time that a report takes.
+    margins = {"left": 0.08, "right": 0.84, "top": 0.99, "bottom": 0.48 / height, "hspace": 0.12}
+    figure = Figure(figsize=(10, height))
     strip, raster, *panels = figure.subplots(
-        2 + len(groups), sharex=True, height_ratios=[0.22, 0.6, *[1] * len(groups)]
+        2 + len(groups), height_ratios=[0.22, 0.5, *[1] * len(groups)], gridspec_kw=margins
     )
     _draw_primitives(strip, raster, model, timeline)
     for panel, (label, names) in zip(panels, groups.items(), strict=True):
-        panel.set_prop_cycle(color=colormaps["Dark2"](np.arange(8)))
-        lines = panel.plot(recording.times, recording.select(names).values, linewidth=1.4)
+        lines = []
+        for name, colour in zip(names, cycle(CHANNEL_COLOURS)):
+            if taught is not None:
+                panel.plot(taught.times, taught.select([name]).values, colour, lw=4.5, alpha=0.25)
+            lines += panel.plot(recording.times, recording.select([name]).values, colour, lw=1.2)
         cuts = [segment.start / model.rate for segment in timeline.segments[1:]]
         panel.vlines(
             cuts, 0, 1, "0.4", "dotted", linewidth=0.8, transform=panel.get_xaxis_transform()
@@ -61,28 +68,60 @@ def draw_timeline(model: Model, timeline: Timeline) -> Figure:
         panel.set_ylabel(label)
         panel.spines[["top", "right"]].set_visible(False)
         if len(names) <= _MOST_IN_LEGEND:
+            short = [shortened(name, _LONGEST_NAME) for name in names]
             legend = panel.legend(
-                lines, names, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False
+                lines, short, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize=8
             )
             for text in legend.get_texts():
-                text.set(parse_math=False, fontsize="small")
-    panels[-1].set(xlabel="seconds", xlim=(0, recording.times[-1]))
+                text.set_parse_math(False)
+    for panel in (strip, raster, *panels):
+        panel.set_xlim(0, recording.times[-1])
+    for panel in (strip, raster, *panels[:-1]):
+        panel.set_xticks([])
+    panels[-1].set_xlabel("seconds")
+    return figure
+
+
+def draw_curve(model: Model) -> Figure:
+    """The lower level's error over its training, beside each behaviour's through both levels."""
+    figure = Figure(figsize=(10, 2.8), layout="constrained")
+    curve, final = figure.subplots(1, 2, sharey=True, width_ratios=[5, 1])
+    curve.semilogy(np.linspace(0, 100, len(model.curve) + 1)[1:], model.curve, CHANNEL_COLOURS[0])
+    curve.set(xlabel="% of the lower level's training", ylabel="mean squared error", xlim=(0, 100))
+    errors = [behaviour.error for behaviour in model.behaviours.values()]
+    final.plot(np.linspace(-1, 1, len(errors) + 2)[1:-1], errors, "o", color=CHANNEL_COLOURS[0])
+    final.set(xticks=[], xlim=(-1, 1), xlabel="each behaviour,\nthrough both levels")
+    for bound, words in ((GOOD, "good below this"), (PAPER_BOUND, "the paper's bound")):
+        curve.annotate(words, (99, bound), ha="right", va="bottom", color="0.35")
+        for panel in (curve, final):
+            panel.axhline(bound, color="0.5", linestyle="dashed", linewidth=0.8)
+            panel.spines[["top", "right"]].set_visible(False)
     return figure
 
 
 def _draw_primitives(strip: Axes, raster: Axes, model: Model, timeline: Timeline) -> None:
-    width = model.primitives.codes.shape[1]
-    bias = np.zeros((width, len(timeline.recording.values) - 1))
+    width, steps = model.primitives.codes.shape[1], len(timeline.recording.values) - 1
+    bias = np.zeros((width, steps))
     for segment in timeline.segments:
         start, end = segment.start / model.rate, segment.end / model.rate
         bias[:, segment.start : segment.end] = model.primitives.codes[segment.primitive, :, None]
-        strip.axvspan(start, end, facecolor=primitive_colour(segment.primitive), edgecolor="white")
-        if len(timeline.segments) <= _MOST_LABELS:
-            name = model.primitives.names[segment.primitive]
-            strip.text((start + end) / 2, 0.45, name, ha="center", va="center", parse_math=False)
+        colour, room = (
+            primitive_colour(segment.primitive),
+            _LETTERS_ACROSS * segment.duration // steps,
+        )
+        strip.axvspan(start, end, facecolor=colour, edgecolor="white")
+        if room >= 2:
+            name = shortened(model.primitives.names[segment.primitive], max(3, room))
+            style = {"ha": "center", "va": "center", "color": ink_on(colour)}
+            strip.text((start + end) / 2, 0.45, name, style, parse_math=False)
     strip.set_axis_off()
     extent = (0, timeline.recording.times[-1], width + 0.5, 0.5)
     raster.imshow(
-        bias, "gray_r", vmin=-1, vmax=1, aspect="auto", extent=extent, interpolation="nearest"
+        bias, "gray_r", vmin=-1, vmax=1, aspect="auto", extent=extent, interpolation="none"
     )
-    raster.set(ylabel="PB", yticks=range(1, width + 1))
+    raster.set(ylabel="PB", yticks=[])
+
+
+def shortened(name: str, letters: int) -> str:
+    """A name that ends in an ellipsis if it has more letters."""
+    return name if len(name) <= letters else name[: letters - 1] + "…"

@@ -21,7 +21,10 @@ class Foresight:
         self.model, self.known = model, Repertoire.of(model)
         self._states = self.known.states[:, : len(model.channels)]
         bias = np.vstack([schedule.bias for schedule in self.known.schedules])
-        self._all = Course("", model.scaling.unscale(self._states), self.known.primitive, bias)
+        values = model.scaling.unscale(self._states)
+        # The lower level does not know where a motor program goes.
+        values[np.isin(self.known.primitive, list(model.programs))] = np.nan
+        self._all = Course("", values, self.known.primitive, bias)
 
     def future(self, plan: TopDown, cursor: int) -> Course:
         """A row for each period from now, up to the end of the behaviour or of the plan."""
@@ -37,6 +40,14 @@ class Foresight:
             # A plan reaches only a little ahead. The rest of its behaviour follows.
             course = self._all.take(np.append(places[:-1], self._rest(places[-1])))
         return course.take(np.arange(0, len(course.primitive), plan.speed).astype(int))
+
+    def after_program(self, behaviour: str, join: int, done: float) -> Course:
+        """The future once this share is `done` of the motor program at a behaviour's step."""
+        places = self.known.places(behaviour)[join:]
+        if len(places):
+            steps = self.model.primitives.durations[self.known.primitive[places[0]]]
+            places = places[round(steps * np.clip(done, 0, 1)) :]
+        return self._all.take(places)
 
     def rivals(self, measured: Floats, entries: Integers, besides: str) -> list[Course]:
         """Other behaviours, from where each is most like the recent past, the likeliest first.

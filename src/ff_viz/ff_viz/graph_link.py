@@ -43,7 +43,7 @@ class GraphLink:
         self.client.watch(String, "rig", qos.LATCHED)
         self.client.watch(Tracks, "tracks", qos.NEWEST)
         node = self.client.node
-        node.create_subscription(ProgramState, "cpg/state", self._programs.append, qos.SENSOR)
+        node.create_subscription(ProgramState, "cpg/state", self._on_program, qos.SENSOR)
         node.create_subscription(DiagnosticArray, diagnostics.TOPIC, self._on_health, qos.SENSOR)
         CameraListener(node, self._on_image)
         self._thread = threading.Thread(target=self._work, name="monitor", daemon=True)
@@ -70,9 +70,11 @@ class GraphLink:
         """The driver's last state, which is empty before the first."""
         return self.client.latest.get("arm/state") or ArmState()
 
-    def program_units(self, since: float) -> tuple[Floats, Floats]:
+    def program_units(self, since: float, until: float) -> tuple[Floats, Floats]:
         """The stamps, and the (stamps, units) states, of the latest motor program."""
-        states = [state for state in self._programs.copy() if seconds(state.header.stamp) > since]
+        states = [
+            state for state in self._programs.copy() if since < seconds(state.header.stamp) < until
+        ]
         states = [state for state in states if len(state.units) == len(states[-1].units)]
         stamps = np.array([seconds(state.header.stamp) for state in states])
         return stamps, np.array([state.units for state in states])
@@ -89,6 +91,13 @@ class GraphLink:
 
     def _on_image(self, _: str, image: Any) -> None:
         self.image = image
+
+    def _on_program(self, state: ProgramState) -> None:
+        if self._programs and seconds(state.header.stamp) < seconds(
+            self._programs[-1].header.stamp
+        ):
+            self._programs.clear()
+        self._programs.append(state)
 
     def _on_health(self, report: DiagnosticArray) -> None:
         for status in report.status:

@@ -68,8 +68,10 @@ def _line(moment: Moment, course: Course, width: float, alpha: float = 1.0) -> I
 def _plan(moment: Moment, course: Course) -> Iterator[Marker]:
     """A bead for each step, so that the future differs from the past by more than colour."""
     path = moment.hand_path(course)
-    if moment.model is None or not len(path) or not np.isfinite(path).all():
+    known = np.flatnonzero(np.isfinite(path).all(axis=1))
+    if moment.model is None or not len(known):
         return
+    path, course = path[known], course.take(known)
     beads = _marker(Marker.SPHERE_LIST, (0, 0, 0), [0.006] * 3, _WHITE)
     yield _through(beads, path, course.primitive.tolist())
     for start, end, primitive in list(segments_of(course.primitive))[:_MOST_LABELS]:
@@ -125,9 +127,7 @@ def _text(text: str, place: Any, colour: Sequence[float], size: float = 1.0) -> 
 def _marker(
     kind: int, place: Any, size: Sequence[float], colour: Sequence[float], alpha: float = 1.0
 ) -> Marker:
-    """Its stamp is 0, which rviz takes for the latest time on any clock."""
     marker = Marker(type=kind, color=_rgba(colour, alpha))
-    marker.header.frame_id = TABLE
     marker.pose.position = Point(**dict(zip("xyz", map(float, place), strict=True)))
     marker.scale = Vector3(**dict(zip("xyz", map(float, size), strict=True)))
     return marker

@@ -8,8 +8,9 @@ from visualization_msgs.msg import Marker, MarkerArray
 from ff_description.scene import Scene
 from ff_interfaces.msg import Tracks
 from ff_ros import qos
+from ff_ros.channels import TABLE
 from ff_ros.diagnostics import Health
-from ff_ros.startup import declare_positive, run_node
+from ff_ros.startup import declare, declare_positive, run_node
 from ff_ros.waiting import steady_timer
 from ff_viz.markers import draw_markers
 from ff_viz.thoughts import Thoughts
@@ -23,6 +24,7 @@ class Markers(Node):
     def __init__(self) -> None:
         super().__init__("markers")
         self._past = declare_positive(self, "past", 6.0, "Seconds of the past to draw, up to 60.")
+        self._frame = declare(self, "frame", TABLE, "The frame of the arm's base.")
         self._scene, self._thoughts, self._tracks = Scene.load(), Thoughts(self), Tracks()
         self._shown = set[tuple[str, int]]()
         self._markers = self.create_publisher(MarkerArray, "markers", qos.PICTURES)
@@ -43,8 +45,9 @@ class Markers(Node):
         drawn = {(marker.ns, marker.id) for marker in markers}
         # A viewer may miss a message, so whatever was ever shown is deleted again each time.
         gone = [Marker(ns=ns, id=n, action=Marker.DELETE) for ns, n in sorted(self._shown - drawn)]
-        for marker in gone:
-            marker.header = markers[0].header
+        # Stamps stay 0, which rviz takes for the latest time on any clock.
+        for marker in markers + gone:
+            marker.header.frame_id = self._frame
         self._shown |= drawn
         self._markers.publish(MarkerArray(markers=markers + gone))
 

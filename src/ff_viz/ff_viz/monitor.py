@@ -124,8 +124,8 @@ class Monitor(Widget):
             self.bias.show_model(model)
         if (state := (thoughts.changes, self.past.value())) != self._drawn:
             self._drawn, moment = state, thoughts.moment(self.past.value())
-            since = moment.step / moment.rate - self.past.value()
-            self.chart.show_moment(moment, *link.program_units(since))
+            now = moment.step / moment.rate
+            self.chart.show_moment(moment, *link.program_units(now - self.past.value(), now + 1))
             self.view.show_moment(moment)
             limp = link.arm.mode == ArmState.TEACHING
             self.headline.setText("The arm is limp. " * limp + moment.headline)
@@ -151,7 +151,9 @@ class Monitor(Widget):
         if (troubles := self.link.troubles()) is None:
             _tell(self.health, "No node is heard.", alarming=True)
         else:
-            words = f"Arm: {arm.mode or 'not ready'}. {'; '.join(troubles) or 'Every node is well'}."
+            words = (
+                f"Arm: {arm.mode or 'not ready'}. {'; '.join(troubles) or 'Every node is well'}."
+            )
             _tell(self.health, words, bool(troubles))
         self._hint.setText(_KEY + _MOUSE * (arm.arm in SIMULATORS))
         if (rig := self.link.client.latest.get("rig")) is not self._rig and rig is not None:

@@ -8,7 +8,7 @@ import numpy as np
 from ff_model.arrays import Floats
 from ff_viz.qt import Qt, QtCore, QtGui
 
-_NO_BIAS = (234, 240, 247)
+NO_BIAS = (234, 240, 247)
 
 
 def pen(colour: Any, width: float = 1.0, dashed: bool = False) -> Any:
@@ -30,6 +30,8 @@ def polylines(x: Floats, y: Floats) -> Iterator[Any]:
 def raster(bias: Floats) -> Any:
     """A pixel for each of (steps, units): black for 1, white for -1, and pale blue for NaN."""
     grey = 127.5 * (1 - np.nan_to_num(bias.T).clip(-1, 1))
-    pixels = np.where(np.isnan(bias.T)[..., None], _NO_BIAS, grey[..., None])
+    pixels = np.where(np.isnan(bias.T)[..., None], NO_BIAS, grey[..., None])
     layout = QtGui.QImage.Format.Format_RGB888
-    return QtGui.QImage(pixels.astype(np.uint8).tobytes(), *bias.shape, 3 * len(bias), layout).copy()
+    return QtGui.QImage(
+        pixels.astype(np.uint8).tobytes(), *bias.shape, 3 * len(bias), layout
+    ).copy()

@@ -2,37 +2,95 @@
 
 import base64
 import io
+import re
+import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import jinja2
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
 
+from ff_model.errors import InputError
 from ff_model.files import write_atomically
+from ff_model.lesson import typical
 from ff_model.model import Model
-from ff_viz.figures import Timeline, draw_timeline, primitive_colour
+from ff_model.verdict import GOOD, PAPER_BOUND, grade, verdict
+from ff_viz import sketches
+from ff_viz.colours import ink_on, primitive_colour
+from ff_viz.figures import Timeline, draw_curve, draw_timeline, shortened
+from ff_viz.pb_map import draw_pb_map
+
+_LETTERS_ON_MAP = 10
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
 def write_report(
     path: Path,
     model: Model,
-    sections: Mapping[str, Sequence[Timeline]],
+    sections: Mapping[str, Sequence[Timeline]] | None = None,
     summary: Sequence[str] = (),
+    animated: Timeline | None = None,
 ) -> None:
-    """Write the model's behaviours, and a figure of each timeline under its section's title."""
-    environment = jinja2.Environment(loader=jinja2.PackageLoader("ff_viz", "."), autoescape=True)
+    """Write all about a model, and a figure of each further timeline under its section's title.
+
+    Raises InputError rather than replace a file that is not a page.
+    """
+    _require_replaceable(path)
+    loader = jinja2.PackageLoader("ff_viz", ".")
+    environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
+    plane = sketches.Plane(model, np.vstack([lesson.bridged for lesson in model.lessons]))
+    colours = list(map(primitive_colour, range(len(model.primitives.names))))
     page = environment.get_template("report.html").render(
         model=model,
+        names=model.primitives.names,
+        colours=colours,
+        inks=list(map(ink_on, colours)),
         summary=summary,
-        colour=primitive_colour,
+        bounds=(GOOD, PAPER_BOUND),
+        verdicts={n: (grade(b.error), verdict(model, n)) for n, b in model.behaviours.items()},
+        plane=plane,
+        cards=sketches.cards(model, plane),
+        graph=sketches.succession(model),
+        film=sketches.film(model, animated) if animated else None,
+        longest=max(len(lesson.values) - 1 for lesson in model.lessons),
+        motions={name: _picture(_compare(model, name)) for name in model.behaviours},
+        pb_map=_picture(_map(model)),
+        curve=_picture(draw_curve(model)) if len(model.curve) else None,
         sections={
-            title: [(timeline.recording.name, _picture(model, timeline)) for timeline in timelines]
-            for title, timelines in sections.items()
+            title: [(run.recording.name, _picture(draw_timeline(model, run))) for run in runs]
+            for title, runs in (sections or {}).items()
         },
     )
-    write_atomically(path, page.encode())
+    write_atomically(path, page.encode(errors="replace"))
 
 
-def _picture(model: Model, timeline: Timeline) -> str:
-    image = io.BytesIO()
-    draw_timeline(model, timeline).savefig(image, format="png", dpi=110)
-    return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
+def _require_replaceable(path: Path) -> None:
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: name a file in a folder that exists.")
+    if path.exists() and path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{path} exists, and is not an HTML page. Choose another name.")
+
+
+def _compare(model: Model, name: str) -> Figure:
+    lesson = typical(model.lessons).get(name)
+    taught = model.unscaled(name, lesson.values) if lesson else None
+    return draw_timeline(model, Timeline.generated(model, name), taught)
+
+
+def _map(model: Model) -> Figure:
+    names = tuple(shortened(name, _LETTERS_ON_MAP) for name in model.primitives.names)
+    return draw_pb_map(replace(model, primitives=replace(model.primitives, names=names)))
+
+
+def _picture(figure: Figure) -> str:
+    """Its text is left to the browser, which has fonts for every script."""
+    drawing = io.StringIO()
+    settings = {"svg.fonttype": "none", "svg.hashsalt": "ffmodel"}
+    with matplotlib.rc_context(settings), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        figure.savefig(drawing, format="svg", metadata={"Date": None})
+    svg = _NOT_IN_XML.sub(" ", drawing.getvalue()).encode(errors="replace")
+    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()

@@ -15,7 +15,9 @@ class MonitorPlugin(Plugin):
         self.setObjectName("MonitorPlugin")
         self._monitor = Monitor(context.node.get_namespace())
         if context.serial_number() > 1:
-            self._monitor.setWindowTitle(f"{self._monitor.windowTitle()} ({context.serial_number()})")
+            self._monitor.setWindowTitle(
+                f"{self._monitor.windowTitle()} ({context.serial_number()})"
+            )
         context.add_widget(self._monitor)
 
     def shutdown_plugin(self) -> None:

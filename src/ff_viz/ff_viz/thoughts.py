@@ -41,13 +41,14 @@ class Thoughts:
         self._lock = threading.Lock()
         self._foresight: Foresight | None = None
         self._chain: Chain | None = None
-        self._choice, self._digest, self._dry_run = ModelChoice(), "", Rollout()
+        self._offered: Path | None = None
+        self._digest, self._dry_run = "", Rollout()
         self._forget(())
         node.create_subscription(ModelChoice, "_model", self._on_choice, qos.LATCHED)
+        node.create_subscription(Evidence, "pb/bottom_up", self._on_evidence, qos.SENSOR)
         for kind, topic, hear, profile in (
             (SensoryMotor, "sensory_motor", self._on_state, qos.SENSOR),
             (SensoryMotor, "prediction", self._on_prediction, qos.SENSOR),
-            (Evidence, "pb/bottom_up", self._on_evidence, qos.SENSOR),
             (Plan, "pb/top_down", self._on_plan, qos.SENSOR),
             (ParametricBias, "pb", self._on_bias, qos.SENSOR),
             (Rollout, "rollout", self._on_rollout, qos.LATCHED),
@@ -64,15 +65,22 @@ class Thoughts:
             past = (recalled, intended, self._surprise[rows], recalled.take(slice(0)))
             moment = Moment(self.model, self._channels, self._rate, self._step, *past)
             now, evidence, foresight = self._bias, self._evidence, self._foresight
+            call = self._asked.program
             plan, chain, preview = self._running_plan(), self._chain, self._preview()
+        moment = replace(moment, chain=chain, preview=preview, performing=evidence.lease != 0)
         if foresight is None:
-            return replace(moment, chain=chain)
-        if plan is not None:
-            future = foresight.future(plan, evidence.cursor if evidence.run == plan.run else plan.join)
-            rivals = foresight.rivals(recalled.values, np.array(evidence.entries, int), now.behaviour)
-            moment = replace(moment, future=future, rivals=rivals if now.behaviour else [])
-        names = {"primitive": now.primitive, "behaviour": now.behaviour, "bias": list(now.bias)}
-        return replace(moment, performing=evidence.lease != 0, preview=preview, chain=chain, **names)
+            return moment
+        future, rivals = moment.future, []
+        if plan is not None and plan.places[-1] < 0 and now.behaviour in foresight.known.names:
+            done = (moment.step / moment.rate - call.start) / max(call.end - call.start, 1e-9)
+            future = foresight.after_program(now.behaviour, plan.join, done * bool(call.path))
+        elif plan is not None:
+            future = foresight.future(plan, _cursor(plan, evidence))
+            if now.behaviour:
+                entries = np.array(evidence.entries, int)
+                rivals = foresight.rivals(recalled.values, entries, now.behaviour)
+        moment = replace(moment, future=future, rivals=rivals, bias=list(now.bias))
+        return replace(moment, primitive=now.primitive, behaviour=now.behaviour)
 
     def _locked(self, hear: Callable[[Any], None]) -> Callable[[Any], None]:
         def locked(message: Any) -> None:
@@ -89,7 +97,7 @@ class Thoughts:
         shape = (self._spare + 1, len(channels), model.primitives.codes.shape[1] if model else 0)
         self._recalled, self._intended = Course.unknown(*shape), Course.unknown(*shape)
         self._surprise, self._steps = np.full(shape[0], np.nan), np.full(shape[0], -1)
-        self._step, self._lease = 0, 0
+        self._step, self._asked = 0, Plan()
         self._bias, self._evidence = ParametricBias(), Evidence()
         self._plan: TopDown | None = None
 
@@ -102,11 +110,15 @@ class Thoughts:
         return row
 
     def _on_choice(self, choice: ModelChoice) -> None:
-        if choice.chosen_ns < self._choice.chosen_ns or choice == self._choice:
-            return
-        self._choice, foresight = choice, None
+        self._offered = Path(choice.path)
+        if self.model is None:
+            self._read_model()
+
+    def _read_model(self) -> None:
+        """The file that was last announced, once."""
+        path, self._offered, foresight = self._offered, None, None
         try:
-            foresight, self.fault = Foresight(model_file.load(Path(choice.path))), ""
+            foresight, self.fault = Foresight(model_file.load(path)) if path else None, ""
         except InputError as error:
             self.fault = f"The graph's model cannot be read here. {error}"
         with self._lock:
@@ -114,6 +126,19 @@ class Thoughts:
             self._digest = model_file.digest(self.model) if self.model else ""
             self._forget(self.model.channels if self.model else ())
             self.changes += 1
+
+    def _on_evidence(self, message: Evidence) -> None:
+        """The digest tells which model the graph has, even after it was started anew."""
+        if message.model_digest == self._digest:
+            with self._lock:
+                self._remember(message)
+        elif self._offered and message.model_digest:
+            self._read_model()
+        elif self.model and not message.model_digest:
+            self._offered = None
+            self._read_model()
+        elif self.model:
+            self.fault = "The model's file has changed since the graph read it. Load it again."
 
     def _on_state(self, state: SensoryMotor) -> None:
         channels = tuple(state.channels)
@@ -132,27 +157,23 @@ class Thoughts:
     def _on_plan(self, plan: Plan) -> None:
         if self._foresight is not None and plan.model_digest == self._digest:
             self._plan = read_plan(plan, self._foresight.model, self._foresight.known)
-            self._lease = plan.lease
+            self._asked = plan
         if plan.lease:
             self._dry_run = Rollout()
 
     def _running_plan(self) -> TopDown | None:
-        return self._plan if self._lease == self._evidence.lease != 0 else None
+        return self._plan if self._asked.lease == self._evidence.lease != 0 else None
 
-    def _on_evidence(self, message: Evidence) -> None:
-        if self.model is None:
-            return
-        if message.model_digest != self._digest:
-            self.fault = "The model's file has changed since the graph read it. Load it again."
-            return
-        if (evidence := read_evidence(message, self.model)) is None:
+    def _remember(self, message: Evidence) -> None:
+        if self.model is None or (evidence := read_evidence(message, self.model)) is None:
             return
         self._evidence, self.fault, row = message, "", self._row(message.step)
         self._surprise[row] = evidence.surprise
         self._recalled.primitive[row] = evidence.recalled.primitive
         self._recalled.bias[row] = self.model.primitives.codes[evidence.recalled.primitive]
-        if (plan := self._running_plan()) is not None and plan.run == evidence.run:
-            at = np.clip(evidence.cursor - evidence.moving - plan.first, 0, len(plan.places) - 1)
+        if (plan := self._running_plan()) is not None:
+            at = _cursor(plan, message) - evidence.moving * (plan.run == evidence.run) - plan.first
+            at = min(max(0, at), len(plan.places) - 1)
             self._intended.primitive[row] = plan.schedule.primitive[at]
             self._intended.bias[row] = plan.schedule.bias[at]
             # The paper's rule rewrites the recent past at every step.
@@ -183,3 +204,8 @@ class Thoughts:
             return None
         values = np.reshape(rollout.values, (-1, len(model.channels)))
         return Course(rollout.behaviour, values, primitive, model.primitives.codes[primitive])
+
+
+def _cursor(plan: TopDown, evidence: Evidence) -> int:
+    """The lower level reports no run while it has yet to join, or a motor program has the arm."""
+    return int(evidence.cursor) if evidence.run == plan.run else plan.join
