@@ -5,7 +5,7 @@ PYTHON ?= python3
 SOURCES := $(foreach setup,$(wildcard src/*/setup.cfg),$(dir $(setup))$(word 2,$(subst /, ,$(setup))))
 # Python files are used in place. A change to any of these needs a new install.
 INSTALLED := pyproject.toml constraints.txt packaging/CMakeLists.txt packaging/node.in \
-	$(wildcard src/*/setup.cfg src/ff_interfaces/*.txt src/ff_interfaces/*/* urdf/* launch/*.py launch/config/*)
+	$(wildcard src/*/setup.cfg src/ff_interfaces/*.txt src/ff_interfaces/*/* urdf/* launch/*.* launch/config/* src/*/plugin.xml)
 
 .PHONY: demo install tools test lint demo-gazebo test-gazebo test-install
 

@@ -24,5 +24,6 @@ foreach(setup IN LISTS setups)
   endforeach()
 endforeach()
 
+install(FILES "${root}/src/ff_viz/plugin.xml" DESTINATION share/ff_viz)
 install(DIRECTORY "${root}/urdf" DESTINATION share/ff_description)
 install(DIRECTORY "${root}/launch" DESTINATION share/ff_bringup PATTERN __pycache__ EXCLUDE)

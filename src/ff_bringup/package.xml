@@ -10,17 +10,21 @@
   <exec_depend>cpg_controller</exec_depend>
   <exec_depend>ff_description</exec_depend>
   <exec_depend>ff_experiments</exec_depend>
+  <exec_depend>ff_interfaces</exec_depend>
   <exec_depend>ff_model</exec_depend>
   <exec_depend>ff_model_node</exec_depend>
   <exec_depend>ff_ros</exec_depend>
   <exec_depend>ff_teaching</exec_depend>
+  <exec_depend>ff_viz</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
+  <exec_depend>robot_state_publisher</exec_depend>
   <exec_depend>ros2launch</exec_depend>
+  <exec_depend>rviz2</exec_depend>
   <exec_depend>vision_tracker</exec_depend>
-  <test_depend>ff_interfaces</test_depend>
+  <test_depend>diagnostic_msgs</test_depend>
   <test_depend>launch_testing</test_depend>
   <test_depend>python3-numpy</test_depend>
   <test_depend>python3-opencv</test_depend>
@@ -33,6 +37,7 @@
   <test_depend>std_msgs</test_depend>
   <test_depend>std_srvs</test_depend>
   <test_depend>trajectory_msgs</test_depend>
+  <test_depend>visualization_msgs</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

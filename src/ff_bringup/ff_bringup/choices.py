@@ -32,6 +32,9 @@ class Choices:
     record: str = _offer("", "A new bag for the whole run, or true for one named by the date.")
     network: bool = _offer(False, "Let other hosts see and command the graph.")
     headless: bool = _offer(False, "Do not open Gazebo's window.")
+    gui: bool = _offer(False, "Open the monitor.")
+    rviz: bool = _offer(False, "Open rviz, with the arm, the markers and the camera.")
+    markers: bool = _offer(False, "Publish the markers, for a viewer of your own.")
     only: str = _offer("", "Start only these nodes, separated by commas.")
     without: str = _offer("", "Leave these nodes out, separated by commas.")
     lock_step: bool = False

@@ -3,27 +3,38 @@
 import os
 import re
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from ff_bringup.choices import ARM_FILES, SIMULATORS, Choices
+from ff_bringup.robot_model import RobotModel
 from ff_description.resources import package_prefix, shared_file
 from ff_model.errors import InputError, listing
 from ff_ros import network
 
+# So that two arms in two namespaces do not share one tree of frames.
+_OWN_FRAMES = (("/tf", "tf"), ("/tf_static", "tf_static"))
+
 
 @dataclass(frozen=True)
 class Process:
-    """One node. The graph ends when an `essential` one dies; any other is started again."""
+    """One node. The graph ends when an `essential` one dies; any other is started again.
+
+    A `window` is not: it may be closed, or fail, while the graph goes on.
+    """
 
     package: str
     executable: str
     name: str
     parameters: dict[str, Any] = field(default_factory=dict)
     essential: bool = False
+    window: bool = False
+    arguments: tuple[str, ...] = ()
+    remappings: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -50,7 +61,8 @@ def describe(choices: Choices) -> Graph:
         shared = os.environ.get("GZ_PARTITION") or f"ffmodel{os.environ.get('ROS_DOMAIN_ID', '0')}"
         partition = shared + namespace.rstrip("/").replace("/", "_")
         environment |= {"GZ_IP": "127.0.0.1", "GZ_PARTITION": partition}
-    return Graph(_select(_processes(choices), choices), namespace, files, environment)
+    processes = _processes(choices) + _viewers(choices, files)
+    return Graph(_select(processes, choices), namespace, files, environment)
 
 
 def absolute_namespace(name: str) -> str:
@@ -87,17 +99,49 @@ def _processes(choices: Choices) -> list[Process]:
             Process("ff_teaching", "recorder", "run_recorder", {"path": str(path.resolve())})
         )
     if choices.arm == "gazebo":
-        screen = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-        window = _given(window=bool(screen) and not choices.headless)
+        window = _given(window=_has_screen() and not choices.headless)
         processes += [_node("arm_driver", "gazebo", lock_step | window), _bridge()]
     return processes
 
 
+def _viewers(choices: Choices, files: list[Path]) -> list[Process]:
+    if (choices.gui or choices.rviz) and not (_has_screen() or os.environ.get("QT_QPA_PLATFORM")):
+        raise InputError("A window needs a screen, and DISPLAY is not set.")
+    if choices.gui and not any(map(find_spec, ("PySide6", "python_qt_binding"))):
+        raise InputError("The monitor needs Qt. Run `pip install PySide6-Essentials`.")
+    if choices.rviz and not _installed("rviz2"):
+        raise InputError("rviz2 is not installed. Source ROS 2, or use the monitor with gui.")
+    viewers = [Process("ff_viz", "monitor", "monitor", window=True)] if choices.gui else []
+    if not (choices.rviz or choices.markers):
+        return viewers
+    robot, publisher = RobotModel.named_in(files), "robot_state_publisher"
+    viewers.append(_node("ff_viz", "markers", {"frame": robot.root}))
+    # An arm under ros2_control has its own, since its controllers need it.
+    if choices.arm != "ros2_control" and _installed(publisher):
+        described = {"robot_description": robot.text}
+        viewers.append(replace(_node(publisher, publisher, described), remappings=_OWN_FRAMES))
+    if choices.rviz:
+        words = ("-d", str(shared_file("ff_bringup", "launch", "ffmodel.rviz")), "-f", robot.root)
+        rviz = Process("rviz2", "rviz2", "rviz", window=True, arguments=words)
+        viewers.append(replace(rviz, remappings=_OWN_FRAMES))
+    return viewers
+
+
+def _has_screen() -> bool:
+    return bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+
+
+def _installed(package: str) -> bool:
+    try:
+        package_prefix(package)
+    except LookupError:
+        return False
+    return True
+
+
 def _bridge() -> Process:
     parameters = {"config_file": str(_config("gazebo_bridge"))}
-    try:
-        package_prefix("ros_gz_bridge")
-    except LookupError:
+    if not _installed("ros_gz_bridge"):
         return _node("arm_driver", "gazebo_bridge", parameters)
     return Process("ros_gz_bridge", "parameter_bridge", "gazebo_bridge", parameters)
 

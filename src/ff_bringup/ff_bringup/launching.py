@@ -61,9 +61,11 @@ def _node(graph: Graph, process: Process) -> Node:
         exec_name=process.name,
         namespace=graph.namespace,
         parameters=[*map(str, graph.files), *([process.parameters] if process.parameters else [])],
+        arguments=list(process.arguments),
+        remappings=list(process.remappings),
         additional_env=graph.environment,
         output="screen",
-        respawn=not process.essential,
+        respawn=not (process.essential or process.window),
         respawn_delay=RESTART_SECONDS,
         on_exit=on_exit,
     )

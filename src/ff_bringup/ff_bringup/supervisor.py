@@ -32,7 +32,9 @@ class GraphEndedError(RuntimeError):
 
 
 def judge_exit(process: Process, code: int) -> str:
-    """What to say of a node that died and is restarted. Raises if its death ends the graph."""
+    """What to say of a node that has ended. Raises if its death ends the graph."""
+    if process.window:
+        return f"{process.name} has closed. The graph goes on."
     if exits.failed_to_start(code):
         raise GraphEndedError(f"{process.name} could not start.", failed_start=True)
     how = signal.strsignal(-code) if code < 0 else f"exit code {code}"
@@ -73,6 +75,10 @@ class Supervisor:
         if self._failure is not None:
             raise self._failure
 
+    def is_running(self, name: str) -> bool:
+        """Whether a node has been started, and has not been found dead."""
+        return name in self.children and self.children[name].returncode is None
+
     def wait(self) -> None:
         """Block for as long as the graph runs."""
         while not self._stopping.wait(1.0):
@@ -99,8 +105,15 @@ class Supervisor:
             # Quoted, because ROS would read a text such as 1e3 as a number.
             files[-1].write_text(json.dumps(own, indent=1, ensure_ascii=False), "utf-8")
         executable = package_prefix(process.package) / "lib" / process.package / process.executable
-        command = [str(executable), "--ros-args", "-r", f"__node:={process.name}"]
+        command = [
+            str(executable),
+            *process.arguments,
+            "--ros-args",
+            "-r",
+            f"__node:={process.name}",
+        ]
         command += ["-r", f"__ns:={self._graph.namespace}"]
+        command += [word for rule in process.remappings for word in ("-r", ":=".join(rule))]
         command += [word for file in files for word in ("--params-file", str(file))]
         # In a session of its own a child misses the terminal's Ctrl-C, and is stopped in order.
         self.children[process.name] = subprocess.Popen(
@@ -121,7 +134,7 @@ class Supervisor:
                 if process.name not in due:
                     print(judge_exit(process, code), file=sys.stderr, flush=True)
                     due[process.name] = time.monotonic() + RESTART_SECONDS
-                elif time.monotonic() > due[process.name]:
+                elif time.monotonic() > due[process.name] and not process.window:
                     del due[process.name]
                     self._start(process, folder)
 

@@ -24,7 +24,7 @@ _RECALL = ("recall", "k_top")
 
 
 class Actions:
-    """`goal` is the monitor's own running goal, and `recall` higher_rnn's parameters as last read."""
+    """`goal` is the monitor's own running goal. `recall` has higher_rnn's parameters."""
 
     def __init__(self, link: GraphLink) -> None:
         self.goal: Perform.Goal | None = None

@@ -1,5 +1,7 @@
 """The future that a plan implies, and the other behaviours that could take over from here."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from ff_model.arrays import Floats, Integers
@@ -56,7 +58,7 @@ class Foresight:
         """
         misses, firsts = self._misses(measured), self.known.firsts
         if not (entries >= 0).any():
-            nearest = [a + misses[a:b].argmin() for a, b in zip(firsts, firsts[1:], strict=False)]
+            nearest = [a + misses[a:b].argmin() for a, b in pairwise(firsts)]
             entries = np.array([place for place in nearest if misses[place] < _NEAR], int)
         places = sorted(entries[(entries >= 0) & (entries < len(misses))], key=misses.__getitem__)
         named = [(self.known.names[self.known.behaviour[place]], place) for place in places]

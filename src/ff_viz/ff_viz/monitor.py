@@ -56,6 +56,7 @@ class Monitor(Widget):
         self._timer.setTimerType(Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._frame)
         self._timer.start(FRAME_MILLISECONDS)
+        self._frame()
         self.link.start()
 
     def shut_down(self) -> None:

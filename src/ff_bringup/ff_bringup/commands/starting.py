@@ -39,8 +39,10 @@ def _running(chosen: Choices) -> Iterator["Supervisor"]:
     "--out", metavar="DIR", type=options.PATH, help="By default a new folder, ffmodel-demo."
 )
 @options.seed
-def demo(arm: str, out: Path | None, seed: int) -> None:
+@click.option("--gui", is_flag=True, help="Watch it in the monitor, at a pace that you can follow.")
+def demo(arm: str, out: Path | None, seed: int, gui: bool) -> None:
     """Teach, learn and perform in a simulator."""
+    from ff_bringup.pacing import Pace
     from ff_experiments.demo import DemoError, require_room, run_demo
     from ff_ros.client import Client
 
@@ -56,8 +58,16 @@ def demo(arm: str, out: Path | None, seed: int) -> None:
             raise InputError(
                 f"An arm is running in ROS_DOMAIN_ID {os.environ['ROS_DOMAIN_ID']}. Use another."
             )
-        with _running(Choices(arm=arm, lock_step=True, headless=True, seed=seed)) as supervisor:
-            client.check = supervisor.check
+        chosen = Choices(arm=arm, lock_step=True, headless=True, gui=gui, seed=seed)
+        with _running(chosen) as supervisor:
+            pace = Pace(client) if gui else None
+
+            def check() -> None:
+                supervisor.check()
+                if pace is not None and supervisor.is_running("monitor"):
+                    pace.keep()
+
+            client.check = check
             try:
                 click.echo("\n".join(run_demo(client, out, seed)))
             except DemoError as error:

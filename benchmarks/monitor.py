@@ -1,0 +1,91 @@
+"""The monitor on a live graph, and one of its frames against matplotlib's of the same lines.
+
+It paints on the screen if there is one, and else off-screen.
+"""
+
+import os
+import random
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+from benchmarks.timing import race
+from ff_bringup.choices import Choices
+from ff_bringup.graph import describe
+from ff_bringup.supervisor import Supervisor
+from ff_experiments.demo import run_demo
+from ff_ros.client import Client
+from ff_viz.moment import Moment
+
+_SIZE = (1280, 800)
+_WARM_UP_SECONDS, _SECONDS = 10, 30
+
+
+def run() -> dict[str, float]:
+    """Frames a second and the share of a core, while the demo's longest behaviour repeats."""
+    os.environ.setdefault("ROS_DOMAIN_ID", str(random.randint(1, 100)))
+    if not os.environ.get("DISPLAY"):
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    with tempfile.TemporaryDirectory() as folder:
+        with Client() as client, Supervisor(describe(Choices(lock_step=True))):
+            run_demo(client, Path(folder), seed=0)
+        with Supervisor(describe(Choices(model=f"{folder}/model.npz"))):
+            return watch("seq3")
+
+
+def watch(behaviour: str) -> dict[str, float]:
+    """Measure on the graph that is running."""
+    from ff_viz.monitor import Monitor
+    from ff_viz.qt import QtCore, application
+
+    def show_for(seconds: int) -> None:
+        loop = QtCore.QEventLoop()
+        QtCore.QTimer.singleShot(1000 * seconds, loop.quit)
+        loop.exec()
+
+    application()
+    monitor = Monitor()
+    monitor.resize(*_SIZE)
+    monitor.show()
+    monitor.commands.perform(behaviour=behaviour, repeat=99)
+    show_for(_WARM_UP_SECONDS)
+    frames, began, cpu = monitor.chart.frames, time.monotonic(), time.process_time()
+    show_for(_SECONDS)
+    seconds, cpu = time.monotonic() - began, time.process_time() - cpu
+    frames, moment = monitor.chart.frames - frames, monitor.link.thoughts.moment(10)
+    monitor.shut_down()
+    if not moment.performing:
+        raise RuntimeError(f"The arm stopped during the measurement. {monitor.notice.text()}")
+
+    def new_step() -> None:
+        monitor.chart.show_moment(moment, np.empty(0), np.empty(0))
+        monitor.chart.repaint()
+
+    size = monitor.chart.width(), monitor.chart.height()
+    times = race({"step": new_step, "matplotlib": _matplotlib_frame(moment, size)}, rounds=20)
+    return {
+        "frames_per_second": round(frames / seconds, 1),
+        "share_of_a_core": round(cpu / seconds, 2),
+        "new_step_ms": round(1000 * times["step"], 2),
+        "matplotlib_ms": round(1000 * times["matplotlib"], 1),
+        "ratio": round(times["matplotlib"] / times["step"], 1),
+    }
+
+
+def _matplotlib_frame(moment: Moment, size: tuple[int, int]) -> Any:
+    """A redraw of artists that exist already, as rqt_plot does it."""
+    figure = Figure(figsize=(size[0] / 100, size[1] / 100), dpi=100)
+    top_down, bottom_up, joints, tracks, surprise = figure.subplots(5, sharex=True)
+    top_down.imshow(np.vstack([moment.intended.bias, moment.future.bias]).T, aspect="auto")
+    bottom_up.imshow(moment.recalled.bias.T, aspect="auto")
+    predicted = np.vstack([moment.intended.values, moment.future.values])
+    for panel, columns in ((joints, slice(4)), (tracks, slice(4, None))):
+        panel.plot(moment.recalled.values[:, columns])
+        panel.plot(predicted[:, columns], "--")
+    surprise.plot(moment.surprise)
+    return FigureCanvasAgg(figure).draw

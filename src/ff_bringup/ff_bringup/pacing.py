@@ -1,0 +1,35 @@
+"""Slowing a graph in lock step down, so that a person can follow it."""
+
+import time
+
+from ff_interfaces.msg import ArmState
+from ff_ros import qos
+from ff_ros.client import Client
+from ff_ros.messages import seconds
+
+_LESSON_SPEED = 4.0
+_LONGEST_STEP_SECONDS = 0.5
+
+
+class Pace:
+    """The arm performs in real time. Lessons and babbling go a few times faster."""
+
+    def __init__(self, client: Client) -> None:
+        self._client, self._stamp, self._due = client, 0.0, 0.0
+        self._performing = False
+        client.watch(ArmState, "arm/state", qos.LATCHED)
+
+    def keep(self) -> None:
+        """Sleep until the last step is due."""
+        latest = self._client.latest
+        if "pb" not in latest or "arm/state" not in latest:
+            return
+        stamp = seconds(latest["pb"].header.stamp)
+        if stamp != self._stamp:
+            step = min(abs(stamp - self._stamp), _LONGEST_STEP_SECONDS)
+            # A motor program that a behaviour calls takes the arm over from lower_rnn.
+            owner = latest["arm/state"].owner
+            self._performing = owner == "lower_rnn" or (self._performing and owner != "")
+            self._stamp, now = stamp, time.monotonic()
+            self._due = max(now, self._due + step / (1 if self._performing else _LESSON_SPEED))
+            time.sleep(self._due - now)
