@@ -12,7 +12,7 @@ _LONGEST_STEP_SECONDS = 0.5
 
 
 class Pace:
-    """The arm performs in real time. Lessons and babbling go a few times faster."""
+    """The arm performs in real time. Lessons go a few times faster, and the rest is not slowed."""
 
     def __init__(self, client: Client) -> None:
         self._client, self._stamp, self._due = client, 0.0, 0.0
@@ -31,5 +31,7 @@ class Pace:
             owner = latest["arm/state"].owner
             self._performing = owner == "lower_rnn" or (self._performing and owner != "")
             self._stamp, now = stamp, time.monotonic()
-            self._due = max(now, self._due + step / (1 if self._performing else _LESSON_SPEED))
+            teaching = latest["arm/state"].mode == ArmState.TEACHING
+            slowness = 1.0 if self._performing else teaching / _LESSON_SPEED
+            self._due = max(now, self._due + step * slowness)
             time.sleep(self._due - now)

@@ -56,7 +56,7 @@ class Actions:
 
     def cancel(self) -> None:
         """End the monitor's own goal."""
-        self._link.run(lambda: self.goal is None or self._client.cancel_goal(_PATIENCE))
+        self._link.run(self._cancel)
 
     def hold(self, bias: Sequence[float]) -> None:
         """Change the bias of the goal, if that holds one."""
@@ -112,6 +112,10 @@ class Actions:
         self.goal = goal
         self._link.say("")
         handle.get_result_async().add_done_callback(on_result)
+
+    def _cancel(self) -> None:
+        if self.goal is not None:
+            self._client.cancel_goal(_PATIENCE)
 
     def _set(self, parameter: Any) -> None:
         answer = self._call(SetParameters, "higher_rnn/set_parameters", parameters=[parameter])

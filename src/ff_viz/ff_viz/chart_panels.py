@@ -49,7 +49,7 @@ def panels_of(moment: Moment, stamps: Floats, units: Floats) -> list[Panel]:
     """Those for which there is something to show. The last two arguments are the CPG's."""
     model, steps = moment.model, len(moment.surprise)
     ahead = moment.preview or moment.future
-    planned = Course("", *map(np.concatenate, zip(moment.intended[1:], ahead[1:], strict=True)))
+    planned = moment.intended.then(ahead)
     panels = []
     if model is not None:
         panels += [

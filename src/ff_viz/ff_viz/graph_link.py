@@ -2,6 +2,7 @@
 
 import threading
 import time
+import traceback
 from collections import deque
 from collections.abc import Callable
 from typing import Any
@@ -66,6 +67,11 @@ class GraphLink:
         self.notice = words, failed
 
     @property
+    def alive(self) -> bool:
+        """Under rqt, a signal shuts ROS down before the window closes."""
+        return bool(self.client.node.context.ok())
+
+    @property
     def arm(self) -> ArmState:
         """The driver's last state, which is empty before the first."""
         return self.client.latest.get("arm/state") or ArmState()
@@ -105,11 +111,16 @@ class GraphLink:
 
     def _work(self) -> None:
         with self.client:
-            while True:
-                self.client.spin_until(lambda: self._jobs, float("inf"))
-                if (job := self._jobs.popleft()) is None:
-                    return
+            while self.alive:
                 try:
+                    self.client.spin_until(lambda: self._jobs or not self.alive, float("inf"))
+                    if not self.alive or (job := self._jobs.popleft()) is None:
+                        return
                     job()
                 except InputError as error:
                     self.say(str(error), failed=True)
+                except Exception as error:
+                    # The stop button needs this thread, so it outlives any one message.
+                    if self.alive:
+                        traceback.print_exc()
+                        self.say(f"The monitor failed: {error!r}", failed=True)

@@ -30,6 +30,11 @@ class Course(NamedTuple):
         values, bias = (np.full((steps, width), np.nan) for width in (channels, units))
         return cls("", values, np.full(steps, -1), bias)
 
+    def then(self, later: "Course") -> "Course":
+        """Its steps, and then another's."""
+        values, bias = np.vstack([self.values, later.values]), np.vstack([self.bias, later.bias])
+        return Course(self.name, values, np.append(self.primitive, later.primitive), bias)
+
     def take(self, steps: slice | Integers) -> "Course":
         """Some of its steps."""
         return Course(self.name, self.values[steps], self.primitive[steps], self.bias[steps])

@@ -119,6 +119,8 @@ class Monitor(Widget):
 
     def _frame(self) -> None:
         link, thoughts = self.link, self.link.thoughts
+        if not link.alive:
+            return
         if (model := thoughts.model) is not self._model:
             self._model = model
             self.performing.show_model(model)
