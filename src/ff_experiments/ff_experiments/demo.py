@@ -64,8 +64,8 @@ def run_demo(client: Client, out: Path, seed: int) -> list[str]:
         demo.switch()
         demo.tap()
     finally:
-        taught = [Timeline(lesson, demo.model.segment(lesson)) for lesson in lessons]
-        write_report(report, demo.model, {"Performed": demo.runs, "Taught": taught}, demo.summary)
+        switched = next((run for run in demo.runs if len(set(run.behaviours)) > 1), None)
+        write_report(report, demo.model, {"Performed": demo.runs}, demo.summary, switched)
     return [*demo.summary, f"Report: {report}"]
 
 
@@ -160,4 +160,5 @@ class _Demo:
             start, step = step, step + len(list(run))
             if primitive:
                 segments.append(Segment(start, step, model.primitives.index(primitive)))
-        return Timeline(Recording(name, model.rate, model.channels, values), segments)
+        behaviours = [bias.behaviour for bias in biases if bias.behaviour]
+        return Timeline(Recording(name, model.rate, model.channels, values), segments, behaviours)

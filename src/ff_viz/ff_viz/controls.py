@@ -105,7 +105,7 @@ class BiasTab(Widget):
         self._bank = QtWidgets.QHBoxLayout()
         form = QtWidgets.QFormLayout(self)
         form.addRow("Start from", self.code)
-        form.addRow(label("+1\n\n−1"), self._bank)
+        form.addRow("PB, from −1 to +1", self._bank)
         form.addRow(row(self.hold, self.release))
 
     def show_model(self, model: Model | None) -> None:

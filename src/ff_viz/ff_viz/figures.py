@@ -13,8 +13,9 @@ from ff_model.recording import Recording
 from ff_model.segmentation import Segment
 from ff_model.verdict import GOOD, PAPER_BOUND
 from ff_viz.colours import CHANNEL_COLOURS, ink_on, primitive_colour
+from ff_viz.names import shortened
 
-__all__ = ["Timeline", "draw_curve", "draw_timeline", "primitive_colour", "shortened"]
+__all__ = ["Timeline", "draw_curve", "draw_timeline", "primitive_colour"]
 
 _MOST_IN_LEGEND = 7
 _LETTERS_ACROSS = 85
@@ -120,8 +121,3 @@ def _draw_primitives(strip: Axes, raster: Axes, model: Model, timeline: Timeline
         bias, "gray_r", vmin=-1, vmax=1, aspect="auto", extent=extent, interpolation="none"
     )
     raster.set(ylabel="PB", yticks=[])
-
-
-def shortened(name: str, letters: int) -> str:
-    """A name that ends in an ellipsis if it has more letters."""
-    return name if len(name) <= letters else name[: letters - 1] + "…"

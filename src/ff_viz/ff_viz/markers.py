@@ -14,11 +14,12 @@ from ff_model.arrays import Floats
 from ff_ros.channels import TABLE
 from ff_viz.colours import primitive_colour, rgb
 from ff_viz.moment import Course, Moment, segments_of
+from ff_viz.names import shortened
 
 # Metres. The bars and the text stand at the table's far edge, as the shipped layout sees it.
-_BOARD_X, _BARS_Z, _BAR_REACH, _BARS_WIDTH = 0.42, 0.05, 0.035, 0.36
+_BOARD_X, _BARS_Z, _BAR_REACH, _BARS_WIDTH = 0.43, 0.055, 0.035, 0.36
 _TEXT_HEIGHT = 0.016
-_MOST_LABELS = 6
+_MOST_IN_KEY, _KEY_PITCH = 6, 0.06
 _WHITE, _GREY = (1.0, 1.0, 1.0), (0.7, 0.7, 0.7)
 
 
@@ -29,6 +30,7 @@ def draw_markers(moment: Moment, tracks: Tracks, scene: Scene) -> list[Marker]:
         "marks": _marks(moment, tracks, scene),
         "past": _line(moment, moment.recalled, width=0.002),
         "plan": _plan(moment, ahead),
+        "key": _key(moment, ahead),
         "rivals": _rivals(moment),
         "pb": _bars(moment),
         "status": _status(moment),
@@ -69,14 +71,20 @@ def _plan(moment: Moment, course: Course) -> Iterator[Marker]:
     """A bead for each step, so that the future differs from the past by more than colour."""
     path = moment.hand_path(course)
     known = np.flatnonzero(np.isfinite(path).all(axis=1))
-    if moment.model is None or not len(known):
+    if not len(known):
         return
-    path, course = path[known], course.take(known)
     beads = _marker(Marker.SPHERE_LIST, (0, 0, 0), [0.006] * 3, _WHITE)
-    yield _through(beads, path, course.primitive.tolist())
-    for start, end, primitive in list(segments_of(course.primitive))[:_MOST_LABELS]:
-        place = path[(start + end) // 2] + (0, 0, _TEXT_HEIGHT)
-        yield _text(moment.model.primitives.names[primitive], place, _colour(primitive), 0.8)
+    yield _through(beads, path[known], course.primitive[known].tolist())
+
+
+def _key(moment: Moment, course: Course) -> Iterator[Marker]:
+    """The primitives to come, in a row before the bars. On the path their names would collide."""
+    names = moment.model.primitives.names if moment.model else ()
+    coming = list(segments_of(course.primitive))[:_MOST_IN_KEY]
+    for slot, (_, _, primitive) in enumerate(coming):
+        x, y = _BOARD_X - 0.045, _KEY_PITCH * ((len(coming) - 1) / 2 - slot)
+        yield _marker(Marker.CUBE, (x, y, 0), (0.012, 0.9 * _KEY_PITCH, 0.002), _colour(primitive))
+        yield _text(shortened(names[primitive], 9), (x - 0.02, y, 0), _WHITE, 0.75)
 
 
 def _rivals(moment: Moment) -> Iterator[Marker]:

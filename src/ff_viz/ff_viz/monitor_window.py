@@ -9,6 +9,7 @@ from ff_model.errors import InputError
 from ff_ros import exits
 from ff_ros.startup import end_with_parent
 
+_LAST_SECONDS = 10
 _NAMESPACE_RULE = "__ns:="
 
 
@@ -26,6 +27,9 @@ def show_monitor(namespace: str) -> None:
     monitor.show()
     running.exec()
     monitor.save_settings(settings.setValue)
+    settings.sync()
+    # Fast DDS can hang, with the GIL, on leaving a graph that ends at the same moment.
+    signal.alarm(_LAST_SECONDS)
     monitor.shut_down()
 
 

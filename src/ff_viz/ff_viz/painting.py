@@ -31,7 +31,6 @@ def raster(bias: Floats) -> Any:
     """A pixel for each of (steps, units): black for 1, white for -1, and pale blue for NaN."""
     grey = 127.5 * (1 - np.nan_to_num(bias.T).clip(-1, 1))
     pixels = np.where(np.isnan(bias.T)[..., None], NO_BIAS, grey[..., None])
+    data = pixels.astype(np.uint8).tobytes()
     layout = QtGui.QImage.Format.Format_RGB888
-    return QtGui.QImage(
-        pixels.astype(np.uint8).tobytes(), *bias.shape, 3 * len(bias), layout
-    ).copy()
+    return QtGui.QImage(data, *bias.shape, 3 * len(bias), layout).copy()

@@ -20,7 +20,8 @@ from ff_model.model import Model
 from ff_model.verdict import GOOD, PAPER_BOUND, grade, verdict
 from ff_viz import sketches
 from ff_viz.colours import ink_on, primitive_colour
-from ff_viz.figures import Timeline, draw_curve, draw_timeline, shortened
+from ff_viz.figures import Timeline, draw_curve, draw_timeline
+from ff_viz.names import shortened
 from ff_viz.pb_map import draw_pb_map
 
 _LETTERS_ON_MAP = 10
