@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -41,8 +42,13 @@ class Outcome:
 def run_trials(
     trial: Callable[..., Result], arguments: Iterable[Sequence[Any]], what: str
 ) -> list[Result]:
-    """Call `trial` with each set of arguments, in parallel, and return the results in order."""
-    calls = [delayed(trial)(*each) for each in arguments]
+    """Call `trial` with each set of arguments, in parallel, and return the results in order.
+
+    They run on the local cores, or on a cluster inside `ff_experiments.cluster.on_cluster`. A trial
+    may run twice, so it takes its random numbers from its arguments and changes nothing.
+    """
+    # Bound, because Dask would keep a large argument on one worker only, and lose it with that.
+    calls = [delayed(partial(trial, *each))() for each in arguments]
     results = Parallel(n_jobs=-1, return_as="generator")(calls)
     return list(tqdm(results, desc=what, total=len(calls), unit="trial"))
 

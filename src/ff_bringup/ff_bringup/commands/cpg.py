@@ -10,12 +10,12 @@ import click
 
 from ff_bringup.choices import SIMULATORS
 from ff_bringup.commands import options
+from ff_bringup.commands.cluster import cluster_option, workers
 from ff_bringup.commands.connection import connected
 from ff_bringup.commands.output import print_table, say
 from ff_model.errors import InputError
 
 _MAP = "hand-map.npz"
-_TEST_CONTROLLERS, _TEST_TRIALS = 32, 10_000
 
 
 def _pair(_: click.Context, __: click.Parameter, text: str | None) -> list[float]:
@@ -181,36 +181,33 @@ def adjust(speed: float | None, shift: list[float], follow: str, namespace: str)
 @click.option(
     "--method", type=click.Choice(["cma", "ga"]), default="cma", help="ga is the paper's."
 )
-@click.option("-o", "out", metavar="FILE", type=options.PATH, help="Save the CPG.")
+@click.option(
+    "--runs", type=click.IntRange(1, 10**4), default=1, help="Searches, with seeds from --seed on."
+)
+@click.option("-o", "out", metavar="FILE", type=options.PATH, help="Save the best CPG.")
 @options.seed
-def search(task: str, method: str, out: Path | None, seed: int) -> None:
+@cluster_option
+def search(
+    task: str, method: str, runs: int, out: Path | None, seed: int, cluster: str | None
+) -> None:
     """Search for a CPG that makes one of the paper's tasks quick to learn: speed or position."""
-    import numpy as np
-
     from cpg_controller import archive
     from cpg_controller.network import Network
-    from cpg_controller.paper import genetic, strategy
-    from cpg_controller.paper.tasks import TASKS
-    from cpg_controller.paper.transfer import try_cpgs
-    from cpg_controller.rhythm import classify
+    from cpg_controller.paper.search import search_once
+    from ff_experiments.study import run_trials
 
     if out:
         archive.require_room(out, Network)
-    chosen, rng = next(each for each in TASKS if each.name == task), np.random.default_rng(seed)
-    say("Searching, for some seconds.")
-    best = {"cma": strategy, "ga": genetic}[method].evolve(chosen, rng).cpgs[:1]
+    seeds = range(seed, seed + runs)
+    with workers(cluster):
+        found = run_trials(search_once, [(task, method, each) for each in seeds], "Searching")
     if out:
-        archive.save(best[0], out)
-    trials = float(
-        np.median(try_cpgs(best[0], chosen, rng, _TEST_CONTROLLERS, _TEST_TRIALS).trials_to())
-    )
-    row: list[float | str] = [
-        task,
-        method,
-        classify(best)[0],
-        trials if math.isfinite(trials) else "",
+        archive.save(min(found, key=lambda each: each.trials).cpg, out)
+    rows: list[list[float | str]] = [
+        [task, method, own, each.rhythm, each.trials if math.isfinite(each.trials) else ""]
+        for own, each in zip(seeds, found, strict=True)
     ]
-    print_table(["task", "method", "rhythm", "trials_to_target"], [row])
+    print_table(["task", "method", "seed", "rhythm", "trials_to_target"], rows)
 
 
 COMMANDS = (cpg,)

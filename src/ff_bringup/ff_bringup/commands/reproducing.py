@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from ff_bringup.commands import options
+from ff_bringup.commands.cluster import cluster_option, workers
 from ff_bringup.commands.output import print_table, say
 from ff_experiments import reproductions
 from ff_model.errors import InputError
@@ -29,6 +30,7 @@ _TAKE_RECORDINGS = ("learning", "recombination", "pb-map")
 @options.rate
 @options.topic
 @options.seed
+@cluster_option
 def reproduce(
     name: str,
     recordings: tuple[Path, ...],
@@ -40,6 +42,7 @@ def reproduce(
     rate: float | None,
     topic: str | None,
     seed: int,
+    cluster: str | None,
 ) -> None:
     """Run one of the papers' experiments: print every trial, and draw its figures.
 
@@ -53,9 +56,10 @@ def reproduce(
     if model and (recordings or name != "pb-map"):
         raise InputError("--model is for pb-map, in place of recordings.")
     own = read_recordings(recordings, rate, channels, topic) if recordings else []
-    study.make_folder(out)
     experiment = importlib.import_module(f"{reproductions.__name__}.{name.replace('-', '_')}")
-    outcome = experiment.run(study.Request(seed, trials, own, model))
+    with workers(cluster):
+        study.make_folder(out)
+        outcome = experiment.run(study.Request(seed, trials, own, model))
 
     for stem, figure in outcome.figures.items():
         study.save_figure(figure, out / f"{stem}.png")
