@@ -22,7 +22,8 @@ from ff_model.errors import InputError
 from ff_ros import description, qos
 from ff_ros.channels import joint_channels
 from ff_ros.heartbeat import PERIOD
-from ff_ros.messages import answering, header_at, stamp_or_now
+from ff_ros.messages import answering, header_at, seconds, stamp_or_now
+from ff_ros.ordering import Order
 from ff_ros.startup import run_node
 from ff_ros.waiting import steady_timer
 
@@ -42,7 +43,7 @@ class CpgController(Node):
         super().__init__("cpg_controller")
         senses = self._senses = Senses()
         self._session, self._calls = Session(self, senses), Calls(senses)
-        self._reports = Reports(self, senses)
+        self._reports, self._order = Reports(self, senses), Order()
         self._command, self._stamp, self._sent = ArmCommand(), -np.inf, -np.inf
 
         self._commands = self.create_publisher(ArmCommand, "arm/command", qos.STREAM)
@@ -69,6 +70,8 @@ class CpgController(Node):
         steady_timer(self, PERIOD, self._keep_alive)
 
     def _on_plan(self, plan: Plan) -> None:
+        if self._order.is_late(seconds(plan.header.stamp), Plan):
+            return
         try:
             self._calls.hear(plan.program)
         except InputError as error:
@@ -80,14 +83,20 @@ class CpgController(Node):
         senses, joints = self._senses, joint_channels(message)
         if senses.chain is not None and senses.chain.names[0] not in joints:
             return  # Another publisher's joints, such as a gripper's.
-        senses.joints |= joints
-        senses.now = stamp_or_now(self, message.header.stamp)
+        stamp = stamp_or_now(self, message.header.stamp)
+        if self._order.is_late(stamp, JointState):
+            return
+        senses.joints |= {name: value for name, value in joints.items() if np.isfinite(value)}
+        senses.now = stamp
         if abs(senses.now - self._stamp) > _SHORTEST_STEP_SECONDS:
             self._step()
         self._reports.publish_presses()
 
     def _on_tracks(self, tracks: Tracks) -> None:
-        self._senses.see(stamp_or_now(self, tracks.header.stamp), tracks)
+        stamp = stamp_or_now(self, tracks.header.stamp)
+        if self._order.is_late(stamp, Tracks):
+            return
+        self._senses.see(stamp, tracks)
         self._calls.see()
         if self._session.activity is not None:
             self._session.activity.see()

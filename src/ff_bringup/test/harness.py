@@ -15,6 +15,7 @@ from sensor_msgs.msg import JointState
 
 from ff_description.resources import package_prefix
 from ff_ros import qos
+from ff_ros.channels import joint_channels
 from ff_ros.client import Client
 from ff_ros.messages import seconds
 
@@ -99,7 +100,7 @@ class Graph:
         client.node.create_subscription(JointState, "joint_states", self._log, qos.SENSOR)
 
     def _log(self, message):
-        positions = dict(zip(message.name, message.position, strict=True))
+        positions = joint_channels(message)
         if positions.keys() >= set(JOINTS):
             self.times.append(seconds(message.header.stamp))
             self.poses.append([positions[name] for name in JOINTS])

@@ -4,8 +4,8 @@ import hashlib
 import io
 import json
 import zipfile
-import zlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +15,7 @@ from ff_model.model import Model
 from ff_model.model_format import FORMAT_VERSION, from_arrays, to_arrays
 
 _MAX_BYTES = 256 * 2**20
-_DAMAGE = (
-    zipfile.BadZipFile, zlib.error, EOFError, ValueError, LookupError, TypeError, RuntimeError,
-    MemoryError,
-)  # fmt: skip
+_MAX_ENTRIES, _MAX_LENGTH = 20_000, 10**7
 
 
 def save(model: Model, path: Path | str) -> None:
@@ -39,15 +36,7 @@ def require_replaceable(path: Path) -> None:
 def load(path: Path | str) -> Model:
     """Read a model. Raises InputError if the file is missing, damaged or too new."""
     try:
-        if Path(path).stat().st_size == 0:
-            raise InputError(f"The model {path} is empty.")
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > _MAX_BYTES:
-                raise InputError(f"{path} is larger than a model may be ({_MAX_BYTES >> 20} MB).")
-            arrays = {
-                name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)))
-                for name in archive.namelist()
-            }
+        arrays = _read_arrays(Path(path))
         description = json.loads(arrays.pop("description").item())
         if description["format"] > FORMAT_VERSION:
             raise InputError(f"The model {path} needs a newer release of ffmodel.")
@@ -55,8 +44,8 @@ def load(path: Path | str) -> Model:
     except InputError:
         raise
     except OSError as error:
-        raise InputError(f"Cannot read the model {path}: {error.strerror}.") from error
-    except _DAMAGE as error:
+        raise InputError(f"Cannot read the model {path}: {error.strerror or error}.") from error
+    except Exception as error:  # Damage surfaces as any error of zipfile, NumPy or JSON.
         raise InputError(f"{path} is damaged, or is not a model: {error}.") from error
 
 
@@ -66,3 +55,28 @@ def digest(model: Model) -> str:
     for array in to_arrays(model).values():
         fingerprint.update(array.tobytes())
     return fingerprint.hexdigest()[:16]
+
+
+def _read_arrays(path: Path) -> dict[str, Any]:
+    """Sizes are checked before anything is unpacked, and nothing is unpacked beyond its size."""
+    too_large = InputError(f"{path} is larger than a model may be ({_MAX_BYTES >> 20} MB).")
+    if (size := path.stat().st_size) == 0:
+        raise InputError(f"The model {path} is empty.")
+    if size > _MAX_BYTES:
+        raise too_large
+    arrays = {}
+    with zipfile.ZipFile(path) as archive:
+        entries = archive.infolist()
+        if len(entries) > _MAX_ENTRIES or sum(entry.file_size for entry in entries) > _MAX_BYTES:
+            raise too_large
+        for entry in entries:
+            if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise ValueError("it is packed in a way that NumPy does not use")
+            with archive.open(entry) as packed:
+                content = io.BytesIO(packed.read(entry.file_size))
+            values = np.lib.format.read_array(content, allow_pickle=False)
+            # An empty array takes no room in the file, however long one of its sides is.
+            if values.size == 0 and max(values.shape) > _MAX_LENGTH:
+                raise too_large
+            arrays[entry.filename.removesuffix(".npy")] = values
+    return arrays

@@ -24,6 +24,7 @@ from ff_model_node.signals import read_evidence
 from ff_ros import qos
 from ff_ros.heartbeat import start_heartbeat
 from ff_ros.messages import answering, seconds
+from ff_ros.ordering import Order
 from ff_ros.startup import run_node
 
 
@@ -38,7 +39,7 @@ class HigherRnn(Node):
         self._handle: Any = None
         self._outcome: Future[Perform.Result] = Future()
         self._claimed = False
-        self._arm = ArmState()
+        self._arm, self._order = ArmState(), Order(repeats=False)
 
         self._plans = self.create_publisher(Plan, "pb/top_down", qos.STREAM)
         self._biases = self.create_publisher(ParametricBias, "pb", qos.STREAM)
@@ -112,7 +113,7 @@ class HigherRnn(Node):
         goal, self._goal = self._goal, None
         if goal is not None:
             self._releases.call_async(ReleaseArm.Request(lease=goal.plan.lease))
-            self._plans.publish(Plan(model_digest=self._holder.digest))
+            self._plans.publish(Plan(header=goal.plan.header, model_digest=self._holder.digest))
             started = goal.plan.lease != 0
             self._outcome.set_result(
                 Perform.Result(success=success, started=started, message=message)
@@ -140,6 +141,8 @@ class HigherRnn(Node):
                 self._goal.watch(state)
 
     def _on_evidence(self, message: Evidence) -> None:
+        if self._order.is_late(seconds(message.header.stamp)):
+            return
         model = self._holder.model
         bias = ParametricBias(header=message.header, step=message.step, surprise=message.surprise)
         if model is not None:

@@ -21,6 +21,7 @@ from ff_ros import qos
 from ff_ros.channels import joint_channels, track_channels
 from ff_ros.heartbeat import PERIOD, start_heartbeat
 from ff_ros.messages import header_at, seconds, stamp_or_now
+from ff_ros.ordering import Order
 from ff_ros.startup import run_node
 
 _CLOCK_RESET_SECONDS = 1.0
@@ -33,6 +34,7 @@ class LowerRnn(Node):
 
     def __init__(self) -> None:
         super().__init__("lower_rnn")
+        self._order = Order()
         self._holder = ModelHolder(self, self._restart)
         self._restart()
         self._states = self.create_publisher(SensoryMotor, "sensory_motor", qos.STREAM)
@@ -65,11 +67,10 @@ class LowerRnn(Node):
         model = self._holder.model
         ours = model is not None and plan.model_digest == self._holder.digest
         top_down = read_plan(plan, model, self._holder.repertoire) if model and ours else None
-        if plan.lease == self._plan.lease != 0 and (
-            seconds(plan.header.stamp) < seconds(self._plan.header.stamp)
-            or (plan.run and top_down is None)
-        ):
-            return  # Late or malformed: the last good plan holds.
+        posed = len(plan.posture) == len(plan.joint_names) and np.isfinite(plan.posture).all()
+        malformed = top_down is None if plan.run else not posed
+        if (ours and malformed) or self._order.is_late(seconds(plan.header.stamp)):
+            return  # The last good plan holds.
         if plan.lease != self._plan.lease or top_down is None:
             self._performer = None
         if plan.lease != self._plan.lease:
@@ -80,6 +81,8 @@ class LowerRnn(Node):
         if not channels:
             return
         stamp = stamp_or_now(self, message.header.stamp)
+        if self._order.is_late(stamp, frozenset(channels)):
+            return
         if (
             angles
             and self._step is not None

@@ -138,13 +138,17 @@ class Client:
         """The response of a service. Raises GraphError if it reports no success."""
         client = self.service(kind, service, timeout)
         future = client.call_async(kind.Request(**fields))
-        self.wait_for(
-            lambda: future.done() or not client.service_is_ready(),
-            f"an answer from {service}",
-            timeout,
-        )
-        if not self.spin_until(future.done, _LAST_WORD_SECONDS):
-            raise GraphError(f"The node that offers {service} has ended.")
+        try:
+            self.wait_for(
+                lambda: future.done() or not client.service_is_ready(),
+                f"an answer from {service}",
+                timeout,
+            )
+            if not self.spin_until(future.done, _LAST_WORD_SECONDS):
+                raise GraphError(f"The node that offers {service} has ended.")
+        finally:
+            # rclpy keeps an unanswered request for ever.
+            client.remove_pending_request(future)
         if not getattr(future.result(), "success", True):
             raise GraphError(future.result().message)
         return future.result()

@@ -14,6 +14,7 @@ from arm_driver.limiter import Limits
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
 from ff_ros import qos
+from ff_ros.startup import declare
 
 _HOLD_SECONDS = 0.1
 _GRIPPER_RESOLUTION = 0.02
@@ -84,6 +85,9 @@ class GripperAction:
         self._joint, self._name = joints.start, limits.names[joints.start]
         self._resolution = _GRIPPER_RESOLUTION * (limits.upper - limits.lower)[self._joint]
         self._sent = math.inf
+        self._effort = declare(
+            node, "gripper_effort", 0.0, "A gripper action's most effort. Effort control needs it."
+        )
 
     def write(self, positions: Floats, velocities: Floats) -> None:
         position = float(positions[self._joint])
@@ -95,7 +99,7 @@ class GripperAction:
             self._client.send_goal_async(goal)
 
     def _fill(self, command: Any, position: float) -> None:
-        command.position = position
+        command.position, command.max_effort = position, self._effort
 
 
 class ParallelGripperAction(GripperAction):
@@ -105,6 +109,7 @@ class ParallelGripperAction(GripperAction):
 
     def _fill(self, command: Any, position: float) -> None:
         command.name, command.position = [self._name], [position]
+        command.effort = [self._effort] if self._effort else []
 
 
 _KINDS: dict[str, Any] = {

@@ -14,6 +14,8 @@ except ImportError as error:
     raise InputError("The dynamixel arm needs ROBOTIS's SDK: pip install dynamixel-sdk") from error
 
 _ATTEMPTS = 8
+# Of an answer's error byte. The top bit is a standing alert, and comes with good data.
+_REFUSAL_BITS = 0x7F
 
 
 class Register(NamedTuple):
@@ -52,12 +54,10 @@ class Bus:
                 group = sdk.GroupSyncRead(port, self._packets, *register)
                 for servo in self.ids:
                     group.addParam(servo)
-                if group.txRxPacket() == sdk.COMM_SUCCESS:
-                    # The bytes, because getData is unsigned and gives 0 for a failure.
-                    answers = [bytes(group.data_dict[servo]) for servo in self.ids]
-                    if all(len(answer) == register.size for answer in answers):
-                        signed = register.size == 4
-                        return [int.from_bytes(each, "little", signed=signed) for each in answers]
+                # Older releases of the SDK leave late answers in the buffer.
+                port.ser.reset_input_buffer()
+                if group.txPacket() == sdk.COMM_SUCCESS:
+                    return self._answers(port, register.size)
         return None
 
     def write(self, register: Register, values: Sequence[int]) -> None:
@@ -96,6 +96,17 @@ class Bus:
         raise InputError(
             f"The servos on {self.name} refuse {list(values)} at address {register.address}."
         )
+
+    def _answers(self, port: "sdk.PortHandler", size: int) -> list[int] | None:
+        """The SDK's group read is unsigned, and takes a refusal's checksum for a value."""
+        values, refused = [], False
+        for servo in self.ids:
+            data, result, error = self._packets.readRx(port, servo, size)
+            if result != sdk.COMM_SUCCESS:
+                return None
+            refused |= bool(error & _REFUSAL_BITS) or len(data) != size
+            values.append(int.from_bytes(bytes(data), "little", signed=size == 4))
+        return None if refused else values
 
     def _open(self) -> "sdk.PortHandler":
         port = sdk.PortHandler(self.name)

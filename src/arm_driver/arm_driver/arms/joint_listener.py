@@ -13,6 +13,7 @@ from arm_driver.safety import Reading
 from ff_model.errors import listing
 from ff_ros import qos
 from ff_ros.channels import joint_channels
+from ff_ros.ordering import Order
 
 
 class JointListener:
@@ -32,6 +33,7 @@ class JointListener:
         self.reading: Reading | None = None
         self.heard: dict[str, tuple[float, float]] = {}
         self._limits, self._stamp_of, self._on_reading = limits, stamp_of, on_reading
+        self._order = Order()
         self.topic = node.create_subscription(JointState, topic, self._hear, qos.SENSOR).topic_name
 
     @property
@@ -45,6 +47,9 @@ class JointListener:
         channels = {
             n: value for n, value in joint_channels(message).items() if math.isfinite(value)
         }
+        stamp = self._stamp_of(message)
+        if self._order.is_late(stamp, frozenset(message.name)):
+            return
         self.heard |= {name: (value, now) for name, value in channels.items()}
         needed = limits.names[limits.arm]
         if channels.keys().isdisjoint(needed) or not self.heard.keys() >= set(needed):
@@ -52,5 +57,5 @@ class JointListener:
         pairs = zip(limits.names, limits.lower, strict=True)
         positions = np.array([self.heard.get(name, (lowest,))[0] for name, lowest in pairs])
         received = min(self.heard[name][1] for name in needed)
-        self.reading = Reading(self._stamp_of(message), positions, received)
+        self.reading = Reading(stamp, positions, received)
         self._on_reading()

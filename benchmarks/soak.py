@@ -1,0 +1,98 @@
+"""The real graph under strain: an hour of simulated time, then each node killed again and again."""
+
+import itertools
+import os
+import random
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+from benchmarks.kills import NODES, kill_repeatedly
+from ff_bringup.choices import Choices
+from ff_bringup.graph import describe
+from ff_bringup.supervisor import Supervisor
+from ff_experiments.demo import run_demo
+from ff_experiments.paper_task import LEFT, RIVALS, SEQUENCES
+from ff_experiments.stage import Stage
+from ff_model import model_file
+from ff_ros.client import Client, GraphError
+
+_HOUR, _KILLS = 3600.0, 20
+
+
+def run() -> dict[str, Any]:
+    """It takes half an hour. The model is the demo's, so motor programs run too."""
+    os.environ.setdefault("ROS_DOMAIN_ID", str(random.randint(1, 100)))
+    with tempfile.TemporaryDirectory() as folder:
+        with _in_lock_step() as (client, _):
+            run_demo(client, Path(folder), seed=0)
+        results = endure(Path(folder) / "model.npz", _HOUR)
+        growth = results.pop("memory")
+        rows = [kill_repeatedly(Path(folder), name, _KILLS) | growth[name] for name in NODES]
+    return results | {"rows": rows}
+
+
+def endure(model: Path, duration: float) -> dict[str, Any]:
+    """Perform the behaviours of the demo's model in turn, for this many simulated seconds.
+
+    Memory is resident memory. Its growth is over the last two thirds, when all has run once.
+    """
+    behaviours = itertools.cycle(model_file.load(model).behaviours)
+    with _in_lock_step(model=str(model)) as (client, supervisor):
+        stage = _CountingStage(client)
+        stage.wait_until_ready()
+        stage.steps = stage.missed = 0
+        nodes = {name: psutil.Process(child.pid) for name, child in supervisor.children.items()}
+        begun, start, failures = time.monotonic(), stage.time, []
+        times, sizes = [], []
+        while stage.time - start < duration:
+            name = next(behaviours)
+            through_centre = "CE" in (SEQUENCES | RIVALS).get(name, "")
+            stage.place_object(LEFT if through_centre else stage.scene.object_start)
+            result = stage.finish_performing(stage.start_performing(name))
+            failures += [] if result.success else [result.message]
+            times.append(stage.time - start)
+            sizes.append([node.memory_info().rss / 2**20 for node in nodes.values()])
+        wall = time.monotonic() - begun
+    warm, last = sizes[np.searchsorted(times, duration / 3)], sizes[-1]
+    return {
+        "simulated_seconds": round(times[-1]),
+        "wall_seconds": round(wall),
+        "steps": stage.steps,
+        "missed_steps": stage.missed,
+        "goals": len(times),
+        "failed_goals": len(failures),
+        "first_failure": failures[0] if failures else "",
+        "memory": {
+            name: {"memory_mb": round(end), "growth_mb": round(end - before, 2)}
+            for name, before, end in zip(nodes, warm, last, strict=True)
+        },
+    }
+
+
+class _CountingStage(Stage):
+    """A step is missed if the tracker or either level does not answer its frame."""
+
+    steps = missed = 0
+
+    def step(self) -> bool:
+        answered = super().step()
+        self.steps += 1
+        self.missed += not answered
+        return answered
+
+
+@contextmanager
+def _in_lock_step(model: str = "") -> Iterator[tuple[Client, Supervisor]]:
+    with Client() as client:
+        if client.spin_until(lambda: client.node.count_publishers("joint_states"), 1.0):
+            raise GraphError("An arm is running in this ROS_DOMAIN_ID. Try another.")
+        with Supervisor(describe(Choices(model=model, lock_step=True))) as supervisor:
+            client.check = supervisor.check
+            yield client, supervisor
