@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -15,11 +17,22 @@ _SHARED_SOURCES = ("compiled.py", "vector.py", "kernels.py", "adam.py")
 _DIGEST = zlib.crc32(b"".join(Path(__file__).with_name(s).read_bytes() for s in _SHARED_SOURCES))
 
 
+class _QuickCache(FunctionCache):
+    """numba imports its whole compiler before it loads from its cache, which takes 0.4 s."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and cache it on disk."""
     # numba watches only the function's own file. The name keys the cache to the shared code too.
     function.__qualname__ += f"_{zlib.crc32(function.__module__.encode(), _DIGEST):08x}"
-    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    compiled._cache = _QuickCache(function)
+    return cast(Function, compiled)
 
 
 def helper(function: Function) -> Function:
