@@ -13,7 +13,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they run without numba's reference counting.
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "fastmath": {"reassoc", "contract"}}
-_SHARED_SOURCES = ("compiled.py", "vector.py", "kernels.py", "adam.py")
+_UNWRAPPED = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_SHARED_SOURCES = ("compiled.py", "vector.py", "kernels.py", "adam.py", "handoff.py")
 _DIGEST = zlib.crc32(b"".join(Path(__file__).with_name(s).read_bytes() for s in _SHARED_SOURCES))
 
 
@@ -30,15 +31,19 @@ def kernel(function: Function) -> Function:
     """Compile a function that Python calls, and cache it on disk."""
     # numba watches only the function's own file. The name keys the cache to the shared code too.
     function.__qualname__ += f"_{zlib.crc32(function.__module__.encode(), _DIGEST):08x}"
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
     compiled._cache = _QuickCache(function)
     return cast(Function, compiled)
 
 
 def helper(function: Function) -> Function:
     """Compile a function into the kernels that call it."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+    return cast(Function, numba.njit(forceinline=True, **_UNWRAPPED, **_OPTIONS)(function))
+
+
+def subroutine(function: Function) -> Function:
+    """Compile a large function once, for kernels to call."""
+    return cast(Function, numba.njit(**_UNWRAPPED, **_OPTIONS)(function))
 
 
 def specialised(function: Any, arguments: tuple[Any, ...]) -> Callable[..., Any]:

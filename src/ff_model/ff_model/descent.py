@@ -1,13 +1,15 @@
 """Gradient descent on the squared error of a network's predictions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from ff_model import handoff
 from ff_model.adam import Adam, new_adam, part_of, update
 from ff_model.arrays import Flags, Floats, Integers
-from ff_model.compiled import helper, kernel
+from ff_model.compiled import helper, kernel, specialised, subroutine
 from ff_model.kernels import (
     Deltas,
     Inputs,
@@ -21,9 +23,10 @@ from ff_model.kernels import (
     transpose,
 )
 from ff_model.network import Batch, Drive, Network, new_transposed, no_gradient, zero_weights
-from ff_model.vector import LANES, ROWS, full, load, matrix, store
+from ff_model.vector import LANES, ROWS, load, matrix, store
 
 _ROWS_PER_UPDATE = 1024
+_ROWS_FOR_TWO_CORES = 256
 _REPORTS = 40
 _NOISE_TILES = 509
 # A context is updated once an epoch, and has to travel further than a weight.
@@ -47,67 +50,78 @@ class _Starts(NamedTuple):
     adam: Adam
 
 
-class _Scratch(NamedTuple):
-    transposed: Transposed
+class _Half(NamedTuple):
+    """What one half of an update's blocks leaves. Halves keep the result alike on any cores."""
+
+    parity: int
+    gradient: Weights
     trace: Trace
     deltas: Deltas
     squares: Floats
 
 
+class _Work(NamedTuple):
+    """Update i is made from the blocks chosen[i], with the start noise draws[i], at rates[i]."""
+
+    weights: Weights
+    transposed: Transposed
+    units: Units
+    problem: _Problem
+    starts: _Starts
+    chosen: Integers
+    draws: Integers
+    rates: Floats
+
+
 @helper
-def _differentiate(
-    weights: Weights,
-    gradient: Weights,
-    units: Units,
-    problem: _Problem,
-    starts: _Starts,
-    scratch: _Scratch,
-    block: int,
-    draw: int,
-) -> None:
+def _differentiate(work: _Work, half: _Half, block: int, draw: int) -> None:
     """Add half the gradient of one block's summed squared error, and that error itself."""
-    inputs, trace, deltas = problem.inputs, scratch.trace, scratch.deltas
-    first, last = problem.blocks[block, 0], problem.blocks[block, 1]
+    units, starts, inputs = work.units, work.starts, work.problem.inputs
+    first, last = work.problem.blocks[block, 0], work.problem.blocks[block, 1]
     for j in range(0, units.state, LANES):
         start = load(starts.values, block * ROWS, j) + load(starts.noise, draw * ROWS, j)
         store(inputs.observed, first, j, start)
 
-    forward(weights, units, inputs, first, last, trace)
-    squares = compare(units, problem.targets, first, last, deltas)
-    store(scratch.squares, 0, 0, load(scratch.squares, 0, 0) + squares)
-    backward(scratch.transposed, units, inputs, first, last, trace, deltas, gradient)
+    forward(work.weights, units, inputs, first, last, half.trace)
+    squares = compare(units, work.problem.targets, first, last, half.deltas)
+    store(half.squares, 0, 0, load(half.squares, 0, 0) + squares)
+    backward(work.transposed, units, inputs, first, last, half.trace, half.deltas, half.gradient)
 
     for j in range(0, units.state, LANES):
         learned = load(starts.learned, block * ROWS, j) * load(inputs.feed, first, j)
-        store(starts.gradient, block * ROWS, j, learned * load(deltas.state, 0, j))
+        store(starts.gradient, block * ROWS, j, learned * load(half.deltas.state, 0, j))
+
+
+@subroutine
+def _do_half(work: _Work, half: _Half, i: int) -> None:
+    half.gradient.flat[:] = 0
+    for k in range(half.parity, work.chosen.shape[1], 2):
+        _differentiate(work, half, work.chosen[i, k], work.draws[i, k])
+        update(part_of(work.starts.adam, work.chosen[i, k]), _CONTEXT_HASTE * work.rates[i])
 
 
 @kernel
 def _descend(
-    weights: Weights,
-    gradient: Weights,
-    units: Units,
-    problem: _Problem,
-    starts: _Starts,
-    scratch: _Scratch,
-    adam: Adam,
-    chosen: Integers,
-    draws: Integers,
-    rates: Floats,
-) -> float:
-    """Make update i from the blocks chosen[i]. Returns the mean squared error on the way."""
-    store(scratch.squares, 0, 0, full(0))
-    known = 0
-    for i in range(len(rates)):
-        transpose(weights, units, scratch.transposed)
-        adam.gradient[:] = 0
-        for k in range(chosen.shape[1]):
-            block, draw = chosen[i, k], draws[i, k]
-            _differentiate(weights, gradient, units, problem, starts, scratch, block, draw)
-            known += problem.known[block]
-            update(part_of(starts.adam, block), _CONTEXT_HASTE * rates[i])
-        update(adam, rates[i])
-    return float(scratch.squares.sum()) / max(known, 1)
+    work: _Work, halves: tuple[_Half, _Half], adam: Adam, leading: bool, board: Integers
+) -> None:
+    """The leader makes the updates, and offers the second half of each to the assistant."""
+    while not leading:
+        i = handoff.next_job(board)
+        if i == handoff.DISMISSED:
+            return
+        _do_half(work, halves[1], i)
+        handoff.hand_in(board)
+
+    for i in range(len(work.rates)):
+        transpose(work.weights, work.units, work.transposed)
+        handoff.offer(board, i)
+        _do_half(work, halves[0], i)
+        if work.chosen.shape[1] > 1:
+            if handoff.take_back(board):
+                _do_half(work, halves[1], i)
+            for j in range(len(adam.gradient)):
+                adam.gradient[j] += halves[1].gradient.flat[j]
+        update(adam, work.rates[i])
 
 
 class Descent:
@@ -133,7 +147,9 @@ class Descent:
         sizes = network.sizes
         batch = Batch(sizes, drives)
         self.network, self._rng = network, rng
-        self.gradient = no_gradient() if frozen else zero_weights(sizes)
+        self._halves = _new_half(0, batch, frozen), _new_half(1, batch, frozen)
+        self.gradient = self._halves[0].gradient
+        self._transposed = new_transposed(sizes)
 
         packed = batch.pack(targets, fill=np.nan, width=sizes.state)
         known = np.add.reduceat(np.isfinite(packed).sum(axis=1), batch.blocks[:, 0])
@@ -149,11 +165,9 @@ class Descent:
         self._starts = _Starts(first_steps, slopes, learned, noise, adam)
         self._slots = batch.slots
 
-        trace = batch.new_trace()
-        deltas = batch.new_deltas(trace, with_bias=False)
-        self._scratch = _Scratch(new_transposed(sizes), trace, deltas, matrix(ROWS, LANES))
         moving = network.weights.flat[: len(self.gradient.flat)]
         self._adam = new_adam(moving, self.gradient.flat, decay)
+        self._kernel: Callable[..., None] | None = None
 
     @property
     def contexts(self) -> Floats:
@@ -172,21 +186,28 @@ class Descent:
 
     def update(self, rates: Floats) -> float:
         """Make one update for each learning rate, and return the mean squared error."""
-        shape = (len(rates), self._blocks_per_update)
-        blocks = np.arange(len(self._problem.blocks))
-        epochs = np.tile(blocks, (-(-shape[0] * shape[1] // len(blocks)), 1))
-        return _descend(
-            self.network.weights,
-            self.gradient,
-            self.network.units,
-            self._problem,
-            self._starts,
-            self._scratch,
-            self._adam,
-            np.resize(self._rng.permuted(epochs, axis=1), shape),
-            self._rng.integers(_NOISE_TILES, size=shape),
-            rates,
-        )
+        known, each = self._problem.known, self._blocks_per_update
+        # No update has a block twice, or both cores would write its start.
+        updates_in_epoch = len(known) // each
+        epochs = np.tile(np.arange(len(known)), (-(-len(rates) // updates_in_epoch), 1))
+        shuffled = self._rng.permuted(epochs, axis=1)[:, : updates_in_epoch * each]
+        # Blocks are in order of length, so taking them in turn gives the halves like shares.
+        chosen = np.sort(shuffled.reshape(-1, each)[: len(rates)], axis=1)
+        draws = self._rng.integers(_NOISE_TILES, size=chosen.shape)
+        network = self.network
+        work = _Work(
+            network.weights, self._transposed, network.units, self._problem, self._starts,
+            chosen, draws, np.array(rates, float),
+        )  # fmt: skip
+        given = (work, self._halves, self._adam)
+        self._kernel = self._kernel or specialised(_descend, (*given, True, known))
+        descend = partial(self._kernel, *given)
+        for half in self._halves:
+            half.squares[:] = 0
+        worthwhile = each > 1 and len(self._problem.targets) >= _ROWS_FOR_TWO_CORES
+        with handoff.assisted(partial(descend, False), worthwhile) as board:
+            descend(True, board)
+        return float(sum(half.squares.sum() for half in self._halves) / max(known[chosen].sum(), 1))
 
     def anneal(self, updates: int, rate: float) -> Iterator[tuple[float, float]]:
         """Train with a rate that rises briefly, then falls. Yields the share done and the error."""
@@ -197,3 +218,9 @@ class Descent:
 
     def _contexts_of(self, starts: Floats) -> Floats:
         return starts[self._slots, self.network.sizes.visible : self.network.sizes.state]
+
+
+def _new_half(parity: int, batch: Batch, frozen: bool) -> _Half:
+    gradient, trace = no_gradient() if frozen else zero_weights(batch.sizes), batch.new_trace()
+    deltas = batch.new_deltas(trace, with_bias=False)
+    return _Half(parity, gradient, trace, deltas, matrix(ROWS, LANES))
