@@ -1,11 +1,13 @@
 """The higher level: from one chunk's code and duration it predicts the next one's.
 
 Behaviours share prefixes, so each starts from a context of its own, which is learned. A long
-behaviour gets a fresh context every PHRASE chunks, which keeps the gradient's path short.
+behaviour gets a fresh context every PHRASE chunks, which keeps the gradient's path short. One
+network holds only so many chunks exactly, so a very long one is cut into passages.
 """
 
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,8 +30,17 @@ _GAIN = 3.0
 _DURATION_UNIT = 2.0
 
 
-def unfold(network: Network, primitives: Primitives, contexts: Floats, length: int) -> list[Chunk]:
-    """Generate a behaviour's chunks in closed loop, each output snapped to a real chunk."""
+class Passage(NamedTuple):
+    """`length` chunks, which a network unfolds from the first context of each phrase."""
+
+    network: Network
+    contexts: Floats
+    length: int
+
+
+def unfold(passage: Passage, primitives: Primitives) -> list[Chunk]:
+    """Generate the chunks in closed loop, each output snapped to a real chunk."""
+    network, contexts, length = passage
     visible = network.sizes.visible
     states = np.pad(contexts, [(0, 0), (visible, 0)])
     phrases: list[list[Chunk]] = [[] for _ in contexts]
@@ -41,25 +52,37 @@ def unfold(network: Network, primitives: Primitives, contexts: Floats, length: i
     return [chunk for phrase in phrases for chunk in phrase][:length]
 
 
-def groups(lengths: Mapping[str, int], settings: Settings) -> Iterator[list[str]]:
-    """The behaviours that share a network. One holds only so many chunks exactly."""
-    room = _CHUNKS_PER_UNIT * settings.higher_hidden if settings.higher_hidden else _CHUNKS
-    names: list[str] = []
-    for name, length in lengths.items():
-        if names and sum(lengths[each] for each in names) + length > room:
-            yield names
-            names = []
-        names.append(name)
-    yield names
-
-
 def fit(
     plans: Sequence[Sequence[Chunk]],
     primitives: Primitives,
     settings: Settings,
     rng: np.random.Generator,
-) -> tuple[Network, list[Floats]]:
-    """A network that unfolds these plans, and for each plan the first context of each phrase."""
+) -> list[tuple[Passage, ...]]:
+    """The passages that unfold each plan."""
+    room = _CHUNKS_PER_UNIT * settings.higher_hidden if settings.higher_hidden else _CHUNKS
+    parts = [[plan[i : i + room] for i in range(0, len(plan), room)] for plan in plans]
+    groups = _groups([part for own in parts for part in own], room)
+    passages = (each for group in groups for each in _fit_one(group, primitives, settings, rng))
+    return [tuple(next(passages) for _ in own) for own in parts]
+
+
+def _groups(plans: Sequence[Sequence[Chunk]], room: int) -> Iterator[list[Sequence[Chunk]]]:
+    """The plans that share a network."""
+    group: list[Sequence[Chunk]] = []
+    for plan in plans:
+        if sum(map(len, group)) + len(plan) > room:
+            yield group
+            group = []
+        group.append(plan)
+    yield group
+
+
+def _fit_one(
+    plans: Sequence[Sequence[Chunk]],
+    primitives: Primitives,
+    settings: Settings,
+    rng: np.random.Generator,
+) -> list[Passage]:
     phrases = [[plan[i : i + PHRASE] for i in range(0, len(plan), PHRASE)] for plan in plans]
     sizes = _sizes(sum(map(len, plans)), primitives, settings)
     gain = np.repeat([_GAIN, 1.0], [sizes.visible, sizes.context])
@@ -78,10 +101,10 @@ def fit(
     for updates in [settings.higher_updates] if settings.higher_updates else attempts:
         deque(descent.anneal(updates, _RATE), maxlen=0)
         contexts = np.split(descent.contexts, np.cumsum([len(each) for each in phrases])[:-1])
-        pairs = zip(contexts, plans, strict=True)
-        if all(unfold(network, primitives, own, len(plan)) == list(plan) for own, plan in pairs):
+        passages = [Passage(network, c, len(p)) for c, p in zip(contexts, plans, strict=True)]
+        if [unfold(each, primitives) for each in passages] == [list(plan) for plan in plans]:
             break
-    return network, contexts
+    return passages
 
 
 def _sizes(chunks: int, primitives: Primitives, settings: Settings) -> Sizes:

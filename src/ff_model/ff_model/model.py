@@ -21,15 +21,14 @@ from ff_model.settings import Settings
 
 @dataclass(frozen=True)
 class Behaviour:
-    """A sequence of chunks, which the network `higher` unfolds from `contexts`.
+    """A sequence of chunks, which the higher level unfolds from `passages`.
 
     `manners` has a row for each chunk, and `start` is the scaled state in which it begins.
     `error` is the mean squared difference between its rollout and its lesson, on the paper's
     scale of 0 to 1. It is NaN for a behaviour that was composed.
     """
 
-    higher: Network
-    contexts: Floats
+    passages: tuple[higher.Passage, ...]
     manners: Floats
     start: Floats
     error: float = math.nan
@@ -87,8 +86,8 @@ class Model:
 
     def plan(self, name: str) -> list[Chunk]:
         """The higher level's closed-loop rollout of a behaviour."""
-        own = self.behaviour(name)
-        return higher.unfold(own.higher, self.primitives, own.contexts, own.length)
+        passages = self.behaviour(name).passages
+        return [chunk for each in passages for chunk in higher.unfold(each, self.primitives)]
 
     def schedule(self, name: str) -> Schedule:
         """A behaviour's plan, step by step."""
@@ -153,12 +152,12 @@ class Model:
 
     def with_behaviours(self, scripts: Mapping[str, Script], rng: np.random.Generator) -> "Model":
         """A copy that has these behaviours too. The others' networks are not touched."""
-        added = {}
-        for names in higher.groups({n: len(s.chunks) for n, s in scripts.items()}, self.settings):
-            plans = [scripts[name].chunks for name in names]
-            network, contexts = higher.fit(plans, self.primitives, self.settings, rng)
-            for name, own in zip(names, contexts, strict=True):
-                added[name] = Behaviour(network, own, scripts[name].manners, scripts[name].start)
+        plans = [script.chunks for script in scripts.values()]
+        fitted = higher.fit(plans, self.primitives, self.settings, rng)
+        added = {
+            name: Behaviour(passages, script.manners, script.start)
+            for (name, script), passages in zip(scripts.items(), fitted, strict=True)
+        }
         return replace(self, behaviours=self.behaviours | added).scored(list(added))
 
     def scored(self, names: Sequence[str]) -> "Model":

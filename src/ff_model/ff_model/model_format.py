@@ -12,7 +12,7 @@ from ff_model.arrays import Floats
 from ff_model.cues import Lens
 from ff_model.errors import InputError
 from ff_model.grouping import TRAITS
-from ff_model.higher import PHRASE
+from ff_model.higher import PHRASE, Passage
 from ff_model.lesson import Lesson
 from ff_model.model import Behaviour, Model
 from ff_model.network import Network
@@ -29,7 +29,8 @@ _LONGEST_CHUNK = 10**7
 def to_arrays(model: Model) -> dict[str, Any]:
     """All that a model holds. docs/model.md lists the entries."""
     behaviours, lessons = model.behaviours.values(), model.lessons
-    highers = list(dict.fromkeys(behaviour.higher for behaviour in behaviours))
+    passages = [passage for behaviour in behaviours for passage in behaviour.passages]
+    highers = list(dict.fromkeys(passage.network for passage in passages))
     description: dict[str, Any] = {
         "format": FORMAT_VERSION,
         "rate": float(model.rate),
@@ -42,8 +43,7 @@ def to_arrays(model: Model) -> dict[str, Any]:
         "behaviours": [
             {
                 "name": name,
-                "length": own.length,
-                "higher": highers.index(own.higher),
+                "passages": [[highers.index(each.network), each.length] for each in own.passages],
                 "error": None if math.isnan(own.error) else own.error,
             }
             for name, own in model.behaviours.items()
@@ -58,7 +58,7 @@ def to_arrays(model: Model) -> dict[str, Any]:
         "primitive_durations": model.primitives.durations,
         "primitive_starts": model.primitives.starts,
         "behaviour_starts": np.array([behaviour.start for behaviour in behaviours]),
-        "behaviour_contexts": np.concatenate([each.contexts.ravel() for each in behaviours]),
+        "behaviour_contexts": np.concatenate([each.contexts.ravel() for each in passages]),
         "behaviour_manners": np.vstack([behaviour.manners for behaviour in behaviours]),
         "lesson_values": np.vstack([lesson.values for lesson in lessons]),
         "lesson_chunks": np.vstack([lesson.chunks for lesson in lessons]),
@@ -165,14 +165,14 @@ def _behaviours(
     description: Mapping[str, Any], arrays: Mapping[str, Any], manner: int
 ) -> dict[str, Behaviour]:
     entries = description["behaviours"]
-    lengths = [entry["length"] for entry in entries]
+    lengths = [sum(length for _, length in entry["passages"]) for entry in entries]
     _require_positive(len(entries), *lengths)
     starts = _shaped(arrays, "behaviour_starts", len(entries), len(description["channels"]))
     manners = np.split(
         _shaped(arrays, "behaviour_manners", sum(lengths), manner), np.cumsum(lengths)
     )
     highers = {}
-    for index in {entry["higher"] for entry in entries}:
+    for index in {index for entry in entries for index, _ in entry["passages"]}:
         # A context unit has a gain of 1, and the visible units have more.
         visible = int(np.sum(arrays[f"higher{index}_gain"] > 1))
         highers[index] = _network(f"higher{index}", visible, arrays)
@@ -180,11 +180,14 @@ def _behaviours(
             raise ValueError("its codes do not fit its higher level")
     behaviours, contexts = {}, _shaped(arrays, "behaviour_contexts", -1)
     for entry, start, own in zip(entries, starts, manners, strict=False):
-        higher, phrases = highers[entry["higher"]], -(-len(own) // PHRASE)
-        first, contexts = np.split(contexts, [phrases * higher.sizes.context])
+        passages = []
+        for index, length in entry["passages"]:
+            _require_positive(length)
+            shape = (-(-length // PHRASE), highers[index].sizes.context)
+            first, contexts = np.split(contexts, [math.prod(shape)])
+            passages.append(Passage(highers[index], first.reshape(shape), length))
         error = math.nan if entry["error"] is None else float(entry["error"])
-        first = first.reshape(phrases, higher.sizes.context)
-        behaviours[_texts([entry["name"]])[0]] = Behaviour(higher, first, own, start, error)
+        behaviours[_texts([entry["name"]])[0]] = Behaviour((*passages,), own, start, error)
     return behaviours
 
 

@@ -30,10 +30,12 @@ def test_both_levels_regenerate_each_lesson(model, lessons):
         assert np.mean((model.generate(lesson.name).values - lesson.values) ** 2) < 0.0005
 
 
-def test_a_behaviour_of_many_phrases_is_regenerated(visit):
-    route = " ".join(np.random.default_rng(0).choice(["east home", "north home", "far home"], 15))
+def test_a_behaviour_too_long_for_one_higher_network_is_regenerated(visit, tmp_path):
+    route = " ".join(np.random.default_rng(0).choice(["east home", "north home", "far home"], 100))
     lesson, cuts = visit("long", route)
-    model = train([lesson], Settings(lower_updates=200))
+    model_file.save(train([lesson], Settings(lower_updates=200)), tmp_path / "long.npz")
+    model = model_file.load(tmp_path / "long.npz")
+    assert [passage.length for passage in model.behaviour("long").passages] == [160, 40]
     assert len(model.plan("long")) == len(cuts)
     assert model.plan("long") == [(s.primitive, s.duration) for s in model.segment(lesson)]
 
@@ -48,6 +50,12 @@ def test_a_code_given_as_a_bias_runs_its_primitive(model):
 def test_the_seed_decides_the_model(lessons):
     first, again, other = (model_file.digest(train(lessons, QUICK, seed)) for seed in (1, 1, 2))
     assert first == again != other
+
+
+def test_the_number_of_cores_does_not_change_the_model(lessons, monkeypatch):
+    on_all = model_file.digest(train(lessons, QUICK))
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: {0})
+    assert model_file.digest(train(lessons, QUICK)) == on_all
 
 
 def test_constant_noisy_and_gappy_channels_change_no_cut(model, lessons):
@@ -145,7 +153,7 @@ def test_a_poor_behaviour_is_called_so_with_advice(model, lessons):
 def test_the_papers_recipe_fits_with_the_papers_sizes_and_finer_cuts(model, lessons):
     paper = train(lessons, Settings(recipe="paper", lower_updates=8000))
     assert paper.lower.sizes == (2, 8, 4, 20)
-    assert paper.behaviour("square").higher.sizes[1:] == (6, 0, 10)
+    assert paper.behaviour("square").passages[0].network.sizes[1:] == (6, 0, 10)
     assert paper.curve[-1] < 0.001
     assert len(paper.segment(lessons[2])) > len(model.segment(lessons[2]))
     shifted = replace(lessons[0], name="again", values=lessons[0].values + 0.01)
