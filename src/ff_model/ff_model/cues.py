@@ -16,6 +16,8 @@ _STILL_SHARE_OF_TYPICAL = 0.15
 _SATURATION = 1.7
 # A channel's velocity counts for nothing if its power is less than this many times its noise's.
 _TRUSTED_POWER = 4.0
+# Even so it is heard at times when, smoothed for longer, it moves five times as fast as its noise.
+_BURST_SECONDS, _BURST_POWER = 0.1, 25.0
 # Times the typical speed. A jump, as where recordings were joined, counts for no more.
 _JERK = 4.0
 _FORGOTTEN_CORRELATION = 0.3
@@ -41,20 +43,26 @@ class Cues(NamedTuple):
 class Lens:
     """Turns a recording into cues. The arrays have a value for each channel.
 
-    `time_scale` is for how many steps the motion keeps its direction.
+    `burst_gain` is what a noisy channel lacks in `velocity_gain`, and gets while its squared
+    speed is over `burst_floor`. `time_scale` is for how many steps the motion keeps its direction.
     """
 
     centre: Floats
     place_gain: Floats
     velocity_gain: Floats
+    burst_gain: Floats
+    burst_floor: Floats
     heading_gain: float
     rate: float
     time_scale: float
 
     def cues(self, take: Floats) -> Cues:
         """The cues of a (steps, channels) array."""
-        path = smooth(bridge_gaps(take), _SMOOTHING_SECONDS * self.rate)
-        velocity = np.diff(path, axis=0) * self.velocity_gain
+        take = bridge_gaps(take)
+        path = smooth(take, _SMOOTHING_SECONDS * self.rate)
+        burst = np.diff(smooth(take, _BURST_SECONDS * self.rate), axis=0)
+        burst *= self.burst_gain * _trust(self.burst_floor, burst**2)
+        velocity = np.diff(path, axis=0) * self.velocity_gain + burst
         squared = np.sum(velocity**2, axis=1, keepdims=True)
         # Saturation gives a channel a vote for moving at all, so that a slow one is heard.
         heading = np.tanh(_SATURATION * velocity * np.sqrt(take.shape[1] / (1 + squared)))
@@ -85,9 +93,17 @@ class Lens:
         typical = np.exp(np.log(moving).mean())
         time_scale = _time_scale([_capped(each, _JERK * typical) for each in velocities])
 
-        velocity_gain = gain * trust / (_STILL_SHARE_OF_TYPICAL * typical)
-        place_gain = gain / _spread(everything * gain)
-        rough = cls(everything.mean(axis=0), place_gain, velocity_gain, 1.0, rate, time_scale)
+        speed_gain = gain / (_STILL_SHARE_OF_TYPICAL * typical)
+        rough = cls(
+            centre=everything.mean(axis=0),
+            place_gain=gain / _spread(everything * gain),
+            velocity_gain=speed_gain * trust,
+            burst_gain=speed_gain * (1 - trust),
+            burst_floor=_BURST_POWER * _velocity_noise(noise, _BURST_SECONDS * rate),
+            heading_gain=1.0,
+            rate=rate,
+            time_scale=time_scale,
+        )
         headings = np.vstack([rough.cues(take).heading for take in takes])
         return replace(rough, heading_gain=1 / _spread(headings))
 

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from ff_model.settings import Settings
 FORMAT_VERSION = 1
 
 _LONGEST_CHUNK = 10**7
+_LENS_ROWS = 5
 
 
 def to_arrays(model: Model) -> dict[str, Any]:
@@ -71,7 +72,7 @@ def to_arrays(model: Model) -> dict[str, Any]:
     if segmenter := model.segmenter:
         lens = segmenter.lens
         description["segmenter"] = [lens.heading_gain, lens.time_scale, segmenter.shortest]
-        arrays["lens"] = np.array([lens.centre, lens.place_gain, lens.velocity_gain])
+        arrays["lens"] = np.array(astuple(lens)[:_LENS_ROWS])
         arrays |= {"centres": segmenter.centres, "centre_owners": segmenter.owners}
     return {"description": np.array(json.dumps(description)), **arrays}
 
@@ -131,8 +132,9 @@ def _segmenter(description: Mapping[str, Any], arrays: Mapping[str, Any]) -> Seg
     channels = len(description["channels"])
     heading_gain, time_scale, shortest = description["segmenter"]
     _require_positive(heading_gain, round(time_scale), int(shortest))
-    centre, place, velocity = _shaped(arrays, "lens", 3, channels)
-    lens = Lens(centre, place, velocity, heading_gain, description["rate"], time_scale)
+    centre, place, velocity, burst, floor = _shaped(arrays, "lens", _LENS_ROWS, channels)
+    rate = description["rate"]
+    lens = Lens(centre, place, velocity, burst, floor, heading_gain, rate, time_scale)
     centres = _shaped(arrays, "centres", -1, TRAITS * channels)
     owners = _indices(_shaped(arrays, "centre_owners", len(centres)), description)
     return Segmenter(lens, int(shortest), centres, owners)

@@ -13,7 +13,7 @@ import numpy as np
 
 from ff_model import grouping
 from ff_model.arrays import Floats, Integers
-from ff_model.cues import Lens
+from ff_model.cues import Cues, Lens
 from ff_model.cuts import find_cuts
 from ff_model.errors import InputError
 from ff_model.recording import Recording, bridge_gaps
@@ -24,6 +24,8 @@ _IDLE_KEPT_SECONDS = 0.5
 _IDLE_WANDER = 5.0
 # How much cheaper or dearer cuts may become, for a take to have as many as its fellows.
 _SECOND_THOUGHTS = (1.5, 2.5, 4.0, 8.0)
+# A step whose weight is above this is in full motion.
+_IN_MOTION = 0.8
 
 
 class Segment(NamedTuple):
@@ -73,6 +75,8 @@ class Segmenter:
         kept = self.lively_steps(take)
         cues = self.lens.cues(take[kept])
         cuts = find_cuts(cues, self.lens.time_scale, self.lens.rate, self.shortest, thrift)
+        if len(self.centres):
+            cuts = _without_stutters(cues, cuts, self.label(grouping.traits(cues, cuts)))
         return Strokes(kept, cuts, grouping.traits(cues, cuts))
 
     def strokes_of(self, recordings: Sequence[Recording]) -> list[Strokes]:
@@ -107,6 +111,18 @@ def find_primitives(
         lens = Lens.fit(first.channels, lively, first.rate)
     shortest = max(1, int(np.ceil(min_duration * first.rate - 1e-9)))
     cutter = Segmenter(lens, shortest, np.empty((0, 0)), np.empty(0, int))
+    segmenter, strokes = _grouped(cutter, recordings, count)
+    if any(0 in np.diff(segmenter.label(each.traits)) for each in strokes):
+        joined = segmenter.strokes_of(recordings)
+        if set(segmenter.label(np.vstack([each.traits for each in joined]))) == {*segmenter.owners}:
+            return segmenter, joined
+    return segmenter, strokes
+
+
+def _grouped(
+    cutter: Segmenter, recordings: Sequence[Recording], count: int | None
+) -> tuple[Segmenter, list[Strokes]]:
+    """The cutter's strokes, and a segmenter with their groups."""
     strokes = cutter.strokes_of(recordings)
     traits = np.vstack([each.traits for each in strokes])
     if count and count > (distinct := len(np.unique(traits, axis=0))):
@@ -114,9 +130,9 @@ def find_primitives(
     centres = centres_in_use(traits, grouping.group(traits, count))
     owners: Integers = np.arange(len(centres))
     if not count:
-        places = [take[s.kept] for take, s in zip(map(bridge_gaps, takes), strokes, strict=True)]
+        places = [bridge_gaps(r.values)[s.kept] for r, s in zip(recordings, strokes, strict=True)]
         paths = [
-            own[start : end + 1] * lens.place_gain
+            own[start : end + 1] * cutter.lens.place_gain
             for own, each in zip(places, strokes, strict=True)
             for start, end in pairwise(each.cuts)
         ]
@@ -127,6 +143,18 @@ def find_primitives(
 def centres_in_use(traits: Floats, centres: Floats) -> Floats:
     """The centres that are nearest to some row, in order of first use."""
     return centres[list(dict.fromkeys(grouping.nearest(traits, centres)))]
+
+
+def _without_stutters(cues: Cues, cuts: list[int], labels: Integers) -> list[int]:
+    """A primitive cannot follow itself unless it stops or comes back: such uses are one."""
+    kept = [0]
+    for cut, end, (one, other) in zip(cuts[1:], cuts[2:], pairwise(labels), strict=False):
+        before, after = cues.place[kept[-1] : cut], cues.place[cut:end]
+        reach = max(np.linalg.norm(np.ptp(part, axis=0)) for part in (before, after))
+        goes_on = np.linalg.norm(after[-1] - before[0]) > reach
+        if not (one == other and goes_on and cues.weight[cut - 1 : cut + 1].min() > _IN_MOTION):
+            kept.append(cut)
+    return [*kept, cuts[-1]]
 
 
 def _tied(names: Sequence[str], takes: Sequence[Strokes]) -> list[Strokes]:

@@ -6,6 +6,7 @@ import pytest
 
 from ff_model import model_file
 from ff_model.continual import learn
+from ff_model.cues import Lens
 from ff_model.errors import InputError
 from ff_model.recording import Recording
 from ff_model.settings import Settings
@@ -129,6 +130,24 @@ def test_a_rhythm_is_one_segment_between_two_strokes():
     lesson = Recording.of("grate", np.column_stack([a, b]))
     segments = train([lesson], QUICK).segment(lesson)
     assert [s.start for s in segments] == pytest.approx([0, 20, 70], abs=2)
+
+
+def test_a_noisy_channel_that_seldom_moves_is_heard_when_it_does():
+    rng, t = np.random.default_rng(0), np.arange(600)
+    take = np.column_stack(
+        [np.sin(t / 8), np.clip((t - 300) / 10, 0, 1) + rng.normal(0, 0.02, 600)]
+    )
+    lens = Lens.fit(("a", "b"), [take], 10.0)
+    heard = np.flatnonzero(np.abs(lens.cues(take).velocity[:, 1]) > 1)
+    assert lens.velocity_gain[1] == 0
+    assert set(range(302, 308)) <= set(heard) <= set(range(298, 312))
+
+
+def test_a_primitive_does_not_follow_itself_without_stopping(model, visit):
+    take = model.scaled(visit("new", "east far")[0])
+    cutter = replace(model.segmenter, centres=np.empty((0, 0)))
+    too_fine, cuts = (each.strokes(take, thrift=0.01) for each in (cutter, model.segmenter))
+    assert len(too_fine.cuts) > len(cuts.cuts) >= 3
 
 
 def test_long_idle_stretches_are_not_learned_but_keep_their_times(visit):
