@@ -71,6 +71,7 @@ def _extend(
     added, errors = _best_fitting(model, segmenter, added, rng)
     unknown = errors > _known_error(model)
     if not unknown.any():
+        added = lower.join_manners(model.lower, added, model.primitives, rng)
         return replace(model, lessons=(*model.lessons, *added))
 
     strange = np.vstack([each.traits for each in strokes])[unknown]

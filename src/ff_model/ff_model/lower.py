@@ -6,7 +6,7 @@ primitives run in any order, each use in its own manner. And it sees the chunk's
 bias, so takes of unequal length align. With no inputs for the phase, it runs as the paper's does.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -30,6 +30,7 @@ _CONTEXT_GAIN = 0.3
 _AMPLE_BLENDS, _TAKES_IN_BLEND = 32, 3
 _LEAST_UPDATES, _EPOCHS = 20_000, 1000
 _MANNER_EPOCHS, _MANNER_RATE = 300, 0.03
+_JOINING_RATES = (0.01, 0.005)
 
 
 def drive(sizes: Sizes, schedule: Schedule, start: Floats) -> Drive:
@@ -61,7 +62,9 @@ def new_network(
     # A segment that changes its direction often, as a rhythm does, needs a finer clock.
     turns = np.quantile([use.segment.duration for use in uses(lessons)], 0.9) / time_scale
     clocks = int(np.clip(round_up(int(turns), 4), 4, 32))
-    hidden = settings.lower_hidden or min(128, round_up(8 + visible + 2 * count + 3 * clocks, 16))
+    # Many channels move together, and need no more units than some dozens do.
+    wanted = 8 + min(visible, 48) + 2 * count + 4 * clocks
+    hidden = settings.lower_hidden or min(192, round_up(wanted, 16))
     return Network(
         Sizes(visible, context, width + clocks, hidden),
         carry=np.ones(visible + context),
@@ -107,22 +110,49 @@ def fit(
     updates = max(_LEAST_UPDATES, round(_EPOCHS * descent.updates_per_epoch))
     for done, error in descent.anneal(settings.lower_updates or updates, rate):
         progress(done, error)
-    return fit_manners(network, _with_manners(lessons, descent.contexts), primitives, rng, 0.003)
+    return join_manners(network, _with_manners(lessons, descent.contexts), primitives, rng)
 
 
 def fit_manners(
-    network: Network,
-    lessons: Sequence[Lesson],
-    primitives: Primitives,
-    rng: np.random.Generator,
-    rate: float = _MANNER_RATE,
+    network: Network, lessons: Sequence[Lesson], primitives: Primitives, rng: np.random.Generator
 ) -> list[Lesson]:
-    """The lessons with the manners in which a frozen network comes closest to them."""
-    drives, targets = _problem(network, lessons, primitives)
+    """The lessons with the manners in which a frozen network comes closest to each segment."""
+    contexts = _manners(network, *_problem(network, lessons, primitives), rng, _MANNER_RATE)
+    return _with_manners(lessons, contexts)
+
+
+def join_manners(
+    network: Network, lessons: Sequence[Lesson], primitives: Primitives, rng: np.random.Generator
+) -> list[Lesson]:
+    """Fit each manner again from where the rollout arrives, so that small misses do not add up."""
+    joined, visible = list(lessons), network.sizes.visible
+    for rate in _JOINING_RATES:
+        drives, targets = _problem(network, joined, primitives)
+        wholes = [
+            drive(network.sizes, primitives.schedule(each.chunks, each.manners), each.bridged[0])
+            for each in joined
+        ]
+        arrivals = (
+            states[segment.start - 1, :visible] if segment.start else lesson.bridged[0]
+            for lesson, states in zip(joined, network.run(wholes), strict=True)
+            for segment in lesson.segments
+        )
+        for each, arrival in zip(drives, arrivals, strict=True):
+            each.observed[0, :visible] = arrival
+        joined = _with_manners(joined, _manners(network, drives, targets, rng, rate))
+    return joined
+
+
+def _manners(
+    network: Network,
+    drives: Sequence[Drive],
+    targets: Sequence[Floats],
+    rng: np.random.Generator,
+    rate: float,
+) -> Floats:
     descent = Descent(network, drives, targets, rng, learn_context=True, frozen=True)
-    for _ in descent.anneal(round(_MANNER_EPOCHS * descent.updates_per_epoch), rate):
-        pass
-    return _with_manners(lessons, descent.contexts)
+    deque(descent.anneal(round(_MANNER_EPOCHS * descent.updates_per_epoch), rate), maxlen=0)
+    return descent.contexts
 
 
 def _blends(lessons: Sequence[Lesson], rng: np.random.Generator) -> Iterator[Lesson]:
