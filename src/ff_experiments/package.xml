@@ -6,6 +6,7 @@
   <maintainer email="noreply@example.org">The ffmodel project</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>arm_driver</exec_depend>
   <exec_depend>cpg_controller</exec_depend>
   <exec_depend>ff_description</exec_depend>
   <exec_depend>ff_interfaces</exec_depend>
@@ -18,6 +19,8 @@
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
+  <exec_depend>vision_tracker</exec_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>
