@@ -18,6 +18,8 @@ _SATURATION = 1.7
 _TRUSTED_POWER = 4.0
 # Even so it is heard at times when, smoothed for longer, it moves five times as fast as its noise.
 _BURST_SECONDS, _BURST_POWER = 0.1, 25.0
+# It must do so for this long: a spike, or a force that sets in, is no motion.
+_LASTING_SECONDS = 0.3
 # Times the typical speed. A jump, as where recordings were joined, counts for no more.
 _JERK = 4.0
 _FORGOTTEN_CORRELATION = 0.3
@@ -61,6 +63,8 @@ class Lens:
         take = bridge_gaps(take)
         path = smooth(take, _SMOOTHING_SECONDS * self.rate)
         burst = np.diff(smooth(take, _BURST_SECONDS * self.rate), axis=0)
+        lasting = 2 * round(_LASTING_SECONDS * self.rate) + 1
+        burst = np.column_stack([scipy.ndimage.median_filter(each, lasting) for each in burst.T])
         burst *= self.burst_gain * _trust(self.burst_floor, burst**2)
         velocity = np.diff(path, axis=0) * self.velocity_gain + burst
         squared = np.sum(velocity**2, axis=1, keepdims=True)
