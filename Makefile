@@ -7,7 +7,7 @@ SOURCES := $(foreach setup,$(wildcard src/*/setup.cfg),$(dir $(setup))$(word 2,$
 INSTALLED := pyproject.toml constraints.txt packaging/CMakeLists.txt packaging/node.in \
 	$(wildcard src/*/setup.cfg src/ff_interfaces/*.txt src/ff_interfaces/*/* urdf/* launch/*.* launch/config/* src/*/plugin.xml)
 
-.PHONY: demo install tools test lint demo-gazebo test-gazebo test-install bench
+.PHONY: demo install tools test test-slow lint demo-gazebo test-gazebo test-install bench
 
 ifeq ($(ROS_DISTRO),)
 VENV := .venv
@@ -68,7 +68,10 @@ lint: tools
 	$(RUN) lint-imports
 
 test: lint
-	$(RUN) python -m pytest -m "not gazebo and not install"
+	$(RUN) python -m pytest -m "not gazebo and not install and not slow"
+
+test-slow: tools
+	$(RUN) python -m pytest -m "slow and not gazebo and not install"
 
 demo-gazebo: $(GAZEBO)/.installed
 	$(RUN_GAZEBO) ffmodel demo --arm gazebo
