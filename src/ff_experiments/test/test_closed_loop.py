@@ -33,7 +33,7 @@ def test_glitches_and_a_hidden_object_change_nothing(model):
     assert (trial.switches, trial.stopped) == (0, "")
 
 
-@pytest.mark.parametrize(("k_top", "switches"), [(0.005, 1), (0.2, 0)])
+@pytest.mark.parametrize(("k_top", "switches"), [(0.004, 1), (0.2, 0)])
 def test_the_papers_rule_switches_unless_it_is_too_stiff(model, k_top, switches):
     rule = Rule(k_top, 0.1, 0.005, 6, 0.01, 0.9)
     assert run_trial(model, NOISY, 0, 0.25, rule).switches == switches
@@ -53,6 +53,7 @@ def test_after_a_hand_lets_go_it_neither_races_nor_skips_its_path(model, shove):
     lesson = teach(RIVALS, 1)[1]
     ours = situations.disturb(model, lesson, "ffmodel", shove, 10)
     assert (ours["later_speed_over_taught"] < 1.2, ours["path_missed_mm"] < 15) == (True, True)
+    assert ours["spring_back_rad"] < 0.2
     assert situations.disturb(model, lesson, "replay", shove, 10)["later_speed_over_taught"] > 1.3
 
 

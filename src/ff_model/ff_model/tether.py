@@ -27,6 +27,7 @@ class Tether:
         self._period, self._watched = 1 / rate, watched
         self._commands: deque[Floats] = deque(maxlen=2 + round(LAG_SECONDS * rate))
         self._due: Floats | None = None
+        self._caught = np.zeros(len(watched), bool)
 
     @property
     def distance(self) -> float:
@@ -43,7 +44,10 @@ class Tether:
             return False
         recent = np.array(self._commands)
         excess = beyond(measured, recent.min(axis=0) - _SLACK, recent.max(axis=0) + _SLACK)
-        excess *= self._watched
+        # A joint that is caught is not merely late, and must not spring far when it is let go.
+        strain = beyond(measured, recent[-1] - _SLACK, recent[-1] + _SLACK)
+        excess = strain * (self._watched & (self._caught | (excess != 0)))
+        self._caught = excess != 0
         if excess.any():
             self.offset = self.offset + excess
             self._commands = deque(recent + excess, self._commands.maxlen)
