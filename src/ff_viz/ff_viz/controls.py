@@ -156,8 +156,8 @@ class RecallTab(Widget):
         self.paper.clicked.connect(
             lambda on: actions.set_recall("recall", "paper" if on else "default")
         )
-        self.k_top = _number(0.0, 100.0, 0.01, 0.05)
-        self.k_top.setDecimals(3)
+        self.k_top = _number(0.0, 100.0, 0.001, 0.0)
+        self.k_top.setDecimals(4)
         self.k_top.valueChanged.connect(lambda value: actions.set_recall("k_top", value))
         form = QtWidgets.QFormLayout(self)
         form.addRow(self.paper)

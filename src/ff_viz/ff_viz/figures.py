@@ -66,6 +66,7 @@ def draw_timeline(model: Model, timeline: Timeline, taught: Recording | None = N
         panel.vlines(
             cuts, 0, 1, "0.4", "dotted", linewidth=0.8, transform=panel.get_xaxis_transform()
         )
+        _explain_gaps(panel, model, timeline)
         panel.set_ylabel(label)
         panel.spines[["top", "right"]].set_visible(False)
         if len(names) <= _MOST_IN_LEGEND:
@@ -98,6 +99,14 @@ def draw_curve(model: Model) -> Figure:
             panel.axhline(bound, color="0.5", linestyle="dashed", linewidth=0.8)
             panel.spines[["top", "right"]].set_visible(False)
     return figure
+
+
+def _explain_gaps(panel: Axes, model: Model, timeline: Timeline) -> None:
+    for start, end, primitive in timeline.segments:
+        middle = (start + end) // 2
+        if primitive in model.programs and np.isnan(timeline.recording.values[middle]).all():
+            style = {"ha": "center", "color": "0.4", "transform": panel.get_xaxis_transform()}
+            panel.text(middle / model.rate, 0.45, "a CPG has the arm", style)
 
 
 def _draw_primitives(strip: Axes, raster: Axes, model: Model, timeline: Timeline) -> None:

@@ -14,11 +14,11 @@ from ff_model.arrays import Floats
 from ff_ros.channels import TABLE
 from ff_viz.colours import primitive_colour, rgb
 from ff_viz.moment import Course, Moment, segments_of
-from ff_viz.names import shortened
+from ff_viz.names import in_ascii, shortened
 
 # Metres. The bars and the text stand at the table's far edge, as the shipped layout sees it.
 _BOARD_X, _BARS_Z, _BAR_REACH, _BARS_WIDTH = 0.43, 0.055, 0.035, 0.36
-_TEXT_HEIGHT = 0.016
+_TEXT_HEIGHT, _SPACE_SHARE = 0.016, 0.6
 _MOST_IN_KEY, _KEY_PITCH = 6, 0.06
 _WHITE, _GREY = (1.0, 1.0, 1.0), (0.7, 0.7, 0.7)
 
@@ -81,8 +81,11 @@ def _key(moment: Moment, course: Course) -> Iterator[Marker]:
     """The primitives to come, in a row before the bars. On the path their names would collide."""
     names = moment.model.primitives.names if moment.model else ()
     coming = list(segments_of(course.primitive))[:_MOST_IN_KEY]
+    x = _BOARD_X - 0.045
+    if coming:
+        yield _text("plan", (x, _KEY_PITCH * len(coming) / 2 + 0.02, 0), _WHITE, 0.9)
     for slot, (_, _, primitive) in enumerate(coming):
-        x, y = _BOARD_X - 0.045, _KEY_PITCH * ((len(coming) - 1) / 2 - slot)
+        y = _KEY_PITCH * ((len(coming) - 1) / 2 - slot)
         yield _marker(Marker.CUBE, (x, y, 0), (0.012, 0.9 * _KEY_PITCH, 0.002), _colour(primitive))
         yield _text(shortened(names[primitive], 9), (x - 0.02, y, 0), _WHITE, 0.75)
 
@@ -127,8 +130,10 @@ def _through(marker: Marker, path: Floats, primitives: list[int]) -> Marker:
 
 
 def _text(text: str, place: Any, colour: Sequence[float], size: float = 1.0) -> Marker:
-    marker = _marker(Marker.TEXT_VIEW_FACING, place, (0, 0, size * _TEXT_HEIGHT), colour)
-    marker.text = text
+    """rviz2 looks glyphs up byte by byte, and makes spaces far too wide unless scale.x is set."""
+    height = size * _TEXT_HEIGHT
+    marker = _marker(Marker.TEXT_VIEW_FACING, place, (_SPACE_SHARE * height, 0, height), colour)
+    marker.text = in_ascii(text)
     return marker
 
 

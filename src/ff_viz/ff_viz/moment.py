@@ -12,8 +12,13 @@ from ff_model.arrays import Floats, Integers
 from ff_model.model import Model
 from ff_model.segmentation import Segment
 from ff_ros.channels import mark_channels
+from ff_viz.names import shortened
 
 HAND = mark_channels(["hand"])
+
+_LONGEST_NAME = 24
+# Some behaviour is always the nearest. Over this surprise, to name it would mislead.
+_STRANGE = 0.25
 
 
 class Course(NamedTuple):
@@ -70,13 +75,18 @@ class Moment:
         """What is going on, in a few words."""
         if self.model is None:
             return "No model is loaded"
-        if self.performing and not self.primitive:
+        behaviour, primitive = (
+            shortened(n, _LONGEST_NAME) for n in (self.behaviour, self.primitive)
+        )
+        if self.performing and not primitive:
             return "Approaching the start"
         if self.performing:
-            return f"Performing {self.behaviour or 'a held bias'}: {self.primitive}"
+            return f"Performing {behaviour or 'a held bias'}: {primitive}"
         if self.preview is not None:
-            return f"Dry run of {self.preview.name}"
-        return f"Looks like {self.behaviour}: {self.primitive}" if self.behaviour else "Watching"
+            return f"Dry run of {shortened(self.preview.name, _LONGEST_NAME)}"
+        if self.surprise[-1] > _STRANGE:
+            return "Looks like nothing that was taught"
+        return f"Looks like {behaviour}: {primitive}" if behaviour else "Watching"
 
     def hand_path(self, course: Course) -> Floats:
         """The hand's (steps, 3) places, from the joints or else from its mark. NaN if neither."""

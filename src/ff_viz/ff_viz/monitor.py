@@ -23,6 +23,7 @@ FRAME_MILLISECONDS = 32
 
 _SLOW_SECONDS = 1.0
 _STOP_STYLE = "background: #C00000; color: white; font-weight: bold; padding: 8px 22px"
+_MODES = {ArmState.TEACHING: "The arm is limp. ", ArmState.STOPPED: "The arm is stopped. "}
 _KEY = "Line: the past. Beads: the plan. Dashes: rival plans."
 _MOUSE = " Drag the object to move it, or elsewhere to guide the hand."
 
@@ -130,8 +131,7 @@ class Monitor(Widget):
             now = moment.step / moment.rate
             self.chart.show_moment(moment, *link.program_units(now - self.past.value(), now + 1))
             self.view.show_moment(moment)
-            limp = link.arm.mode == ArmState.TEACHING
-            self.headline.setText("The arm is limp. " * limp + moment.headline)
+            self.headline.setText(_MODES.get(link.arm.mode, "") + moment.headline)
         if (image := link.image) is not None:
             link.image = None
             with suppress(InputError):  # The tracker's health names what is wrong with it.

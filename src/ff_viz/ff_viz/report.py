@@ -42,6 +42,7 @@ def write_report(
     _require_replaceable(path)
     loader = jinja2.PackageLoader("ff_viz", ".")
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
+    environment.filters["shortened"] = shortened
     plane = sketches.Plane(model, np.vstack([lesson.bridged for lesson in model.lessons]))
     colours = list(map(primitive_colour, range(len(model.primitives.names))))
     page = environment.get_template("report.html").render(

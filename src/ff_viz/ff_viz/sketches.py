@@ -19,6 +19,7 @@ SIZE = 100.0
 
 _MARGIN = 8.0
 _MOST_POINTS = 40
+_FEW, _BOW = 12, 0.16
 NODE_RADIUS = 17.0
 
 
@@ -108,7 +109,9 @@ def succession(model: Model) -> dict[str, Any]:
         if a == b:
             bends = [start - 4 * NODE_RADIUS * outward[a] * np.exp(1j * t) for t in (-0.6, 0.6)]
         else:
-            bends = [start + (end - start) * (share + 0.13j) for share in (1 / 3, 2 / 3)]
+            # Bowed inwards, or it would run behind the nodes between its ends.
+            inwards = 1 - _BOW * (len(ring) > _FEW)
+            bends = [inwards * (start + (end - start) * (share + 0.1j)) for share in (1 / 3, 2 / 3)]
         start, end = (
             at + gap * (bend - at) / abs(bend - at)
             for at, bend, gap in ((start, bends[0], NODE_RADIUS), (end, bends[1], NODE_RADIUS + 6))
