@@ -1,6 +1,7 @@
 """The demo: learn the paper's seven sequences, push the object, switch plans, and tap round it."""
 
 import math
+import sys
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -125,6 +126,7 @@ class _Demo:
         stage, folder = self.stage, self._out / "programs"
         make_folder(folder)
         stage.place_object(stage.scene.object_start)
+        tqdm.write("Babbling, and then training a CPG to tap.", sys.stderr)
         program = learn_tapping(stage, stage.scene.object_start, folder, self._seed)
         model = bind_program(self.model, program)
         *there, home = (model.primitives.names[c.primitive] for c in model.plan(next(iter(RIVALS))))

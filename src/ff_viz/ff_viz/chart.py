@@ -16,6 +16,8 @@ FUTURE_SHARE = 1 / 3
 
 _LEFT, _RIGHT, _TITLE, _BOTTOM, _GAP = 44, 10, 20, 24, 4
 _INK, _FAINT = "#222222", "#666666"
+_WAITING = """Waiting for lower_rnn, which compiles for a while at its first start.
+If no graph is running: ffmodel up --model model.npz"""
 _ALIGN = Qt.AlignmentFlag
 
 
@@ -53,8 +55,7 @@ class Chart(Widget):
         if self._moment is None or not self.panels:
             painter.fillRect(self.rect(), QtGui.QColor("white"))
             painter.setPen(pen(_FAINT))
-            words = "Waiting for the graph. Start it with: ffmodel up --model model.npz"
-            painter.drawText(self.rect(), _ALIGN.AlignCenter, words)
+            painter.drawText(self.rect(), _ALIGN.AlignCenter, _WAITING)
             painter.end()
             return
         past = len(self._moment.surprise)

@@ -13,6 +13,7 @@ from ff_viz.chart import Chart
 from ff_viz.controls import BiasTab, LessonTab, PerformTab, RecallTab
 from ff_viz.dragging import SIMULATORS, Dragging
 from ff_viz.graph_link import GraphLink
+from ff_viz.moment import Moment
 from ff_viz.qt import Qt, QtCore, QtGui, QtWidgets, Widget, button, label, row
 from ff_viz.table_view import TableView
 from ff_viz.thoughts import LONGEST_SECONDS
@@ -131,7 +132,7 @@ class Monitor(Widget):
             now = moment.step / moment.rate
             self.chart.show_moment(moment, *link.program_units(now - self.past.value(), now + 1))
             self.view.show_moment(moment)
-            self.headline.setText(_MODES.get(link.arm.mode, "") + moment.headline)
+            self.headline.setText(_headline(moment, link.arm))
         if (image := link.image) is not None:
             link.image = None
             with suppress(InputError):  # The tracker's health names what is wrong with it.
@@ -154,15 +155,19 @@ class Monitor(Widget):
         if (troubles := self.link.troubles()) is None:
             _tell(self.health, "No node is heard.", alarming=True)
         else:
-            words = (
-                f"Arm: {arm.mode or 'not ready'}. {'; '.join(troubles) or 'Every node is well'}."
-            )
-            _tell(self.health, words, bool(troubles))
+            words = "; ".join(troubles) or "No node reports trouble"
+            _tell(self.health, f"Arm: {arm.mode or 'not ready'}. {words}.", bool(troubles))
         self._hint.setText(_KEY + _MOUSE * (arm.arm in SIMULATORS))
         if (rig := self.link.client.latest.get("rig")) is not self._rig and rig is not None:
             self._rig = rig
             with suppress(InputError):
                 self.view.use_rig(parse_rig(rig.data))
+
+
+def _headline(moment: Moment, arm: ArmState) -> str:
+    if arm.owner and arm.owner != "lower_rnn" and not moment.performing:
+        return f"{arm.owner} moves the arm. {moment.headline}"
+    return _MODES.get(arm.mode, "") + moment.headline
 
 
 def _tell(line: Any, words: str, alarming: bool) -> None:

@@ -20,6 +20,7 @@ from ff_interfaces.msg import (
     SensoryMotor,
 )
 from ff_model import model_file
+from ff_model.arrays import Floats
 from ff_model.errors import InputError
 from ff_model.model import Model
 from ff_model.recording import DEFAULT_RATE
@@ -174,8 +175,8 @@ class Thoughts:
         if (plan := self._running_plan()) is not None:
             at = _cursor(plan, message) - evidence.moving * (plan.run == evidence.run) - plan.first
             at = min(max(0, at), len(plan.places) - 1)
-            self._intended.primitive[row] = plan.schedule.primitive[at]
-            self._intended.bias[row] = plan.schedule.bias[at]
+            if self._intended.primitive[row] < 0:
+                self._intend(row, plan.schedule.primitive[at], plan.schedule.bias[at])
             # The paper's rule rewrites the recent past at every step.
             for age, bias in enumerate(evidence.biases[::-1] if plan.rule else ()):
                 row = self._row(message.step - age)
@@ -183,8 +184,16 @@ class Thoughts:
                 self._recalled.primitive[row] = self.model.primitives.nearest(bias)
 
     def _on_bias(self, bias: ParametricBias) -> None:
-        if self.model is not None:
-            self._bias, self._step, self.changes = bias, bias.step, self.changes + 1
+        if (model := self.model) is None:
+            return
+        self._bias, self._step, self.changes = bias, bias.step, self.changes + 1
+        # A plan's schedule stops short of a motor program, so only `pb` tells of one.
+        for program in model.programs if self._running_plan() else ():
+            if model.primitives.names[program] == bias.primitive:
+                self._intend(self._row(bias.step), program, model.primitives.codes[program])
+
+    def _intend(self, row: int, primitive: int, bias: Floats) -> None:
+        self._intended.primitive[row], self._intended.bias[row] = primitive, bias
 
     def _on_rollout(self, rollout: Rollout) -> None:
         self._dry_run, self.changes = rollout, self.changes + 1
