@@ -18,8 +18,10 @@ from benchmarks.timing import race
 from ff_bringup.choices import Choices
 from ff_bringup.graph import describe
 from ff_bringup.supervisor import Supervisor
-from ff_experiments.demo import run_demo
-from ff_ros.client import Client
+from ff_experiments.paper_task import SEQUENCES
+from ff_experiments.switching_task import teach
+from ff_model import model_file
+from ff_model.training import train
 from ff_viz.moment import Moment
 
 _SIZE = (1280, 800)
@@ -27,14 +29,14 @@ _WARM_UP_SECONDS, _SECONDS = 10, 30
 
 
 def run() -> dict[str, float]:
-    """Frames a second and the share of a core, while the demo's longest behaviour repeats."""
+    """Frames a second and the share of a core, while one of the paper's sequences repeats."""
     os.environ.setdefault("ROS_DOMAIN_ID", str(random.randint(1, 100)))
     if not os.environ.get("DISPLAY"):
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     with tempfile.TemporaryDirectory() as folder:
-        with Client() as client, Supervisor(describe(Choices(lock_step=True))):
-            run_demo(client, Path(folder), seed=0)
-        with Supervisor(describe(Choices(model=f"{folder}/model.npz"))):
+        path = Path(folder) / "model.npz"
+        model_file.save(train(teach(SEQUENCES, seed=0)), path)
+        with Supervisor(describe(Choices(model=str(path)))):
             return watch("seq3")
 
 

@@ -1,10 +1,11 @@
+import json
 import re
 
 import numpy as np
 import psutil
 
 from ff_description.scene import Scene
-from ff_experiments.paper_task import SEQUENCES, plan_lesson
+from ff_experiments.paper_task import RIVALS, SEQUENCES, plan_lesson
 from ff_model import model_file
 from ff_teaching.reading import read_recordings
 from harness import Command, ffmodel, survivors
@@ -21,6 +22,8 @@ def test_the_demo_pushes_the_object_and_leaves_its_files(demo):
 def test_the_demo_switches_plans_and_taps_round_the_object(demo):
     assert "to the higher level alone" in demo.out
     assert int(re.search(r"to the other in (\d+) steps", demo.out)[1]) <= 10
+    film = re.search(r"const film = (.*), colours = ", (demo.folder / "report.html").read_text())
+    assert list(dict.fromkeys(json.loads(film[1])["behaviour"])) == list(RIVALS)
     assert int(re.search(r"stayed within (\d+) mm", demo.out)[1]) < 5
 
 

@@ -73,6 +73,14 @@ def test_a_user_drives_the_graph_from_the_monitor(demo, mouse, tmp_path):
             click(monitor.performing.dry_run)
             wait(lambda: monitor.headline.text() == "Dry run of seq1", "the dry run")
 
+            monitor.commands.perform(behaviour="tap", speed=2.0)
+            wait(lambda: any("CPG" in panel.title for panel in monitor.chart.panels), "the units")
+            graph.wait(0.3)
+            moment = monitor.link.thoughts.moment(5)
+            assert moment.intended.primitive[-1] in model.programs
+            assert moment.future.primitive[0] in model.programs
+            click(monitor.performing.cancel)
+
             wait(monitor.recall.isEnabled, "the parameters")
             monitor.recall.k_top.setValue(0.2)
             monitor.recall.paper.click()
@@ -106,6 +114,7 @@ def test_a_user_drives_the_graph_from_the_monitor(demo, mouse, tmp_path):
             wait(lambda: monitor.link.arm.mode == ArmState.TEACHING, "the arm to go limp")
             drag("hand", (0.17, -0.1))
             wait(lambda: monitor.notice.text().startswith("Recording"), "the recorder's status")
+            graph.wait(0.4)  # A lesson ends at its last whole step.
             click(monitor.lesson.end)
             wait(lambda: client.arm_state().mode == ArmState.HOLDING, "the torque")
             saved = {}
