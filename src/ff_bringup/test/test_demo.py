@@ -8,7 +8,7 @@ from ff_description.scene import Scene
 from ff_experiments.paper_task import RIVALS, SEQUENCES, plan_lesson
 from ff_model import model_file
 from ff_teaching.reading import read_recordings
-from harness import Command, ffmodel, survivors
+from harness import NODES, Command, ffmodel, survivors
 
 
 def test_the_demo_pushes_the_object_and_leaves_its_files(demo):
@@ -55,5 +55,5 @@ def test_ctrl_c_in_a_lesson_ends_every_process(tmp_path):
         psutil.wait_procs([psutil.Process(command.process.pid)], timeout=0.05)
     children = psutil.Process(command.process.pid).children(recursive=True)
     assert command.interrupt().code == 130
-    assert (len(children), survivors(children)) == (5, [])
+    assert (len(children), survivors(children)) == (len(NODES), [])
     assert "Traceback" not in command.err
