@@ -32,7 +32,7 @@ def mouse(monkeypatch, tmp_path):
     return pytest.importorskip("PySide6.QtTest", reason=reason, exc_type=ImportError).QTest
 
 
-def test_a_user_drives_the_graph_from_the_monitor(demo, mouse, tmp_path):
+def test_a_user_drives_the_graph_from_the_monitor(demo, mouse, tmp_path, monkeypatch):
     from ff_viz.monitor import Monitor
     from ff_viz.qt import Qt, QtCore, application
 
@@ -107,7 +107,9 @@ def test_a_user_drives_the_graph_from_the_monitor(demo, mouse, tmp_path):
             wait(lambda: monitor.headline.text().startswith("Performing a held"), "the held bias")
             monitor.bias.sliders[0].setValue(25)
             wait(lambda: client.latest["pb"].bias[0] == 0.25, "the slider's value")
-            click(monitor.bias.release)
+            graph.nodes()["higher_rnn"].kill()
+            monkeypatch.setattr("ff_viz.actions._LOST_SECONDS", 0)
+            wait(monitor.bias.hold.isEnabled, "the goal to be given up")
 
             monitor.lesson.name.setText("../<b>wave</b>")
             click(monitor.lesson.start)

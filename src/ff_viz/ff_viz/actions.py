@@ -1,5 +1,6 @@
 """What a user does from the monitor. Every method returns at once, and reports as a notice."""
 
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -20,6 +21,7 @@ from ff_viz.graph_link import GraphLink
 
 _PATIENCE = 3.0
 _COUNTDOWN_SECONDS = 3
+_LOST_SECONDS = 5.0
 _RECALL = ("recall", "k_top")
 
 
@@ -32,6 +34,7 @@ class Actions:
         self.recall: dict[str, Any] = {}
         self._link, self._client = link, link.client
         self._lesson: Any = None
+        self._goal_seen = 0.0
         self._stop = link.client.node.create_client(Trigger, "arm/stop")
         self._read = link.client.node.create_client(GetParameters, "higher_rnn/get_parameters")
         self._held = link.client.publisher(ParametricBias, "pb/held")
@@ -57,6 +60,15 @@ class Actions:
     def cancel(self) -> None:
         """End the monitor's own goal."""
         self._link.run(self._cancel)
+
+    def drop_lost_goal(self) -> None:
+        """Call regularly. No result ever comes from a higher_rnn that died."""
+        if self.goal is None or self._link.arm.owner:
+            self._goal_seen = time.monotonic()
+        elif time.monotonic() - self._goal_seen > _LOST_SECONDS:
+            self.goal = None
+            self._link.run(partial(self._client.cancel_goal, _PATIENCE))
+            self._link.say("The goal was given up: higher_rnn did not answer.", failed=True)
 
     def hold(self, bias: Sequence[float]) -> None:
         """Change the bias of the goal, if that holds one."""
@@ -103,13 +115,13 @@ class Actions:
     def _perform(self, goal: Perform.Goal) -> None:
         def on_result(outcome: Any) -> None:
             result = outcome.result().result
-            self.goal = None
+            self.goal = None if self.goal is goal else self.goal
             self._link.say(result.message, not result.success and result.message != "Cancelled.")
 
         if self.goal is not None:
             raise InputError("A goal is running. Cancel it first.")
         handle = self._client.start_performing(goal)
-        self.goal = goal
+        self._goal_seen, self.goal = time.monotonic(), goal
         self._link.say("")
         handle.get_result_async().add_done_callback(on_result)
 

@@ -86,14 +86,15 @@ class GraphLink:
         return stamps, np.array([state.units for state in states])
 
     def troubles(self) -> list[str] | None:
-        """What is wrong with each node that has reported. None if no node has."""
-        troubles, now = [], time.monotonic()
-        for name, (heard, status) in sorted(self._statuses.copy().items()):
-            if now - heard > _SILENT_SECONDS:
+        """What is wrong with each node that has reported. None if all are silent."""
+        troubles, since = [], time.monotonic() - _SILENT_SECONDS
+        statuses = self._statuses.copy()
+        for name, (heard, status) in sorted(statuses.items()):
+            if heard < since:
                 troubles.append(f"{name} is silent")
             elif status.level != status.OK:
                 troubles.append(f"{name}: {status.message}")
-        return troubles if self._statuses else None
+        return troubles if any(heard >= since for heard, _ in statuses.values()) else None
 
     def _on_image(self, _: str, image: Any) -> None:
         self.image = image

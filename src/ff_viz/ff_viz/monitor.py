@@ -152,8 +152,10 @@ class Monitor(Widget):
 
     def _show_health(self, arm: ArmState) -> None:
         self.commands.read_recall()
+        self.commands.drop_lost_goal()
         if (troubles := self.link.troubles()) is None:
             _tell(self.health, "No node is heard.", alarming=True)
+            self.headline.setText("Waiting for the graph")
         else:
             words = "; ".join(troubles) or "No node reports trouble"
             _tell(self.health, f"Arm: {arm.mode or 'not ready'}. {words}.", bool(troubles))
