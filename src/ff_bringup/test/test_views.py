@@ -152,16 +152,16 @@ def test_markers_and_health_flow_and_the_arm_moves_while_the_window_is_frozen(de
         window.send_signal(signal.SIGSTOP)
         try:
             outcome = client.start_performing(
-                Perform.Goal(behaviour="seq4", speed=2.0)
+                Perform.Goal(behaviour="approach", speed=2.0)
             ).get_result_async()
             wait(lambda: drawn("plan") and drawn("rivals"), "the plan")
             markers, beads = client.latest["markers"].markers, drawn("plan")[0]
             assert len({(each.ns, each.id) for each in markers}) == len(markers)
             assert {each.header.frame_id for each in markers} == {"world"}
             assert len(drawn("pb")) == 2 + model.primitives.codes.shape[1]
-            assert "seq4" in drawn("status")[0].text
-            last, end = beads.colors[-1], model.generate("seq4").select(["hand_x", "hand_y"])
-            colour = rgb(primitive_colour(model.plan("seq4")[-1].primitive))
+            assert "approach" in drawn("status")[0].text
+            last, end = beads.colors[-1], model.generate("approach").select(["hand_x", "hand_y"])
+            colour = rgb(primitive_colour(model.plan("approach")[-1].primitive))
             assert (last.r, last.g, last.b) == pytest.approx(colour)
             assert math.dist((beads.points[-1].x, beads.points[-1].y), end.values[-1]) < 0.01
             wait(outcome.done, "the behaviour to end")
@@ -194,10 +194,7 @@ def test_rviz_gets_the_layout_and_the_arm_that_the_driver_has(tmp_path, monkeypa
     assert "markers" not in [process.name for process in describe(Choices()).processes]
 
 
-def test_the_report_command_needs_only_the_model_and_replaces_only_pages(demo, tmp_path):
-    (tmp_path / "notes.txt").write_text("mine")
-    refused = ffmodel("report", demo.model, "-o", "notes.txt")
-    assert (refused.code, (tmp_path / "notes.txt").read_text()) == (2, "mine")
+def test_the_report_command_needs_only_the_model(demo, tmp_path):
     assert ffmodel("report", demo.model, "-o", "page.html").code == 0
     cards = (tmp_path / "page.html").read_text().count('class="card"')
     assert cards == len(model_file.load(demo.model).primitives.names)

@@ -7,6 +7,7 @@ import pytest
 
 from ff_model.composition import bind
 from ff_model.editing import rename
+from ff_model.errors import InputError
 from ff_model.recording import Recording
 from ff_model.schedule import Program
 from ff_model.settings import Settings
@@ -42,6 +43,13 @@ def test_the_report_needs_no_network_and_keeps_names_as_text(model, tmp_path):
     assert len(pictures) == 4
     for picture in pictures:
         assert not ElementTree.fromstring(base64.b64decode(picture)).findall(".//{*}script")
+
+
+def test_the_report_replaces_only_pages(model, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(InputError, match="not an HTML page"):
+        write_report(tmp_path / "notes.txt", model)
+    assert (tmp_path / "notes.txt").read_text() == "mine"
 
 
 def test_cards_and_arrows_count_the_uses(model):
