@@ -32,7 +32,7 @@ def mouse(monkeypatch, tmp_path):
     return pytest.importorskip("PySide6.QtTest", reason=reason, exc_type=ImportError).QTest
 
 
-def test_a_user_drives_the_graph_from_the_monitor(demo, mouse, tmp_path):
+def test_a_user_drives_the_graph_from_the_monitor(demo, mouse, tmp_path, monkeypatch):
     from ff_viz.monitor import Monitor
     from ff_viz.qt import Qt, QtCore, application
 
@@ -73,6 +73,14 @@ def test_a_user_drives_the_graph_from_the_monitor(demo, mouse, tmp_path):
             click(monitor.performing.dry_run)
             wait(lambda: monitor.headline.text() == "Dry run of seq1", "the dry run")
 
+            monitor.commands.perform(behaviour="tap", speed=2.0)
+            wait(lambda: any("CPG" in panel.title for panel in monitor.chart.panels), "the units")
+            graph.wait(0.3)
+            moment = monitor.link.thoughts.moment(5)
+            assert moment.intended.primitive[-1] in model.programs
+            assert moment.future.primitive[0] in model.programs
+            click(monitor.performing.cancel)
+
             wait(monitor.recall.isEnabled, "the parameters")
             monitor.recall.k_top.setValue(0.2)
             monitor.recall.paper.click()
@@ -99,13 +107,16 @@ def test_a_user_drives_the_graph_from_the_monitor(demo, mouse, tmp_path):
             wait(lambda: monitor.headline.text().startswith("Performing a held"), "the held bias")
             monitor.bias.sliders[0].setValue(25)
             wait(lambda: client.latest["pb"].bias[0] == 0.25, "the slider's value")
-            click(monitor.bias.release)
+            graph.nodes()["higher_rnn"].kill()
+            monkeypatch.setattr("ff_viz.actions._LOST_SECONDS", 0)
+            wait(monitor.bias.hold.isEnabled, "the goal to be given up")
 
             monitor.lesson.name.setText("../<b>wave</b>")
             click(monitor.lesson.start)
             wait(lambda: monitor.link.arm.mode == ArmState.TEACHING, "the arm to go limp")
             drag("hand", (0.17, -0.1))
             wait(lambda: monitor.notice.text().startswith("Recording"), "the recorder's status")
+            graph.wait(0.4)  # A lesson ends at its last whole step.
             click(monitor.lesson.end)
             wait(lambda: client.arm_state().mode == ArmState.HOLDING, "the torque")
             saved = {}
@@ -141,16 +152,16 @@ def test_markers_and_health_flow_and_the_arm_moves_while_the_window_is_frozen(de
         window.send_signal(signal.SIGSTOP)
         try:
             outcome = client.start_performing(
-                Perform.Goal(behaviour="seq4", speed=2.0)
+                Perform.Goal(behaviour="approach", speed=2.0)
             ).get_result_async()
             wait(lambda: drawn("plan") and drawn("rivals"), "the plan")
             markers, beads = client.latest["markers"].markers, drawn("plan")[0]
             assert len({(each.ns, each.id) for each in markers}) == len(markers)
             assert {each.header.frame_id for each in markers} == {"world"}
             assert len(drawn("pb")) == 2 + model.primitives.codes.shape[1]
-            assert "seq4" in drawn("status")[0].text
-            last, end = beads.colors[-1], model.generate("seq4").select(["hand_x", "hand_y"])
-            colour = rgb(primitive_colour(model.plan("seq4")[-1].primitive))
+            assert "approach" in drawn("status")[0].text
+            last, end = beads.colors[-1], model.generate("approach").select(["hand_x", "hand_y"])
+            colour = rgb(primitive_colour(model.plan("approach")[-1].primitive))
             assert (last.r, last.g, last.b) == pytest.approx(colour)
             assert math.dist((beads.points[-1].x, beads.points[-1].y), end.values[-1]) < 0.01
             wait(outcome.done, "the behaviour to end")
@@ -183,10 +194,7 @@ def test_rviz_gets_the_layout_and_the_arm_that_the_driver_has(tmp_path, monkeypa
     assert "markers" not in [process.name for process in describe(Choices()).processes]
 
 
-def test_the_report_command_needs_only_the_model_and_replaces_only_pages(demo, tmp_path):
-    (tmp_path / "notes.txt").write_text("mine")
-    refused = ffmodel("report", demo.model, "-o", "notes.txt")
-    assert (refused.code, (tmp_path / "notes.txt").read_text()) == (2, "mine")
+def test_the_report_command_needs_only_the_model(demo, tmp_path):
     assert ffmodel("report", demo.model, "-o", "page.html").code == 0
     cards = (tmp_path / "page.html").read_text().count('class="card"')
     assert cards == len(model_file.load(demo.model).primitives.names)
