@@ -16,6 +16,8 @@ from ff_model.repertoire import Repertoire, beyond
 # The chances of staying, and of moving on by one and by two places: takes differ in pace.
 _STAY, _STEP, _SKIP = 0.25, 0.5, 0.25
 _JUMP = 1e-3
+# The lower level stands still during a motor program, so any pause would look like one.
+_PROGRAM_SHARE = 1e-6
 # A change weighs like the distance that it covers in this time.
 _CHANGE_SECONDS = 0.6
 # In half ranges squared: misses below this all fit alike.
@@ -70,6 +72,7 @@ class Recall:
         self._known, self._change_weight = repertoire, (_CHANGE_SECONDS * model.rate) ** 2
         self._beliefs, self.misses = np.zeros((2, len(repertoire.states)))
         self._beliefs[repertoire.firsts[:-1]] = 1 / len(repertoire.names)
+        self._programs = np.flatnonzero(np.isin(repertoire.primitive, list(model.programs)))
         self._last = np.full(len(model.channels), np.nan)
 
     def step(self, sensed: Floats) -> Recalled:
@@ -81,6 +84,7 @@ class Recall:
         values = np.where(seen, pair, 0).clip(-1e6, 1e6)
         spans = (known.low, known.high, known.changes, known.firsts)
         _weigh(*spans, values[0], values[1], weights, self._beliefs, self.misses)
+        self._beliefs[self._programs] *= _PROGRAM_SHARE
         best = int(self._beliefs.argmax())
         gaps = beyond(sensed, known.low[best], known.high[best])
         return Recalled(

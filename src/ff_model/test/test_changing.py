@@ -94,6 +94,15 @@ def test_a_program_that_needs_a_wider_code_changes_no_behaviour(model, tmp_path)
     np.testing.assert_allclose(wide.generate("zigzag").values, model.generate("zigzag").values)
 
 
+def test_a_pause_is_not_recognised_as_a_motor_program(model, lessons):
+    east, far = names(model, "square")[:2]
+    tapping = bind(model, "tap", Program("tap.npz", {"a": 1.0, "b": 0.0}), 3.0)
+    tapping = ff_model.compose(tapping, "x", [east, "tap", far])
+    reach = lessons[0].values[: model.plan("square")[0].duration + 1]
+    paused = replace(lessons[0], values=np.pad(reach, [(0, 20), (0, 0)], "edge"))
+    assert "tap" not in {primitive for _, primitive, _ in ff_model.recognize(tapping, paused)}
+
+
 def test_a_renamed_behaviour_keeps_its_lessons(model):
     renamed = ff_model.rename(ff_model.rename(model, "square", "box"), "p1", "go east")
     assert (names(renamed, "box")[0], renamed.lessons[0].name) == ("go east", "box")
