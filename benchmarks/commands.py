@@ -27,7 +27,7 @@ _COLD = "8 channels, 7 x 10 s"
 
 def run() -> dict[str, Any]:
     """Wall seconds, and the peak memory, with both cores free."""
-    rows = [_time("--help", "", ["--help"])]
+    rows = [_time("help", "", ["--help"])]
     for name, (channels, count, seconds) in _INPUTS.items():
         with tempfile.TemporaryDirectory() as folder:
             rng, model = np.random.default_rng(0), Path(folder) / "model.npz"

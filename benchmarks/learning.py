@@ -25,7 +25,7 @@ _LETTER_RATE = 100.0
 
 
 def run() -> dict[str, Any]:
-    """Errors are closed-loop MSE on the paper's scale. Seconds are of the processor."""
+    """Errors are closed-loop MSE on the paper's scale. Training uses both cores."""
     lessons = teach(SEQUENCES, 0)
     model = train(lessons)
     new_order = teach(NEW_ORDERS, 1)[:1]
@@ -57,8 +57,8 @@ def run() -> dict[str, Any]:
 
 
 def _timed(call: Callable[[], Result]) -> tuple[Result, float]:
-    began = time.process_time()
-    return call(), round(time.process_time() - began, 2)
+    began = time.perf_counter()
+    return call(), round(time.perf_counter() - began, 3)
 
 
 def _fidelity(
