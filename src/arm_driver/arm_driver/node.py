@@ -6,6 +6,8 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any, NoReturn
 
+import ff_ros.one_thread
+
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
 from std_srvs.srv import Trigger
@@ -17,6 +19,7 @@ from arm_driver.horizon import Horizon
 from arm_driver.parameters import create_arm, declare_limits
 from arm_driver.reaching import answer_reach
 from arm_driver.safety import SafetyLayer
+from arm_driver.teacher_watch import TeacherWatch
 from ff_interfaces.msg import ArmCommand, ArmState, Heartbeat, Tracks
 from ff_interfaces.srv import ClaimArm, ReachFrom, ReleaseArm, SetTeaching
 from ff_model.errors import InputError
@@ -25,7 +28,7 @@ from ff_ros.channels import TABLE, mark_channels, track_channels
 from ff_ros.diagnostics import Health
 from ff_ros.messages import answering, header_at, seconds
 from ff_ros.startup import declare, declare_positive, run_node
-from ff_ros.waiting import until
+from ff_ros.waiting import steady_timer, until
 
 _STATE_PERIOD = 0.5
 _WAIT_NOTICE_SECONDS = 5.0
@@ -50,7 +53,7 @@ class ArmDriver(Node):
         self._state.falls_when_limp = self._arm.falls_when_limp
         self._state.park_pose = park_pose if len(park_pose) == len(limits.chain.names) else []
         self._loop: ControlLoop | None = None
-        self._health = DriverHealth()
+        self._health, self._teacher = DriverHealth(), TeacherWatch(self)
         self._shown: tuple[Any, ...] = ()
         self._next_notice = time.monotonic() + _WAIT_NOTICE_SECONDS
 
@@ -66,6 +69,7 @@ class ArmDriver(Node):
         torque = MutuallyExclusiveCallbackGroup()
         self._serve(SetTeaching, "arm/teach", self._teach, torque)
         self._serve(Trigger, "arm/resume", lambda *_: self._running.resume(), torque)
+        steady_timer(self, _STATE_PERIOD, self._mind_teacher, torque)
 
     async def wind_down(self) -> None:
         """Brake, and leave the arm holding under torque."""
@@ -73,10 +77,7 @@ class ArmDriver(Node):
             loop.safety.stop("the driver is shutting down")
             self._show_state()
             await until(self, lambda: loop.at_rest, 0.5)
-            try:
-                await loop.set_teaching(False)
-            except InputError as error:
-                self.get_logger().error(f"The arm is still limp, so keep holding it. {error}")
+            await self._stiffen()
 
     def diagnose(self, health: Health) -> None:
         """The mode, the limits that were hit, and faults."""
@@ -193,6 +194,19 @@ class ArmDriver(Node):
         if request.limp and self._arm.falls_when_limp and not request.arm_is_held:
             raise InputError("This arm falls without torque. Hold it, and set arm_is_held.")
         await self._running.set_teaching(request.limp)
+        self._teacher.expect(request.limp and request.watched)
+
+    async def _mind_teacher(self) -> None:
+        if self._teacher.gone:
+            self.get_logger().warning("The command that made the arm limp has gone.")
+            await self._stiffen()
+            self._teacher.expect(self._safety.teaching)
+
+    async def _stiffen(self) -> None:
+        try:
+            await self._running.set_teaching(False)
+        except InputError as error:
+            self.get_logger().error(f"The arm is still limp, so keep holding it. {error}")
 
 
 def main() -> NoReturn:

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -76,6 +77,19 @@ class Bench:
     def accelerations(self):
         return np.abs(np.diff(self.path, n=2, axis=0)) / DT**2
 
+    @property
+    def lowest(self):
+        return min(CHAIN.frames(pose[:4])[-2:, 2, 3].min() for pose in self.path)
+
+
+def assert_within_limits(bench):
+    path = np.array(bench.path)
+    assert (path >= LIMITS.lower - 1e-9).all()
+    assert (path <= LIMITS.upper + 1e-9).all()
+    assert bench.speeds.max() < 1 + 1e-6
+    assert bench.accelerations.max() < 16 + 1e-6
+    assert bench.lowest > 0.0095
+
 
 def test_nothing_moves_until_a_command_even_from_outside_the_limits():
     bench = Bench(start=(0, 1.6, 0, 0, 0)).claim()
@@ -99,13 +113,34 @@ def test_wild_targets_never_pass_a_limit_or_the_table(seed):
     bench.run(0.1, np.zeros(5))
     for _ in range(40):
         bench.run(rng.choice([0.02, 0.2, 3]), rng.uniform(-4, 4, 5))
-    path = np.array(bench.path)
-    heights = np.array([CHAIN.frames(pose[:4])[-2:, 2, 3] for pose in path])
-    assert (path >= LIMITS.lower - 1e-9).all()
-    assert (path <= LIMITS.upper + 1e-9).all()
-    assert bench.speeds.max() == pytest.approx(1)
-    assert bench.accelerations.max() == pytest.approx(16)
-    assert 0.0095 < heights.min() < 0.02
+    assert_within_limits(bench)
+    assert (bench.speeds.max(), bench.accelerations.max()) == pytest.approx((1, 16))
+    assert bench.lowest < 0.02
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_in_any_order_of_events_the_limits_hold_and_only_an_owner_moves_the_arm(seed):
+    rng, bench = np.random.default_rng(seed), Bench().claim("peer")
+    safety, peers = bench.safety, [[], ["peer"], ["peer"]]
+    events = [
+        *[lambda: bench.claim("peer"), safety.resume] * 3,
+        lambda: safety.stop("a test"),
+        lambda: safety.release(bench.lease),
+        lambda: setattr(bench, "peers", peers[rng.integers(3)]),
+        lambda: setattr(bench, "clock_offset", bench.clock_offset + rng.choice([-5, 0.1, 5])),
+        lambda: bench.send(rng.choice([np.nan, np.inf, 1e300, -1e300], 5)),
+        lambda: bench.send(rng.uniform(-4, 4, rng.integers(8))),
+        lambda: bench.send(rng.uniform(-4, 4, 5), lease=1),
+    ]
+    for event in rng.choice(events, 80):
+        with suppress(InputError):
+            event()
+        owned = safety.owner is not None
+        with suppress(InputError):
+            bench.run(0.2, rng.uniform(-4, 4, 5))
+            assert owned or bench.speeds[-5:].max() == 0
+    assert_within_limits(bench)
+    assert np.ptp(bench.path, axis=0).max() > 0.1
 
 
 def test_an_approach_slides_over_the_table_where_a_straight_one_would_hit_it():

@@ -4,6 +4,8 @@ import time
 from functools import partial
 from typing import Any, NoReturn
 
+import ff_ros.one_thread
+
 import numpy as np
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -17,7 +19,7 @@ from cpg_controller.senses import Senses
 from cpg_controller.session import Session
 from ff_interfaces.action import Babble, RunProgram
 from ff_interfaces.msg import ArmCommand, ArmDescription, ArmState, Plan, Tracks
-from ff_interfaces.srv import AdjustProgram
+from ff_interfaces.srv import AdjustProgram, CheckProgram
 from ff_model.errors import InputError
 from ff_ros import description, qos
 from ff_ros.channels import joint_channels
@@ -25,12 +27,13 @@ from ff_ros.heartbeat import PERIOD
 from ff_ros.messages import answering, header_at, seconds, stamp_or_now
 from ff_ros.ordering import Order
 from ff_ros.startup import run_node
-from ff_ros.waiting import steady_timer
+from ff_ros.waiting import steady_timer, until
 
 _HORIZON = np.linspace(0, 0.3, 16)
 _SHORTEST_STEP_SECONDS = 0.015
 # After a called program its last command is repeated, until the lower level's next one is due.
 _BRIDGE_SECONDS = 0.2
+_DESCRIPTION_SECONDS = 3.0
 
 
 class CpgController(Node):
@@ -53,6 +56,12 @@ class CpgController(Node):
         self.create_subscription(ArmDescription, description.TOPIC, self._on_arm, qos.LATCHED)
         self.create_subscription(Plan, "pb/top_down", self._on_plan, qos.STREAM)
         self.create_service(AdjustProgram, "cpg/adjust", answering(self._adjust))
+        self.create_service(
+            CheckProgram,
+            "cpg/check",
+            answering(self._check),
+            callback_group=ReentrantCallbackGroup(),
+        )
         self._servers = [
             ActionServer(
                 self,
@@ -114,6 +123,13 @@ class CpgController(Node):
         if not isinstance(activity, Playing):
             raise InputError("No program is running.")
         response.message = activity.adjust(request.speed, request.shift, request.follow)
+
+    async def _check(self, request: Any, _: Any) -> None:
+        senses = self._senses
+        await until(self, lambda: senses.chain is not None, _DESCRIPTION_SECONDS)
+        if senses.chain is None:
+            raise InputError("arm_driver has not described the arm.")
+        Playing(request.path, 1, senses.chain, senses)
 
     def _current(self) -> tuple[Activity | None, int]:
         """What has the arm, and under which lease."""

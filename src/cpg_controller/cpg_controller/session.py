@@ -13,7 +13,7 @@ from ff_description.chain import Chain
 from ff_interfaces.msg import ArmState
 from ff_interfaces.srv import ClaimArm, ReleaseArm
 from ff_model.errors import InputError
-from ff_ros.waiting import until
+from ff_ros.waiting import ask, until
 
 Begin = Callable[[Any, Chain, Senses], Activity]
 
@@ -84,13 +84,9 @@ class Session:
         await until(node, senses.tracking, _TRACKS_SECONDS)
         activity = begin(goal, senses.chain, senses)
         request = ClaimArm.Request(sender=node.get_name(), channels=list(senses.chain.names))
-        claim = self._claims.call_async(request)
-        if not await until(node, claim.done, _PATIENCE_SECONDS):
-            raise InputError("arm_driver does not answer.")
-        if not claim.result().success:
-            raise InputError(claim.result().message)
+        claim = await ask(node, self._claims, request, "arm_driver")
         self._arrived, self._progress, self._done_at, self._failure = False, 0.0, math.inf, ""
-        self.activity, self.lease = activity, claim.result().lease
+        self.activity, self.lease = activity, claim.lease
         return activity
 
     async def _see_through(self, action: Any, handle: Any) -> None:

@@ -8,7 +8,7 @@ import sys
 import tempfile
 import threading
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from types import TracebackType
 from typing import Self
@@ -51,9 +51,10 @@ class Supervisor:
         self._graph = graph
         self._environment = {exits.SUPERVISOR_VARIABLE: str(os.getpid()), **graph.environment}
         self._failure: BaseException | None = None
-        self._stopping = threading.Event()
+        self._stopping, self._stopped = threading.Event(), threading.Event()
         # One thread starts every child, because the kernel ties a child's life to that thread.
-        self._thread = threading.Thread(target=self._supervise, name="supervisor")
+        # As a daemon, it cannot outlive an interrupt that comes while the context is entered.
+        self._thread = threading.Thread(target=self._supervise, name="supervisor", daemon=True)
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -66,9 +67,10 @@ class Supervisor:
         trace: TracebackType | None,
     ) -> None:
         self._stopping.set()
-        while self._thread.is_alive():
+        # An interrupted `join` takes the thread for ended.
+        while not self._stopped.is_set():
             with suppress(KeyboardInterrupt):
-                self._thread.join()
+                self._stopped.wait()
 
     def check(self) -> None:
         """Raise GraphEndedError if the graph has ended."""
@@ -86,11 +88,13 @@ class Supervisor:
         self.check()
 
     def _supervise(self) -> None:
-        with tempfile.TemporaryDirectory(prefix="ffmodel-") as folder:
+        with ExitStack() as ending:
+            ending.callback(self._stopped.set)
             try:
+                folder = Path(ending.enter_context(tempfile.TemporaryDirectory(prefix="ffmodel-")))
                 for process in self._graph.processes:
-                    self._start(process, Path(folder))
-                self._watch(Path(folder))
+                    self._start(process, folder)
+                self._watch(folder)
             except Exception as error:
                 self._failure = error
             finally:

@@ -14,10 +14,12 @@ import psutil
 from sensor_msgs.msg import JointState
 
 from ff_description.resources import package_prefix
+from ff_interfaces.msg import ParametricBias, Tracks
 from ff_ros import qos
-from ff_ros.channels import joint_channels
+from ff_ros.channels import joint_channels, mark_channels, track_channels
 from ff_ros.client import Client
 from ff_ros.messages import seconds
+from ff_ros.ordering import Order
 
 JOINTS = ["joint1", "joint2", "joint3", "joint4"]
 NODES = {"arm_driver", "vision_tracker", "lower_rnn", "higher_rnn", "cpg_controller", "recorder"}
@@ -90,20 +92,48 @@ def survivors(processes):
     return [process.cmdline() for process in alive if process.status() != psutil.STATUS_ZOMBIE]
 
 
+def listen(client, kind, topic):
+    """A list that gets every message of a topic."""
+    heard = []
+    client.node.create_subscription(kind, topic, heard.append, qos.STREAM)
+    return heard
+
+
 class Graph:
     """A graph that some process has started, and a client that logs its joint states."""
 
     def __init__(self, pid, client, namespace=""):
         self.root, self.client, self.namespace = psutil.Process(pid), client, namespace
         self.command = None
-        self.times, self.poses = [], []
+        self.times, self.poses, self._order = [], [], Order(repeats=False)
         client.node.create_subscription(JointState, "joint_states", self._log, qos.SENSOR)
 
     def _log(self, message):
         positions = joint_channels(message)
-        if positions.keys() >= set(JOINTS):
-            self.times.append(seconds(message.header.stamp))
-            self.poses.append([positions[name] for name in JOINTS])
+        pose, time = [positions.get(name, np.nan) for name in JOINTS], seconds(message.header.stamp)
+        if np.isfinite(pose).all() and not self._order.is_late(time):
+            self.times.append(time)
+            self.poses.append(pose)
+
+    def seen(self, mark):
+        """Where the tracker sees a mark."""
+        self.client.watch(Tracks, "tracks", in_order=True)
+        place = [np.nan]
+
+        def known():
+            channels = track_channels(self.client.latest.get("tracks", Tracks()))
+            place[:] = [channels.get(name, np.nan) for name in mark_channels([mark])]
+            return np.isfinite(place).all()
+
+        self.wait_for(known, f"the mark {mark}")
+        return place
+
+    def wait_until_ready(self):
+        """Wait for new answers of the tracker and of both levels."""
+        for kind, topic in ((Tracks, "tracks"), (ParametricBias, "pb")):
+            self.client.watch(kind, topic, in_order=True)
+            self.client.latest.pop(topic, None)
+        self.wait_for(lambda: {"tracks", "pb"} <= self.client.latest.keys(), "tracks and pb")
 
     def nodes(self):
         """The process of each running node."""
@@ -147,7 +177,7 @@ class Graph:
 
 
 @contextmanager
-def up(*words, namespace="", prepare=lambda client: None):
+def up(*words, namespace="", prepare=lambda client: None, ready="is ready"):
     """`ffmodel up`, which must end on Ctrl-C with code 0 and no process left."""
     with Client(namespace) as client:
         prepare(client)
@@ -155,7 +185,7 @@ def up(*words, namespace="", prepare=lambda client: None):
         graph = Graph(command.process.pid, client, namespace)
         graph.command = command
         try:
-            graph.wait_for(lambda: "is ready" in command.err or command.code is not None, "a start")
+            graph.wait_for(lambda: ready in command.err or command.code is not None, "a start")
             assert command.code is None
             yield graph
             if command.code is None:

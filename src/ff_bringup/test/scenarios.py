@@ -5,7 +5,7 @@ import re
 
 from std_srvs.srv import Trigger
 
-from ff_interfaces.msg import ArmState, ParametricBias, Tracks
+from ff_interfaces.msg import ArmState
 from ff_interfaces.srv import PlaceObject
 from ff_teaching.reading import read_recordings
 from harness import NODES
@@ -15,22 +15,29 @@ def starts_every_node_and_holds_still(graph):
     node = graph.client.node
     wanted = {(name, node.get_namespace()) for name in NODES}
     graph.wait_for(lambda: wanted <= set(node.get_node_names_and_namespaces()), "the nodes")
-    graph.client.watch(ParametricBias, "pb")
-    graph.wait_for(lambda: "pb" in graph.client.latest, "the bias")
+    graph.wait_until_ready()
     graph.wait(0.5)
     assert graph.nodes().keys() >= NODES
     assert graph.speed().max() < 0.001
 
 
-def pushes_the_object(graph):
-    graph.client.watch(Tracks, "tracks")
-    graph.wait_for(lambda: "tracks" in graph.client.latest, "tracks")
+def put_the_object_back(graph):
     graph.client.call(PlaceObject, "sim/place", x=0.24, y=0.0)
+
+
+def start_a_long_behaviour(graph):
+    put_the_object_back(graph)
+    command = graph.start("perform", "approach", "--repeat", 50)
+    graph.wait_until_moving()
+    return command
+
+
+def pushes_the_object(graph):
+    graph.wait_until_ready()
+    put_the_object_back(graph)
     command = graph.run("perform", "seq4")
     assert command.code == 0, command.err
-    tracks = graph.client.latest["tracks"]
-    puck = tracks.names.index("object")
-    assert math.dist((tracks.x[puck], tracks.y[puck]), (0.24, 0.10)) < 0.02
+    assert math.dist(graph.seen("object"), (0.24, 0.10)) < 0.02
     assert graph.speed().max() < 1.1
 
 
@@ -41,15 +48,13 @@ def refuses_an_unknown_behaviour(graph):
 
 
 def ctrl_c_cancels_a_behaviour(graph):
-    command = graph.start("perform", "seq7", "--repeat", 50)
-    graph.wait_until_moving()
+    command = start_a_long_behaviour(graph)
     assert command.interrupt(graph.client).code == 130
     graph.assert_holds()
 
 
 def a_stop_latches_until_resume(graph):
-    command = graph.start("perform", "seq7", "--repeat", 50)
-    graph.wait_until_moving()
+    command = start_a_long_behaviour(graph)
     graph.client.call(Trigger, "arm/stop")
     graph.assert_holds()
     assert command.finish(graph.client).code == 1
@@ -63,17 +68,15 @@ def a_killed_node_is_restarted_while_the_arm_holds(
     graph, names=("lower_rnn", "higher_rnn", "vision_tracker")
 ):
     for name in names:
-        command = graph.start("perform", "seq7", "--repeat", 50)
-        graph.wait_until_moving()
+        command = start_a_long_behaviour(graph)
         killed = graph.nodes()[name]
         killed.kill()
         graph.assert_holds()
         assert command.finish(graph.client).code == 1, command.err
         graph.wait_for(lambda n=name, k=killed: graph.nodes().get(n, k) != k, "the restart")
-        for topic in ("tracks", "pb"):
-            graph.client.latest.pop(topic, None)
-        graph.wait_for(lambda: {"tracks", "pb"} <= graph.client.latest.keys(), "its messages")
-    command = graph.run("perform", "seq7", "--speed", 2)
+        graph.wait_until_ready()
+    put_the_object_back(graph)
+    command = graph.run("perform", "approach", "--speed", 2)
     assert command.code == 0, command.err
 
 

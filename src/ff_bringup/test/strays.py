@@ -1,7 +1,6 @@
 """A node that sends the graph's own messages again: late, repeated, cut short, or with NaN."""
 
 import array
-
 import math
 import random
 from collections import Counter, deque
@@ -38,7 +37,7 @@ def late(past, rng):
 
 
 def of_the_wrong_size(past, rng):
-    return _spoilt(past[-1], rng, "dBiq", lambda values: values[: len(values) // 2])
+    return _spoilt(past[-1], rng, "dBilq", lambda values: values[: len(values) // 2])
 
 
 def with_nan(past, rng):

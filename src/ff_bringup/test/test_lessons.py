@@ -10,12 +10,11 @@ from rosgraph_msgs.msg import Clock
 
 from ff_interfaces.msg import ArmState, Tracks
 from ff_interfaces.srv import GuideHand
-from ff_ros import qos
 from ff_ros.client import Client
 from ff_ros.messages import seconds
 from ff_teaching.reading import read_raw
 from ff_teaching.republishing import table_events
-from harness import Command, executable, up, write_table
+from harness import Command, executable, listen, up, write_table
 
 QUICK = ("--countdown", 0, "--no-window")
 
@@ -23,12 +22,6 @@ QUICK = ("--countdown", 0, "--no-window")
 def topics(bag):
     with next(Path(bag).glob("*.mcap")).open("rb") as file:
         return {channel.topic for _, channel, _ in make_reader(file).iter_messages()}
-
-
-def listen(client, kind, topic):
-    heard = []
-    client.node.create_subscription(kind, topic, heard.append, qos.STREAM)
-    return heard
 
 
 def test_lessons_are_taught_survive_faults_and_are_replayed_to_a_tracker():

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import math
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -74,9 +75,18 @@ def _read_arrays(path: Path) -> dict[str, Any]:
                 raise ValueError("it is packed in a way that NumPy does not use")
             with archive.open(entry) as packed:
                 content = io.BytesIO(packed.read(entry.file_size))
-            values = np.lib.format.read_array(content, allow_pickle=False)
-            # An empty array takes no room in the file, however long one of its sides is.
-            if values.size == 0 and max(values.shape) > _MAX_LENGTH:
-                raise too_large
-            arrays[entry.filename.removesuffix(".npy")] = values
+            arrays[entry.filename.removesuffix(".npy")] = _read_array(content, entry.file_size)
     return arrays
+
+
+def _read_array(content: io.BytesIO, size: int) -> Any:
+    """NumPy would set aside as much memory as the header asks for, so that is checked first."""
+    np.lib.format.read_magic(content)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(content)
+    if dtype.kind not in "fiU":
+        raise ValueError("an entry holds a pickle, or something else than real numbers or text")
+    # An empty array takes no room in the file, however long one of its sides is.
+    if math.prod(shape) * dtype.itemsize > size or max(shape, default=0) > max(size, _MAX_LENGTH):
+        raise ValueError("an array is larger than its entry")
+    content.seek(0)
+    return np.lib.format.read_array(content, allow_pickle=False)

@@ -202,6 +202,13 @@ class Sampler:
                 step * self.period - max(self._hold, _FILTER_PERIODS * self.period)
             )
 
+    def forget_silent(self, seconds: float) -> None:
+        """Drop the streams that have been silent for this long, and so their channels."""
+        self._streams = self._streams_within(seconds)
+
     def _live_streams(self) -> dict[tuple[str, ...], _Stream]:
+        return self._streams_within(self._hold)
+
+    def _streams_within(self, seconds: float) -> dict[tuple[str, ...], _Stream]:
         newest = max((stream.times[-1] for stream in self._streams.values()), default=0.0)
-        return {k: s for k, s in self._streams.items() if s.times[-1] >= newest - self._hold}
+        return {k: s for k, s in self._streams.items() if s.times[-1] >= newest - seconds}

@@ -1,11 +1,17 @@
+import io
 import json
 import os
+import pickle
+import tracemalloc
+import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from ff_model import model_file
 from ff_model.errors import InputError
+from ff_model.model_format import FORMAT_VERSION
 
 
 @pytest.fixture
@@ -69,3 +75,69 @@ def test_a_failed_save_leaves_the_old_file_and_no_draft(model, saved, monkeypatc
     with pytest.raises(InputError, match="No space left"):
         model_file.save(model, saved)
     assert [path.read_bytes() for path in saved.parent.iterdir()] == [b"old"]
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_model_of_each_format_is_read_and_runs(version):
+    model = model_file.load(Path(__file__).with_name("models") / f"format{version}.npz")
+    rollout = model.generate("corner")
+    corners = [(0, 0), (1, 0), (1, 1), (1, 0), (0, 0)]
+    assert rollout.values[[0, 16, 32, 47, -1]] == pytest.approx(np.array(corners), abs=0.05)
+    assert len(model.segment(rollout)) == len(model.plan("corner"))
+
+
+class Trap:
+    """Unpickling this makes a folder."""
+
+    def __init__(self, path):
+        self.path = str(path)
+
+    def __reduce__(self):
+        return os.mkdir, (self.path,)
+
+
+@pytest.mark.parametrize("entry", ["description", "centre", None])
+def test_a_pickle_is_never_run(saved, entry):
+    trap = Trap(saved.with_name("sprung"))
+    if entry:
+        rewrite(saved, **{entry: np.array(trap, dtype=object)})
+    else:
+        saved.write_bytes(pickle.dumps(trap))
+    with pytest.raises(InputError, match="not a model"):
+        model_file.load(saved)
+    assert not saved.with_name("sprung").exists()
+
+
+def header_of(shape):
+    header = io.BytesIO()
+    fields = {"descr": "<f8", "fortran_order": False, "shape": shape}
+    np.lib.format.write_array_header_1_0(header, fields)
+    return header.getvalue()
+
+
+def add(path, *parts):
+    with (
+        zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open("extra.npy", "w") as entry,
+    ):
+        entry.writelines(parts)
+
+
+@pytest.mark.parametrize(
+    ("inflate", "cause"),
+    [
+        (lambda p: os.truncate(p, 2**33), "larger than"),
+        (lambda p: add(p, header_of((2**25,)), *[bytes(2**20)] * 256), "larger than"),
+        (lambda p: add(p, header_of((2**40, 0))), "larger than"),
+        (lambda p: add(p, header_of((2**28,))), "larger than"),
+    ],
+)
+def test_an_oversized_model_is_refused_without_being_unpacked(saved, inflate, cause):
+    inflate(saved)
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match=cause):
+            model_file.load(saved)
+        assert tracemalloc.get_traced_memory()[1] < 2**24
+    finally:
+        tracemalloc.stop()

@@ -26,6 +26,7 @@ _NO_ANSWER = "The joint states, arm_driver, or lower_rnn with this model do not 
 class Goal:
     """Approaches the start, follows the working memory, and waits for the arm to settle.
 
+    `programs` has the files of the motor programs that it may call.
     Its methods raise InputError with the reason when the goal cannot go on.
     """
 
@@ -38,10 +39,13 @@ class Goal:
             if len(request.bias)
             else WorkingMemory(model, known, names, request.repeat, request.speed)
         )
+        self.programs: set[str] = set()
         for name in names if request.behaviour else []:
             programs = [model.programs.get(chunk.primitive) for chunk in model.plan(name)]
-            if absent := [p.path for p in programs if p and not Path(p.path).is_file()]:
+            paths = [program.path for program in programs if program]
+            if absent := [path for path in paths if not Path(path).is_file()]:
                 raise InputError(f"{name} calls the motor program {absent[0]}, which is gone.")
+            self.programs.update(paths)
         self.plan = Plan(model_digest=digest)
         self._model, self._asked = model, request.behaviour
         self._arm, self._all_heard = ArmState(), 0

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
+import ff_ros.one_thread
+
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
@@ -12,7 +14,7 @@ from rclpy.task import Future
 
 from ff_interfaces.action import Perform
 from ff_interfaces.msg import ArmState, Evidence, ParametricBias, Plan, Rollout
-from ff_interfaces.srv import ClaimArm, LoadModel, ReleaseArm
+from ff_interfaces.srv import CheckProgram, ClaimArm, LoadModel, ReleaseArm
 from ff_model.errors import InputError
 from ff_model.held_bias import HeldBias
 from ff_model.model import Model
@@ -26,6 +28,9 @@ from ff_ros.heartbeat import start_heartbeat
 from ff_ros.messages import answering, seconds
 from ff_ros.ordering import Order
 from ff_ros.startup import run_node
+from ff_ros.waiting import ask, until
+
+_LAST_WORD_SECONDS = 0.2
 
 
 class HigherRnn(Node):
@@ -49,6 +54,7 @@ class HigherRnn(Node):
         self.create_subscription(ArmState, "arm/state", self._on_arm_state, qos.LATCHED)
         self._claims = self.create_client(ClaimArm, "arm/claim")
         self._releases = self.create_client(ReleaseArm, "arm/release")
+        self._checks = self.create_client(CheckProgram, "cpg/check")
         self.create_service(LoadModel, "load_model", answering(self._load_model))
         self._server = ActionServer(
             self,
@@ -60,6 +66,12 @@ class HigherRnn(Node):
         )
         start_heartbeat(self, self._check_goal)
 
+    async def wind_down(self) -> None:
+        """Tell the goal's client, which would otherwise wait for its result."""
+        if self._goal is not None:
+            self._end_goal(False, "higher_rnn is shutting down, so the arm holds.")
+            await until(self, lambda: False, _LAST_WORD_SECONDS)
+
     def _load_model(self, request: Any, _: Any) -> None:
         if self._goal is not None:
             raise InputError("A behaviour is running. Cancel it first.")
@@ -67,19 +79,16 @@ class HigherRnn(Node):
 
     async def _execute(self, handle: Any) -> Perform.Result:
         try:
-            if self._goal is not None:
-                raise InputError(
-                    f"{self._goal.memory.behaviour or 'A bias'!r} is running. Cancel it first."
-                )
-            if self._holder.model is None:
-                raise InputError("No model is loaded. Start with one, or call load_model.")
-            holder = self._holder
-            goal = Goal(self._holder.model, holder.repertoire, holder.digest, handle.request)
+            model, goal = self._new_goal(handle.request)
+            if goal.programs and not handle.request.dry_run:
+                await self._check_programs(goal)
+                # Meanwhile another goal, or another model, may have come.
+                model, goal = self._new_goal(handle.request)
         except InputError as error:
             handle.abort()
             return Perform.Result(success=False, message=str(error))
         if handle.request.dry_run:
-            self._show(self._holder.model, handle.request.behaviour)
+            self._show(model, handle.request.behaviour)
             handle.succeed()
             return Perform.Result(success=True, message="A dry run: nothing moved.")
         self._goal = goal
@@ -94,6 +103,21 @@ class HigherRnn(Node):
         else:
             handle.abort()
         return result
+
+    def _new_goal(self, request: Any) -> tuple[Model, Goal]:
+        holder = self._holder
+        if self._goal is not None:
+            raise InputError(
+                f"{self._goal.memory.behaviour or 'A bias'!r} is running. Cancel it first."
+            )
+        if holder.model is None:
+            raise InputError("No model is loaded. Start with one, or call load_model.")
+        return holder.model, Goal(holder.model, holder.repertoire, holder.digest, request)
+
+    async def _check_programs(self, goal: Goal) -> None:
+        """Only cpg_controller can read a program, and so tell whether it fits this arm."""
+        for path in sorted(goal.programs):
+            await ask(self, self._checks, CheckProgram.Request(path=path), "cpg_controller")
 
     def _show(self, model: Model, behaviour: str) -> None:
         rollout = Rollout(behaviour=behaviour, rate=float(model.rate), channels=model.channels)
@@ -141,14 +165,15 @@ class HigherRnn(Node):
                 self._goal.watch(state)
 
     def _on_evidence(self, message: Evidence) -> None:
-        if self._order.is_late(seconds(message.header.stamp)):
-            return
         model = self._holder.model
+        ours = message.model_digest == self._holder.digest
+        evidence = read_evidence(message, model) if model and ours else None
+        malformed = model is not None and ours and evidence is None
+        if malformed or self._order.is_late(seconds(message.header.stamp)):
+            return
         bias = ParametricBias(header=message.header, step=message.step, surprise=message.surprise)
         if model is not None:
             bias.bias = [0.0] * model.primitives.codes.shape[1]
-            ours = message.model_digest == self._holder.digest
-            evidence = read_evidence(message, model) if ours else None
             if self._goal is not None:
                 with self._ending_goal_on_error():
                     if self._goal.check_evidence(message) and evidence is not None:

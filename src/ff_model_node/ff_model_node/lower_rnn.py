@@ -3,6 +3,8 @@
 import time
 from typing import Any, NoReturn
 
+import ff_ros.one_thread
+
 import numpy as np
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
@@ -27,6 +29,7 @@ from ff_ros.startup import run_node
 _CLOCK_RESET_SECONDS = 1.0
 _MOST_STEPS_CAUGHT_UP = 5
 _PLAN_LIFETIME_SECONDS = 3.0
+_GONE_SECONDS = 3.0
 
 
 class LowerRnn(Node):
@@ -68,7 +71,7 @@ class LowerRnn(Node):
         ours = model is not None and plan.model_digest == self._holder.digest
         top_down = read_plan(plan, model, self._holder.repertoire) if model and ours else None
         posed = len(plan.posture) == len(plan.joint_names) and np.isfinite(plan.posture).all()
-        malformed = top_down is None if plan.run else not posed
+        malformed = not posed or (plan.run != 0 and top_down is None)
         if (ours and malformed) or self._order.is_late(seconds(plan.header.stamp)):
             return  # The last good plan holds.
         if plan.lease != self._plan.lease or top_down is None:
@@ -97,6 +100,8 @@ class LowerRnn(Node):
 
     def _take_step(self, step: int) -> None:
         self._step, model, sampler = step, self._holder.model, self._sampler
+        if model is None:
+            sampler.forget_silent(_GONE_SECONDS)
         channels = list(model.channels) if model else sampler.channels
         measured = sampler.sample(np.array([step]), channels)[0]
         evidence = Evidence(header=header_at(step * sampler.period), step=step)

@@ -68,6 +68,8 @@ def read_evidence(message: Evidence, model: Model) -> BottomUp | None:
         and all(0 <= channel < len(model.channels) for channel in strange)
         and len(entries) == len(misses) == behaviours * bool(len(strange))
         and len(biases) % width == 0
+        and not np.isnan(misses).any()
+        and np.isfinite([*biases, message.surprise]).all()
     )
     if not fits:
         return None

@@ -94,7 +94,9 @@ def test_a_plan_survives_its_message_unless_that_is_malformed(model, goal, damag
     assert read_plan(message, model, known) is None
 
 
-@pytest.mark.parametrize("damage", [{"behaviour": 5}, {"strange": [0]}, {"biases": [1.0]}])
+@pytest.mark.parametrize(
+    "damage", [{"behaviour": 5}, {"strange": [0]}, {"biases": [1.0]}, {"biases": [np.nan] * 4}]
+)
 def test_malformed_evidence_is_left_out(model, damage):
     assert read_evidence(Evidence(), model) is not None
     assert read_evidence(Evidence(**damage), model) is None

@@ -15,7 +15,9 @@ from rclpy.signals import SignalHandlerOptions
 from ff_interfaces.action import Perform
 from ff_interfaces.msg import ArmState
 from ff_model.errors import InputError
-from ff_ros import network, qos
+from ff_ros import interrupts, network, qos
+from ff_ros.messages import stamp_or_now
+from ff_ros.ordering import Order
 
 PATIENCE = 15.0
 
@@ -78,13 +80,19 @@ class Client:
         self.node.destroy_node()
         self._context.try_shutdown()
 
-    def watch(self, kind: Any, topic: str, profile: QoSProfile = qos.STREAM) -> None:
-        """Keep `latest[topic]` up to date."""
+    def watch(
+        self, kind: Any, topic: str, profile: QoSProfile = qos.STREAM, in_order: bool = False
+    ) -> None:
+        """Keep `latest[topic]` up to date. With `in_order`, a late message does not count."""
+        order = Order()
+
+        def hear(message: Any) -> None:
+            if not (in_order and order.is_late(stamp_or_now(self.node, message.header.stamp))):
+                self.latest[topic] = message
+
         if topic not in self._watched:
             self._watched.add(topic)
-            self.node.create_subscription(
-                kind, topic, lambda m: self.latest.update({topic: m}), profile
-            )
+            self.node.create_subscription(kind, topic, hear, profile)
 
     def publisher(self, kind: Any, topic: str, profile: QoSProfile = qos.STREAM) -> Any:
         """This client's one publisher of a topic."""
@@ -100,7 +108,9 @@ class Client:
             if left <= 0:
                 return False
             self.check()
-            self._executor.spin_once(timeout_sec=min(left, 0.02))
+            # An interrupt inside rclpy can leave a callback group locked, and the client deaf.
+            with interrupts.held_back():
+                self._executor.spin_once(timeout_sec=min(left, 0.02))
         return True
 
     def spin_for(self, duration: float) -> None:

@@ -16,7 +16,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from ff_description.errors import DescriptionError
 from ff_model.errors import InputError
-from ff_ros import exits, network
+from ff_ros import exits, interrupts, network
 from ff_ros.diagnostics import Diagnostics
 
 Value = TypeVar("Value")
@@ -37,7 +37,7 @@ def run_node(create: Callable[[], Node]) -> NoReturn:
     Its health is published meanwhile: see `ff_ros.diagnostics`.
     """
     stops: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in interrupts.SIGNALS:
         signal.signal(number, lambda received, _: stops.append(received))
     if supervisor := os.environ.get(exits.SUPERVISOR_VARIABLE):
         end_with_parent()
@@ -66,9 +66,7 @@ def run_node(create: Callable[[], Node]) -> NoReturn:
     if node is not None:
         node.destroy_node()
     rclpy.try_shutdown()
-    # Python is about to give up our handlers, and a second Ctrl-C would spoil the exit code.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
+    interrupts.ignore()
     sys.exit(code)
 
 

@@ -12,6 +12,7 @@ from ff_ros import qos
 from ff_ros.channels import joint_channels
 from ff_ros.client import Client
 from ff_ros.messages import stamp_or_now
+from ff_ros.ordering import Order
 
 # Above a held arm's tremor, in radians. A gripper may be in metres, and hardly trembles.
 _JOINT_MOTION, _GRIPPER_MOTION = 0.025, 0.004
@@ -23,6 +24,7 @@ class ArmWatch:
     def __init__(self, client: Client) -> None:
         self._client, self._names = client, tuple(client.arm_state().joint_names)
         self._positions: dict[str, float] = {}
+        self._order = Order()
         self.time, self.joints = 0.0, self._names
         self.reset()
         client.node.create_subscription(JointState, "joint_states", self._hear, qos.SENSOR)
@@ -56,10 +58,12 @@ class ArmWatch:
         return np.array(self._client.call(ReachFrom, "arm/reach", **fields).shifted)
 
     def _hear(self, message: JointState) -> None:
+        stamp = stamp_or_now(self._client.node, message.header.stamp)
+        if self._order.is_late(stamp, frozenset(message.name)):
+            return
         for name, position in joint_channels(message).items():
             if name in self._names and math.isfinite(position):
-                self._positions[name] = position
-                self.time = stamp_or_now(self._client.node, message.header.stamp)
+                self._positions[name], self.time = position, stamp
                 least = _JOINT_MOTION if name in self.joints else _GRIPPER_MOTION
                 if abs(position - self._anchor.setdefault(name, position)) > least:
                     self.moved, self._last_motion = True, time.monotonic()

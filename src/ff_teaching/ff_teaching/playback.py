@@ -43,7 +43,7 @@ def play(
 ) -> None:
     """Approach the recording's first pose, then follow it, slower if it passes a speed limit."""
     client.arm_state()
-    client.watch(JointState, "joint_states", qos.SENSOR)
+    client.watch(JointState, "joint_states", qos.SENSOR, in_order=True)
     commands = client.publisher(ArmCommand, "arm/command")
     client.wait_for(lambda: "joint_states" in client.latest, "joint states")
     client.wait_for(commands.get_subscription_count, "the driver to listen")

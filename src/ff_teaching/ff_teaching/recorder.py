@@ -6,6 +6,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
+import ff_ros.one_thread
+
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
 from rclpy.time import Time
@@ -20,13 +22,12 @@ from ff_ros.startup import declare, run_node
 from ff_ros.waiting import steady_timer, until
 from ff_teaching.lesson_bag import CAMERA_TOPICS, LESSON_TOPICS, RUN_TOPICS, LessonBag
 from ff_teaching.message_types import RIG_TOPIC
-from ff_teaching.recorder_feed import Entry, Feed
+from ff_teaching.recorder_feed import LATE_NS, Entry, Feed
 from ff_teaching.takes import next_take
 
 _PATIENCE_SECONDS = 2.0
 _FLUSH_SECONDS = 0.5
 _STATUS_SECONDS = 0.2
-_CLOCK_RESET_NS = 10**9
 
 
 class Recorder(Node):
@@ -78,7 +79,7 @@ class Recorder(Node):
             return
         if self._start and topic == "joint_states":
             self._reached = max(self._reached, time)
-            if time < self._reached - _CLOCK_RESET_NS:
+            if time < self._reached - LATE_NS:
                 self._give_up("the clock of the joint states jumped back")
                 return
         if self._start <= time <= self._end and time > 0:

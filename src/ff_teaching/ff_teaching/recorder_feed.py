@@ -12,11 +12,15 @@ from std_msgs.msg import String
 
 from ff_ros import qos
 from ff_ros.camera import INFO_TOPIC, CameraListener
+from ff_ros.ordering import Order
 from ff_teaching.lesson_bag import CAMERA_TOPICS, stamp_of
 from ff_teaching.message_types import RIG_TOPIC
 
 Entry = tuple[str, int, bytes]
 """A topic, a time in nanoseconds, and a message."""
+
+LATE_NS = 10**9
+"""Publishers of one topic may be this far apart. An older message is dropped, unless all are."""
 
 _MEMORY_NS = 2 * 10**9
 _MOST_REMEMBERED = 20_000
@@ -34,6 +38,7 @@ class Feed:
         self.newest: dict[str, int] = {}
         self.rig = b""
         self._node, self._pass_on, self._stamped = node, hear, False
+        self._order = Order(slack=LATE_NS / 1e9)
         self._arrivals: dict[str, deque[float]] = defaultdict(deque)
         self._camera: tuple[CameraListener, Any] | None = None
         for topic, kind in topics.items():
@@ -72,6 +77,8 @@ class Feed:
 
     def _hear(self, topic: str, message: bytes) -> None:
         entry = topic, self._time_of(topic, stamp_of(message)), message
+        if self._order.is_late(entry[1] / 1e9, topic):
+            return
         self.newest[topic] = entry[1]
         self.recent.append(entry)
         while self.recent and abs(self.now - self.recent[0][1]) > _MEMORY_NS:

@@ -9,6 +9,7 @@ from ff_interfaces.srv import EndLesson, SetTeaching, StartLesson
 from ff_model.errors import InputError
 from ff_ros.camera import COMPRESSED_TOPIC, IMAGE_TOPIC
 from ff_ros.client import Client, GraphError
+from ff_ros.heartbeat import TEACHER_TOPIC, start_heartbeat
 from ff_ros.messages import stamp_at
 from ff_teaching.arm_watch import ArmWatch
 from ff_teaching.console import Console
@@ -52,6 +53,7 @@ class Takes:
 
     def __init__(self, client: Client, arm: ArmWatch, console: Console, plan: Plan) -> None:
         self._client, self._arm, self._console, self._plan = client, arm, console, plan
+        start_heartbeat(client.node, topic=TEACHER_TOPIC)
         client.watch(Tracks, "tracks")
         client.watch(LessonStatus, _STATUS)
         client.service(StartLesson, "lesson/start")
@@ -85,7 +87,9 @@ class Takes:
         """
         client, say, recording, fault = self._client, self._console.say, False, ""
         try:
-            client.call(SetTeaching, "arm/teach", limp=True, arm_is_held=self._plan.held)
+            client.call(
+                SetTeaching, "arm/teach", limp=True, arm_is_held=self._plan.held, watched=True
+            )
             start = self._wait_for_start()
             client.call(
                 StartLesson,

@@ -6,6 +6,8 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NoReturn
 
+import ff_ros.one_thread
+
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 

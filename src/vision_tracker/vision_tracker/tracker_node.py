@@ -4,6 +4,8 @@ import time
 from collections import Counter
 from typing import Any, NoReturn
 
+import ff_ros.one_thread
+
 import cv2
 from rclpy.node import Node
 from sensor_msgs.msg import Image

@@ -1,9 +1,13 @@
 """The node gazebo_bridge: what we need of ros_gz_bridge, for where that is not installed."""
 
 import array
+import threading
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
+
+import ff_ros.one_thread
 
 import yaml
 from builtin_interfaces.msg import Time
@@ -54,6 +58,7 @@ class GazeboBridge(Node):
         super().__init__("gazebo_bridge")
         path = Path(declare(self, "config_file", "", "The topics, in ros_gz_bridge's format."))
         self._gazebo = bindings.new_node()
+        self._forwarding, self._open = threading.Lock(), True
         try:
             for topic in yaml.safe_load(path.read_bytes()):
                 self._bridge(topic)
@@ -64,6 +69,9 @@ class GazeboBridge(Node):
         """Unsubscribe first, or Gazebo's threads would publish on a node that is gone."""
         for topic in self._gazebo.subscribed_topics():
             self._gazebo.unsubscribe(topic)
+        # Unsubscribing does not wait for a callback that is under way.
+        with self._forwarding:
+            self._open = False
         super().destroy_node()
 
     def _bridge(self, topic: dict[str, str]) -> None:
@@ -79,7 +87,12 @@ class GazeboBridge(Node):
             )
         else:
             publisher = self.create_publisher(ros_type, ros_name, qos.STREAM)
-            self._gazebo.subscribe(gz_type, gz_name, lambda m: publisher.publish(convert(m)))
+            self._gazebo.subscribe(gz_type, gz_name, partial(self._forward, publisher, convert))
+
+    def _forward(self, publisher: Any, convert: Callable[[Any], Any], message: Any) -> None:
+        with self._forwarding:
+            if self._open:
+                publisher.publish(convert(message))
 
 
 def main() -> NoReturn:

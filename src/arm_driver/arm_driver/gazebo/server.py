@@ -9,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
+import ff_ros.one_thread
+
 from rclpy.node import Node
 
 from arm_driver.gazebo.world import write_world

@@ -1,0 +1,32 @@
+import time
+
+import pytest
+
+from ff_ros.ordering import Order
+
+
+def kept(order, stamps):
+    return [stamp for stamp in stamps if not order.is_late(stamp)]
+
+
+@pytest.mark.parametrize(
+    ("order", "expected"),
+    [
+        (Order(), [5, 5, 6, 7]),
+        (Order(repeats=False), [5, 6, 7]),
+        (Order(slack=1.0), [5, 5, 6, 5.2, 7]),
+    ],
+)
+def test_late_stamps_are_dropped(order, expected):
+    assert kept(order, [5, 5, 6, 5.2, 4.5, 7]) == expected
+
+
+def test_streams_are_ordered_apart():
+    order = Order()
+    assert [order.is_late(*each) for each in [(5, "a"), (1, "b"), (4, "a")]] == [False, False, True]
+
+
+def test_when_only_old_stamps_come_the_clock_was_set_back(monkeypatch):
+    order, clock = Order(), iter([0.0, 0.2, 0.4, 0.5])
+    monkeypatch.setattr(time, "monotonic", lambda: next(clock, 9.0))
+    assert kept(order, [100, 1, 2, 3, 2, 4]) == [100, 3, 4]
