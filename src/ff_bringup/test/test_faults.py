@@ -59,11 +59,12 @@ def test_stray_messages_harm_no_lesson_and_no_replay():
 def test_two_stacks_in_two_namespaces_do_not_touch(demo):
     words = ("--model", demo.model, "--without", "recorder,cpg_controller")
     with up(*words, namespace="left") as left, up(*words, namespace="right") as right:
-        left.client.check = lambda: right.client.spin_for(0.002)
         for graph in (right, left):
             graph.wait_until_ready()
         right.client.call(Trigger, "arm/stop")
+        left.client.check = lambda: right.client.spin_for(0.002)
         scenarios.pushes_the_object(left)
+        left.client.check = right.client.check
         assert right.speed().max() < 0.001
         assert right.client.arm_state().mode == ArmState.STOPPED
         assert math.dist(right.seen("object"), left.seen("object")) > 0.05
