@@ -1,4 +1,4 @@
-"""Killing one node of a real-time graph at random moments of a goal, for the soak."""
+"""Killing each node of a real-time graph at random moments of a goal."""
 
 import random
 import time
@@ -11,6 +11,7 @@ import numpy as np
 from rclpy.action import ActionClient
 from sensor_msgs.msg import JointState
 
+from benchmarks.soak import finished_demo
 from ff_bringup.choices import Choices
 from ff_bringup.graph import describe
 from ff_bringup.supervisor import Supervisor
@@ -32,6 +33,7 @@ NODES = {
 }
 """Each node, and a topic on which a new publisher shows that it has started again."""
 
+_KILLS = 20
 _LATEST_KILL_SECONDS = 2.0
 _WATCHED_SECONDS = 1.0
 _BRAKING_SECONDS, _STILL_RADIANS = 0.5, 0.005
@@ -44,6 +46,12 @@ class _Kill(NamedTuple):
     rest: float
     restart: float
     new_goal_worked: bool
+
+
+def run() -> dict[str, Any]:
+    """It takes about a quarter of an hour."""
+    with finished_demo() as demo:
+        return {"rows": [kill_repeatedly(demo, name, _KILLS) for name in NODES]}
 
 
 def kill_repeatedly(demo: Path, name: str, count: int) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The real graph under strain: an hour of simulated time, then each node killed again and again."""
+"""An hour of simulated time on the real graph: missed steps, and growth in memory."""
 
 import itertools
 import os
@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 import psutil
 
-from benchmarks.kills import NODES, kill_repeatedly
 from ff_bringup.choices import Choices
 from ff_bringup.graph import describe
 from ff_bringup.supervisor import Supervisor
@@ -23,19 +22,23 @@ from ff_experiments.stage import Stage
 from ff_model import model_file
 from ff_ros.client import Client, GraphError
 
-_HOUR, _KILLS = 3600.0, 20
+_HOUR = 3600.0
 
 
 def run() -> dict[str, Any]:
-    """It takes half an hour. The model is the demo's, so motor programs run too."""
+    """It takes about ten minutes. The model is the demo's, so motor programs run too."""
+    with finished_demo() as folder:
+        return endure(folder / "model.npz", _HOUR)
+
+
+@contextmanager
+def finished_demo() -> Iterator[Path]:
+    """A folder that the demo left, in a domain in which no arm runs."""
     os.environ.setdefault("ROS_DOMAIN_ID", str(random.randint(1, 100)))
     with tempfile.TemporaryDirectory() as folder:
         with _in_lock_step() as (client, _):
             run_demo(client, Path(folder), seed=0)
-        results = endure(Path(folder) / "model.npz", _HOUR)
-        growth = results.pop("memory")
-        rows = [kill_repeatedly(Path(folder), name, _KILLS) | growth[name] for name in NODES]
-    return results | {"rows": rows}
+        yield Path(folder)
 
 
 def endure(model: Path, duration: float) -> dict[str, Any]:
@@ -69,10 +72,10 @@ def endure(model: Path, duration: float) -> dict[str, Any]:
         "goals": len(times),
         "failed_goals": len(failures),
         "first_failure": failures[0] if failures else "",
-        "memory": {
-            name: {"memory_mb": round(end), "growth_mb": round(end - before, 2)}
+        "rows": [
+            {"node": name, "memory_mb": round(end), "growth_mb": round(end - before, 2)}
             for name, before, end in zip(nodes, warm, last, strict=True)
-        },
+        ],
     }
 
 

@@ -4,7 +4,7 @@ import time
 from functools import partial
 from typing import Any, NoReturn
 
-import ff_ros.one_thread
+import ff_ros.prelude
 
 import numpy as np
 from rclpy.action import ActionServer, CancelResponse

@@ -3,7 +3,7 @@
 import time
 from typing import Any, NoReturn
 
-import ff_ros.one_thread
+import ff_ros.prelude
 
 import numpy as np
 from rclpy.node import Node

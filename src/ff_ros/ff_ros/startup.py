@@ -16,7 +16,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from ff_description.errors import DescriptionError
 from ff_model.errors import InputError
-from ff_ros import exits, interrupts, network
+from ff_ros import exits, interrupts, network, prelude
 from ff_ros.diagnostics import Diagnostics
 
 Value = TypeVar("Value")
@@ -50,6 +50,7 @@ def run_node(create: Callable[[], Node]) -> NoReturn:
         Diagnostics(node)
         executor = SingleThreadedExecutor()
         executor.add_node(node)
+        prelude.conclude()
         while not stops:
             executor.spin_once(timeout_sec=0.1)
         if hasattr(node, "wind_down"):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NoReturn
 
-import ff_ros.one_thread
+import ff_ros.prelude
 
 from rclpy.node import Node
 from sensor_msgs.msg import Image

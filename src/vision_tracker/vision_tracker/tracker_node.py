@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from typing import Any, NoReturn
 
-import ff_ros.one_thread
+import ff_ros.prelude
 
 import cv2
 from rclpy.node import Node

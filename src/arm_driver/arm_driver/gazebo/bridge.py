@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
-import ff_ros.one_thread
+import ff_ros.prelude
 
 import yaml
 from builtin_interfaces.msg import Time

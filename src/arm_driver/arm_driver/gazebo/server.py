@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-import ff_ros.one_thread
+import ff_ros.prelude
 
 from rclpy.node import Node
 

@@ -1,0 +1,23 @@
+"""What a node's process must set before its libraries load. A node imports this first."""
+
+import gc
+import os
+import sys
+
+_USUAL_THRESHOLDS = gc.get_threshold()
+
+# A program that has NumPy already is not a node.
+if "numpy" not in sys.modules:
+    # A node's matrices are small, and on a busy machine BLAS's threads spin as they wait.
+    for _variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ[_variable] = "1"
+    # The simulator draws without OpenGL.
+    os.environ["MUJOCO_GL"] = "disable"
+    # Imports leave little garbage, and looking for it takes a seventh of their time.
+    gc.set_threshold(200_000)
+
+
+def conclude() -> None:
+    """Collect garbage as usual from now on, but never search what start-up has made."""
+    gc.freeze()
+    gc.set_threshold(*_USUAL_THRESHOLDS)
