@@ -198,12 +198,15 @@ class SafetyLayer:
             # The link was down, or a simulator restarted: the servos missed the reference too.
             self._relieve()
 
-    def longest_silence(self, now: float, joint_states: bool = True) -> tuple[float, str]:
-        """For how long the quietest thing that the motion needs has been silent, and its name."""
-        heard = [(self.reading.received if joint_states else now, "the joint states")]
-        if self.owner is not None:
-            heard += [(self._heartbeats[peer], f"the node {peer[0]}") for peer in self.owner.peers]
-            heard += [(self.owner.heard, f"the commands of {self.owner.name}")]
+    def longest_silence(self, now: float, due: float | None = None) -> tuple[float, str]:
+        """For how long the quietest thing that the motion needs has been silent, and its name.
+
+        In lock step the joint states are never late, and the next command is `due` from some time.
+        """
+        heard = [(self.reading.received if due is None else now, "the joint states")]
+        if (owner := self.owner) is not None:
+            heard += [(self._heartbeats[peer], f"the node {peer[0]}") for peer in owner.peers]
+            heard += [(owner.heard if due is None else due, f"the commands of {owner.name}")]
         last, name = min(heard)
         return now - last, name
 

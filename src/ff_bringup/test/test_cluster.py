@@ -72,14 +72,14 @@ def test_trials_outlive_a_worker_and_a_lost_scheduler_is_named(cluster):
         run_trials(os.kill, doom, "")
 
 
-@pytest.mark.install
+@pytest.mark.slow
 def test_a_trial_that_ends_every_worker_is_given_up(cluster, monkeypatch):
     monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0")
     with pytest.raises(InputError, match="memory"), clusters.on_cluster(cluster.start(2).address):
         run_trials(os._exit, [(1,)], "")
 
 
-@pytest.mark.install
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "words", [("cpg", "search", "task1", "--runs", 2), ("reproduce", "situated", "--trials", 2)]
 )
@@ -88,6 +88,7 @@ def test_a_command_prints_the_same_with_a_worker_killed(cluster, words):
     command = Command(*words, "--cluster", cluster.address)
     with clusters.distributed.Client(cluster.address) as client:
         wait_until(lambda: command.code is not None or all(client.processing().values()))
+    assert command.code is None, command.err
     cluster.workers[0].process.kill()
     assert command.finish(timeout=600).code == 0, command.err
     assert len(command.out.splitlines()) > 2

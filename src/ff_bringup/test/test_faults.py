@@ -14,8 +14,13 @@ from std_srvs.srv import Trigger
 
 import scenarios
 from cpg_controller import program
+from ff_bringup.choices import Choices
+from ff_bringup.graph import describe
+from ff_bringup.supervisor import Supervisor
+from ff_experiments.stage import Stage
 from ff_interfaces.msg import ArmState, ParametricBias, SensoryMotor
 from ff_model import model_file
+from ff_ros.client import Client
 from ff_ros.messages import header_at
 from ff_teaching.reading import read_raw
 from harness import JOINTS, listen, up, write_table
@@ -84,6 +89,16 @@ def test_the_torque_returns_when_teach_is_killed_and_not_before():
         lesson.finish()
         assert limp == ArmState.TEACHING
         graph.wait_for(lambda: graph.client.arm_state().mode == ArmState.HOLDING, "the torque")
+
+
+def test_in_lock_step_a_slow_caller_loses_no_goal(demo):
+    choices = Choices(model=str(demo.model), lock_step=True)
+    with Client() as client, Supervisor(describe(choices)):
+        stage, pauses = Stage(client), [*[0.3] * 6, 2.0]
+        stage.wait_until_ready()
+        outcome = stage.start_performing("approach")
+        result = stage.finish_performing(outcome, lambda: pauses and client.spin_for(pauses.pop(0)))
+    assert result.success, result.message
 
 
 def test_a_program_of_another_arm_is_refused_before_anything_moves(demo):

@@ -16,7 +16,7 @@ try:
     import distributed
     from joblib._dask import DaskDistributedBackend
 except ImportError as error:
-    raise InputError('A cluster needs Dask: pip install "dask[distributed]"') from error
+    raise InputError("A cluster needs Dask: pip install distributed") from error
 
 _CONNECTING_SECONDS = 10
 _FIRST_WORKER_SECONDS = 60

@@ -1,18 +1,23 @@
 """What every reproduction is asked, and what it leaves."""
 
 import io
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import signal
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from multiprocessing import resource_tracker
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from joblib import Parallel, delayed
+from joblib.externals.loky.backend import resource_tracker as loky_tracker
 from tqdm import tqdm
 
 from ff_model.errors import InputError
 from ff_model.files import write_atomically
 from ff_model.recording import Recording
+from ff_ros import interrupts
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -49,8 +54,23 @@ def run_trials(
     """
     # Bound, because Dask would keep a large argument on one worker only, and lose it with that.
     calls = [delayed(partial(trial, *each))() for each in arguments]
-    results = Parallel(n_jobs=-1, return_as="generator")(calls)
-    return list(tqdm(results, desc=what, total=len(calls), unit="trial"))
+    with ExitStack() as running:
+        with interrupts.held_back(), _deaf_children():
+            results = running.enter_context(closing(Parallel(-1, return_as="generator")(calls)))
+        return list(tqdm(results, desc=what, total=len(calls), unit="trial"))
+
+
+@contextmanager
+def _deaf_children() -> Iterator[None]:
+    """Processes that start in this block miss the terminal's Ctrl-C. joblib ends them."""
+    # Starting either of these would unblock the signal.
+    for tracker in (resource_tracker, loky_tracker):
+        tracker.ensure_running()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def make_folder(folder: Path) -> None:

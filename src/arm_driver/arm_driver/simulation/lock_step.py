@@ -31,13 +31,18 @@ class LockStep:
         if self._waiting is None:
             return
         now, owner = time.monotonic(), self._safety.owner
-        silence = self._safety.longest_silence(now, joint_states=False)
-        if owner is not None:
-            behind = owner.horizon and owner.stamp < self._safety.reading.stamp - self._period / 2
-            if behind:
-                silence = max(silence, (now - self._asked, f"the commands of {owner.name}"))
-            if (behind or silence[0] > STALE_SECONDS) and silence[0] <= LOST_SECONDS:
-                return
+        # A command answers a frame, so none is late while nobody asks for one. The first may
+        # take several frames.
+        commanded = owner is not None and owner.horizon is not None
+        answered = owner is None or owner.stamp > self._safety.reading.stamp - self._period / 2
+        due = now if owner is None or answered else self._asked if commanded else owner.heard
+        silence = self._safety.longest_silence(now, due)
+        if (
+            commanded
+            and (not answered or silence[0] > STALE_SECONDS)
+            and silence[0] <= LOST_SECONDS
+        ):
+            return
         finished, self._waiting = self._waiting, None
         self._run(self._ticks_per_frame, silence, finished)
 
