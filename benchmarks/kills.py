@@ -49,7 +49,7 @@ class _Kill(NamedTuple):
 
 
 def run() -> dict[str, Any]:
-    """It takes about a quarter of an hour."""
+    """It takes about 20 minutes."""
     with finished_demo() as demo:
         return {"rows": [kill_repeatedly(demo, name, _KILLS) for name in NODES]}
 
@@ -71,6 +71,7 @@ def kill_repeatedly(demo: Path, name: str, count: int) -> dict[str, Any]:
     return {
         "node": name,
         "kills": count,
+        "in_motion": int((rests > 0).sum()) if watched else "",
         "held": int((rests < _BRAKING_SECONDS).sum()) if watched else "",
         "slowest_rest_s": round(float(rests.max()), 2) if watched else "",
         "median_restart_s": round(float(np.median(restarts)), 1),

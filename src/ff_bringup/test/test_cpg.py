@@ -185,6 +185,7 @@ def a_call_takes_the_arm_and_gives_it_back(table, path):
     client.call(ReleaseArm, "arm/release", lease=lease)
 
 
+@pytest.mark.slow
 def test_the_arm_taps_round_the_object_and_presses_a_users_buttons(tmp_path):
     with table_of("arm") as table:
         began = table.time
@@ -216,9 +217,10 @@ def test_the_arm_taps_round_the_object_and_presses_a_users_buttons(tmp_path):
         assert (result.success, result.message) == (False, "The arm holds: arm/stop was called.")
 
 
+@pytest.mark.slow
 def test_the_commands_drive_the_planar_arm_and_refuse_another_arms_program():
     with table_of("planar5") as table:
-        command = table.command("babble", "--duration", 40)
+        command = table.command("babble")
         assert command.code == 0, command.err
         path = train_the_task()
         presses_in_order_while_speed_and_position_change(table, path)

@@ -24,6 +24,7 @@ def topics(bag):
         return {channel.topic for _, channel, _ in make_reader(file).iter_messages()}
 
 
+@pytest.mark.slow
 def test_lessons_are_taught_survive_faults_and_are_replayed_to_a_tracker():
     with up("--only", "arm_driver,vision_tracker,recorder") as graph:
         graph.wait(0)

@@ -5,6 +5,7 @@ import subprocess
 
 import numpy as np
 import pandas as pd
+import pytest
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 
@@ -20,6 +21,7 @@ def set_parameter(client, name, value):
     return client.call(SetParameters, "higher_rnn/set_parameters", parameters=request).results[0]
 
 
+@pytest.mark.slow
 def test_a_loaded_model_is_recognised_switched_and_held(demo):
     model = model_file.load(demo.model)
     with up() as graph:

@@ -57,6 +57,7 @@ def test_a_click_and_four_points_make_a_rig_and_mistakes_leave_it_alone():
     assert (Path("rig.yaml").read_bytes(), Path("view.png").read_bytes()) == before
 
 
+@pytest.mark.slow
 def test_a_bumped_camera_refuses_the_arm_until_the_arm_maps_the_table_anew():
     true = Rig.of_scene(Scene.load())
     bumped = TableMap(

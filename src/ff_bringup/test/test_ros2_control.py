@@ -35,6 +35,7 @@ def long_sweep():
     )
 
 
+@pytest.mark.slow
 def test_a_lesson_by_hand_is_learned_and_performed():
     with arm() as (graph, bringup):
         graph.wait(1)

@@ -36,6 +36,7 @@ table:
 """
 
 
+@pytest.mark.slow
 def test_the_scenarios_hold_in_a_namespace(demo):
     with up("--model", demo.model, namespace="left") as graph:
         for scenario in scenarios.IN_ORDER:
@@ -47,6 +48,7 @@ def test_the_scenarios_hold_in_a_namespace(demo):
         ]
 
 
+@pytest.mark.slow
 def test_teaching_replay_and_parking(tmp_path):
     with up() as graph:
         for _ in range(2):
