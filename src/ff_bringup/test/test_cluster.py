@@ -95,6 +95,13 @@ def test_a_command_prints_the_same_with_a_worker_killed(cluster, words):
     assert command.out == Command(*words).finish(timeout=600).out
 
 
+def test_a_worker_with_other_sources_is_refused(cluster, monkeypatch):
+    monkeypatch.setattr(clusters, "_PACKAGES_OF_TRIALS", ("ff_model",))
+    address = cluster.start(1).address
+    with pytest.raises(InputError, match="same version"), clusters.on_cluster(address):
+        pass
+
+
 def test_an_address_without_a_scheduler_is_refused(monkeypatch):
     monkeypatch.setattr(clusters, "_CONNECTING_SECONDS", 0.2)
     with socket.socket() as closed:

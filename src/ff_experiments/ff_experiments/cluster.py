@@ -52,8 +52,13 @@ class _Backend(DaskDistributedBackend):
 
     def submit(self, func: Any, callback: Callable[[Any], None]) -> "Future[Any]":
         """joblib is not told of a task that Dask gave up, and would wait for ever."""
+
+        def pass_on_failure(done: "Future[Any]") -> None:
+            if (error := done.exception()) is not None:
+                callback(error)
+
         future = super().submit(func, callback)
-        future.add_done_callback(lambda done: done.exception() and callback(done.exception()))
+        future.add_done_callback(pass_on_failure)
         return future
 
     def retrieve_result_callback(self, out: Any) -> Any:
