@@ -6,6 +6,7 @@ import pytest
 
 from ff_model import model_file
 from ff_model.continual import learn
+from ff_model.cues import Lens
 from ff_model.errors import InputError
 from ff_model.recording import Recording
 from ff_model.settings import Settings
@@ -30,10 +31,12 @@ def test_both_levels_regenerate_each_lesson(model, lessons):
         assert np.mean((model.generate(lesson.name).values - lesson.values) ** 2) < 0.0005
 
 
-def test_a_behaviour_of_many_phrases_is_regenerated(visit):
-    route = " ".join(np.random.default_rng(0).choice(["east home", "north home", "far home"], 15))
+def test_a_behaviour_too_long_for_one_higher_network_is_regenerated(visit, tmp_path):
+    route = " ".join(np.random.default_rng(0).choice(["east home", "north home", "far home"], 100))
     lesson, cuts = visit("long", route)
-    model = train([lesson], Settings(lower_updates=200))
+    model_file.save(train([lesson], Settings(lower_updates=200)), tmp_path / "long.npz")
+    model = model_file.load(tmp_path / "long.npz")
+    assert [passage.length for passage in model.behaviour("long").passages] == [160, 40]
     assert len(model.plan("long")) == len(cuts)
     assert model.plan("long") == [(s.primitive, s.duration) for s in model.segment(lesson)]
 
@@ -48,6 +51,12 @@ def test_a_code_given_as_a_bias_runs_its_primitive(model):
 def test_the_seed_decides_the_model(lessons):
     first, again, other = (model_file.digest(train(lessons, QUICK, seed)) for seed in (1, 1, 2))
     assert first == again != other
+
+
+def test_the_number_of_cores_does_not_change_the_model(lessons, monkeypatch):
+    on_all = model_file.digest(train(lessons, QUICK))
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: {0})
+    assert model_file.digest(train(lessons, QUICK)) == on_all
 
 
 def test_constant_noisy_and_gappy_channels_change_no_cut(model, lessons):
@@ -123,6 +132,24 @@ def test_a_rhythm_is_one_segment_between_two_strokes():
     assert [s.start for s in segments] == pytest.approx([0, 20, 70], abs=2)
 
 
+def test_a_noisy_channel_that_seldom_moves_is_heard_when_it_does():
+    rng, t = np.random.default_rng(0), np.arange(600)
+    take = np.column_stack(
+        [np.sin(t / 8), np.clip((t - 300) / 10, 0, 1) + rng.normal(0, 0.02, 600)]
+    )
+    lens = Lens.fit(("a", "b"), [take], 10.0)
+    heard = np.flatnonzero(np.abs(lens.cues(take).velocity[:, 1]) > 1)
+    assert lens.velocity_gain[1] == 0
+    assert set(range(302, 308)) <= set(heard) <= set(range(298, 312))
+
+
+def test_a_primitive_does_not_follow_itself_without_stopping(model, visit):
+    take = model.scaled(visit("new", "east far")[0])
+    cutter = replace(model.segmenter, centres=np.empty((0, 0)))
+    too_fine, cuts = (each.strokes(take, thrift=0.01) for each in (cutter, model.segmenter))
+    assert len(too_fine.cuts) > len(cuts.cuts) >= 3
+
+
 def test_long_idle_stretches_are_not_learned_but_keep_their_times(visit):
     lesson, cuts = visit("x", "east far north home")
     rng = np.random.default_rng(0)
@@ -145,7 +172,7 @@ def test_a_poor_behaviour_is_called_so_with_advice(model, lessons):
 def test_the_papers_recipe_fits_with_the_papers_sizes_and_finer_cuts(model, lessons):
     paper = train(lessons, Settings(recipe="paper", lower_updates=8000))
     assert paper.lower.sizes == (2, 8, 4, 20)
-    assert paper.behaviour("square").higher.sizes[1:] == (6, 0, 10)
+    assert paper.behaviour("square").passages[0].network.sizes[1:] == (6, 0, 10)
     assert paper.curve[-1] < 0.001
     assert len(paper.segment(lessons[2])) > len(model.segment(lessons[2]))
     shifted = replace(lessons[0], name="again", values=lessons[0].values + 0.01)
