@@ -153,10 +153,7 @@ class _Graph:
         x, y = Scene.load().object_start
         self._client.call(PlaceObject, "sim/place", x=x, y=y)
         self._goal.repeat = repeat
-        self._client.wait_for(self._action.server_is_ready, "the action")
-        sent = self._action.send_goal_async(self._goal)
-        self._client.wait_for(sent.done, "the goal to be accepted")
-        return sent.result()
+        return self._client.send_goal(self._action, "under test", self._goal, lambda _: None)
 
     def _publishers(self, name: str) -> set[bytes]:
         found = self._client.node.get_publishers_info_by_topic(NODES[name])

@@ -28,17 +28,14 @@ def pursue(
     action, name = _ACTIONS[type(goal)]
     server, heard = ActionClient(client.node, action, name), time.monotonic()
 
-    def on_feedback(message: Any) -> None:
+    def on_feedback(feedback: Any) -> None:
         nonlocal heard
         heard = time.monotonic()
-        on_progress(message.feedback.progress)
+        on_progress(feedback.progress)
 
-    sent = None
     try:
-        client.wait_for(server.server_is_ready, f"the action {name}")
-        sent = server.send_goal_async(goal, on_feedback)
-        client.wait_for(sent.done, "the goal to be accepted")
-        outcome, heard = sent.result().get_result_async(), time.monotonic()
+        outcome = client.send_goal(server, name, goal, on_feedback).get_result_async()
+        heard = time.monotonic()
         while not outcome.done():
             if time.monotonic() - heard > _SILENCE_SECONDS or not server.server_is_ready():
                 message = "cpg_controller stopped answering, so the arm holds."
@@ -46,8 +43,7 @@ def pursue(
             (wait or (lambda: client.spin_for(0.05)))()
         return outcome.result().result
     except BaseException:
-        if sent is not None and client.spin_until(sent.done, _CANCEL_SECONDS):
-            client.spin_until(sent.result().cancel_goal_async().done, _CANCEL_SECONDS)
+        client.cancel_goal(_CANCEL_SECONDS)
         raise
     finally:
         server.destroy()

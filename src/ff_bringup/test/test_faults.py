@@ -9,6 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from rclpy.action import ActionClient
+from rclpy.task import Future
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
@@ -18,12 +20,14 @@ from ff_bringup.choices import Choices
 from ff_bringup.graph import describe
 from ff_bringup.supervisor import Supervisor
 from ff_experiments.stage import Stage
+from ff_interfaces.action import Perform
 from ff_interfaces.msg import ArmState, ParametricBias, SensoryMotor
+from ff_interfaces.srv import LoadModel
 from ff_model import model_file
 from ff_ros.client import Client
 from ff_ros.messages import header_at
 from ff_teaching.reading import read_raw
-from harness import JOINTS, listen, up, write_table
+from harness import JOINTS, PATIENCE, listen, up, write_table
 from strays import FAULTS, TOPICS, Strays
 
 TEACH = ("teach", "wave", "--countdown", 0, "--no-window", "--duration")
@@ -114,6 +118,23 @@ def test_a_program_of_another_arm_is_refused_before_anything_moves(demo):
         command = graph.run("perform", "tap")
         assert (command.code, "made for another arm" in command.err) == (2, True), command.err
         assert graph.speed().max() < 0.001
+
+
+def test_a_goal_whose_answer_is_lost_runs_once_and_gives_its_result(monkeypatch):
+    send, sent = ActionClient.send_goal_async, []
+
+    def lose_the_first_answer(*arguments):
+        sent.append(send(*arguments))
+        return sent[-1] if len(sent) > 1 else Future()
+
+    monkeypatch.setattr(ActionClient, "send_goal_async", lose_the_first_answer)
+    with up("--only", "higher_rnn", ready="Starting the graph") as graph:
+        graph.client.service(LoadModel, "load_model", PATIENCE)
+        outcome = graph.client.start_performing(Perform.Goal(behaviour="wave")).get_result_async()
+        graph.wait_for(outcome.done, "the result")
+    assert "No model is loaded" in outcome.result().result.message
+    assert len(sent) > 1
+    assert sum(each.done() and each.result().accepted for each in sent) <= 1
 
 
 def test_without_a_model_the_channels_of_a_publisher_that_has_gone_are_dropped():

@@ -2,6 +2,7 @@
 
 import os
 import time
+import uuid
 from collections.abc import Callable
 from types import TracebackType
 from typing import Any, Self
@@ -11,6 +12,7 @@ from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
+from unique_identifier_msgs.msg import UUID
 
 from ff_interfaces.action import Perform
 from ff_interfaces.msg import ArmState
@@ -23,6 +25,8 @@ PATIENCE = 15.0
 
 _TIDYING_SECONDS = 3.0
 _LAST_WORD_SECONDS = 0.3
+# A server may forget a goal after 10 s, and would then run a copy.
+_MOST_SENDINGS, _RESEND_SECONDS = 5, 1.0
 
 
 class GraphError(InputError):
@@ -61,7 +65,7 @@ class Client:
         self._watched: set[str] = set()
         self._publishers: dict[str, Any] = {}
         self._perform: Any = None
-        self._sent: Any = None
+        self._sent: list[Any] = []
         self.check = check
         self.latest: dict[str, Any] = {}
 
@@ -169,14 +173,32 @@ class Client:
         """Send a goal, and return its handle."""
         if self._perform is None:
             self._perform = ActionClient(self.node, Perform, "perform")
-        self.wait_for(self._perform.server_is_ready, "the action perform")
-        self._sent = self._perform.send_goal_async(
-            goal, lambda message: on_feedback(message.feedback)
-        )
-        self.wait_for(self._sent.done, "the goal to be accepted")
-        return self._sent.result()
+        return self.send_goal(self._perform, "perform", goal, on_feedback)
+
+    def send_goal(
+        self, action: ActionClient, name: str, goal: Any, on_feedback: Callable[[Any], None]
+    ) -> Any:
+        """Send a goal to one of our servers, and return its handle.
+
+        While discovery is under way, Fast DDS may drop the request, or drop the answer and let the
+        goal run. So it is sent again under the same ID, which a server runs only once. It rejects
+        a copy, but that handle gets the result and cancels just as well.
+        """
+        self._sent = []
+        self.wait_for(action.server_is_ready, f"the action {name}")
+        identity = UUID(uuid=list(uuid.uuid4().bytes))
+        while len(self._sent) < _MOST_SENDINGS and not self._handle():
+            with interrupts.held_back():
+                sent = action.send_goal_async(goal, lambda m: on_feedback(m.feedback), identity)
+                self._sent.append(sent)
+            self.spin_until(self._handle, _RESEND_SECONDS)
+        self.wait_for(self._handle, "the goal to be accepted")
+        return self._handle()
 
     def cancel_goal(self, timeout: float = PATIENCE) -> None:
         """Cancel the last goal that was sent, if there is one."""
-        if self._sent is not None and self.spin_until(self._sent.done, timeout):
-            self.spin_until(self._sent.result().cancel_goal_async().done, timeout)
+        if self._sent and self.spin_until(self._handle, timeout):
+            self.spin_until(self._handle().cancel_goal_async().done, timeout)
+
+    def _handle(self) -> Any:
+        return next((sent.result() for sent in self._sent if sent.done()), None)
