@@ -79,6 +79,7 @@ def test_a_lesson_by_hand_is_learned_and_performed():
         assert (command.finish(graph.client).code, "joint1 was blocked" in command.err) == (1, True)
 
 
+@pytest.mark.slow
 def test_the_arm_holds_on_each_fault():
     with arm("--only", "arm_driver") as (graph, bringup):
         faults = {

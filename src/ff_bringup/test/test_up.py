@@ -86,6 +86,7 @@ def test_commands_from_a_bag_or_with_nan_move_nothing():
         assert graph.speed().max() < 0.001
 
 
+@pytest.mark.slow
 def test_a_model_for_other_joints_is_refused_with_both_lists():
     wave = np.sin(np.linspace(0, 6, 40))[:, None] * [1, 2]
     assert (
