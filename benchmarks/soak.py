@@ -26,7 +26,7 @@ _HOUR = 3600.0
 
 
 def run() -> dict[str, Any]:
-    """It takes about ten minutes. The model is the demo's, so motor programs run too."""
+    """It takes up to half an hour. The model is the demo's, so motor programs run too."""
     with finished_demo() as folder:
         return endure(folder / "model.npz", _HOUR)
 
