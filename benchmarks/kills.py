@@ -1,4 +1,4 @@
-"""Killing one node of a real-time graph at random moments of a goal, for the soak."""
+"""Killing each node of a real-time graph at random moments of a goal."""
 
 import random
 import time
@@ -11,6 +11,7 @@ import numpy as np
 from rclpy.action import ActionClient
 from sensor_msgs.msg import JointState
 
+from benchmarks.soak import finished_demo
 from ff_bringup.choices import Choices
 from ff_bringup.graph import describe
 from ff_bringup.supervisor import Supervisor
@@ -32,6 +33,7 @@ NODES = {
 }
 """Each node, and a topic on which a new publisher shows that it has started again."""
 
+_KILLS = 20
 _LATEST_KILL_SECONDS = 2.0
 _WATCHED_SECONDS = 1.0
 _BRAKING_SECONDS, _STILL_RADIANS = 0.5, 0.005
@@ -44,6 +46,12 @@ class _Kill(NamedTuple):
     rest: float
     restart: float
     new_goal_worked: bool
+
+
+def run() -> dict[str, Any]:
+    """It takes about 20 minutes."""
+    with finished_demo() as demo:
+        return {"rows": [kill_repeatedly(demo, name, _KILLS) for name in NODES]}
 
 
 def kill_repeatedly(demo: Path, name: str, count: int) -> dict[str, Any]:
@@ -63,6 +71,7 @@ def kill_repeatedly(demo: Path, name: str, count: int) -> dict[str, Any]:
     return {
         "node": name,
         "kills": count,
+        "in_motion": int((rests > 0).sum()) if watched else "",
         "held": int((rests < _BRAKING_SECONDS).sum()) if watched else "",
         "slowest_rest_s": round(float(rests.max()), 2) if watched else "",
         "median_restart_s": round(float(np.median(restarts)), 1),
@@ -144,10 +153,7 @@ class _Graph:
         x, y = Scene.load().object_start
         self._client.call(PlaceObject, "sim/place", x=x, y=y)
         self._goal.repeat = repeat
-        self._client.wait_for(self._action.server_is_ready, "the action")
-        sent = self._action.send_goal_async(self._goal)
-        self._client.wait_for(sent.done, "the goal to be accepted")
-        return sent.result()
+        return self._client.send_goal(self._action, "under test", self._goal, lambda _: None)
 
     def _publishers(self, name: str) -> set[bytes]:
         found = self._client.node.get_publishers_info_by_topic(NODES[name])

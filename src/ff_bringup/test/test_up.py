@@ -36,6 +36,7 @@ table:
 """
 
 
+@pytest.mark.slow
 def test_the_scenarios_hold_in_a_namespace(demo):
     with up("--model", demo.model, namespace="left") as graph:
         for scenario in scenarios.IN_ORDER:
@@ -47,6 +48,7 @@ def test_the_scenarios_hold_in_a_namespace(demo):
         ]
 
 
+@pytest.mark.slow
 def test_teaching_replay_and_parking(tmp_path):
     with up() as graph:
         for _ in range(2):
@@ -84,6 +86,7 @@ def test_commands_from_a_bag_or_with_nan_move_nothing():
         assert graph.speed().max() < 0.001
 
 
+@pytest.mark.slow
 def test_a_model_for_other_joints_is_refused_with_both_lists():
     wave = np.sin(np.linspace(0, 6, 40))[:, None] * [1, 2]
     assert (
