@@ -21,7 +21,7 @@ def test_a_table_exported_from_a_bag_trains_segments_and_generates_like_it(demo,
     taught = table("export", bag)
     assert ",".join(taught) == "time,joint1,joint2,joint3,joint4,hand_x,hand_y,object_x,object_y"
     taught.to_csv("push.csv", index=False)
-    (tmp_path / "sizes.yaml").write_text("lower_hidden: 20\nlower_bias: 5\n")
+    (tmp_path / "sizes.yaml").write_text("lower_hidden: 20\nlower_bias: 5\nlower_updates: 2e4\n")
     assert ffmodel("train", "push.csv", "-o", "m.npz", "--config", "sizes.yaml").code == 0
 
     segments = table("segment", "m.npz", "push.csv")

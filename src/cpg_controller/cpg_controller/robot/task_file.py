@@ -9,6 +9,7 @@ import numpy as np
 import yaml
 
 from cpg_controller.robot.task import ButtonTask
+from ff_description.text_yaml import load_as_text
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
 
@@ -23,16 +24,6 @@ _FURTHEST_METRES = 3.0
 _LARGEST_BYTES = 2**16
 
 
-class _Loader(yaml.BaseLoader):
-    """Leaves every value as text, so that a button `no` or `01` keeps its name."""
-
-    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-        keys = [str(key.value).strip().lower() for key, _ in node.value]
-        if twice := [key for key in keys if keys.count(key) > 1]:
-            raise ValueError(f"{twice[0]} is given twice, near line {node.start_mark.line + 1}")
-        return super().construct_mapping(node, deep)
-
-
 def read_task(path: Path) -> ButtonTask:
     """Raises InputError, naming the entry, if the file is not a task."""
     try:
@@ -40,7 +31,7 @@ def read_task(path: Path) -> ButtonTask:
             content = file.read(_LARGEST_BYTES + 1)
         if len(content) > _LARGEST_BYTES:
             raise ValueError("it is too large to be one")
-        return _task(yaml.load(content, _Loader), path.stem)
+        return _task(load_as_text(content), path.stem)
     except OSError as error:
         raise InputError(f"Cannot read the task {path}: {error.strerror}.") from error
     except yaml.MarkedYAMLError as error:

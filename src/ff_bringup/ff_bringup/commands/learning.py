@@ -131,13 +131,24 @@ def read_for(
 def _read_settings(path: Path) -> dict[str, Any]:
     import yaml
 
+    from ff_description.text_yaml import load_as_text
+
     try:
-        values = yaml.safe_load(path.read_bytes()) or {}
-    except (OSError, yaml.YAMLError) as error:
+        values = load_as_text(path.read_bytes()) or {}
+    except (OSError, ValueError, yaml.YAMLError) as error:
         raise InputError(f"Cannot read the settings {path}: {error}") from error
     if not isinstance(values, dict):
         raise InputError(f"{path} must have lines such as 'lower_hidden: 20'.")
-    return values
+    return {name: _number(text) for name, text in values.items() if text not in ("", "~", "null")}
+
+
+def _number(text: Any) -> Any:
+    """The number that a value spells, if it does."""
+    try:
+        number = float(text)
+    except (TypeError, ValueError):
+        return text
+    return int(number) if number.is_integer() else number
 
 
 COMMANDS = (train, segment, generate, recognize)
