@@ -16,6 +16,8 @@ NAMES = [
     for path in sorted(Path(__file__).parent.glob("*.py"))
     if "\ndef run(" in path.read_text()
 ]
+# About 20 minutes each, so they run only by name.
+_LONG = ("soak", "kills")
 
 
 @click.command()
@@ -27,7 +29,7 @@ def main(name: str, as_json: bool) -> None:
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[variable] = "1"
     if name == "all":
-        for each in NAMES:
+        for each in (each for each in NAMES if each not in _LONG):
             click.echo(f"# {each}")
             subprocess.run(
                 [sys.executable, "-m", "benchmarks", each, *["--json"] * as_json], check=True
@@ -39,7 +41,8 @@ def main(name: str, as_json: bool) -> None:
         return
     if rows := results.pop("rows", None):
         print_table(list(rows[0]), (list(row.values()) for row in rows))
-    print_table(["measure", "value"], results.items())
+    if results:
+        print_table(["measure", "value"], results.items())
 
 
 if __name__ == "__main__":

@@ -22,6 +22,8 @@ from ff_model.errors import InputError
 
 SETTLE_SECONDS = 0.4
 
+# After 40 s, a map of five joints can be 2 cm off between its strokes.
+_SECONDS_PER_JOINT = 10.0
 _SPEEDS = (0.05, 4.0)
 # The driver lets the hand slide this far above its least height, and would bend the poses.
 _FLOOR_MARGIN = 0.002
@@ -59,6 +61,9 @@ class Babbling:
         senses.place(HAND)
         pose = np.array(senses.pose())
         self._surface = Surface.near(chain, pose, goal.height)
+        free = int(self._surface.free.sum())
+        if goal.duration < (least := min(LONGEST_SECONDS, _SECONDS_PER_JOINT * free)):
+            raise InputError(f"With {free} free joints, babbling needs {least:g} s or more.")
         self._began, self._duration = senses.now, goal.duration - SETTLE_SECONDS
         self._babbler = Babbler(self._surface, pose, self._began + self._duration, goal.seed)
         self._joints: list[Floats] = []

@@ -220,6 +220,7 @@ def test_the_arm_taps_round_the_object_and_presses_a_users_buttons(tmp_path):
 @pytest.mark.slow
 def test_the_commands_drive_the_planar_arm_and_refuse_another_arms_program():
     with table_of("planar5") as table:
+        assert "needs 50 s" in pursue(table.client, Babble.Goal(duration=40.0)).message
         command = table.command("babble")
         assert command.code == 0, command.err
         path = train_the_task()
@@ -256,6 +257,6 @@ def test_a_real_arm_babbles_only_when_its_table_is_clear_and_its_hand_is_seen():
 def test_the_planar_arm_presses_its_buttons_in_gazebo():
     pytest.importorskip("gz")
     with table_of("planar5", arm="gazebo") as table:
-        command = table.command("babble", "--duration", 40)
+        command = table.command("babble")
         assert command.code == 0, command.err
         presses_in_order_while_speed_and_position_change(table, train_the_task())

@@ -2,11 +2,12 @@
 
 import numpy as np
 from scipy.optimize import least_squares
+from scipy.spatial import ConvexHull
 
 from cpg_controller.robot.hand_map import HandMap, predict
 from cpg_controller.robot.series import interpolate
 from cpg_controller.robot.surface import Surface
-from ff_model.arrays import Floats
+from ff_model.arrays import Flags, Floats
 from ff_model.errors import InputError
 
 _HIDDEN_UNITS = 20
@@ -16,8 +17,10 @@ _WORST_ERROR_METRES = 0.005
 # The fit counts in decimetres, in which weights and misses are of like size.
 _UNIT = 0.1
 _DECAY = 0.02
-_OUTLIER = 0.02
-_EVALUATIONS = 100
+_OUTLIER = 0.005
+_ROUNDS, _EVALUATIONS = 12, 20
+# The image's edge cuts the mark off, which shifts it, so the outermost sightings count for nothing.
+_RIM_METRES = 0.008
 _TICK_SECONDS = 0.05
 
 
@@ -34,8 +37,7 @@ def fit_map(surface: Surface, joints: Floats, sightings: Floats) -> HandMap:
         )
     sightings = sightings[:: -(-len(sightings) // _MOST_SIGHTINGS)]
     times, places = sightings[:, 0], sightings[:, 1:]
-    if np.linalg.eigvalsh(np.cov(places.T))[0] < _NARROWEST_METRES**2:
-        raise InputError("The mark hardly moved with the arm. Is it the one on the hand?")
+    inside = _inside(places)
     path = surface.coordinates(joints[:, 1:])
 
     def at(delay: float) -> Floats:
@@ -74,16 +76,34 @@ def fit_map(surface: Surface, joints: Floats, sightings: Floats) -> HandMap:
     rng = np.random.default_rng(0)
     first = np.where(frequencies, rng.normal(0, 0.4, inner), rng.uniform(-np.pi, np.pi, inner))
     flat = pack(first, np.zeros(outer), 0)
-    # Once the fit is near, sightings of a half-hidden mark are given less weight.
-    for loss in ("linear", "soft_l1"):
+    weights = trusted = np.append(inside, np.ones(len(flat)))
+    for _ in range(_ROUNDS):
         flat = least_squares(
-            residuals, flat, jacobian, loss=loss, f_scale=_OUTLIER, max_nfev=_EVALUATIONS // 2
+            lambda flat, weights: weights * residuals(flat),
+            flat,
+            lambda flat, weights: weights[:, None] * jacobian(flat),
+            method="lm",
+            x_scale=1.0,
+            max_nfev=_EVALUATIONS,
+            args=(weights,),
         ).x
+        # Sightings of a half-hidden mark count less, and small weights are driven to zero.
+        weights = trusted * (1 + (residuals(flat) / _OUTLIER) ** 2) ** -0.25
     to_hidden, to_place, delay = unpack(flat)
-    error = _UNIT * float(np.sqrt(2 * np.mean(residuals(flat)[: places.size] ** 2)))
+    error = _UNIT * float(np.sqrt(2 * np.mean(residuals(flat)[: places.size][inside] ** 2)))
     if not error < _WORST_ERROR_METRES:
         raise InputError(
             f"The joints explain the hand's place only to {1000 * error:.0f} mm. "
             "Check that the camera stood still, and that nothing else has the mark's colour."
         )
     return HandMap(surface, to_hidden, _UNIT * to_place, at(delay), places, error)
+
+
+def _inside(places: Floats) -> Flags:
+    """For each x and y in turn, whether that sighting is away from the rim of them all."""
+    if np.linalg.eigvalsh(np.cov(places.T))[0] >= _NARROWEST_METRES**2:
+        edges = ConvexHull(places).equations
+        inside = (places @ edges[:, :2].T + edges[:, 2]).max(axis=1) < -_RIM_METRES
+        if inside.sum() >= _FEWEST_SIGHTINGS / 2:
+            return np.repeat(inside, 2)
+    raise InputError("The mark hardly moved with the arm. Is it the one on the hand?")
