@@ -95,6 +95,7 @@ def test_a_mistake_exits_2_with_its_cause_and_overwrites_nothing(demo, tmp_path,
     ("name", "options"),
     [("paper-task", []), ("baxter", []), ("mocap6", []), ("pick-place", ["--channels", POINTS])],
 )
+@pytest.mark.slow
 def test_real_motion_trains_and_segments(data, name, options):
     recordings = sorted((data / "labelled" / name).glob("*.csv"))
     trained = ffmodel("train", *recordings, "-o", "m.npz", *options)

@@ -220,7 +220,7 @@ def test_the_arm_taps_round_the_object_and_presses_a_users_buttons(tmp_path):
 @pytest.mark.slow
 def test_the_commands_drive_the_planar_arm_and_refuse_another_arms_program():
     with table_of("planar5") as table:
-        assert "needs 50 s" in pursue(table.client, Babble.Goal(duration=40.0)).message
+        assert "needs 50 s" in table.command("babble", "--duration", 40).err
         command = table.command("babble")
         assert command.code == 0, command.err
         path = train_the_task()

@@ -91,6 +91,7 @@ def test_another_host_can_neither_see_nor_command_the_graph(hosts, alone):
         assert robot.probe(5 if alone else 30)["stopped"]
 
 
+@pytest.mark.slow
 def test_with_the_network_the_tracker_runs_on_a_second_host(hosts):
     robot, other = hosts
     tracker = other.start("up", "--network", "--only", "vision_tracker")

@@ -34,9 +34,7 @@ class Recalled(NamedTuple):
 
 @kernel
 def _weigh(
-    low: Floats,
-    high: Floats,
-    changes: Floats,
+    spans: Floats,
     firsts: Integers,
     sensed: Floats,
     change: Floats,
@@ -44,14 +42,18 @@ def _weigh(
     beliefs: Floats,
     misses: Floats,
 ) -> None:
-    """`weights` has a row for the values and one for their changes, with 0 for what is missing."""
+    """`spans` has the low, the high and the change, each (channels, places).
+
+    `weights` has a row for the values and one for their changes, with 0 for what is missing.
+    """
     jump = _JUMP / len(beliefs)
-    for place in range(len(beliefs)):
-        miss = 0.0
-        for j in range(len(sensed)):
-            gap = max(sensed[j] - high[place, j], low[place, j] - sensed[j], 0.0)
-            miss += weights[0, j] * gap**2 + weights[1, j] * (change[j] - changes[place, j]) ** 2
-        misses[place] = miss
+    misses[:] = 0
+    for j in range(len(sensed)):
+        value, step, weight, step_weight = sensed[j], change[j], weights[0, j], weights[1, j]
+        low, high, changes = spans[0, j], spans[1, j], spans[2, j]
+        for place in range(len(misses)):
+            gap = max(value - high[place], low[place] - value, np.float32(0))
+            misses[place] += weight * gap * gap + step_weight * (step - changes[place]) ** 2
     for behaviour in range(len(firsts) - 1):
         # A behaviour may repeat, so its last place leads to its first.
         last, before_last = beliefs[firsts[behaviour + 1] - 1], 0.0
@@ -70,7 +72,12 @@ class Recall:
 
     def __init__(self, model: Model, repertoire: Repertoire) -> None:
         self._known, self._change_weight = repertoire, (_CHANGE_SECONDS * model.rate) ** 2
-        self._beliefs, self.misses = np.zeros((2, len(repertoire.states)))
+        spans = [each.T for each in (repertoire.low, repertoire.high, repertoire.changes)]
+        self._spans = np.array(spans, np.float32, order="C")
+        self._beliefs = np.zeros(len(repertoire.states))
+        self.misses = np.zeros_like(self._beliefs, np.float32)
+        # Summing each use first is much quicker than counting every place.
+        self._uses = np.flatnonzero(np.diff(repertoire.primitive, prepend=-1))
         self._beliefs[repertoire.firsts[:-1]] = 1 / len(repertoire.names)
         self._programs = np.flatnonzero(np.isin(repertoire.primitive, list(model.programs)))
         self._last = np.full(len(model.channels), np.nan)
@@ -80,16 +87,16 @@ class Recall:
         known, pair = self._known, np.array([sensed, sensed - self._last])
         self._last, seen = sensed, np.isfinite(pair)
         count = max(1, int(seen[0].sum()))
-        weights = seen * [[1 / count], [self._change_weight / count]]
-        values = np.where(seen, pair, 0).clip(-1e6, 1e6)
-        spans = (known.low, known.high, known.changes, known.firsts)
-        _weigh(*spans, values[0], values[1], weights, self._beliefs, self.misses)
+        weights = seen * np.array([[1], [self._change_weight]], np.float32) / count
+        values = np.where(seen, pair, 0).clip(-1e6, 1e6).astype(np.float32)
+        _weigh(self._spans, known.firsts, values[0], values[1], weights, self._beliefs, self.misses)
         self._beliefs[self._programs] *= _PROGRAM_SHARE
         best = int(self._beliefs.argmax())
         gaps = beyond(sensed, known.low[best], known.high[best])
+        of_uses = np.add.reduceat(self._beliefs, self._uses)
         return Recalled(
             int(np.add.reduceat(self._beliefs, known.firsts[:-1]).argmax()),
-            int(np.bincount(known.primitive, self._beliefs).argmax()),
+            int(np.bincount(known.primitive[self._uses], of_uses).argmax()),
             float(np.sqrt(gaps @ gaps / count) / 2),
         )
 

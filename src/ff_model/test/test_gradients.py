@@ -147,6 +147,7 @@ def test_a_missing_observation_is_replaced_by_the_prediction():
 
 
 @pytest.mark.parametrize(("cpu", "features"), [("haswell", "+avx2,+fma"), ("x86-64", "+sse2")])
+@pytest.mark.slow
 def test_gradients_hold_without_avx512(cpu, features):
     chosen = ["-q", "-p", "no:cacheprovider", __file__, "-k", "autograd"]
     environment = os.environ | {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": features}
