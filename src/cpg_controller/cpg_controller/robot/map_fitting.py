@@ -19,8 +19,9 @@ _UNIT = 0.1
 _DECAY = 0.02
 _OUTLIER = 0.005
 _ROUNDS, _EVALUATIONS = 12, 20
-# The image's edge cuts the mark off, which shifts it, so the outermost sightings count for nothing.
-_RIM_METRES = 0.008
+# The image's edge cuts the mark off, which shifts it. So the outermost sightings count only once
+# they agree with the map of the others.
+_RIM_METRES, _AGREEING_METRES = 0.008, 0.001
 _TICK_SECONDS = 0.05
 
 
@@ -76,7 +77,8 @@ def fit_map(surface: Surface, joints: Floats, sightings: Floats) -> HandMap:
     rng = np.random.default_rng(0)
     first = np.where(frequencies, rng.normal(0, 0.4, inner), rng.uniform(-np.pi, np.pi, inner))
     flat = pack(first, np.zeros(outer), 0)
-    weights = trusted = np.append(inside, np.ones(len(flat)))
+    trusted = inside
+    weights = np.append(np.repeat(trusted, 2), np.ones(len(flat)))
     for _ in range(_ROUNDS):
         flat = least_squares(
             lambda flat, weights: weights * residuals(flat),
@@ -87,23 +89,26 @@ def fit_map(surface: Surface, joints: Floats, sightings: Floats) -> HandMap:
             max_nfev=_EVALUATIONS,
             args=(weights,),
         ).x
+        misses = _UNIT * np.hypot(*residuals(flat)[: places.size].reshape(-1, 2).T)
+        trusted = inside | (misses < _AGREEING_METRES)
         # Sightings of a half-hidden mark count less, and small weights are driven to zero.
-        weights = trusted * (1 + (residuals(flat) / _OUTLIER) ** 2) ** -0.25
+        weights = (1 + (residuals(flat) / _OUTLIER) ** 2) ** -0.25
+        weights[: places.size] *= np.repeat(trusted, 2)
     to_hidden, to_place, delay = unpack(flat)
-    error = _UNIT * float(np.sqrt(2 * np.mean(residuals(flat)[: places.size][inside] ** 2)))
+    error = float(np.sqrt(np.mean(misses[trusted] ** 2)))
     if not error < _WORST_ERROR_METRES:
         raise InputError(
             f"The joints explain the hand's place only to {1000 * error:.0f} mm. "
             "Check that the camera stood still, and that nothing else has the mark's colour."
         )
-    return HandMap(surface, to_hidden, _UNIT * to_place, at(delay), places, error)
+    return HandMap(surface, to_hidden, _UNIT * to_place, at(delay)[trusted], places[trusted], error)
 
 
 def _inside(places: Floats) -> Flags:
-    """For each x and y in turn, whether that sighting is away from the rim of them all."""
+    """Whether each sighting is away from the rim of them all."""
     if np.linalg.eigvalsh(np.cov(places.T))[0] >= _NARROWEST_METRES**2:
         edges = ConvexHull(places).equations
         inside = (places @ edges[:, :2].T + edges[:, 2]).max(axis=1) < -_RIM_METRES
         if inside.sum() >= _FEWEST_SIGHTINGS / 2:
-            return np.repeat(inside, 2)
+            return inside
     raise InputError("The mark hardly moved with the arm. Is it the one on the hand?")
