@@ -27,6 +27,12 @@
           <locator><udpv4><address>127.0.0.1</address></udpv4></locator>
         </initialPeersList>
       </builtin>
+      <!-- ROS matches types by name, and Fast DDS 3.2 can crash as it looks a type up. -->
+      <propertiesPolicy>
+        <properties>
+          <property><name>fastdds.type_propagation</name><value>registration_only</value></property>
+        </properties>
+      </propertiesPolicy>
       <userTransports>
         <transport_id>memory</transport_id>
         <transport_id>loopback</transport_id>
