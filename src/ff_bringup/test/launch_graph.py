@@ -7,7 +7,7 @@ import launch_testing
 
 import scenarios
 from ff_ros.client import Client
-from harness import Graph
+from harness import NODES, Graph
 from launched import include
 
 
@@ -27,4 +27,4 @@ class TestRunning(unittest.TestCase):
 class TestShutdown(unittest.TestCase):
     def test_only_the_killed_nodes_failed(self, proc_info):
         codes = [info.returncode for info in proc_info]
-        assert codes == [0] * 5
+        assert codes == [0] * len(NODES)
