@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import Image, JointState
 from std_msgs.msg import Header
@@ -31,7 +32,10 @@ _HEADER_BYTES = 128
 
 
 def run() -> dict[str, float]:
-    """Latencies are between the two messages' times of publication, in milliseconds."""
+    """Latencies are between the two messages' times of publication, in milliseconds.
+
+    The time of each node's callbacks is from its diagnostics.
+    """
     lessons = teach(RIVALS, 0)
     usual = _measure(train(lessons), Image, "camera/image_raw", laps=12)
     times = np.arange(0, lessons[0].times[-1], 1 / _FAST_RATE)
@@ -49,6 +53,15 @@ def _measure(model: Model, kind: Any, topic: str, laps: int) -> dict[str, float]
         stamp = seconds(deserialize_message(data[:_HEADER_BYTES], Header).stamp)
         published[name].setdefault(round(1000 * stamp), info["source_timestamp"])
 
+    callbacks: dict[str, list[float]] = defaultdict(list)
+
+    def note_callbacks(report: DiagnosticArray) -> None:
+        for status in report.status if published[""] else ():
+            for entry in status.values:
+                topic, found, _ = entry.key.partition(" latency, mean")
+                if found:
+                    callbacks[f"{status.name.lstrip('/')} on {topic}"].append(float(entry.value))
+
     with tempfile.TemporaryDirectory() as folder, Client() as client:
         if client.spin_until(lambda: client.node.count_publishers("joint_states"), 1.0):
             raise GraphError("An arm is running in this ROS_DOMAIN_ID. Try again.")
@@ -59,6 +72,7 @@ def _measure(model: Model, kind: Any, topic: str, laps: int) -> dict[str, float]
         subscribe = client.node.create_subscription
         subscribe(kind, topic, lambda d, i: note(topic, d, i), qos.STREAM, raw=True)
         subscribe(ArmCommand, "arm/command", lambda d, i: note("", d, i), qos.STREAM, raw=True)
+        subscribe(DiagnosticArray, "diagnostics", note_callbacks, qos.STREAM)
         ffmodel = Path(sys.executable).with_name("ffmodel")
         with subprocess.Popen(
             [ffmodel, "up", "--model", path, "--params-file", parameters]
@@ -82,4 +96,4 @@ def _measure(model: Model, kind: Any, topic: str, laps: int) -> dict[str, float]
         "steps": len(commands),
         "missed_steps": due - len(commands),
         "steps_a_second": round((len(commands) - 1) / wall, 1),
-    }
+    } | {f"{name}, ms": round(float(np.median(own)), 2) for name, own in sorted(callbacks.items())}
