@@ -16,7 +16,7 @@ _STEPS, _CHANNELS, _CONTEXT, _BIAS = 100, 8, 8, 4
 def run() -> dict[str, Any]:
     """`ratio` is the least of the rows'."""
     torch.set_num_threads(1)
-    rows = []
+    rows: list[dict[str, Any]] = []
     for units, batch in product((20, 256), (1, 8, 256)):
         seconds = race(_passes(units, batch), rounds=10)
         lstm = seconds.pop("lstm")

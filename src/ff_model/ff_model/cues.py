@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ _BURST_SECONDS, _BURST_POWER = 0.1, 25.0
 _LASTING_SECONDS = 0.3
 # Times the typical speed. A jump, as where recordings were joined, counts for no more.
 _JERK = 4.0
-_FORGOTTEN_CORRELATION = 0.3
+_FORGOTTEN_CORRELATION, _REPEATS = 0.3, 3
 _NOISE_WINDOW = 15
 _NOISE_MARGIN, _LEAST_SHARE = 2.5, 0.02
 _DRIFT_SECONDS = 80.0
@@ -160,8 +161,14 @@ def _time_scale(velocities: Sequence[Floats]) -> float:
     power, lag, before = sum(np.vdot(v, v) for v in velocities), 1, 1.0
     if power == 0:
         return 1.0
+
+    @cache
+    def correlation(lag: int) -> float:
+        return float(sum(np.vdot(v[lag:], v[:-lag]) for v in velocities) / power)
+
     while True:
-        now = float(sum(np.vdot(v[lag:], v[:-lag]) for v in velocities) / power)
+        # A sensor that repeats its values seems to forget at once, and to remember a step later.
+        now = max(correlation(each) for each in range(lag, lag + _REPEATS))
         if now <= _FORGOTTEN_CORRELATION:
             return max(1.0, float(lag - (_FORGOTTEN_CORRELATION - now) / (before - now)))
         lag, before = lag + 1, now

@@ -14,7 +14,7 @@ import numpy as np
 
 from ff_model.arrays import Floats
 from ff_model.descent import Descent
-from ff_model.lesson import Lesson, Use, uses
+from ff_model.lesson import Lesson, Use, paper_error, uses
 from ff_model.network import Drive, Network, Sizes
 from ff_model.schedule import Chunk, Primitives, Schedule
 from ff_model.settings import Settings
@@ -124,23 +124,32 @@ def fit_manners(
 def join_manners(
     network: Network, lessons: Sequence[Lesson], primitives: Primitives, rng: np.random.Generator
 ) -> list[Lesson]:
-    """Fit each manner again from where the rollout arrives, so that small misses do not add up."""
-    joined, visible = list(lessons), network.sizes.visible
-    for rate in _JOINING_RATES:
-        drives, targets = _problem(network, joined, primitives)
-        wholes = [
-            drive(network.sizes, primitives.schedule(each.chunks, each.manners), each.bridged[0])
-            for each in joined
-        ]
-        arrivals = (
-            states[segment.start - 1, :visible] if segment.start else lesson.bridged[0]
-            for lesson, states in zip(joined, network.run(wholes), strict=True)
-            for segment in lesson.segments
-        )
-        for each, arrival in zip(drives, arrivals, strict=True):
-            each.observed[0, :visible] = arrival
-        joined = _with_manners(joined, _manners(network, drives, targets, rng, rate))
-    return joined
+    """Fit each manner again from where the rollout arrives, so that small misses do not add up.
+
+    All segments then mend the same miss at once, which can overshoot, so a lesson's best is kept.
+    """
+    latest, tries = list(lessons), []
+    for rate in (*_JOINING_RATES, None):
+        rollouts = _rollouts(network, latest, primitives)
+        pairs = list(zip(latest, rollouts, strict=True))
+        tries.append([(paper_error(rollout, each.values), each) for each, rollout in pairs])
+        if rate:
+            drives, targets = _problem(network, latest, primitives)
+            arrivals = (rollout[part.start] for each, rollout in pairs for part in each.segments)
+            for own, arrival in zip(drives, arrivals, strict=True):
+                own.observed[0, : len(arrival)] = arrival
+            latest = _with_manners(latest, _manners(network, drives, targets, rng, rate))
+    return [min(own, key=lambda pair: pair[0])[1] for own in zip(*tries, strict=True)]
+
+
+def _rollouts(network: Network, lessons: Sequence[Lesson], primitives: Primitives) -> list[Floats]:
+    """Each whole lesson in closed loop, with a row for each of its values."""
+    starts = [each.bridged[0] for each in lessons]
+    schedules = [primitives.schedule(each.chunks, each.manners) for each in lessons]
+    runs = network.run(
+        [drive(network.sizes, *pair) for pair in zip(schedules, starts, strict=True)]
+    )
+    return [np.vstack([at, run[:, : len(at)]]) for at, run in zip(starts, runs, strict=True)]
 
 
 def _manners(

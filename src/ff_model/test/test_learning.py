@@ -1,5 +1,6 @@
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -148,6 +149,15 @@ def test_a_primitive_does_not_follow_itself_without_stopping(model, visit):
     cutter = replace(model.segmenter, centres=np.empty((0, 0)))
     too_fine, cuts = (each.strokes(take, thrift=0.01) for each in (cutter, model.segmenter))
     assert len(too_fine.cuts) > len(cuts.cuts) >= 3
+
+
+def test_slow_motion_from_a_sensor_that_repeats_its_values_is_learned():
+    stops = np.random.default_rng(0).uniform(-1, 1, (40, 4))
+    share = (1 - np.cos(np.linspace(0, np.pi, 40))[:, None]) / 2
+    values = np.vstack([a + share * (b - a) for a, b in pairwise(stops)])
+    model = train([Recording.of("slow", np.repeat(values, 3, axis=0))])
+    assert model.segmenter.lens.time_scale > 10
+    assert model.behaviour("slow").error < 0.001
 
 
 def test_long_idle_stretches_are_not_learned_but_keep_their_times(visit):
