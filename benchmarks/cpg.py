@@ -12,7 +12,7 @@ from cpg_controller.paper import genetic
 from cpg_controller.paper.learners import CPG_UNITS, RATE, Learners, with_controllers
 from cpg_controller.paper.tasks import SPEED
 from cpg_controller.paper.transfer import untrained_cpgs
-from ff_model.vector import LANES
+from ff_model.rnn.vector import LANES
 
 
 def run() -> dict[str, float]:

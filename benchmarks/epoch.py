@@ -6,10 +6,10 @@ import numpy as np
 import torch
 
 from benchmarks.timing import race
-from ff_model import reference
-from ff_model.descent import Descent
-from ff_model.network import Drive, Network, Sizes
-from ff_model.vector import LANES
+from ff_model.rnn import reference
+from ff_model.rnn.network import JordanWeights, RnnInputs, Sizes
+from ff_model.rnn.trainer import Trainer
+from ff_model.rnn.vector import LANES
 
 SEQUENCES, STEPS = 7, 100
 SIZES = Sizes(visible=8, context=8, bias=4, hidden=20)
@@ -44,11 +44,11 @@ def epoch_seconds(sizes: Sizes, rivals: Iterable[str], rounds: int) -> dict[str,
     bias = rng.choice([-1, 1], (STEPS, SEQUENCES, sizes.bias)).astype(np.float32)
     inputs = (observed, feed, bias, np.ones((STEPS, SEQUENCES), np.float32))
 
-    network = Network(sizes, carry=np.ones(sizes.state), gain=np.full(sizes.state, 0.1))
+    network = JordanWeights(sizes, carry=np.ones(sizes.state), gain=np.full(sizes.state, 0.1))
     network.randomise(rng)
     arrays = {name: torch.tensor(values) for name, values in network.arrays().items()}
-    drives = [Drive(*(part[:, i] for part in inputs)) for i in range(SEQUENCES)]
-    descent = Descent(network, drives, list(targets.swapaxes(0, 1)), rng)
+    drives = [RnnInputs(*(part[:, i] for part in inputs)) for i in range(SEQUENCES)]
+    descent = Trainer(network, drives, list(targets.swapaxes(0, 1)), rng)
     calls = _EPOCHS_PER_CALL if sizes == SIZES else 5
     rates = np.full(calls, _RATE)
 

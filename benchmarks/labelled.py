@@ -11,8 +11,8 @@ from sklearn.metrics import adjusted_rand_score
 from ff_description.scene import Scene
 from ff_experiments.paper_task import SEQUENCES, plan_lesson
 from ff_experiments.switching_task import teach
-from ff_model.recording import Recording
-from ff_model.segmentation import Segment
+from ff_model.data.recording import Recording
+from ff_model.segmentation.segmenter import Segment
 from ff_teaching.reading import read_recordings
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"

@@ -12,11 +12,11 @@ from benchmarks.labelled import DATA, labelled_sets
 from ff_experiments.paper_task import SEQUENCES
 from ff_experiments.reproductions.recombination import NEW_ORDERS
 from ff_experiments.switching_task import teach
-from ff_model.continual import learn
+from ff_model.control.recognition import recognize
+from ff_model.data.recording import Recording
+from ff_model.learning.continual import learn
+from ff_model.learning.training import train
 from ff_model.model import Model
-from ff_model.recall import recognize
-from ff_model.recording import Recording
-from ff_model.training import train
 from ff_teaching.reading import read_recordings
 
 Result = TypeVar("Result")

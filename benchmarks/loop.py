@@ -20,9 +20,9 @@ from ff_experiments.paper_task import RIVALS
 from ff_experiments.switching_task import FIRST, teach
 from ff_interfaces.action import Perform
 from ff_interfaces.msg import ArmCommand
-from ff_model import model_file
+from ff_model.io import model_file
+from ff_model.learning.training import train
 from ff_model.model import Model
-from ff_model.training import train
 from ff_ros import qos
 from ff_ros.client import Client, GraphError
 from ff_ros.messages import seconds

@@ -20,8 +20,8 @@ from ff_bringup.graph import describe
 from ff_bringup.supervisor import Supervisor
 from ff_experiments.paper_task import SEQUENCES
 from ff_experiments.switching_task import teach
-from ff_model import model_file
-from ff_model.training import train
+from ff_model.io import model_file
+from ff_model.learning.training import train
 from ff_viz.moment import Moment
 
 _SIZE = (1280, 800)

@@ -14,9 +14,9 @@ from sklearn.cluster import KMeans
 
 from benchmarks.labelled import Labelled
 from ff_model.arrays import Floats
-from ff_model.paper import runs
-from ff_model.recording import bridge_gaps
-from ff_model.segmentation import Segment
+from ff_model.data.recording import bridge_gaps
+from ff_model.segmentation.segmenter import Segment
+from ff_model.tani.training_rule import runs
 
 Found = list[list[Segment]]
 

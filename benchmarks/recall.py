@@ -9,17 +9,17 @@ import torch
 from benchmarks.timing import race
 from ff_experiments.paper_task import SEQUENCES
 from ff_experiments.switching_task import teach
-from ff_model.composition import script
-from ff_model.network import Drive, Network, Sizes
-from ff_model.paper_recall import ITERATIONS
-from ff_model.performance import Performer
-from ff_model.recall import Recall
-from ff_model.regression import Rule
-from ff_model.repertoire import Repertoire
-from ff_model.signals import WINDOW
-from ff_model.single import Regression
-from ff_model.training import train
-from ff_model.working_memory import WorkingMemory
+from ff_model.control.controller import Controller
+from ff_model.control.expectations import Expectations
+from ff_model.control.recognition import ProgressFilter
+from ff_model.control.signals import WINDOW
+from ff_model.learning.composition import script
+from ff_model.learning.training import train
+from ff_model.planning.working_memory import WorkingMemory
+from ff_model.rnn.network import JordanWeights, RnnInputs, Sizes
+from ff_model.rnn.regression import Rule
+from ff_model.rnn.single import Regression
+from ff_model.tani.recall_rule import ITERATIONS
 
 SIZES = Sizes(visible=8, context=8, bias=4, hidden=20)
 BEHAVIOURS = 50
@@ -29,12 +29,12 @@ def run() -> dict[str, float]:
     """Microseconds a step."""
     torch.set_num_threads(1)
     rng = np.random.default_rng(0)
-    network = Network(SIZES, np.zeros(SIZES.state), np.ones(SIZES.state))
+    network = JordanWeights(SIZES, np.zeros(SIZES.state), np.ones(SIZES.state))
     network.randomise(rng)
     motion = np.cumsum(rng.normal(0, 0.03, (WINDOW + 1, SIZES.state)), axis=0, dtype=np.float32)
     feed = np.zeros((WINDOW, SIZES.state))
     feed[0] = 1
-    drive = Drive(motion[:-1], feed, np.zeros((WINDOW, SIZES.bias)), np.ones(WINDOW))
+    drive = RnnInputs(motion[:-1], feed, np.zeros((WINDOW, SIZES.bias)), np.ones(WINDOW))
     regression = Regression(network, [drive], [motion[1:, : SIZES.visible]], SIZES.bias)
     rule, zetas = Rule(0.005, 0.1, 0.005, 6.0, 0.01, 0.9), np.full(ITERATIONS, 0.1)
     seconds = race(
@@ -75,9 +75,9 @@ def _default_step() -> Callable[[], None]:
     count = BEHAVIOURS - len(model.behaviours)
     scripts = {f"pair{i}": script(model, a + b) for i, (a, b) in enumerate(pairs[:count])}
     model = model.with_behaviours(scripts, np.random.default_rng(0))
-    known = Repertoire.of(model)
+    known = Expectations.of(model)
     memory = WorkingMemory(model, known, ["seq3", *known.names], repeat=10**6)
-    performer = Performer(model, known, Recall(model, known), model.joints)
+    performer = Controller(model, known, ProgressFilter(model, known), model.joints)
     sensed = model.generate("seq3").values[0]
 
     def step() -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.labelled import VARIANTS, Labelled, labelled_sets
 from benchmarks.peers import CLASPY_PYTHON, PEERS, Found
-from ff_model.segmentation import Segment, find_primitives
+from ff_model.segmentation.segmenter import Segment, find_primitives
 
 
 def run() -> dict[str, Any]:
@@ -52,7 +52,7 @@ def _ours(data: Labelled) -> Found:
     return [
         [
             Segment(take.kept[start], take.kept[end], primitive)
-            for start, end, primitive in take.labelled(segmenter.label(take.traits))
+            for start, end, primitive in take.labelled(segmenter.label(take.descriptors))
         ]
         for take in takes
     ]

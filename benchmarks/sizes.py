@@ -4,7 +4,7 @@ from itertools import product
 from typing import Any
 
 from benchmarks.epoch import epoch_seconds
-from ff_model.network import Sizes
+from ff_model.rnn.network import Sizes
 
 
 def run() -> dict[str, Any]:

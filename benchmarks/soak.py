@@ -19,7 +19,7 @@ from ff_bringup.supervisor import Supervisor
 from ff_experiments.demo import run_demo
 from ff_experiments.paper_task import LEFT, RIVALS, SEQUENCES
 from ff_experiments.stage import Stage
-from ff_model import model_file
+from ff_model.io import model_file
 from ff_ros.client import Client, GraphError
 
 _HOUR = 3600.0

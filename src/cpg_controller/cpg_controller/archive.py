@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ff_model.errors import InputError
-from ff_model.files import write_atomically
+from ff_model.io.files import write_atomically
 
 FORMAT_VERSION = 1
 

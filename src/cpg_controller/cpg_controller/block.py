@@ -3,7 +3,7 @@
 from cpg_controller import kernels
 from cpg_controller.network import REST, TIME_CONSTANT, Network
 from ff_model.arrays import Floats
-from ff_model.vector import LANES, matrix, round_up
+from ff_model.rnn.vector import LANES, matrix, round_up
 
 
 def lane_slices(count: int) -> list[slice]:

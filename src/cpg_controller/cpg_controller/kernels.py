@@ -18,10 +18,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cpg_controller.network import STEP
-from ff_model import compiled
 from ff_model.arrays import Floats
-from ff_model.compiled import Function, helper
-from ff_model.vector import (
+from ff_model.rnn import compiled
+from ff_model.rnn.compiled import Function, helper
+from ff_model.rnn.vector import (
     LANES,
     Tile,
     full,
@@ -45,7 +45,7 @@ _DIGEST = zlib.crc32(b"".join((Path(__file__).parent / s).read_bytes() for s in 
 
 
 def kernel(function: Function) -> Function:
-    """`ff_model.compiled.kernel`, with its cache keyed to this package's shared code as well."""
+    """`compiled.kernel`, with its cache keyed to this package's shared code as well."""
     function.__qualname__ += f"_{_DIGEST:08x}"
     return compiled.kernel(function)
 

@@ -6,7 +6,7 @@ import psutil
 
 from ff_description.scene import Scene
 from ff_experiments.paper_task import RIVALS, SEQUENCES, plan_lesson
-from ff_model import model_file
+from ff_model.io import model_file
 from ff_teaching.reading import read_recordings
 from harness import NODES, Command, ffmodel, survivors
 

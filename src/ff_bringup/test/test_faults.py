@@ -23,7 +23,7 @@ from ff_experiments.stage import Stage
 from ff_interfaces.action import Perform
 from ff_interfaces.msg import ArmState, ParametricBias, SensoryMotor
 from ff_interfaces.srv import LoadModel
-from ff_model import model_file
+from ff_model.io import model_file
 from ff_ros.client import Client
 from ff_ros.messages import header_at
 from ff_teaching.reading import read_raw

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from ff_model import model_file
+from ff_model.io import model_file
 from ff_teaching.reading import read_raw
 from harness import Command, survivors, up
 

@@ -12,7 +12,7 @@ from rclpy.parameter import Parameter
 from ff_experiments.paper_task import LEFT
 from ff_interfaces.msg import ParametricBias, Plan
 from ff_interfaces.srv import PlaceObject
-from ff_model import model_file
+from ff_model.io import model_file
 from harness import up
 
 

@@ -16,8 +16,8 @@ from ff_description.scene import Scene
 from ff_interfaces.action import Perform
 from ff_interfaces.msg import ArmState, ParametricBias, Plan, Tracks
 from ff_interfaces.srv import PlaceObject
-from ff_model import model_file
 from ff_model.errors import InputError
+from ff_model.io import model_file
 from ff_ros import qos
 from ff_teaching.reading import read_recordings
 from ff_viz.colours import primitive_colour, rgb

@@ -21,15 +21,15 @@ from ff_description.scene import Scene
 from ff_description.urdf import read_chain
 from ff_experiments.paper_task import Lesson
 from ff_model.arrays import Floats
+from ff_model.control.controller import Controller
+from ff_model.control.expectations import Expectations
+from ff_model.control.recognition import ProgressFilter
+from ff_model.control.signals import BottomUp
+from ff_model.data.recording import DEFAULT_RATE, Recording
+from ff_model.data.sampler import Sampler
 from ff_model.errors import InputError
 from ff_model.model import Model
-from ff_model.performance import Performer
-from ff_model.recall import Recall
-from ff_model.recording import DEFAULT_RATE, Recording
-from ff_model.repertoire import Repertoire
-from ff_model.sampler import Sampler
-from ff_model.signals import BottomUp
-from ff_model.working_memory import WorkingMemory
+from ff_model.planning.working_memory import WorkingMemory
 from vision_tracker.colour import MarkFinder, centres
 from vision_tracker.images import Frame
 from vision_tracker.rig import Rig
@@ -114,10 +114,10 @@ class Bench:
         values = values[_SETTLE_STEPS - 1 :]
         return Recording(name, DEFAULT_RATE, self.channels, np.array(values), self.chain.names)
 
-    def perform(self, model: Model, known: Repertoire, memory: WorkingMemory) -> Iterator[Step]:
+    def perform(self, model: Model, known: Expectations, memory: WorkingMemory) -> Iterator[Step]:
         """Run both levels until the goal ends. Raises InputError with the reason if it aborts."""
         names = self.chain.names
-        performer = Performer(model, known, Recall(model, known), names)
+        performer = Controller(model, known, ProgressFilter(model, known), names)
         memory.respect(dict(zip(names, self.safety.limits.speed, strict=True)))
         start = model.scaling.unscale(memory.plan().start[: len(self.channels)])
         sensed = self._approach(start[: len(names)])

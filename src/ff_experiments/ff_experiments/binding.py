@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from cpg_controller import program
-from ff_model.composition import bind
+from ff_model.learning.composition import bind
+from ff_model.levels.schedule import ProgramRef
 from ff_model.model import Model
-from ff_model.schedule import Program
 
 
 def bind_program(model: Model, path: Path, name: str | None = None) -> Model:
     """A copy of the model that knows the program in this file, by its path."""
     own = program.load(path)
     pose = dict(zip(own.joint_names, own.start_pose.tolist(), strict=True))
-    return bind(model, name or own.name, Program(str(path.resolve()), pose), own.duration)
+    return bind(model, name or own.name, ProgramRef(str(path.resolve()), pose), own.duration)

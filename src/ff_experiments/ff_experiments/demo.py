@@ -15,14 +15,14 @@ from ff_experiments.progress import learning_bar
 from ff_experiments.stage import Stage
 from ff_experiments.study import make_folder
 from ff_experiments.tapping import learn_tapping
-from ff_model import model_file
-from ff_model.composition import compose
-from ff_model.continual import learn
+from ff_model.data.recording import Recording, bridge_gaps
 from ff_model.errors import InputError
+from ff_model.io import model_file
+from ff_model.learning.composition import compose
+from ff_model.learning.continual import learn
+from ff_model.learning.training import train
 from ff_model.model import Model
-from ff_model.recording import Recording, bridge_gaps
-from ff_model.segmentation import Segment
-from ff_model.training import train
+from ff_model.segmentation.segmenter import Segment
 from ff_ros.client import Client
 from ff_teaching.reading import read_recordings
 from ff_viz.figures import Timeline

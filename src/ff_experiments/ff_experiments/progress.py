@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from tqdm import tqdm
 
-from ff_model.lower import Progress
+from ff_model.levels.lower import Progress
 
 
 @contextmanager

@@ -9,12 +9,12 @@ from numpy.linalg import norm
 from ff_experiments.bench import NOISY, Bench, Flaws
 from ff_experiments.paper_task import LEFT, plan_lesson
 from ff_model.arrays import Floats
+from ff_model.control.expectations import Expectations
+from ff_model.data.recording import Recording
 from ff_model.errors import InputError
+from ff_model.learning.training import train
 from ff_model.model import Model
-from ff_model.recording import Recording
-from ff_model.repertoire import Repertoire
-from ff_model.training import train
-from ff_model.working_memory import WorkingMemory
+from ff_model.planning.working_memory import WorkingMemory
 
 CONTROLLERS = ("ffmodel", "replay")
 # Further to the left the paddle is so askew that the teacher's own push misses by 20 mm.
@@ -111,7 +111,7 @@ def _run(
 ) -> Iterator[Any]:
     if controller == "replay":
         return (target for _ in range(laps) for target in bench.replay(lesson, speed))
-    known = Repertoire.of(model)
+    known = Expectations.of(model)
     return bench.perform(model, known, WorkingMemory(model, known, [lesson.name], laps, speed))
 
 

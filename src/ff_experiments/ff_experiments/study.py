@@ -14,9 +14,9 @@ from joblib import Parallel, delayed
 from joblib.externals.loky.backend import resource_tracker as loky_tracker
 from tqdm import tqdm
 
+from ff_model.data.recording import Recording
 from ff_model.errors import InputError
-from ff_model.files import write_atomically
-from ff_model.recording import Recording
+from ff_model.io.files import write_atomically
 from ff_ros import interrupts
 
 if TYPE_CHECKING:

@@ -8,15 +8,15 @@ import numpy as np
 
 from ff_experiments.bench import Bench, Flaws, Step
 from ff_experiments.paper_task import LEFT, RIVALS, SEQUENCES, plan_lesson
-from ff_model.continual import learn
+from ff_model.control.expectations import Expectations
+from ff_model.data.recording import Recording
 from ff_model.errors import InputError
+from ff_model.learning.continual import learn
+from ff_model.learning.training import train
 from ff_model.model import Model
-from ff_model.recording import Recording
-from ff_model.regression import Rule
-from ff_model.repertoire import Repertoire
+from ff_model.planning.working_memory import WorkingMemory
+from ff_model.rnn.regression import Rule
 from ff_model.settings import Settings
-from ff_model.training import train
-from ff_model.working_memory import WorkingMemory
 
 FIRST, SECOND = RIVALS
 
@@ -66,7 +66,7 @@ def run_trial(
     model: Model, flaws: Flaws, seed: int, phase: float | None, rule: Rule | None = None
 ) -> Trial:
     """Move the object at that share of the second lap. With None, only disturb its track."""
-    bench, known = Bench(flaws, seed), Repertoire.of(model)
+    bench, known = Bench(flaws, seed), Expectations.of(model)
     memory = WorkingMemory(model, known, list(RIVALS), _LAPS)
     memory.rule = rule
     lap, rng = len(memory.lap.places), np.random.default_rng(seed)

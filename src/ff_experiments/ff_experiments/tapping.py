@@ -14,7 +14,7 @@ from cpg_controller.robot.task_file import read_task
 from cpg_controller.robot.training import train
 from ff_experiments.clearing import cleared_table
 from ff_interfaces.action import Babble
-from ff_model.files import write_atomically
+from ff_model.io.files import write_atomically
 from ff_ros.client import GraphError
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from ff_experiments import situations
 from ff_experiments.bench import CHEAP, NOISY, Bench
 from ff_experiments.paper_task import LEFT, RIVALS
 from ff_experiments.switching_task import FIRST, learn_rivals, run_trial, teach
+from ff_model.control.expectations import Expectations
 from ff_model.errors import InputError
-from ff_model.regression import Rule
-from ff_model.repertoire import Repertoire
-from ff_model.working_memory import WorkingMemory
+from ff_model.planning.working_memory import WorkingMemory
+from ff_model.rnn.regression import Rule
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +40,7 @@ def test_the_papers_rule_switches_unless_it_is_too_stiff(model, k_top, switches)
 
 
 def test_it_stops_without_moving_if_only_an_unnamed_behaviour_fits(model):
-    bench, known = Bench(), Repertoire.of(model)
+    bench, known = Bench(), Expectations.of(model)
     bench.table.place_object(*LEFT)
     home = bench.hand
     with pytest.raises(InputError, match=r"object_y is far from .* would fit .*curve"):

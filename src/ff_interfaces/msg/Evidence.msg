@@ -1,4 +1,4 @@
-# What the lower level tells the higher one at each step. ff_model.signals.BottomUp has the details.
+# What the lower level tells the higher one at each step. ff_model.control.signals.BottomUp has the details.
 std_msgs/Header header
 int64 step
 # Empty without a model.

@@ -1,4 +1,4 @@
-# What the higher level asks of the lower one. ff_model.signals.TopDown has the details.
+# What the higher level asks of the lower one. ff_model.control.signals.TopDown has the details.
 std_msgs/Header header
 string model_digest
 # The lease on the arm to command under, and the joints that it covers. 0 asks for nothing.

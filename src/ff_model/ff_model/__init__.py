@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 from ff_model.errors import InputError
 
 if TYPE_CHECKING:
-    from ff_model.composition import compose
-    from ff_model.continual import learn
-    from ff_model.editing import merge, remove, rename, split
+    from ff_model.control.recognition import recognize
+    from ff_model.data.recording import Recording
+    from ff_model.io.model_file import load, save
+    from ff_model.learning.composition import compose
+    from ff_model.learning.continual import learn
+    from ff_model.learning.editing import merge, remove, rename, split
+    from ff_model.learning.training import train
     from ff_model.model import Model
-    from ff_model.model_file import load, save
-    from ff_model.recall import recognize
-    from ff_model.recording import Recording
     from ff_model.settings import Settings
-    from ff_model.training import train
 
 __all__ = [
     "InputError",
@@ -39,18 +39,18 @@ __all__ = [
 # Imported on first use, so that what needs only the errors or the sampler does not wait for numba.
 _MODULES = {
     "Model": "model",
-    "Recording": "recording",
+    "Recording": "data.recording",
     "Settings": "settings",
-    "compose": "composition",
-    "learn": "continual",
-    "load": "model_file",
-    "merge": "editing",
-    "recognize": "recall",
-    "remove": "editing",
-    "rename": "editing",
-    "split": "editing",
-    "save": "model_file",
-    "train": "training",
+    "compose": "learning.composition",
+    "learn": "learning.continual",
+    "load": "io.model_file",
+    "merge": "learning.editing",
+    "recognize": "control.recognition",
+    "remove": "learning.editing",
+    "rename": "learning.editing",
+    "split": "learning.editing",
+    "save": "io.model_file",
+    "train": "learning.training",
 }
 
 

@@ -7,16 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ff_model import grouping, higher, lower, paper
 from ff_model.arrays import Floats
+from ff_model.data.recording import Recording
+from ff_model.data.scaling import Scaling
 from ff_model.errors import InputError, listing
-from ff_model.lesson import Lesson, paper_error, typical
-from ff_model.network import Network
-from ff_model.recording import Recording
-from ff_model.scaling import Scaling
-from ff_model.schedule import Chunk, Primitives, Program, Schedule
-from ff_model.segmentation import Segment, Segmenter
+from ff_model.levels import higher, lower
+from ff_model.levels.demonstration import Demonstration, paper_error, typical
+from ff_model.levels.schedule import Chunk, Primitives, ProgramRef, Schedule
+from ff_model.rnn.network import JordanWeights
+from ff_model.segmentation import grouping
+from ff_model.segmentation.segmenter import Segment, Segmenter
 from ff_model.settings import Settings
+from ff_model.tani import training_rule
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Script(NamedTuple):
     start: Floats
 
     @classmethod
-    def of(cls, lesson: Lesson) -> "Script":
+    def of(cls, lesson: Demonstration) -> "Script":
         return cls(lesson.chunks, lesson.manners, lesson.bridged[0])
 
 
@@ -66,13 +68,13 @@ class Model:
     scaling: Scaling
     segmenter: Segmenter | None
     primitives: Primitives
-    lower: Network
-    lessons: tuple[Lesson, ...]
+    lower: JordanWeights
+    lessons: tuple[Demonstration, ...]
     behaviours: dict[str, Behaviour]
     curve: Floats
 
     @property
-    def programs(self) -> dict[int, Program]:
+    def programs(self) -> dict[int, ProgramRef]:
         """The primitives that are motor programs, by index."""
         return self.primitives.programs
 
@@ -137,17 +139,17 @@ class Model:
     def segment(self, recording: Recording) -> list[Segment]:
         """Cut a recording into the model's primitives."""
         take = self.scaled(recording)
-        kept = self.segmenter.lively_steps(take) if self.segmenter else np.arange(len(take))
+        kept = self.segmenter.non_idle_steps(take) if self.segmenter else np.arange(len(take))
         same = (each for each in self.lessons if each.values.shape == (len(kept), take.shape[1]))
         known = (e for e in same if np.allclose(e.values, take[kept], atol=1e-4, equal_nan=True))
         if lesson := next(known, None):
             segments = list(lesson.segments)
         elif self.segmenter:
             strokes = self.segmenter.strokes(take)
-            segments = strokes.labelled(self.segmenter.label(strokes.traits))
+            segments = strokes.labelled(self.segmenter.label(strokes.descriptors))
         else:
-            (bias,), _ = paper.regress(self.lower, [take], self.settings)
-            segments = paper.runs(grouping.nearest(bias, self.primitives.codes))
+            (bias,), _ = training_rule.regress(self.lower, [take], self.settings)
+            segments = training_rule.runs(grouping.nearest(bias, self.primitives.codes))
         return [Segment(int(kept[start]), int(kept[end]), p) for start, end, p in segments]
 
     def with_behaviours(self, scripts: Mapping[str, Script], rng: np.random.Generator) -> "Model":

@@ -6,16 +6,24 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ff_model import kernels
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
-from ff_model.network import Batch, Drive, Network, Sizes, new_transposed, unpadded, zero_weights
+from ff_model.rnn import kernels
+from ff_model.rnn.network import (
+    Batch,
+    JordanWeights,
+    RnnInputs,
+    Sizes,
+    new_transposed,
+    unpadded,
+    zero_weights,
+)
 
 
 class JordanNetwork(torch.nn.Module):
     """A copy of a network, such as `model.lower`, that runs on the same kernels in float32."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: JordanWeights) -> None:
         super().__init__()
         self.sizes = network.sizes
         for name, values in network.arrays().items():
@@ -30,14 +38,14 @@ class JordanNetwork(torch.nn.Module):
     ) -> "JordanNetwork":
         """An untrained network that predicts a change of at most 0.3 a step."""
         sizes = Sizes(visible, context, bias, hidden)
-        network = Network(sizes, carry=np.ones(sizes.state), gain=np.full(sizes.state, 0.3))
+        network = JordanWeights(sizes, carry=np.ones(sizes.state), gain=np.full(sizes.state, 0.3))
         network.randomise(np.random.default_rng(seed))
         return cls(network)
 
-    def to_network(self) -> Network:
+    def to_network(self) -> JordanWeights:
         """The current weights, as a network that needs no torch."""
         arrays = {name: _array(values) for name, values in self.state_dict().items()}
-        return Network.from_arrays(self.sizes.visible, arrays)
+        return JordanWeights.from_arrays(self.sizes.visible, arrays)
 
     def forward(self, start: Tensor, bias: Tensor, pace: Tensor | None = None) -> Tensor:
         """The closed-loop state after each step, (batch, steps, visible + context).
@@ -68,12 +76,12 @@ class _ClosedLoop(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, network: Network, pace: Tensor, start: Tensor, bias: Tensor, *_: Tensor
+        ctx: Any, network: JordanWeights, pace: Tensor, start: Tensor, bias: Tensor, *_: Tensor
     ) -> Tensor:
         feed = np.zeros((pace.shape[1], network.sizes.state), np.float32)
         feed[0] = 1
         drives = [
-            Drive(np.broadcast_to(first, feed.shape), feed, biases, paces)
+            RnnInputs(np.broadcast_to(first, feed.shape), feed, biases, paces)
             for first, biases, paces in zip(_array(start), _array(bias), _array(pace), strict=True)
         ]
         batch = Batch(network.sizes, drives)

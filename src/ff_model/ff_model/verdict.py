@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ff_model.lesson import typical
+from ff_model.levels.demonstration import typical
 from ff_model.model import Model
 
 GOOD = 0.0005

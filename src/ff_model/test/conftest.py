@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from ff_model.recording import Recording
-from ff_model.training import train
+from ff_model.data.recording import Recording
+from ff_model.learning.training import train
 
 CORNERS = {"home": (0.0, 0.0), "east": (1.0, 0.0), "north": (0.0, 1.0), "far": (1.0, 1.0)}
 ROUTES = {

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import ff_model
-from ff_model import model_file
-from ff_model.composition import bind
 from ff_model.errors import InputError
-from ff_model.schedule import Program
+from ff_model.io import model_file
+from ff_model.learning.composition import bind
+from ff_model.levels.schedule import ProgramRef
 
 
 def names(model, behaviour):
@@ -50,7 +50,7 @@ def test_unknown_motion_becomes_a_primitive_and_nothing_is_forgotten(quick, visi
 
 
 def test_learning_that_would_spoil_the_old_is_refused(model, visit, monkeypatch):
-    monkeypatch.setattr("ff_model.continual._ATTEMPTS", [(16, 1.0)])
+    monkeypatch.setattr("ff_model.learning.continual._ATTEMPTS", [(16, 1.0)])
     hasty = replace(model, settings=replace(model.settings, lower_updates=30))
     swirl, _ = visit("swirl", "far home", 3)
     swirl.values[:, 0] += 0.6 * np.sin(2 * np.pi * swirl.values[:, 1])
@@ -71,7 +71,7 @@ def test_a_composed_behaviour_visits_its_corners(model):
 
 def test_merging_and_splitting_keep_every_behaviour_and_program(quick, lessons, tmp_path):
     east, far, north, home = names(quick, "square")
-    model = bind(quick, "tap", Program("tap.npz", {"a": 1.0, "b": 0.1}), 1.0)
+    model = bind(quick, "tap", ProgramRef("tap.npz", {"a": 1.0, "b": 0.1}), 1.0)
     model = ff_model.remove(ff_model.compose(model, "x", [east, "tap", far]), ["zigzag"])
     merged = reloaded(ff_model.merge(model, [north, far]), tmp_path)
     assert names(merged, "square") == [east, north, north, home]
@@ -89,14 +89,14 @@ def test_merging_and_splitting_keep_every_behaviour_and_program(quick, lessons, 
 def test_a_program_that_needs_a_wider_code_changes_no_behaviour(model, tmp_path):
     wide = model
     while wide.primitives.codes.shape[1] == 4:
-        wide = bind(wide, f"tap{len(wide.programs)}", Program("tap.npz", {"a": 0.0}), 1.0)
+        wide = bind(wide, f"tap{len(wide.programs)}", ProgramRef("tap.npz", {"a": 0.0}), 1.0)
     wide = reloaded(wide, tmp_path)
     np.testing.assert_allclose(wide.generate("zigzag").values, model.generate("zigzag").values)
 
 
 def test_a_pause_is_not_recognised_as_a_motor_program(model, lessons):
     east, far = names(model, "square")[:2]
-    tapping = bind(model, "tap", Program("tap.npz", {"a": 1.0, "b": 0.0}), 3.0)
+    tapping = bind(model, "tap", ProgramRef("tap.npz", {"a": 1.0, "b": 0.0}), 3.0)
     tapping = ff_model.compose(tapping, "x", [east, "tap", far])
     reach = lessons[0].values[: model.plan("square")[0].duration + 1]
     paused = replace(lessons[0], values=np.pad(reach, [(0, 20), (0, 0)], "edge"))
@@ -120,7 +120,7 @@ def test_a_renamed_behaviour_keeps_its_lessons(model):
         (lambda m: ff_model.compose(m, "x", ["p99"]), "It has: p1"),
         (lambda m: ff_model.learn(m, [m.generate("square")]), "already has a behaviour"),
         (lambda m: ff_model.learn(m, [m.unscaled("x", np.zeros((9, 2)))]), "Nothing moves"),
-        (lambda m: bind(m, "tap", Program("tap.npz", {"z": 0.0}), 1.0), "another arm"),
+        (lambda m: bind(m, "tap", ProgramRef("tap.npz", {"z": 0.0}), 1.0), "another arm"),
     ],
 )
 def test_a_bad_change_is_refused_with_its_cause(model, change, cause):

@@ -6,11 +6,19 @@ import numpy as np
 import pytest
 import torch
 
-from ff_model import kernels, reference
-from ff_model.descent import Descent
 from ff_model.errors import InputError
-from ff_model.network import Batch, Drive, Network, Sizes, new_transposed, unpadded, zero_weights
 from ff_model.nn import JordanNetwork
+from ff_model.rnn import kernels, reference
+from ff_model.rnn.network import (
+    Batch,
+    JordanWeights,
+    RnnInputs,
+    Sizes,
+    new_transposed,
+    unpadded,
+    zero_weights,
+)
+from ff_model.rnn.trainer import Trainer
 
 SIZES = [Sizes(8, 8, 4, 20), Sizes(1, 0, 0, 1), Sizes(5, 6, 0, 10), Sizes(19, 21, 17, 49)]
 LENGTHS = [1, 30, 7, 8, 9, 16, 17, 3, 12, 12, 2]
@@ -18,12 +26,14 @@ LENGTHS = [1, 30, 7, 8, 9, 16, 17, 3, 12, 12, 2]
 
 def problem(sizes):
     rng = np.random.default_rng(1)
-    network = Network(sizes, rng.uniform(0, 1, sizes.state), rng.uniform(0.1, 0.5, sizes.state))
+    network = JordanWeights(
+        sizes, rng.uniform(0, 1, sizes.state), rng.uniform(0.1, 0.5, sizes.state)
+    )
     network.randomise(rng)
     for values in unpadded(network.weights, sizes).values():
         values += rng.normal(0, 0.1, values.shape)
     drives = [
-        Drive(
+        RnnInputs(
             observed=rng.normal(size=(n, sizes.state)),
             feed=rng.choice([0, 0.3, 1], (n, sizes.state), p=[0.6, 0.2, 0.2]),
             bias=rng.normal(size=(n, sizes.bias)),
@@ -90,14 +100,14 @@ def test_descent_matches_autograd_and_adamw_with_missing_targets(sizes):
     (errors.square().sum() / 2).backward()
     torch.optim.AdamW([arrays[name] for name in sizes.shapes], lr=0.01, weight_decay=0.5).step()
 
-    descent = Descent(network, drives, targets, rng, decay=0.5, learn_context=True)
-    assert descent.update(np.array([0.01])) == pytest.approx(errors.square().mean().item(), 1e-4)
-    for name, ours in unpadded(descent.gradient, sizes).items():
+    trainer = Trainer(network, drives, targets, rng, decay=0.5, learn_context=True)
+    assert trainer.update(np.array([0.01])) == pytest.approx(errors.square().mean().item(), 1e-4)
+    for name, ours in unpadded(trainer.gradient, sizes).items():
         assert_close(ours, arrays[name].grad)
-        clear = np.abs(ours) > 1e-3 * np.abs(descent.gradient.flat).max()
+        clear = np.abs(ours) > 1e-3 * np.abs(trainer.gradient.flat).max()
         assert_close(network.arrays()[name][clear], arrays[name][clear])
     starts = torch.stack([each["observed"].grad[0, sizes.visible :] for each in inputs])
-    assert_close(descent.context_gradient, starts)
+    assert_close(trainer.context_gradient, starts)
 
 
 @pytest.mark.parametrize("sizes", SIZES, ids=str)
@@ -152,7 +162,7 @@ def test_gradients_hold_without_avx512(cpu, features):
     chosen = ["-q", "-p", "no:cacheprovider", __file__, "-k", "autograd"]
     environment = os.environ | {"NUMBA_CPU_NAME": cpu, "NUMBA_CPU_FEATURES": features}
     script = (
-        "import sys, pytest, ff_model.vector as vector; assert vector.LANES == 8; "
+        "import sys, pytest, ff_model.rnn.vector as vector; assert vector.LANES == 8; "
         "sys.exit(pytest.main(sys.argv[1:]))"
     )
     subprocess.run([sys.executable, "-c", script, *chosen], env=environment, check=True)

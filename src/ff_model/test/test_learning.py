@@ -5,13 +5,13 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from ff_model import model_file
-from ff_model.continual import learn
-from ff_model.cues import Lens
+from ff_model.data.recording import Recording
 from ff_model.errors import InputError
-from ff_model.recording import Recording
+from ff_model.io import model_file
+from ff_model.learning.continual import learn
+from ff_model.learning.training import train
+from ff_model.segmentation.features import FeatureExtractor
 from ff_model.settings import Settings
-from ff_model.training import train
 from ff_model.verdict import verdict
 
 QUICK = Settings(lower_updates=200, higher_updates=200)
@@ -138,7 +138,7 @@ def test_a_noisy_channel_that_seldom_moves_is_heard_when_it_does():
     take = np.column_stack(
         [np.sin(t / 8), np.clip((t - 300) / 10, 0, 1) + rng.normal(0, 0.02, 600)]
     )
-    lens = Lens.fit(("a", "b"), [take], 10.0)
+    lens = FeatureExtractor.fit(("a", "b"), [take], 10.0)
     heard = np.flatnonzero(np.abs(lens.cues(take).velocity[:, 1]) > 1)
     assert lens.velocity_gain[1] == 0
     assert set(range(302, 308)) <= set(heard) <= set(range(298, 312))
@@ -147,7 +147,7 @@ def test_a_noisy_channel_that_seldom_moves_is_heard_when_it_does():
 def test_a_primitive_does_not_follow_itself_without_stopping(model, visit):
     take = model.scaled(visit("new", "east far")[0])
     cutter = replace(model.segmenter, centres=np.empty((0, 0)))
-    too_fine, cuts = (each.strokes(take, thrift=0.01) for each in (cutter, model.segmenter))
+    too_fine, cuts = (each.strokes(take, penalty_scale=0.01) for each in (cutter, model.segmenter))
     assert len(too_fine.cuts) > len(cuts.cuts) >= 3
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ff_model import model_file
 from ff_model.errors import InputError
-from ff_model.model_format import FORMAT_VERSION
+from ff_model.io import model_file
+from ff_model.io.model_format import FORMAT_VERSION
 
 
 @pytest.fixture

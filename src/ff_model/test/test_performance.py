@@ -6,27 +6,27 @@ import numpy as np
 import pytest
 
 import ff_model
+from ff_model.control.controller import Controller
+from ff_model.control.expectations import Expectations
+from ff_model.control.recognition import ProgressFilter
 from ff_model.errors import InputError
-from ff_model.held_bias import HeldBias
-from ff_model.performance import Performer
-from ff_model.recall import Recall
-from ff_model.repertoire import Repertoire
-from ff_model.working_memory import WorkingMemory
+from ff_model.planning.held_bias import HeldBias
+from ff_model.planning.working_memory import WorkingMemory
 
 
 def run(model, memory, steps=3000, world=lambda step, told: told):
     """The joints after each step."""
-    known = Repertoire.of(model)
-    performer, path = Performer(model, known, Recall(model, known), "ab"), [np.zeros(2)]
+    known = Expectations.of(model)
+    controller, path = Controller(model, known, ProgressFilter(model, known), "ab"), [np.zeros(2)]
     while len(path) < steps and not memory.finished:
-        evidence, motion = performer.step(path[-1], memory.plan())
+        evidence, motion = controller.step(path[-1], memory.plan())
         memory.update(evidence)
         path.append(world(len(path), motion.targets[1]))
     return np.array(path)
 
 
 def goal(model, *behaviours, **options):
-    return WorkingMemory(model, Repertoire.of(model), behaviours, **options)
+    return WorkingMemory(model, Expectations.of(model), behaviours, **options)
 
 
 @pytest.mark.parametrize("speed", [0.5, 1.0, 2.0])
@@ -64,7 +64,7 @@ def test_an_arm_that_is_held_for_good_ends_the_goal(model):
 
 def test_a_held_bias_runs_its_motion_and_a_change_starts_another(model):
     east, far = (model.primitives.codes[chunk.primitive] for chunk in model.plan("square")[:2])
-    memory = HeldBias(model, Repertoire.of(model), east)
+    memory = HeldBias(model, Expectations.of(model), east)
 
     def turn_later(step, told):
         if step == 40:

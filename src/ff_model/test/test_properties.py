@@ -6,13 +6,13 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from ff_model import model_file
+from ff_model.data.recording import Recording
+from ff_model.data.sampler import Sampler
 from ff_model.errors import InputError
-from ff_model.recording import Recording
-from ff_model.sampler import Sampler
-from ff_model.segmentation import find_primitives
+from ff_model.io import model_file
+from ff_model.learning.training import train
+from ff_model.segmentation.segmenter import find_primitives
 from ff_model.settings import Settings
-from ff_model.training import train
 
 seeded = pytest.mark.parametrize("seed", range(12))
 
@@ -81,7 +81,7 @@ def test_segments_tile_a_take_and_are_long_enough(seed):
     segmenter, (strokes,) = find_primitives([take], min_duration=shortest / take.rate)
     assert (strokes.cuts[0], strokes.kept[strokes.cuts[-1]]) == (0, len(take.values) - 1)
     assert np.diff(strokes.cuts).min() >= shortest
-    used = list(dict.fromkeys(segmenter.label(strokes.traits)))
+    used = list(dict.fromkeys(segmenter.label(strokes.descriptors)))
     assert used == list(range(len(used)))
 
 

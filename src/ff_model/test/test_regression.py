@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from ff_model import reference, regression, single
-from ff_model.network import Drive, Network, Sizes
-from ff_model.regression import Rule
+from ff_model.rnn import reference, regression, single
+from ff_model.rnn.network import JordanWeights, RnnInputs, Sizes
+from ff_model.rnn.regression import Rule
 
 RULE = Rule(k_top=0.05, k_bp=0.3, k_nb=0.2, span=6, epsilon=0.1, eta=0.9)
 SIZES, STEPS, ZETA = Sizes(5, 6, 3, 21), 17, 0.1
@@ -16,13 +16,13 @@ SIZES, STEPS, ZETA = Sizes(5, 6, 3, 21), 17, 0.1
 @pytest.mark.parametrize("module", [regression, single])
 def test_the_bias_follows_the_papers_equations(module, future):
     rng = np.random.default_rng(0)
-    network = Network(SIZES, np.zeros(SIZES.state), np.ones(SIZES.state))
+    network = JordanWeights(SIZES, np.zeros(SIZES.state), np.ones(SIZES.state))
     network.randomise(rng)
     network.weights.from_hidden[:] *= 5
     observed, feed = rng.normal(size=(STEPS, SIZES.state)), np.zeros((STEPS, SIZES.state))
     feed[0] = 1
     targets, top = rng.uniform(-1, 1, (STEPS, 5)), rng.choice([0.0, 1.0], (STEPS, 3))
-    drive = Drive(observed, feed, np.zeros((STEPS, 3)), np.ones(STEPS))
+    drive = RnnInputs(observed, feed, np.zeros((STEPS, 3)), np.ones(STEPS))
     ours = module.Regression(network, [drive], [targets], 3, future=future)
     ours.biases.top_down[ours.batch.rows[0], :3] = 2 * top - 1
     ours.iterate(RULE, np.full(8, ZETA))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ff_model.sampler import Sampler
+from ff_model.data.sampler import Sampler
 
 
 def sample(times, values, steps, angle=False):

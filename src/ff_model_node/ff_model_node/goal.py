@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from ff_interfaces.msg import ArmState, Evidence, Plan
+from ff_model.control.expectations import Expectations
+from ff_model.control.signals import BottomUp
 from ff_model.errors import InputError, listing
-from ff_model.held_bias import HeldBias
 from ff_model.model import Model
-from ff_model.regression import Rule
-from ff_model.repertoire import Repertoire
-from ff_model.signals import BottomUp
-from ff_model.working_memory import WorkingMemory
+from ff_model.planning.held_bias import HeldBias
+from ff_model.planning.working_memory import WorkingMemory
+from ff_model.rnn.regression import Rule
 from ff_model_node.signals import write_plan
 
 _PATIENCE_SECONDS = 5.0
@@ -30,7 +30,7 @@ class Goal:
     Its methods raise InputError with the reason when the goal cannot go on.
     """
 
-    def __init__(self, model: Model, known: Repertoire, digest: str, request: Any) -> None:
+    def __init__(self, model: Model, known: Expectations, digest: str, request: Any) -> None:
         if len(request.bias) and (request.behaviour or request.alternatives or request.dry_run):
             raise InputError("A goal with a bias takes no behaviour, and has no dry run.")
         names = [request.behaviour, *request.alternatives]

@@ -15,10 +15,10 @@ from rclpy.task import Future
 from ff_interfaces.action import Perform
 from ff_interfaces.msg import ArmState, Evidence, ParametricBias, Plan, Rollout
 from ff_interfaces.srv import CheckProgram, ClaimArm, LoadModel, ReleaseArm
+from ff_model.control.signals import BottomUp
 from ff_model.errors import InputError
-from ff_model.held_bias import HeldBias
 from ff_model.model import Model
-from ff_model.signals import BottomUp
+from ff_model.planning.held_bias import HeldBias
 from ff_model_node.goal import Goal
 from ff_model_node.model_holder import ModelHolder
 from ff_model_node.recall_parameters import RecallParameters
@@ -112,7 +112,7 @@ class HigherRnn(Node):
             )
         if holder.model is None:
             raise InputError("No model is loaded. Start with one, or call load_model.")
-        return holder.model, Goal(holder.model, holder.repertoire, holder.digest, request)
+        return holder.model, Goal(holder.model, holder.expectations, holder.digest, request)
 
     async def _check_programs(self, goal: Goal) -> None:
         """Only cpg_controller can read a program, and so tell whether it fits this arm."""
@@ -180,7 +180,7 @@ class HigherRnn(Node):
                         self._pursue(self._goal, model, message, evidence, bias)
             elif evidence is not None:
                 behaviour, primitive, _ = evidence.recalled
-                bias.behaviour = self._holder.repertoire.names[behaviour]
+                bias.behaviour = self._holder.expectations.names[behaviour]
                 bias.primitive = model.primitives.names[primitive]
                 bias.bias = model.primitives.codes[primitive].tolist()
         self._biases.publish(bias)

@@ -11,12 +11,12 @@ from sensor_msgs.msg import JointState
 
 from ff_interfaces.msg import ArmCommand, Evidence, Plan, SensoryMotor, Tracks
 from ff_model.arrays import Floats
+from ff_model.control.controller import Controller
+from ff_model.control.recognition import ProgressFilter
+from ff_model.control.signals import BottomUp, TopDown
+from ff_model.data.recording import DEFAULT_RATE
+from ff_model.data.sampler import Sampler
 from ff_model.model import Model
-from ff_model.performance import Performer
-from ff_model.recall import Recall
-from ff_model.recording import DEFAULT_RATE
-from ff_model.sampler import Sampler
-from ff_model.signals import BottomUp, TopDown
 from ff_model_node.model_holder import ModelHolder
 from ff_model_node.signals import read_plan, write_evidence
 from ff_ros import qos
@@ -55,8 +55,8 @@ class LowerRnn(Node):
         self._step: int | None = None
         self._plan = Plan()
         self._top_down: TopDown | None = None
-        self._recall = Recall(model, self._holder.repertoire) if model else None
-        self._performer: Performer | None = None
+        self._recall = ProgressFilter(model, self._holder.expectations) if model else None
+        self._controller: Controller | None = None
         self._command: ArmCommand | None = None
         self._sent = 0.0
 
@@ -69,13 +69,13 @@ class LowerRnn(Node):
     def _on_plan(self, plan: Plan) -> None:
         model = self._holder.model
         ours = model is not None and plan.model_digest == self._holder.digest
-        top_down = read_plan(plan, model, self._holder.repertoire) if model and ours else None
+        top_down = read_plan(plan, model, self._holder.expectations) if model and ours else None
         posed = len(plan.posture) == len(plan.joint_names) and np.isfinite(plan.posture).all()
         malformed = not posed or (plan.run != 0 and top_down is None)
         if (ours and malformed) or self._order.is_late(seconds(plan.header.stamp)):
             return  # The last good plan holds.
         if plan.lease != self._plan.lease or top_down is None:
-            self._performer = None
+            self._controller = None
         if plan.lease != self._plan.lease:
             self._command = None
         self._plan, self._top_down = plan if ours else Plan(), top_down
@@ -116,7 +116,9 @@ class LowerRnn(Node):
         self._evidence.publish(evidence)
         sampler.forget_before(step)
 
-    def _act(self, model: Model, recall: Recall, step: int, measured: Floats) -> BottomUp | None:
+    def _act(
+        self, model: Model, recall: ProgressFilter, step: int, measured: Floats
+    ) -> BottomUp | None:
         """Command the arm, if there is a plan. Returns the evidence once the plan runs."""
         plan, now = self._plan, step * self._sampler.period
         recent = now - seconds(plan.header.stamp) < _PLAN_LIFETIME_SECONDS
@@ -132,10 +134,10 @@ class LowerRnn(Node):
             command.times, command.positions = [0.0], plan.posture
             self._send(command)
             return None
-        self._performer = self._performer or Performer(
-            model, self._holder.repertoire, recall, plan.joint_names, plan.grippers
+        self._controller = self._controller or Controller(
+            model, self._holder.expectations, recall, plan.joint_names, plan.grippers
         )
-        evidence, motion = self._performer.step(measured, self._top_down)
+        evidence, motion = self._controller.step(measured, self._top_down)
         command.times, command.positions = motion.times.tolist(), motion.targets.ravel().tolist()
         self._send(command)
         forecast = self._state_message(step + 1, list(model.channels), motion.forecast)

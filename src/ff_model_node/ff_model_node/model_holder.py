@@ -7,11 +7,11 @@ from pathlib import Path
 from rclpy.node import Node
 
 from ff_interfaces.msg import ModelChoice
-from ff_model import model_file
+from ff_model.control.controller import rehearse
+from ff_model.control.expectations import Expectations
 from ff_model.errors import InputError
+from ff_model.io import model_file
 from ff_model.model import Model
-from ff_model.performance import rehearse
-from ff_model.repertoire import Repertoire
 from ff_ros import qos
 from ff_ros.startup import declare
 
@@ -21,7 +21,7 @@ class ModelHolder:
 
     def __init__(self, node: Node, on_change: Callable[[], None]) -> None:
         self.model: Model | None = None
-        self.repertoire: Repertoire
+        self.expectations: Expectations
         self.digest = ""
         self._node, self._on_change, self._chosen_ns = node, on_change, 0
         self._choices = node.create_publisher(ModelChoice, "_model", qos.LATCHED)
@@ -51,6 +51,6 @@ class ModelHolder:
     def _read(self, path: Path) -> None:
         model = model_file.load(path)
         # This compiles the kernels, or reads them from the cache, before the arm may move.
-        self.repertoire = Repertoire.of(model)
-        rehearse(model, self.repertoire)
+        self.expectations = Expectations.of(model)
+        rehearse(model, self.expectations)
         self.model, self.digest = model, model_file.digest(model)

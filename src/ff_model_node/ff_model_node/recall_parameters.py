@@ -6,7 +6,7 @@ from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
 
 from ff_model.errors import InputError
-from ff_model.regression import Rule
+from ff_model.rnn.regression import Rule
 from ff_model.settings import Settings, require_within
 
 _RULES = ("default", "paper")

@@ -3,13 +3,13 @@
 import numpy as np
 
 from ff_interfaces.msg import Evidence, Plan
+from ff_model.control.expectations import Expectations
+from ff_model.control.recognition import Recalled
+from ff_model.control.signals import BottomUp, TopDown
+from ff_model.levels.schedule import Schedule
 from ff_model.model import Model
-from ff_model.recall import Recalled
-from ff_model.regression import Rule
-from ff_model.repertoire import Repertoire
-from ff_model.schedule import Schedule
-from ff_model.signals import BottomUp, TopDown
-from ff_model.working_memory import FASTEST
+from ff_model.planning.working_memory import FASTEST
+from ff_model.rnn.regression import Rule
 
 
 def write_plan(message: Plan, plan: TopDown) -> None:
@@ -22,7 +22,7 @@ def write_plan(message: Plan, plan: TopDown) -> None:
         setattr(message, name, values.ravel().tolist())
 
 
-def read_plan(message: Plan, model: Model, repertoire: Repertoire) -> TopDown | None:
+def read_plan(message: Plan, model: Model, expectations: Expectations) -> TopDown | None:
     """A message's plan, or None if it has none that fits the model."""
     start, places, rule = (np.array(a) for a in (message.start, message.places, message.rule))
     primitive, phase, pace = (np.array(a) for a in (message.primitive, message.phase, message.pace))
@@ -36,7 +36,7 @@ def read_plan(message: Plan, model: Model, repertoire: Repertoire) -> TopDown | 
         and len(rule) in (0, len(Rule._fields))
         and message.run > 0
         and 0 < message.speed <= FASTEST
-        and places.max() < len(repertoire.states)
+        and places.max() < len(expectations.states)
         and np.isfinite(np.concatenate([start, bias, phase, pace, manner, rule])).all()
     )
     if not fits:

@@ -6,15 +6,15 @@ import pytest
 
 from ff_interfaces.action import Perform
 from ff_interfaces.msg import ArmState, Evidence, Plan
-from ff_model.composition import bind, compose
+from ff_model.control.expectations import Expectations
+from ff_model.control.recognition import Recalled
+from ff_model.control.signals import BottomUp
+from ff_model.data.recording import Recording
 from ff_model.errors import InputError
-from ff_model.recall import Recalled
-from ff_model.recording import Recording
-from ff_model.repertoire import Repertoire
-from ff_model.schedule import Program
+from ff_model.learning.composition import bind, compose
+from ff_model.learning.training import train
+from ff_model.levels.schedule import ProgramRef
 from ff_model.settings import Settings
-from ff_model.signals import BottomUp
-from ff_model.training import train
 from ff_model_node.goal import Goal
 from ff_model_node.signals import read_evidence, read_plan, write_plan
 
@@ -28,7 +28,7 @@ def model():
 
 
 def new_goal(model, **request):
-    return Goal(model, Repertoire.of(model), "digest", Perform.Goal(**request))
+    return Goal(model, Expectations.of(model), "digest", Perform.Goal(**request))
 
 
 @pytest.fixture
@@ -76,7 +76,7 @@ def test_a_bad_request_is_refused(model, options):
 
 
 def test_a_program_whose_file_is_gone_is_refused_before_the_arm_is_claimed(model):
-    bound = bind(model, "tap", Program("/absent.npz", {"joint": 0.1}), 2.0)
+    bound = bind(model, "tap", ProgramRef("/absent.npz", {"joint": 0.1}), 2.0)
     with pytest.raises(InputError, match=r"/absent\.npz, which is gone"):
         new_goal(compose(bound, "x", ["tap", "p1"]), behaviour="x")
 
@@ -86,7 +86,7 @@ def test_a_program_whose_file_is_gone_is_refused_before_the_arm_is_claimed(model
     [{"bias": [1.0]}, {"speed": float("nan")}, {"start": [0.0]}, {"places": []}, {"rule": [1.0]}],
 )
 def test_a_plan_survives_its_message_unless_that_is_malformed(model, goal, damage):
-    known, plan, message = Repertoire.of(model), goal.memory.plan(), Plan()
+    known, plan, message = Expectations.of(model), goal.memory.plan(), Plan()
     write_plan(message, plan)
     np.testing.assert_equal(vars(read_plan(message, model, known).schedule), vars(plan.schedule))
     for name, value in damage.items():

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from ff_model.arrays import Floats
+from ff_model.data.recording import unnamed_channels
 from ff_model.errors import InputError
-from ff_model.recording import unnamed_channels
 from ff_teaching import limits
 
 _LONGEST_LINE = 2**20

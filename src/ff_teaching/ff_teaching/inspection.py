@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from ff_model.arrays import Flags, Floats
+from ff_model.data.recording import Recording
 from ff_model.errors import listing
-from ff_model.recording import Recording
 from ff_teaching.raw import RawRecording, usual_rate
 from ff_teaching.reading import bag_at, default_rate, read_raw
 

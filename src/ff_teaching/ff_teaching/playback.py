@@ -9,8 +9,8 @@ from sensor_msgs.msg import JointState
 from ff_interfaces.msg import ArmCommand, ArmState
 from ff_interfaces.srv import ClaimArm, ReleaseArm
 from ff_model.arrays import Floats
+from ff_model.data.recording import Recording, bridge_gaps
 from ff_model.errors import InputError
-from ff_model.recording import Recording, bridge_gaps
 from ff_ros import qos
 from ff_ros.client import Client
 from ff_ros.messages import header_at, stamp_or_now

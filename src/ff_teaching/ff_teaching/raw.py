@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from ff_model.arrays import Floats
+from ff_model.data.recording import Recording, require_channels
+from ff_model.data.sampler import Sampler
 from ff_model.errors import InputError, listing
-from ff_model.recording import Recording, require_channels
-from ff_model.sampler import Sampler
 from ff_teaching import limits
 
 IN_PIXELS = "Its marks are in pixels, because the rig has no table."

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+from ff_model.data.recording import DEFAULT_RATE, Recording
 from ff_model.errors import InputError
-from ff_model.recording import DEFAULT_RATE, Recording
 from ff_teaching import limits
 from ff_teaching.raw import IN_PIXELS, RawRecording
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ff_model.arrays import Floats
+from ff_model.data.recording import require_channels
 from ff_model.errors import InputError, listing
-from ff_model.recording import require_channels
 from ff_teaching.cells import Cells, read_cells
 from ff_teaching.raw import RawRecording, Stream
 from ff_teaching.ros_tables import RosLayout, ros_layout

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from ff_model.arrays import Floats
-from ff_model.recording import Recording
+from ff_model.data.recording import Recording
 from ff_ros.client import Client, GraphError
 from ff_teaching.arm_watch import ArmWatch
 from ff_teaching.playback import play

@@ -3,8 +3,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from ff_model.data.sampler import Sampler
 from ff_model.errors import InputError
-from ff_model.sampler import Sampler
 from ff_teaching.raw import RawRecording, Stream
 from ff_teaching.reading import read_recordings
 

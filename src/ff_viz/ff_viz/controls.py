@@ -5,7 +5,7 @@ from typing import Any
 
 from ff_interfaces.msg import ArmState
 from ff_model.model import Model
-from ff_model.working_memory import FASTEST, SLOWEST
+from ff_model.planning.working_memory import FASTEST, SLOWEST
 from ff_viz.actions import Actions
 from ff_viz.colours import primitive_colour
 from ff_viz.qt import Qt, QtGui, QtWidgets, Widget, button, label, row

@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ff_model.data.recording import Recording
 from ff_model.model import Model
-from ff_model.recording import Recording
-from ff_model.segmentation import Segment
+from ff_model.segmentation.segmenter import Segment
 from ff_model.verdict import GOOD, PAPER_BOUND
 from ff_viz.colours import CHANNEL_COLOURS, ink_on, primitive_colour
 from ff_viz.names import shortened

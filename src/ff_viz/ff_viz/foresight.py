@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 
 from ff_model.arrays import Floats, Integers
+from ff_model.control.expectations import Expectations
+from ff_model.control.signals import TopDown
 from ff_model.model import Model
-from ff_model.repertoire import Repertoire
-from ff_model.signals import TopDown
 from ff_viz.moment import Course
 
 _MOST_RIVALS = 3
@@ -20,7 +20,7 @@ class Foresight:
     """Looks a model's rollouts up by place."""
 
     def __init__(self, model: Model) -> None:
-        self.model, self.known = model, Repertoire.of(model)
+        self.model, self.known = model, Expectations.of(model)
         self._states = self.known.states[:, : len(model.channels)]
         bias = np.vstack([schedule.bias for schedule in self.known.schedules])
         values = model.scaling.unscale(self._states)

@@ -10,7 +10,7 @@ import numpy as np
 from ff_description.chain import Chain
 from ff_model.arrays import Floats, Integers
 from ff_model.model import Model
-from ff_model.segmentation import Segment
+from ff_model.segmentation.segmenter import Segment
 from ff_ros.channels import mark_channels
 from ff_viz.names import shortened
 

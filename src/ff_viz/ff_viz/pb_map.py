@@ -8,10 +8,10 @@ from matplotlib import colormaps
 from matplotlib.colors import LogNorm, to_rgb
 from matplotlib.figure import Figure
 
-from ff_model import lower
 from ff_model.arrays import Floats
+from ff_model.levels import lower
+from ff_model.levels.schedule import Chunk
 from ff_model.model import Model
-from ff_model.schedule import Chunk
 from ff_viz.figures import primitive_colour
 
 _CORNERS = np.array([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]])

@@ -14,8 +14,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ff_model.errors import InputError
-from ff_model.files import write_atomically
-from ff_model.lesson import typical
+from ff_model.io.files import write_atomically
+from ff_model.levels.demonstration import typical
 from ff_model.model import Model
 from ff_model.verdict import GOOD, PAPER_BOUND, grade, verdict
 from ff_viz import sketches

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ff_model.arrays import Floats
-from ff_model.lesson import some_uses, uses
+from ff_model.data.recording import bridge_gaps
+from ff_model.levels.demonstration import some_uses, uses
 from ff_model.model import Model
-from ff_model.recording import bridge_gaps
 from ff_viz.figures import Timeline
 from ff_viz.moment import HAND
 

@@ -19,12 +19,12 @@ from ff_interfaces.msg import (
     Rollout,
     SensoryMotor,
 )
-from ff_model import model_file
 from ff_model.arrays import Floats
+from ff_model.control.signals import TopDown
+from ff_model.data.recording import DEFAULT_RATE
 from ff_model.errors import InputError
+from ff_model.io import model_file
 from ff_model.model import Model
-from ff_model.recording import DEFAULT_RATE
-from ff_model.signals import TopDown
 from ff_model_node.signals import read_evidence, read_plan
 from ff_ros import description, qos
 from ff_viz.foresight import Foresight

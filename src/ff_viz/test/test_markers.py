@@ -6,9 +6,9 @@ from visualization_msgs.msg import Marker
 
 from ff_description.scene import Scene
 from ff_interfaces.msg import Tracks
-from ff_model.recording import Recording
+from ff_model.data.recording import Recording
+from ff_model.learning.training import train
 from ff_model.settings import Settings
-from ff_model.training import train
 from ff_viz.markers import draw_markers
 from ff_viz.moment import HAND, Course, Moment
 

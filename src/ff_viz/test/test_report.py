@@ -5,13 +5,13 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from ff_model.composition import bind
-from ff_model.editing import rename
+from ff_model.data.recording import Recording
 from ff_model.errors import InputError
-from ff_model.recording import Recording
-from ff_model.schedule import Program
+from ff_model.learning.composition import bind
+from ff_model.learning.editing import rename
+from ff_model.learning.training import train
+from ff_model.levels.schedule import ProgramRef
 from ff_model.settings import Settings
-from ff_model.training import train
 from ff_viz import sketches
 from ff_viz.colours import appearance, primitive_colour, rgb
 from ff_viz.figures import Timeline
@@ -30,7 +30,7 @@ def model():
 
 
 def test_the_report_needs_no_network_and_keeps_names_as_text(model, tmp_path):
-    model = bind(model, "tap", Program("tap.npz", {HOSTILE: 0.0}), 2.0)
+    model = bind(model, "tap", ProgramRef("tap.npz", {HOSTILE: 0.0}), 2.0)
     run = Timeline.generated(model, HOSTILE)
     write_report(tmp_path / "r.html", model, {HOSTILE: [run]}, [HOSTILE], animated=run)
     page = (tmp_path / "r.html").read_text()

@@ -11,7 +11,7 @@ import yaml
 
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
-from ff_model.files import write_atomically
+from ff_model.io.files import write_atomically
 from vision_tracker.rig import MARK_FIELDS, Mark, Rig
 from vision_tracker.table_map import Lens, TableMap
 

@@ -8,8 +8,8 @@ import math
 import numpy as np
 
 from ff_model.arrays import Floats
-from ff_model.compiled import helper
-from ff_model.vector import Tile, full, repeat_row
+from ff_model.rnn.compiled import helper
+from ff_model.rnn.vector import Tile, full, repeat_row
 
 COMMANDS = 5
 LINKS = (0.4, 0.3, 0.3)

@@ -24,8 +24,8 @@ from cpg_controller.kernels import (
 from cpg_controller.network import SHORTEST_TIME_CONSTANT
 from cpg_controller.paper.arm import COMMANDS, hand_in_lanes
 from ff_model.arrays import Floats
-from ff_model.compiled import helper
-from ff_model.vector import (
+from ff_model.rnn.compiled import helper
+from ff_model.rnn.vector import (
     LANES,
     ROWS,
     Tile,

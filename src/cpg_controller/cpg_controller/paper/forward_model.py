@@ -13,7 +13,7 @@ import numpy as np
 
 from cpg_controller.paper import arm
 from ff_model.arrays import Floats
-from ff_model.files import write_atomically
+from ff_model.io.files import write_atomically
 
 HIDDEN_UNITS = 20
 

@@ -14,7 +14,7 @@ from cpg_controller.paper import forward_model, tasks
 from cpg_controller.paper.distal import Plant, run_trials
 from cpg_controller.paper.tasks import Task
 from ff_model.arrays import Floats
-from ff_model.vector import LANES, matrix
+from ff_model.rnn.vector import LANES, matrix
 
 CPG_UNITS, CONTROLLER_UNITS = 8, 6
 RATE = 0.7

@@ -21,7 +21,7 @@ from cpg_controller.robot.hand_map import HandMap
 from cpg_controller.robot.reach import check_program, require_reach, shift_grid, worst_misses
 from cpg_controller.robot.task import ButtonTask
 from ff_model.arrays import Flags, Floats
-from ff_model.vector import LANES, matrix
+from ff_model.rnn.vector import LANES, matrix
 
 _CONTROLLER_UNITS = 12
 # Iterations and weight decay. Without decay a CPG saturates its units, and cannot be steered.

@@ -19,7 +19,7 @@ def changes_model(function: Callable[..., "Model"]) -> click.Command:
     command = click.command()(function)
 
     def run(model_path: Path, output: Path | None, **arguments: Any) -> None:
-        from ff_model import model_file
+        from ff_model.io import model_file
 
         model, path = model_file.load(model_path), output or model_path
         model_file.require_replaceable(path)
@@ -43,7 +43,7 @@ def say_verdicts(model: "Model", names: Iterable[str]) -> None:
 
 def describe_model(path: Path) -> None:
     """Print a model's primitives and behaviours as one table."""
-    from ff_model import model_file
+    from ff_model.io import model_file
     from ff_model.verdict import grade
 
     model = model_file.load(path)
@@ -90,7 +90,7 @@ def learn(
 
     from ff_bringup.commands.learning import read_for
     from ff_experiments.progress import learning_bar
-    from ff_model import continual
+    from ff_model.learning import continual
 
     takes = [read_for(model, path, rate, topic, rig) for path in recordings]
     takes = takes if name is None else [replace(take, name=name) for take in takes]
@@ -110,7 +110,7 @@ def learn(
 @options.seed
 def compose(model: "Model", name: str, primitives: tuple[str, ...], seed: int) -> "Model":
     """Add a behaviour from a list of primitives, with no demonstration."""
-    from ff_model import composition
+    from ff_model.learning import composition
 
     return composition.compose(model, name, primitives, seed)
 
@@ -130,7 +130,7 @@ def bind(model: "Model", program_path: Path, name: str | None) -> "Model":
 @click.argument("new")
 def rename(model: "Model", old: str, new: str) -> "Model":
     """Name a primitive or a behaviour."""
-    from ff_model import editing
+    from ff_model.learning import editing
 
     return editing.rename(model, old, new)
 
@@ -139,7 +139,7 @@ def rename(model: "Model", old: str, new: str) -> "Model":
 @click.argument("behaviours", metavar="BEHAVIOUR...", nargs=-1, required=True)
 def remove(model: "Model", behaviours: tuple[str, ...]) -> "Model":
     """Remove behaviours. Their primitives stay."""
-    from ff_model import editing
+    from ff_model.learning import editing
 
     return editing.remove(model, behaviours)
 
@@ -150,7 +150,7 @@ def remove(model: "Model", behaviours: tuple[str, ...]) -> "Model":
 def merge(model: "Model", primitives: tuple[str, ...], seed: int) -> "Model":
     """Make several primitives one, named as the first."""
     from ff_experiments.progress import learning_bar
-    from ff_model import editing
+    from ff_model.learning import editing
 
     with learning_bar() as progress:
         merged = editing.merge(model, primitives, seed, progress)
@@ -165,7 +165,7 @@ def merge(model: "Model", primitives: tuple[str, ...], seed: int) -> "Model":
 def split(model: "Model", primitive: str, into: int, seed: int) -> "Model":
     """Divide a primitive's uses among several primitives."""
     from ff_experiments.progress import learning_bar
-    from ff_model import editing
+    from ff_model.learning import editing
 
     with learning_bar() as progress:
         divided = editing.split(model, primitive, into, seed, progress)

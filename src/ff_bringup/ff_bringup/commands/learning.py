@@ -12,8 +12,8 @@ from ff_bringup.commands.performing import parse_bias
 from ff_model.errors import InputError
 
 if TYPE_CHECKING:
+    from ff_model.data.recording import Recording
     from ff_model.model import Model
-    from ff_model.recording import Recording
 
 
 @click.command()
@@ -45,7 +45,8 @@ def train(
 ) -> None:
     """Learn both levels from recordings, without labels."""
     from ff_experiments.progress import learning_bar
-    from ff_model import model_file, training
+    from ff_model.io import model_file
+    from ff_model.learning import training
     from ff_model.settings import Settings
     from ff_teaching.reading import read_recordings
 
@@ -70,7 +71,7 @@ def segment(
     model_path: Path, recording: Path, rate: float | None, topic: str | None, rig: str
 ) -> None:
     """Cut a recording into a model's primitives."""
-    from ff_model import model_file
+    from ff_model.io import model_file
 
     model = model_file.load(model_path)
     sampled = read_for(model, recording, rate, topic, rig)
@@ -89,7 +90,7 @@ def segment(
 )
 def generate(model_path: Path, behaviour: str | None, pb: str | None) -> None:
     """Print a behaviour's closed-loop rollout."""
-    from ff_model import model_file
+    from ff_model.io import model_file
 
     model = model_file.load(model_path)
     if behaviour is not None and pb is None:
@@ -110,11 +111,12 @@ def recognize(
     model_path: Path, recording: Path, rate: float | None, topic: str | None, rig: str
 ) -> None:
     """Name the behaviour and the primitive at each step, from the past alone."""
-    from ff_model import model_file, recall
+    from ff_model.control import recognition
+    from ff_model.io import model_file
 
     model = model_file.load(model_path)
     sampled = read_for(model, recording, rate, topic, rig)
-    steps = zip(sampled.times.tolist(), recall.recognize(model, sampled), strict=True)
+    steps = zip(sampled.times.tolist(), recognition.recognize(model, sampled), strict=True)
     print_table(["time", "behaviour", "primitive", "surprise"], ((t, *row) for t, row in steps))
 
 

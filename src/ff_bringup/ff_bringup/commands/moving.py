@@ -13,7 +13,7 @@ from ff_bringup.commands.output import say
 from ff_model.errors import InputError, listing
 
 if TYPE_CHECKING:
-    from ff_model.recording import Recording
+    from ff_model.data.recording import Recording
     from ff_ros.client import Client
     from ff_teaching.console import Panel
 

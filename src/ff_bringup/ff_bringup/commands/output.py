@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ff_model.recording import Recording
+    from ff_model.data.recording import Recording
 
 
 def say(line: str) -> None:

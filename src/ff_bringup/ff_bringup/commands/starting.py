@@ -87,7 +87,7 @@ def _graph_options(command: Any) -> Any:
 def up(**chosen: Any) -> None:
     """Start the graph, and keep it running until Ctrl-C."""
     if chosen["model"]:
-        from ff_model import model_file
+        from ff_model.io import model_file
 
         model_file.load(Path(chosen["model"]).expanduser())
     with suppress(KeyboardInterrupt), _running(Choices(**chosen)) as supervisor:

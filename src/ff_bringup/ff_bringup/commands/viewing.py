@@ -29,7 +29,7 @@ def monitor(namespace: str) -> None:
 )
 def report(model: Path, out: Path | None) -> None:
     """Write one HTML page about a model. It needs no network."""
-    from ff_model import model_file
+    from ff_model.io import model_file
     from ff_viz.report import write_report
 
     loaded = model_file.load(model)

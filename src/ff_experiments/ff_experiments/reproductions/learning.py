@@ -10,10 +10,10 @@ from ff_experiments.charts import draw_bias, draw_channels, panels
 from ff_experiments.paper_task import SEQUENCES
 from ff_experiments.study import Outcome, Request, run_trials
 from ff_experiments.switching_task import teach
+from ff_model.data.recording import Recording
+from ff_model.learning.training import train
 from ff_model.model import Model
-from ff_model.recording import Recording
 from ff_model.settings import Settings
-from ff_model.training import train
 
 _SPANS, _PAPERS_SPAN = (2, 4, 6, 10, 16, 24), 6
 _SEEDS, _MOST_DRAWN = 3, 7

@@ -5,9 +5,9 @@ import numpy as np
 from ff_experiments.paper_task import SEQUENCES
 from ff_experiments.study import Outcome, Request
 from ff_experiments.switching_task import teach
-from ff_model import model_file
+from ff_model.io import model_file
+from ff_model.learning.training import train
 from ff_model.settings import RECIPES, Settings
-from ff_model.training import train
 from ff_viz.pb_map import draw_pb_map, sweep
 
 # The motion bifurcates where it changes this many times faster than is usual in the square.

@@ -11,7 +11,7 @@ from ff_experiments.paper_task import RIVALS
 from ff_experiments.situations import CONTROLLERS, Row
 from ff_experiments.study import Outcome, Request, run_trials
 from ff_experiments.switching_task import teach
-from ff_model.training import train
+from ff_model.learning.training import train
 
 _PLACES, _LAPS = 40, 100
 _GOOD_PUSH_MM = 20

@@ -12,9 +12,9 @@ from ff_experiments.charts import draw_bias, draw_channels, panels
 from ff_experiments.paper_task import RIVALS
 from ff_experiments.study import Outcome, Request, run_trials
 from ff_experiments.switching_task import FIRST, Trial, learn_rivals, run_trial
-from ff_model.lesson import paper_error
+from ff_model.levels.demonstration import paper_error
 from ff_model.model import Model
-from ff_model.regression import Rule
+from ff_model.rnn.regression import Rule
 from ff_model.settings import RECIPES, Settings
 from ff_model.verdict import PAPER_BOUND
 

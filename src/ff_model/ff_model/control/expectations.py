@@ -1,0 +1,103 @@
+"""What the model expects to sense at every step of every behaviour."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ff_model.arrays import Floats, Integers
+from ff_model.levels import lower
+from ff_model.levels.demonstration import Demonstration, some_uses
+from ff_model.levels.schedule import Chunk, Schedule
+from ff_model.model import Model
+
+
+@dataclass(frozen=True)
+class Expectations:
+    """The behaviours end to end. A place is a row: one step of one of them.
+
+    Behaviour i has the places from `firsts[i]` to `firsts[i + 1]`. `states` has the lower
+    level's closed-loop rollout as each step begins. `low` and `high` span that and the lessons.
+    """
+
+    names: tuple[str, ...]
+    firsts: Integers
+    behaviour: Integers
+    schedules: list[Schedule]
+    primitive: Integers
+    states: Floats
+    changes: Floats
+    low: Floats
+    high: Floats
+
+    @classmethod
+    def of(cls, model: Model) -> "Expectations":
+        """Roll every behaviour out."""
+        names, visible = tuple(model.behaviours), len(model.channels)
+        plans = {name: model.plan(name) for name in names}
+        schedules = [_schedule(model, *each) for each in plans.items()]
+        starts = [
+            np.pad(b.start, (0, model.lower.sizes.context)) for b in model.behaviours.values()
+        ]
+        pairs = zip(schedules, starts, strict=True)
+        rollouts = model.lower.run([lower.drive(model.lower.sizes, *pair) for pair in pairs])
+        paths = [np.vstack(pair) for pair in zip(starts, rollouts, strict=True)]
+        states = np.vstack([path[:-1] for path in paths])
+        spans = [_span(model, *each) for each in plans.items()]
+        lengths = [len(schedule) for schedule in schedules]
+        return cls(
+            names,
+            np.append(0, np.cumsum(lengths)),
+            np.repeat(np.arange(len(names)), lengths),
+            schedules,
+            np.concatenate([schedule.primitive for schedule in schedules]),
+            states,
+            np.vstack([np.diff(path[:, :visible], axis=0) for path in paths]),
+            np.fmin(states[:, :visible], np.vstack([low for low, _ in spans])),
+            np.fmax(states[:, :visible], np.vstack([high for _, high in spans])),
+        )
+
+    def places(self, name: str) -> Integers:
+        """The places of a behaviour."""
+        index = self.names.index(name)
+        return np.arange(self.firsts[index], self.firsts[index + 1])
+
+
+def speed_within(model: Model, changes: Floats, max_speeds: Mapping[str, float]) -> float:
+    """The highest speed at which these scaled changes pass no channel's limit."""
+    columns = [model.channels.index(name) for name in max_speeds]
+    speeds = np.abs(changes * model.scaling.half_range)[:, columns] * model.rate
+    return 1 / float((speeds / list(max_speeds.values())).max(initial=1e-9))
+
+
+def beyond(values: Floats, low: Floats, high: Floats) -> Floats:
+    """How far values lie outside a span, with a sign. A missing one is inside."""
+    return np.fmax(values - high, 0) + np.fmin(values - low, 0)
+
+
+def _takes(model: Model, name: str, plan: Sequence[Chunk]) -> list[Demonstration]:
+    order = tuple(chunk.primitive for chunk in plan)
+    return [each for each in model.lessons if each.name == name and each.order == order]
+
+
+def _schedule(model: Model, name: str, plan: Sequence[Chunk]) -> Schedule:
+    """A behaviour with several takes follows its senses, and not the manner of one take."""
+    several = len(_takes(model, name, plan)) > 1
+    return model.primitives.schedule(plan, model.behaviour(name).manners * (not several))
+
+
+def _span(model: Model, name: str, plan: Sequence[Chunk]) -> tuple[Floats, Floats]:
+    """The least and greatest value at each step, in the takes that have this order of primitives.
+
+    With no such take, as in a composed behaviour, every use of each primitive counts.
+    """
+    if takes := _takes(model, name, plan):
+        values = [take.timed_like(plan)[:-1] for take in takes]
+        return np.fmin.reduce(values), np.fmax.reduce(values)
+    lows, highs = [], []
+    for primitive, duration in plan:
+        values = [use.stretched(duration)[:-1] for use in some_uses(model.lessons, primitive)]
+        values = values or [np.full((duration, len(model.channels)), np.nan)]
+        lows.append(np.fmin.reduce(values))
+        highs.append(np.fmax.reduce(values))
+    return np.vstack(lows), np.vstack(highs)

@@ -1,0 +1,108 @@
+"""Recall of the past: a bank with a hypothesis for every place in every behaviour.
+
+Each step moves the hypotheses on, and weighs them by how well they predicted what is sensed.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ff_model.arrays import Floats, Integers
+from ff_model.control.expectations import Expectations, beyond
+from ff_model.data.recording import Recording
+from ff_model.model import Model
+from ff_model.rnn.compiled import kernel
+
+# The chances of staying, and of moving on by one and by two places: takes differ in pace.
+_STAY, _STEP, _SKIP = 0.25, 0.5, 0.25
+_JUMP = 1e-3
+# The lower level stands still during a motor program, so any pause would look like one.
+_PROGRAM_SHARE = 1e-6
+# A change weighs like the distance that it covers in this time.
+_CHANGE_SECONDS = 0.6
+# In half ranges squared: misses below this all fit alike.
+_CLOSE = 0.002
+
+
+class Recalled(NamedTuple):
+    """The likeliest behaviour and primitive, and the RMS miss where a channel's range is 1."""
+
+    behaviour: int
+    primitive: int
+    surprise: float
+
+
+@kernel
+def _weigh(
+    spans: Floats,
+    firsts: Integers,
+    sensed: Floats,
+    change: Floats,
+    weights: Floats,
+    beliefs: Floats,
+    misses: Floats,
+) -> None:
+    """`spans` has the low, the high and the change, each (channels, places).
+
+    `weights` has a row for the values and one for their changes, with 0 for what is missing.
+    """
+    jump = _JUMP / len(beliefs)
+    misses[:] = 0
+    for j in range(len(sensed)):
+        value, step, weight, step_weight = sensed[j], change[j], weights[0, j], weights[1, j]
+        low, high, changes = spans[0, j], spans[1, j], spans[2, j]
+        for place in range(len(misses)):
+            gap = max(value - high[place], low[place] - value, np.float32(0))
+            misses[place] += weight * gap * gap + step_weight * (step - changes[place]) ** 2
+    for behaviour in range(len(firsts) - 1):
+        # A behaviour may repeat, so its last place leads to its first.
+        last, before_last = beliefs[firsts[behaviour + 1] - 1], 0.0
+        for place in range(firsts[behaviour], firsts[behaviour + 1]):
+            belief = beliefs[place]
+            prior = _STAY * belief + _STEP * last + _SKIP * before_last + jump
+            beliefs[place] = prior / (misses[place] + _CLOSE) ** 2
+            last, before_last = belief, last
+    scale = 1 / beliefs.sum()
+    for place in range(len(beliefs)):
+        beliefs[place] *= scale
+
+
+class ProgressFilter:
+    """Follows a scaled sensory-motor flow, from the past alone. `misses` is each place's last."""
+
+    def __init__(self, model: Model, expectations: Expectations) -> None:
+        self._known, self._change_weight = expectations, (_CHANGE_SECONDS * model.rate) ** 2
+        spans = [each.T for each in (expectations.low, expectations.high, expectations.changes)]
+        self._spans = np.array(spans, np.float32, order="C")
+        self._beliefs = np.zeros(len(expectations.states))
+        self.misses = np.zeros_like(self._beliefs, np.float32)
+        # Summing each use first is much quicker than counting every place.
+        self._uses = np.flatnonzero(np.diff(expectations.primitive, prepend=-1))
+        self._beliefs[expectations.firsts[:-1]] = 1 / len(expectations.names)
+        self._programs = np.flatnonzero(np.isin(expectations.primitive, list(model.programs)))
+        self._last = np.full(len(model.channels), np.nan)
+
+    def step(self, sensed: Floats) -> Recalled:
+        """Take the next state. A channel that is NaN is left out."""
+        known, pair = self._known, np.array([sensed, sensed - self._last])
+        self._last, seen = sensed, np.isfinite(pair)
+        count = max(1, int(seen[0].sum()))
+        weights = seen * np.array([[1], [self._change_weight]], np.float32) / count
+        values = np.where(seen, pair, 0).clip(-1e6, 1e6).astype(np.float32)
+        _weigh(self._spans, known.firsts, values[0], values[1], weights, self._beliefs, self.misses)
+        self._beliefs[self._programs] *= _PROGRAM_SHARE
+        best = int(self._beliefs.argmax())
+        gaps = beyond(sensed, known.low[best], known.high[best])
+        of_uses = np.add.reduceat(self._beliefs, self._uses)
+        return Recalled(
+            int(np.add.reduceat(self._beliefs, known.firsts[:-1]).argmax()),
+            int(np.bincount(known.primitive[self._uses], of_uses).argmax()),
+            float(np.sqrt(gaps @ gaps / count) / 2),
+        )
+
+
+def recognize(model: Model, recording: Recording) -> list[tuple[str, str, float]]:
+    """The behaviour, the primitive and the surprise at each step of a recording."""
+    expectations = Expectations.of(model)
+    recalled = map(ProgressFilter(model, expectations).step, model.scaled(recording))
+    return [(expectations.names[b], model.primitives.names[p], miss) for b, p, miss in recalled]

@@ -1,0 +1,1 @@
+"""Recordings, their channels' roles, and sampling and scaling them."""

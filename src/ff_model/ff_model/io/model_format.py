@@ -1,0 +1,223 @@
+"""A model as named arrays and one JSON description, and the checks on reading them back."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, astuple
+from typing import Any
+
+import numpy as np
+
+from ff_model.arrays import Floats
+from ff_model.data.scaling import Scaling
+from ff_model.errors import InputError
+from ff_model.levels.demonstration import Demonstration
+from ff_model.levels.higher import PHRASE, Passage
+from ff_model.levels.schedule import Primitives, ProgramRef
+from ff_model.model import Behaviour, Model
+from ff_model.rnn.network import JordanWeights
+from ff_model.segmentation.features import FeatureExtractor
+from ff_model.segmentation.grouping import DESCRIPTORS
+from ff_model.segmentation.segmenter import Segment, Segmenter
+from ff_model.settings import Settings
+
+FORMAT_VERSION = 1
+
+_LONGEST_CHUNK = 10**7
+_LENS_ROWS = 5
+
+
+def to_arrays(model: Model) -> dict[str, Any]:
+    """All that a model holds. docs/model.md lists the entries."""
+    behaviours, lessons = model.behaviours.values(), model.lessons
+    passages = [passage for behaviour in behaviours for passage in behaviour.passages]
+    highers = list(dict.fromkeys(passage.network for passage in passages))
+    description: dict[str, Any] = {
+        "format": FORMAT_VERSION,
+        "rate": float(model.rate),
+        "channels": model.channels,
+        "joints": model.joints,
+        "rig": model.rig,
+        "settings": asdict(model.settings),
+        "primitives": model.primitives.names,
+        "programs": [{"primitive": i, **own._asdict()} for i, own in model.programs.items()],
+        "behaviours": [
+            {
+                "name": name,
+                "passages": [[highers.index(each.network), each.length] for each in own.passages],
+                "error": None if math.isnan(own.error) else own.error,
+            }
+            for name, own in model.behaviours.items()
+        ],
+        "lessons": [{"name": each.name, "length": len(each.segments)} for each in lessons],
+    }
+    arrays = {
+        "curve": model.curve,
+        "centre": model.scaling.centre,
+        "half_range": model.scaling.half_range,
+        "primitive_codes": model.primitives.codes,
+        "primitive_durations": model.primitives.durations,
+        "primitive_starts": model.primitives.starts,
+        "behaviour_starts": np.array([behaviour.start for behaviour in behaviours]),
+        "behaviour_contexts": np.concatenate([each.contexts.ravel() for each in passages]),
+        "behaviour_manners": np.vstack([behaviour.manners for behaviour in behaviours]),
+        "lesson_values": np.vstack([lesson.values for lesson in lessons]),
+        "lesson_chunks": np.vstack([lesson.chunks for lesson in lessons]),
+        "lesson_traits": np.vstack([lesson.descriptors for lesson in lessons]),
+        "lesson_manners": np.vstack([lesson.manners for lesson in lessons]),
+    }
+    networks = {"lower": model.lower} | {f"higher{i}": each for i, each in enumerate(highers)}
+    for prefix, network in networks.items():
+        arrays |= {f"{prefix}_{name}": values for name, values in network.arrays().items()}
+    if segmenter := model.segmenter:
+        lens = segmenter.lens
+        description["segmenter"] = [lens.heading_gain, lens.time_scale, segmenter.shortest]
+        arrays["lens"] = np.array(astuple(lens)[:_LENS_ROWS])
+        arrays |= {"centres": segmenter.centres, "centre_owners": segmenter.owners}
+    return {"description": np.array(json.dumps(description)), **arrays}
+
+
+def from_arrays(description: Mapping[str, Any], arrays: Mapping[str, Any]) -> Model:
+    """The inverse of `to_arrays`. Raises ValueError, LookupError or TypeError on damage."""
+    for name, values in arrays.items():
+        if not np.isfinite(values[~np.isnan(values)] if name == "lesson_values" else values).all():
+            raise ValueError("it holds numbers that are not finite")
+    channels, names = _texts(description["channels"]), _texts(description["primitives"])
+    lower = _network("lower", len(channels), arrays)
+    primitives = Primitives(
+        names,
+        _shaped(arrays, "primitive_codes", len(names), -1),
+        _shaped(arrays, "primitive_durations", len(names)),
+        _shaped(arrays, "primitive_starts", len(names), len(channels)),
+        _programs(description),
+    )
+    scaling = Scaling(*(_shaped(arrays, name, len(channels)) for name in ("centre", "half_range")))
+    _require_positive(description["rate"], *scaling.half_range, *primitives.durations)
+    try:
+        settings = Settings.from_mapping(description["settings"])
+    except InputError as error:
+        raise ValueError(str(error).rstrip(".")) from error
+    clocks, by_paper = lower.sizes.bias - primitives.codes.shape[1], settings.recipe == "paper"
+    if clocks < 0 or (clocks == 0) != by_paper or primitives.durations.max() > _LONGEST_CHUNK:
+        raise ValueError("its primitives do not fit its lower level")
+    manner = 0 if by_paper else lower.sizes.context
+    return Model(
+        description["rate"],
+        channels,
+        _texts(description["joints"]),
+        str(description["rig"]),
+        settings,
+        scaling,
+        None if by_paper else _segmenter(description, arrays),
+        primitives,
+        lower,
+        _lessons(description, arrays, manner),
+        _behaviours(description, arrays, manner),
+        _shaped(arrays, "curve", -1),
+    )
+
+
+def _programs(description: Mapping[str, Any]) -> dict[int, ProgramRef]:
+    programs = {}
+    for entry in description["programs"]:
+        pose = {name: float(value) for name, value in dict(entry["pose"]).items()}
+        if not set(pose) <= set(description["channels"]) or not np.isfinite([*pose.values()]).all():
+            raise ValueError("a program's pose does not fit its channels")
+        (index,) = _indices(np.array([entry["primitive"]]), description).tolist()
+        programs[index] = ProgramRef(_texts([entry["path"]])[0], pose)
+    return programs
+
+
+def _segmenter(description: Mapping[str, Any], arrays: Mapping[str, Any]) -> Segmenter:
+    channels = len(description["channels"])
+    heading_gain, time_scale, shortest = description["segmenter"]
+    _require_positive(heading_gain, round(time_scale), int(shortest))
+    centre, place, velocity, burst, floor = _shaped(arrays, "lens", _LENS_ROWS, channels)
+    rate = description["rate"]
+    lens = FeatureExtractor(centre, place, velocity, burst, floor, heading_gain, rate, time_scale)
+    centres = _shaped(arrays, "centres", -1, DESCRIPTORS * channels)
+    owners = _indices(_shaped(arrays, "centre_owners", len(centres)), description)
+    return Segmenter(lens, int(shortest), centres, owners)
+
+
+def _lessons(
+    description: Mapping[str, Any], arrays: Mapping[str, Any], manner: int
+) -> tuple[Demonstration, ...]:
+    entries = description["lessons"]
+    lengths = [entry["length"] for entry in entries]
+    chunks = _shaped(arrays, "lesson_chunks", sum(lengths), 2).astype(int)
+    _require_positive(*lengths, chunks[:, 1].min())
+    _indices(chunks[:, 0], description)
+    steps = chunks[:, 1].sum() + len(entries)
+    values = _shaped(arrays, "lesson_values", steps, len(description["channels"]))
+    descriptors = _shaped(arrays, "lesson_traits", len(chunks), -1)
+    manners = _shaped(arrays, "lesson_manners", len(chunks), manner)
+    lessons, step, first = [], 0, 0
+    for name, length in zip(_texts([entry["name"] for entry in entries]), lengths, strict=True):
+        own = slice(first, first + length)
+        ends = np.cumsum(chunks[own, 1]).tolist()
+        segments = tuple(map(Segment, [0, *ends], ends, chunks[own, 0].tolist()))
+        take = values[step : step + ends[-1] + 1]
+        lessons.append(Demonstration(name, take, segments, descriptors[own], manners[own]))
+        step, first = step + len(take), own.stop
+    return tuple(lessons)
+
+
+def _behaviours(
+    description: Mapping[str, Any], arrays: Mapping[str, Any], manner: int
+) -> dict[str, Behaviour]:
+    entries = description["behaviours"]
+    lengths = [sum(length for _, length in entry["passages"]) for entry in entries]
+    _require_positive(len(entries), *lengths)
+    starts = _shaped(arrays, "behaviour_starts", len(entries), len(description["channels"]))
+    manners = np.split(
+        _shaped(arrays, "behaviour_manners", sum(lengths), manner), np.cumsum(lengths)
+    )
+    highers = {}
+    for index in {index for entry in entries for index, _ in entry["passages"]}:
+        # A context unit has a gain of 1, and the visible units have more.
+        visible = int(np.sum(arrays[f"higher{index}_gain"] > 1))
+        highers[index] = _network(f"higher{index}", visible, arrays)
+        if highers[index].sizes.bias or not 1 < visible <= arrays["primitive_codes"].shape[1] + 1:
+            raise ValueError("its codes do not fit its higher level")
+    behaviours, contexts = {}, _shaped(arrays, "behaviour_contexts", -1)
+    for entry, start, own in zip(entries, starts, manners, strict=False):
+        passages = []
+        for index, length in entry["passages"]:
+            _require_positive(length)
+            shape = (-(-length // PHRASE), highers[index].sizes.context)
+            first, contexts = np.split(contexts, [math.prod(shape)])
+            passages.append(Passage(highers[index], first.reshape(shape), length))
+        error = math.nan if entry["error"] is None else float(entry["error"])
+        behaviours[_texts([entry["name"]])[0]] = Behaviour((*passages,), own, start, error)
+    return behaviours
+
+
+def _network(prefix: str, visible: int, arrays: Mapping[str, Floats]) -> JordanWeights:
+    parts = ((name.partition("_"), values) for name, values in arrays.items())
+    return JordanWeights.from_arrays(visible, {n: a for (own, _, n), a in parts if own == prefix})
+
+
+def _shaped(arrays: Mapping[str, Any], name: str, *shape: int) -> Any:
+    """The array, if it has this shape, in which -1 is any length."""
+    found = arrays[name].shape
+    if len(found) != len(shape) or any(b not in (a, -1) for a, b in zip(found, shape, strict=True)):
+        raise ValueError(f"{name} has the shape {found}, not {shape}")
+    return arrays[name]
+
+
+def _indices(values: Any, description: Mapping[str, Any]) -> Any:
+    if not len(values) or not np.isin(values, range(len(description["primitives"]))).all():
+        raise ValueError("it names a primitive that it does not have")
+    return values.astype(int)
+
+
+def _texts(values: Any) -> tuple[str, ...]:
+    if not all(isinstance(value, str) for value in values):
+        raise ValueError("a name is not text")
+    return tuple(values)
+
+
+def _require_positive(*values: float) -> None:
+    if not all(0 < value < math.inf for value in values):
+        raise ValueError("a rate, range or length is not positive")

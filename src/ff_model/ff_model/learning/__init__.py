@@ -1,0 +1,1 @@
+"""Training a model, adding to it and editing it."""

@@ -1,0 +1,96 @@
+"""Behaviours made from the names of primitives, with no demonstration."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ff_model.errors import InputError, listing, require_new
+from ff_model.levels.demonstration import SegmentInstance, some_uses
+from ff_model.levels.schedule import Chunk, ProgramRef, spread_codes
+from ff_model.model import Model, Script
+from ff_model.segmentation.grouping import MAX_PRIMITIVES
+
+# How far a step may start from where the last one ended: in half ranges of a channel, and for
+# a motor program, whose pose may be outside what was taught, in radians.
+_WIDEST_GAP = 0.4
+_WIDEST_TURN = 0.35
+
+
+def compose(model: Model, name: str, primitives: Sequence[str], seed: int = 0) -> Model:
+    """Add a behaviour that runs these primitives in turn, each as in the use that fits best."""
+    require_new(name, model.behaviours, "behaviour")
+    order = [model.primitives.index(each) for each in primitives]
+    if set(order) <= set(model.programs):
+        raise InputError("A behaviour needs at least one primitive that was taught.")
+    _require_joined(model, order)
+    return model.with_behaviours({name: script(model, order)}, np.random.default_rng(seed))
+
+
+def bind(model: Model, name: str, program: ProgramRef, seconds: float, seed: int = 0) -> Model:
+    """Add a primitive that another node performs. It gets a code like any other."""
+    known, rng = model.primitives, np.random.default_rng(seed)
+    require_new(name, known.names, "primitive")
+    if model.segmenter is None or len(known.names) >= MAX_PRIMITIVES:
+        raise InputError(f"That needs the default recipe, and under {MAX_PRIMITIVES} primitives.")
+    if not set(program.pose) <= set(model.channels):
+        raise InputError(
+            f"{name} was made for another arm. It has: {listing(program.pose)}. "
+            f"The model has: {listing(model.channels)}."
+        )
+    count, width = known.codes.shape
+    widening = int(count == 2**width)
+    primitives = replace(
+        known,
+        names=(*known.names, name),
+        codes=spread_codes(count + 1, width + widening, known.codes, rng),
+        durations=np.append(known.durations, max(1, round(seconds * model.rate))),
+        starts=np.pad(known.starts, [(0, 1), (0, 0)]),
+        programs=known.programs | {count: program},
+    )
+    return replace(model, primitives=primitives, lower=model.lower.grown(0, widening, width, rng))
+
+
+def chain(model: Model, order: Sequence[int]) -> list[SegmentInstance]:
+    """A use of each taught primitive, with the least gaps from each end to the next start."""
+    first, *others = (some_uses(model.lessons, p) for p in order if p not in model.programs)
+    chains, costs = [[use] for use in first], np.zeros(len(first))
+    for choices in others:
+        ends, starts = [each[-1].end for each in chains], np.array([use.start for use in choices])
+        totals = costs + np.abs(starts[:, None] - ends).max(axis=2) ** 2
+        best = zip(totals.argmin(axis=1), choices, strict=True)
+        chains, costs = [[*chains[i], use] for i, use in best], totals.min(axis=1)
+    return chains[int(costs.argmin())]
+
+
+def script(model: Model, order: Sequence[int]) -> Script:
+    """The primitives with the durations and manners of their `chain`."""
+    chosen = chain(model, order)
+    chunks, manners, left = [], [], iter(chosen)
+    for primitive in order:
+        use = None if primitive in model.programs else next(left)
+        duration = use.segment.duration if use else int(model.primitives.durations[primitive])
+        chunks.append(Chunk(primitive, duration))
+        manners.append(use.manner if use else 0 * chosen[0].manner)
+    return Script(chunks, np.array(manners), chosen[0].start)
+
+
+def _require_joined(model: Model, order: Sequence[int]) -> None:
+    """After a program, the arm returns to where the last taught primitive left it."""
+    names, scaling, chosen = model.primitives.names, model.scaling, chain(model, order)
+    at, before, left = scaling.unscale(chosen[0].start), "the behaviour begins", iter(chosen)
+    for step, primitive in enumerate(order, 1):
+        if program := model.programs.get(primitive):
+            start = np.array([program.pose.get(name, np.nan) for name in model.channels])
+            gaps = np.nan_to_num(np.abs(start - at)) / _WIDEST_TURN
+        else:
+            use = next(left)
+            start = scaling.unscale(use.start)
+            gaps = np.abs(start - at) / scaling.half_range / _WIDEST_GAP
+        if gaps[worst := int(gaps.argmax())] > 1:
+            raise InputError(
+                f"Step {step}, {names[primitive]}, starts far from where {before}: it needs "
+                f"{model.channels[worst]} at {start[worst]:.3g}, and finds it at {at[worst]:.3g}."
+            )
+        if not program:
+            at, before = scaling.unscale(use.end), f"{names[primitive]} ends"

@@ -1,0 +1,163 @@
+"""Learning both levels from recordings, without labels."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count, islice
+
+import numpy as np
+
+from ff_model.arrays import Floats
+from ff_model.data.recording import Recording, bridge_gaps
+from ff_model.data.scaling import Scaling
+from ff_model.errors import InputError, listing
+from ff_model.levels import lower
+from ff_model.levels.demonstration import Demonstration, typical, uses
+from ff_model.levels.lower import Progress
+from ff_model.levels.schedule import Primitives, spread_codes
+from ff_model.model import Model, Script, require_usable
+from ff_model.rnn.network import JordanWeights
+from ff_model.segmentation import grouping
+from ff_model.segmentation.segmenter import Segment, Segmenter, UnlabelledSegments, find_primitives
+from ff_model.settings import Settings
+from ff_model.tani import training_rule
+
+_PAPER_BIAS_UNITS = 4
+_NONE = Primitives((), np.empty((0, 0)), np.empty(0), np.empty((0, 0)))
+
+
+def quiet(done: float, error: float) -> None:
+    """Show no progress."""
+
+
+def train(
+    recordings: Sequence[Recording],
+    settings: Settings | None = None,
+    seed: int = 0,
+    progress: Progress = quiet,
+) -> Model:
+    """Find the primitives in the recordings, and learn a behaviour for each name."""
+    settings, rng = (settings or Settings()).with_recipes_sizes(), np.random.default_rng(seed)
+    recordings = _alike(recordings)
+    first = recordings[0]
+    scaling = Scaling.fit(first.channels, [recording.values for recording in recordings])
+    scaled = [replace(each, values=scaling.scale(each.values)) for each in recordings]
+    recipe = _by_the_paper if settings.recipe == "paper" else _by_default
+    curve = []
+
+    def note(done: float, error: float) -> None:
+        curve.append(error / 4)
+        progress(done, error)
+
+    segmenter, primitives, network, lessons = recipe(scaled, settings, rng, note)
+    model = Model(
+        first.rate, first.channels, first.joints, first.rig, settings, scaling, segmenter,
+        primitives, network, tuple(lessons), behaviours={}, curve=np.array(curve),
+    )  # fmt: skip
+    return model.with_behaviours(scripts_of(lessons), rng)
+
+
+def scripts_of(lessons: Sequence[Demonstration]) -> dict[str, Script]:
+    """What each name's behaviour is to do."""
+    return {name: Script.of(lesson) for name, lesson in typical(lessons).items()}
+
+
+def new_lesson(
+    scaled: Recording, strokes: UnlabelledSegments, segmenter: Segmenter, settings: Settings
+) -> Demonstration:
+    """A lesson in the segmenter's primitives, with no manners yet."""
+    segments = tuple(strokes.labelled(segmenter.label(strokes.descriptors)))
+    manners = np.zeros((len(segments), settings.lower_context), np.float32)
+    values = scaled.values[strokes.kept].astype(np.float32)
+    return Demonstration(scaled.name, values, segments, strokes.descriptors, manners)
+
+
+def paper_lesson(scaled: Recording, segments: Sequence[Segment]) -> Demonstration:
+    """A lesson of the paper's recipe, which has neither traits nor manners."""
+    nothing = np.empty((len(segments), 0), np.float32)
+    return Demonstration(
+        scaled.name, scaled.values.astype(np.float32), tuple(segments), nothing, nothing
+    )
+
+
+def describe(
+    lessons: Sequence[Demonstration],
+    settings: Settings,
+    rng: np.random.Generator,
+    known: Primitives = _NONE,
+) -> Primitives:
+    """The known primitives and the lessons' others, each with a name, a code and its median use."""
+    total = max(len(known.names), 1 + max(max(lesson.order) for lesson in lessons))
+    needed = math.ceil(math.log2(total))
+    if not known.names and settings.lower_bias and settings.lower_bias < needed:
+        raise InputError(f"The {total} primitives found need a lower_bias of at least {needed}.")
+    width = max(known.codes.shape[1] or settings.lower_bias or _PAPER_BIAS_UNITS, needed)
+    medians = []
+    for primitive in range(len(known.names), total):
+        own = sorted(uses(lessons, primitive), key=lambda use: use.segment.duration)
+        medians.append(own[len(own) // 2])
+    return Primitives(
+        names=(*known.names, *free_names(known.names, len(medians))),
+        codes=spread_codes(total, width, known.codes, rng),
+        durations=np.array([*known.durations, *(use.segment.duration for use in medians)], float),
+        starts=np.array([*known.starts, *(use.start for use in medians)], float),
+        programs=known.programs,
+    )
+
+
+def free_names(taken: Sequence[str], wanted: int) -> list[str]:
+    """Numbered names for new primitives."""
+    names = (f"p{number}" for number in count(len(taken) + 1))
+    return list(islice((name for name in names if name not in taken), wanted))
+
+
+def _by_default(
+    scaled: Sequence[Recording], settings: Settings, rng: np.random.Generator, progress: Progress
+) -> tuple[Segmenter | None, Primitives, JordanWeights, list[Demonstration]]:
+    segmenter, strokes = find_primitives(scaled, settings.primitives, settings.min_duration)
+    lessons = [new_lesson(*each, segmenter, settings) for each in zip(scaled, strokes, strict=True)]
+    primitives = describe(lessons, settings, rng)
+    network = lower.new_network(lessons, primitives, settings, segmenter.lens.time_scale)
+    network.randomise(rng)
+    lessons = lower.fit(network, lessons, primitives, settings, rng, progress)
+    return segmenter, primitives, network, lessons
+
+
+def _by_the_paper(
+    scaled: Sequence[Recording], settings: Settings, rng: np.random.Generator, progress: Progress
+) -> tuple[Segmenter | None, Primitives, JordanWeights, list[Demonstration]]:
+    network = training_rule.new_network(len(scaled[0].channels), settings)
+    network.randomise(rng)
+    biases, _ = training_rule.regress(
+        network, [each.values for each in scaled], settings, True, progress
+    )
+    codes: Floats = np.array(list(dict.fromkeys(map(tuple, training_rule.bits(np.vstack(biases))))))
+    lessons = [
+        paper_lesson(each, training_rule.runs(grouping.nearest(training_rule.bits(bias), codes)))
+        for each, bias in zip(scaled, biases, strict=True)
+    ]
+    return None, replace(describe(lessons, settings, rng), codes=codes), network, lessons
+
+
+def _alike(recordings: Sequence[Recording]) -> list[Recording]:
+    """The recordings with their channels in one order, if they can be learned together."""
+    if not recordings:
+        raise InputError("There is no recording to learn from.")
+    first = recordings[0]
+    for recording in recordings:
+        require_usable(recording, first.rate)
+        if set(recording.channels) != set(first.channels):
+            raise InputError(
+                f"The recordings' channels differ, so choose some that all have. {first} has: "
+                f"{listing(first.channels)}. {recording} has: {listing(recording.channels)}."
+            )
+        if np.isnan(recording.values).all():
+            raise InputError(f"{recording} has no value in these channels.")
+    alike = [recording.select(first.channels) for recording in recordings]
+    known = np.any([np.isfinite(recording.values).any(axis=0) for recording in alike], axis=0)
+    if not known.all():
+        unknown = listing(np.array(first.channels)[~known])
+        raise InputError(f"No recording has a value for {unknown}. Choose the other channels.")
+    if not any(np.ptp(bridge_gaps(recording.values), axis=0).any() for recording in alike):
+        raise InputError("Nothing moves in the recordings, so there is nothing to learn.")
+    return alike

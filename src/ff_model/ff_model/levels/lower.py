@@ -1,0 +1,207 @@
+"""The lower level: a forward model of the sensory-motor flow, steered by the parametric bias.
+
+It departs from the paper in three ways. It predicts a change, scaled by the chunk's pace, so one
+primitive serves for short and long uses. Its context is set anew when a chunk starts, so
+primitives run in any order, each use in its own manner. And it sees the chunk's phase beside the
+bias, so takes of unequal length align. With no inputs for the phase, it runs as the paper's does.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ff_model.arrays import Floats
+from ff_model.levels.demonstration import Demonstration, SegmentInstance, paper_error, uses
+from ff_model.levels.schedule import Chunk, Primitives, Schedule
+from ff_model.rnn.network import JordanWeights, RnnInputs, Sizes
+from ff_model.rnn.trainer import Trainer
+from ff_model.rnn.vector import round_up
+from ff_model.settings import Settings
+
+Progress = Callable[[float, float], None]
+"""Called with the share of the training that is done, and its error."""
+
+_RATE = 0.01
+_DECAY = 0.02
+_START_NOISE = 0.05
+_CONTEXT_GAIN = 0.3
+_AMPLE_BLENDS, _TAKES_IN_BLEND = 32, 3
+_LEAST_UPDATES, _EPOCHS = 20_000, 1000
+_MANNER_EPOCHS, _MANNER_RATE = 300, 0.03
+_JOINING_RATES = (0.01, 0.005)
+
+
+def drive(sizes: Sizes, schedule: Schedule, start: Floats) -> RnnInputs:
+    """The inputs of a closed-loop run from `start`, which may leave the context out."""
+    observed, feed = np.zeros((2, len(schedule), sizes.state), np.float32)
+    observed[0, : len(start)] = start
+    feed[0] = 1
+    clocks = sizes.bias - schedule.bias.shape[1]
+    if clocks == 0:
+        return RnnInputs(observed, feed, schedule.bias, np.ones(len(schedule)))
+    new_chunk = schedule.phase == 0
+    feed[new_chunk, sizes.visible :] = 1
+    observed[new_chunk, sizes.visible :] = schedule.manner[new_chunk] if schedule.manner.size else 0
+    clock = np.cos(np.pi * np.outer(schedule.phase, np.arange(1, clocks + 1)))
+    return RnnInputs(observed, feed, np.hstack([schedule.bias, clock]), schedule.pace)
+
+
+def roll_out(network: JordanWeights, schedule: Schedule, start: Floats) -> Floats:
+    """The state after each step of the schedule, (steps, state)."""
+    return network.run([drive(network.sizes, schedule, start)])[0]
+
+
+def new_network(
+    lessons: Sequence[Demonstration], primitives: Primitives, settings: Settings, time_scale: float
+) -> JordanWeights:
+    """A network with the size that the lessons ask for, and weights of zero."""
+    count, width = primitives.codes.shape
+    visible, context = lessons[0].values.shape[1], settings.lower_context
+    # A segment that changes its direction often, as a rhythm does, needs a finer clock.
+    turns = np.quantile([use.segment.duration for use in uses(lessons)], 0.9) / time_scale
+    clocks = int(np.clip(round_up(int(turns), 4), 4, 32))
+    # Many channels move together, and need no more units than some dozens do.
+    wanted = 8 + min(visible, 48) + 2 * count + 4 * clocks
+    hidden = settings.lower_hidden or min(192, round_up(wanted, 16))
+    return JordanWeights(
+        Sizes(visible, context, width + clocks, hidden),
+        carry=np.ones(visible + context),
+        gain=np.repeat([_reach(lessons), _CONTEXT_GAIN], [visible, context]),
+    )
+
+
+def widen_output_range(network: JordanWeights, lessons: Sequence[Demonstration]) -> None:
+    """Let a network take the steps that these lessons need. Its small steps stay as they are."""
+    visible = slice(network.sizes.visible)
+    factor = np.maximum(1, _reach(lessons) / network.units.gain[0, visible])
+    network.units.gain[0, visible] *= factor
+    network.weights.from_hidden[:, visible] /= factor
+    network.weights.output_offset[:, visible] /= factor
+
+
+def _reach(lessons: Sequence[Demonstration]) -> float:
+    """Twice a brisk step leaves room to correct an error on the way."""
+    changes = np.vstack([np.diff(lesson.bridged, axis=0) for lesson in lessons])
+    changes = np.abs(changes).max(axis=1)
+    return float(max(2 * changes @ changes / changes.sum(), 1.2 * np.quantile(changes, 0.999)))
+
+
+def fit(
+    network: JordanWeights,
+    lessons: Sequence[Demonstration],
+    primitives: Primitives,
+    settings: Settings,
+    rng: np.random.Generator,
+    progress: Progress,
+    rate: float = _RATE,
+) -> list[Demonstration]:
+    """Train the network on each segment in closed loop. Returns the lessons with their manners."""
+    drives, targets = _problem(network, lessons, primitives)
+    # Each is also learned with no manner, so that what the senses can explain is left to them.
+    plain = [replace(each, manners=0 * each.manners) for each in _blends(lessons, rng)]
+    more_drives, more_targets = _problem(network, plain, primitives)
+    own = np.repeat([True, False], [len(drives), len(more_drives)])
+    drives, targets = drives + more_drives, targets + more_targets
+    trainer = Trainer(
+        network, drives, targets, rng, decay=_DECAY, start_noise=_START_NOISE, learn_context=own
+    )
+    updates = max(_LEAST_UPDATES, round(_EPOCHS * trainer.updates_per_epoch))
+    for done, error in trainer.anneal(settings.lower_updates or updates, rate):
+        progress(done, error)
+    return join_manners(network, _with_manners(lessons, trainer.contexts), primitives, rng)
+
+
+def fit_manners(
+    network: JordanWeights,
+    lessons: Sequence[Demonstration],
+    primitives: Primitives,
+    rng: np.random.Generator,
+) -> list[Demonstration]:
+    """The lessons with the manners in which a frozen network comes closest to each segment."""
+    contexts = _manners(network, *_problem(network, lessons, primitives), rng, _MANNER_RATE)
+    return _with_manners(lessons, contexts)
+
+
+def join_manners(
+    network: JordanWeights,
+    lessons: Sequence[Demonstration],
+    primitives: Primitives,
+    rng: np.random.Generator,
+) -> list[Demonstration]:
+    """Fit each manner again from where the rollout arrives, so that small misses do not add up.
+
+    All segments then mend the same miss at once, which can overshoot, so a lesson's best is kept.
+    """
+    latest, tries = list(lessons), []
+    for rate in (*_JOINING_RATES, None):
+        rollouts = _rollouts(network, latest, primitives)
+        pairs = list(zip(latest, rollouts, strict=True))
+        tries.append([(paper_error(rollout, each.values), each) for each, rollout in pairs])
+        if rate:
+            drives, targets = _problem(network, latest, primitives)
+            arrivals = (rollout[part.start] for each, rollout in pairs for part in each.segments)
+            for own, arrival in zip(drives, arrivals, strict=True):
+                own.observed[0, : len(arrival)] = arrival
+            latest = _with_manners(latest, _manners(network, drives, targets, rng, rate))
+    return [min(own, key=lambda pair: pair[0])[1] for own in zip(*tries, strict=True)]
+
+
+def _rollouts(
+    network: JordanWeights, lessons: Sequence[Demonstration], primitives: Primitives
+) -> list[Floats]:
+    """Each whole lesson in closed loop, with a row for each of its values."""
+    starts = [each.bridged[0] for each in lessons]
+    schedules = [primitives.schedule(each.chunks, each.manners) for each in lessons]
+    runs = network.run(
+        [drive(network.sizes, *pair) for pair in zip(schedules, starts, strict=True)]
+    )
+    return [np.vstack([at, run[:, : len(at)]]) for at, run in zip(starts, runs, strict=True)]
+
+
+def _manners(
+    network: JordanWeights,
+    drives: Sequence[RnnInputs],
+    targets: Sequence[Floats],
+    rng: np.random.Generator,
+    rate: float,
+) -> Floats:
+    trainer = Trainer(network, drives, targets, rng, learn_context=True, frozen=True)
+    deque(trainer.anneal(round(_MANNER_EPOCHS * trainer.updates_per_epoch), rate), maxlen=0)
+    return trainer.contexts
+
+
+def _blends(lessons: Sequence[Demonstration], rng: np.random.Generator) -> Iterator[Demonstration]:
+    """The lessons, with like takes of one name mixed, to teach the places between theirs."""
+    families = defaultdict(list)
+    for lesson in lessons:
+        families[lesson.name, lesson.order].append(lesson)
+    for family in families.values():
+        if len(family) == 1:
+            yield family[0]
+            continue
+        for index in range(max(len(family), min(4 * len(family), _AMPLE_BLENDS))):
+            base = family[index % len(family)]
+            mixed = [family[i] for i in rng.permutation(len(family))[:_TAKES_IN_BLEND]]
+            shares = rng.dirichlet(np.full(len(mixed), 0.5))
+            values = np.tensordot(shares, [take.timed_like(base.chunks) for take in mixed], 1)
+            yield replace(base, values=values)
+
+
+def segment_drive(sizes: Sizes, primitives: Primitives, use: SegmentInstance) -> RnnInputs:
+    """The inputs that run one segment from its own start."""
+    chunk = Chunk(use.segment.primitive, use.segment.duration)
+    return drive(sizes, primitives.schedule([chunk], use.manner[None]), use.start)
+
+
+def _problem(
+    network: JordanWeights, lessons: Sequence[Demonstration], primitives: Primitives
+) -> tuple[list[RnnInputs], list[Floats]]:
+    every = list(uses(lessons))
+    return [segment_drive(network.sizes, primitives, u) for u in every], [u.targets for u in every]
+
+
+def _with_manners(lessons: Sequence[Demonstration], contexts: Floats) -> list[Demonstration]:
+    parts = np.split(contexts, np.cumsum([len(lesson.segments) for lesson in lessons]))
+    return [replace(lesson, manners=own) for lesson, own in zip(lessons, parts, strict=False)]

@@ -1,0 +1,95 @@
+"""The time map between the levels: from a list of chunks to a bias for every step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ff_model.arrays import Floats, Integers
+from ff_model.errors import InputError, listing
+
+
+class Chunk(NamedTuple):
+    """What the higher level predicts: a primitive, and for how many steps."""
+
+    primitive: int
+    duration: int
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """What the lower level does at each of some steps.
+
+    `bias` is (steps, PB units). `phase` is the share of the chunk that is done, so 0 starts a
+    new one. `pace` is the primitive's typical duration over this chunk's. `manner` is the
+    context with which the chunk starts, (steps, context units); it has no columns for the usual.
+    """
+
+    primitive: Integers
+    bias: Floats
+    phase: Floats
+    pace: Floats
+    manner: Floats
+
+    def __len__(self) -> int:
+        return len(self.phase)
+
+    def __getitem__(self, steps: slice | Integers) -> "Schedule":
+        return Schedule(*(values[steps] for values in vars(self).values()))
+
+
+class ProgramRef(NamedTuple):
+    """A primitive that another node performs from a file, beginning and ending in a pose."""
+
+    path: str
+    pose: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Primitives:
+    """Each primitive's name and code (a row of ±1), and its typical duration and scaled start.
+
+    The lower level stands still during those that are `programs`.
+    """
+
+    names: tuple[str, ...]
+    codes: Floats
+    durations: Floats
+    starts: Floats
+    programs: dict[int, ProgramRef] = field(default_factory=dict)
+
+    def schedule(self, chunks: Sequence[Chunk], manners: Floats | None = None) -> Schedule:
+        """The chunks, step by step. `manners` has a row for each."""
+        primitives, durations = np.array(chunks, dtype=int).reshape(-1, 2).T
+        primitive, duration = np.repeat(primitives, durations), np.repeat(durations, durations)
+        elapsed = np.arange(len(primitive)) - np.repeat(np.cumsum(durations) - durations, durations)
+        pace = self.durations[primitive] / duration
+        for program in self.programs:
+            pace[primitive == program] = 0
+        manner = np.repeat(np.empty((len(chunks), 0)) if manners is None else manners, durations, 0)
+        return Schedule(primitive, self.codes[primitive], elapsed / duration, pace, manner)
+
+    def index(self, name: str) -> int:
+        """Raises InputError, with the names that there are, if there is no such primitive."""
+        if name not in self.names:
+            raise InputError(f"The model has no primitive {name!r}. It has: {listing(self.names)}.")
+        return self.names.index(name)
+
+    def nearest(self, bias: Floats) -> int:
+        """The primitive whose code is closest to a bias, which may predate the last PB units."""
+        return int(np.argmax(self.codes[:, : len(bias)] @ bias))
+
+
+def spread_codes(count: int, width: int, known: Floats, rng: np.random.Generator) -> Floats:
+    """The known codes, widened, and then new rows of ±1, each far from the others."""
+    if width <= 12:
+        bits = rng.permutation(2**width)[:, None] >> np.arange(width) & 1
+    else:
+        bits = rng.integers(2, size=(2**12, width))
+    candidates = 2.0 * bits - 1
+    codes = np.pad(known, [(0, 0), (0, width - known.shape[1])], constant_values=1)
+    while len(codes) < count:
+        likeness = (candidates @ codes.T).max(axis=1, initial=-width)
+        codes = np.vstack([codes, candidates[np.argmin(likeness)]])
+    return codes

@@ -1,0 +1,1 @@
+"""The higher level on-line: it keeps the plan, and changes it on the evidence."""

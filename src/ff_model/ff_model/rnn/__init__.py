@@ -1,0 +1,1 @@
+"""The Jordan network: its SIMD kernels, its trainer and error regression."""

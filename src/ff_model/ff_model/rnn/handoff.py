@@ -1,0 +1,92 @@
+"""Offering jobs of some microseconds to a second thread, from inside a kernel.
+
+A job that the assistant has not taken in time is taken back, so a busy machine costs little.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from ff_model.arrays import Integers
+from ff_model.rnn.compiled import helper
+
+DISMISSED = -2
+
+_EMPTY = -1
+# The two slots lie in different cache lines.
+_JOB, _DONE = 0, 16
+
+
+@intrinsic
+def _yield_core(_: Any) -> Any:
+    def generate(_: Any, builder: Any, *__: Any) -> Any:
+        kind = ir.FunctionType(ir.IntType(32), [])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, "sched_yield"), [])
+
+    return types.int32(), generate
+
+
+@intrinsic
+def _exchange(_: Any, board: Any, slot: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        return builder.atomic_rmw(
+            "xchg", builder.gep(data, [arguments[1]]), arguments[2], "seq_cst"
+        )
+
+    return types.int64(board, types.intp, types.int64), generate
+
+
+@contextmanager
+def assisted(assist: Callable[[Integers], object], worthwhile: bool) -> Iterator[Integers]:
+    """The board on which to offer jobs, while `assist` takes them from it on another core."""
+    board = np.full(_DONE + 1, _EMPTY, np.int64)
+    assistant = threading.Thread(target=assist, args=(board,), daemon=True)
+    try:
+        if worthwhile and len(os.sched_getaffinity(0)) > 1:
+            assistant.start()
+        yield board
+    finally:
+        board[_JOB] = DISMISSED
+        if assistant.is_alive():
+            assistant.join()
+
+
+@helper
+def offer(board: Integers, job: int) -> None:
+    """Post a job's number, from 0 up."""
+    _exchange(board, _JOB, job)
+
+
+@helper
+def take_back(board: Integers) -> bool:
+    """Whether the job is still to do. If the assistant took it, this waits until it is done."""
+    if _exchange(board, _JOB, _EMPTY) != _EMPTY:
+        return True
+    while _exchange(board, _DONE, _EMPTY) == _EMPTY:
+        pass
+    return False
+
+
+@helper
+def next_job(board: Integers) -> int:
+    """The assistant's wait for a job's number, or for DISMISSED."""
+    while True:
+        job = _exchange(board, _JOB, _EMPTY)
+        if job != _EMPTY:
+            return job
+        _yield_core()
+
+
+@helper
+def hand_in(board: Integers) -> None:
+    """The assistant's word that its job is done."""
+    _exchange(board, _DONE, 0)

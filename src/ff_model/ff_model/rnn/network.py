@@ -1,0 +1,209 @@
+"""A Jordan network, and sequences packed for its kernels."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ff_model.arrays import Floats, Integers
+
+from . import kernels
+from .kernels import Deltas, Inputs, Trace, Transposed, Units, Weights
+from .vector import LANES, ROWS, matrix, round_up
+
+
+class Sizes(NamedTuple):
+    """The number of units of each kind."""
+
+    visible: int
+    context: int
+    bias: int
+    hidden: int
+
+    @property
+    def state(self) -> int:
+        return self.visible + self.context
+
+    @property
+    def shapes(self) -> dict[str, tuple[int, int]]:
+        """The shape of each of the weights, without padding."""
+        return {
+            "from_state": (self.state, self.hidden),
+            "from_bias": (self.bias, self.hidden),
+            "from_hidden": (self.hidden, self.state),
+            "hidden_offset": (1, self.hidden),
+            "output_offset": (1, self.state),
+        }
+
+
+@dataclass(frozen=True)
+class RnnInputs:
+    """One sequence of inputs. See `ff_model.rnn.kernels` for the equations.
+
+    `observed` and `feed` are (steps, state), `bias` is (steps, bias) and `pace` is (steps,).
+    A NaN in `observed` is a missing value, for which the network uses its own prediction.
+    """
+
+    observed: Floats
+    feed: Floats
+    bias: Floats
+    pace: Floats
+
+
+def zero_weights(sizes: Sizes) -> Weights:
+    """Padded weights that share one buffer, so that an optimiser sees a single vector."""
+    padded = [
+        (1 if name.endswith("offset") else round_up(rows, ROWS), round_up(columns, LANES))
+        for name, (rows, columns) in sizes.shapes.items()
+    ]
+    ends = np.cumsum([rows * columns for rows, columns in padded])
+    flat = matrix(1, int(ends[-1])).ravel()[: ends[-1]]
+    views = [
+        part.reshape(shape) for part, shape in zip(np.split(flat, ends[:-1]), padded, strict=True)
+    ]
+    return Weights._make([*views, flat])
+
+
+def no_gradient() -> Weights:
+    """What `backward` takes when the weights' gradient is not wanted."""
+    return Weights._make([*[matrix(0, 1)] * 5, matrix(0, 1).ravel()])
+
+
+def unpadded(weights: Weights, sizes: Sizes) -> dict[str, Floats]:
+    """Views of the weights by name, without their padding."""
+    return {name: getattr(weights, name)[:m, :n] for name, (m, n) in sizes.shapes.items()}
+
+
+class JordanWeights:
+    """The weights of one level. `carry` and `gain` have one value for each state unit."""
+
+    def __init__(self, sizes: Sizes, carry: Floats, gain: Floats) -> None:
+        self.sizes = sizes
+        self.weights = zero_weights(sizes)
+        self.units = Units(
+            sizes.state, sizes.bias, sizes.hidden, matrix(1, sizes.state), matrix(1, sizes.state)
+        )
+        self.units.carry[0, : sizes.state] = carry
+        self.units.gain[0, : sizes.state] = gain
+
+    def randomise(self, rng: np.random.Generator) -> None:
+        """Draw weights that start the hidden units lively and the outputs near zero."""
+        weights = unpadded(self.weights, self.sizes)
+        inputs = self.sizes.state + self.sizes.bias
+        spreads = {"from_state": inputs**-0.5, "from_bias": 2 * inputs**-0.5, "hidden_offset": 0.5}
+        for name, values in weights.items():
+            values[:] = rng.normal(
+                0, spreads.get(name, 0.1 * self.sizes.hidden**-0.5), values.shape
+            )
+
+    def arrays(self) -> dict[str, Floats]:
+        """All that defines the network, independent of the CPU's vector width."""
+        state = self.sizes.state
+        fixed = {"carry": self.units.carry[0, :state], "gain": self.units.gain[0, :state]}
+        return unpadded(self.weights, self.sizes) | fixed
+
+    @classmethod
+    def from_arrays(cls, visible: int, arrays: Mapping[str, Floats]) -> "JordanWeights":
+        """The inverse of `arrays`. Raises ValueError if the shapes do not fit together."""
+        state, hidden = arrays["from_state"].shape
+        if not 0 < visible <= state or hidden == 0:
+            raise ValueError("a network has too few units")
+        sizes = Sizes(visible, state - visible, len(arrays["from_bias"]), hidden)
+        network = cls(sizes, arrays["carry"], arrays["gain"])
+        for name, values in network.arrays().items():
+            if arrays[name].shape != values.shape:
+                raise ValueError(f"the weights {name} have the wrong shape")
+            values[:] = arrays[name]
+        return network
+
+    def grown(
+        self, hidden: int, bias: int, bias_at: int, rng: np.random.Generator
+    ) -> "JordanWeights":
+        """A copy that does the same, with more hidden units, and bias units inserted at a place."""
+        sizes = self.sizes._replace(hidden=self.sizes.hidden + hidden, bias=self.sizes.bias + bias)
+        old = self.arrays()
+        old["from_bias"] = np.insert(old["from_bias"], [bias_at] * bias, 0, axis=0)
+        network = JordanWeights(sizes, old["carry"], old["gain"])
+        network.randomise(rng)
+        network.weights.from_hidden[:] = 0
+        for name, values in unpadded(network.weights, sizes).items():
+            values[: old[name].shape[0], : old[name].shape[1]] = old[name]
+        return network
+
+    def run(self, drives: Sequence[RnnInputs]) -> list[Floats]:
+        """The predicted state after each step of each sequence."""
+        batch = Batch(self.sizes, drives)
+        trace = batch.new_trace()
+        predicted = np.empty_like(batch.inputs.observed)
+        for first, last in batch.blocks:
+            kernels.forward(self.weights, self.units, batch.inputs, first, last, trace)
+            predicted[first:last] = trace.predicted[: last - first]
+        return [predicted[rows, : self.sizes.state] for rows in batch.rows]
+
+
+class Batch:
+    """Sequences packed into blocks of like length.
+
+    `blocks` has the first and last row of each block. For each sequence, `slots` has its
+    place (block * ROWS + lane) and `rows` its rows.
+    """
+
+    def __init__(self, sizes: Sizes, drives: Sequence[RnnInputs]) -> None:
+        self.sizes = sizes
+        lengths = np.array([len(drive.pace) for drive in drives])
+        longest_first = np.argsort(-lengths, kind="stable")
+        heights = lengths[longest_first[::ROWS]] * ROWS
+        ends = np.cumsum(heights)
+        self.blocks: Integers = np.column_stack([ends - heights, ends])
+        self.slots: Integers = np.argsort(longest_first)
+        firsts = self.blocks[self.slots // ROWS, 0] + self.slots % ROWS
+        self.rows = [
+            slice(first, first + length * ROWS, ROWS)
+            for first, length in zip(firsts.tolist(), lengths.tolist(), strict=True)
+        ]
+        observed, feed = (
+            self.pack([d.observed for d in drives]),
+            self.pack([d.feed for d in drives]),
+        )
+        missing = np.isnan(observed)
+        observed[missing] = feed[missing] = 0
+        pace = self.pack([drive.pace[:, None] for drive in drives])[:, :1].copy()
+        self.inputs = Inputs(observed, feed, self.pack([drive.bias for drive in drives]), pace)
+
+    def pack(self, sequences: Sequence[Floats], fill: float = 0.0, width: int = 0) -> Floats:
+        """One (steps, width) array for each sequence, laid out like the inputs."""
+        given = sequences[0].shape[1]
+        packed = matrix(int(self.blocks[-1, 1]), max(width, given))
+        packed[:] = fill
+        for rows, values in zip(self.rows, sequences, strict=True):
+            packed[rows, :given] = values
+        return packed
+
+    def new_trace(self) -> Trace:
+        """Room for the activations of the longest block."""
+        state, hidden = self.sizes.state, self.sizes.hidden
+        return Trace._make(matrix(self._height, n) for n in (state, hidden, state, state))
+
+    def new_deltas(self, trace: Trace, with_bias: bool) -> Deltas:
+        """Room for the gradients of the longest block. The predictions give way to theirs."""
+        return Deltas(
+            predicted=trace.predicted,
+            state=matrix(ROWS, self.sizes.state),
+            bias=matrix(self._height if with_bias else 0, self.sizes.bias),
+            output=matrix(kernels.SPAN, self.sizes.state),
+            hidden=matrix(kernels.SPAN, self.sizes.hidden),
+        )
+
+    @property
+    def _height(self) -> int:
+        return int(self.blocks[0, 1])
+
+
+def new_transposed(sizes: Sizes) -> Transposed:
+    """Room for the weights as the backward kernel reads them."""
+    return Transposed(
+        to_state=matrix(sizes.hidden, sizes.state),
+        to_bias=matrix(sizes.hidden, sizes.bias),
+        to_hidden=matrix(sizes.state, sizes.hidden),
+    )

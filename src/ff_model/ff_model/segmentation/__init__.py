@@ -1,0 +1,1 @@
+"""Cutting motion into primitives, without labels."""

@@ -1,0 +1,113 @@
+"""Where to cut: between stretches of like cues, if that explains more than the cut costs.
+
+A cut is free where the motion stops or turns back, and dear where it runs on. A quick rhythm
+thus stays whole, since none of its swings lasts long enough to pay for a cut.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+
+from ff_model.arrays import Floats, Integers
+from ff_model.rnn.compiled import kernel
+from ff_model.segmentation.features import MotionFeatures, smooth
+
+LONGEST_SECONDS = 15.0
+
+_ACTIVITY, _PLACE = 2.5, 1.0
+# The price of a cut at full speed: this many time scales, and this many seconds, of variance.
+_PRICE_IN_TIME_SCALES, _PRICE_SECONDS = 3.0, 0.5
+# Short segments pay more: those under about a time scale, or a swing of a rhythm.
+_BREVITY = 0.7
+_SWING_SECONDS = 1.5
+_TURN_IN_TIME_SCALES = 0.25
+_PAUSE_SPEED = 0.7
+_ONSET = 0.5
+
+
+def find_cuts(
+    cues: MotionFeatures,
+    time_scale: float,
+    rate: float,
+    shortest: int = 1,
+    penalty_scale: float = 1.0,
+) -> list[int]:
+    """The first step, each cut and the last step. `penalty_scale` multiplies the price of a cut."""
+    features = np.hstack([cues.heading, _ACTIVITY * np.abs(cues.heading), _PLACE * cues.place])
+    sums = np.cumsum(np.pad(cues.weight[:, None] * features, [(1, 0), (0, 0)]), axis=0)
+    masses = np.append(0, np.cumsum(cues.weight))
+    flow = _flow(cues, time_scale) ** 2
+    prices = flow * (_PRICE_IN_TIME_SCALES * time_scale + _PRICE_SECONDS * rate)
+    brevity = flow * (_SWING_SECONDS * rate) ** 2 + _BREVITY * time_scale**2
+    steps = len(features)
+    shortest = min(shortest, steps)
+    longest = max(round(LONGEST_SECONDS * rate), round(8 * time_scale), 2 * shortest)
+    costs, previous = np.zeros(steps + 1), np.zeros(steps + 1, np.int64)
+    _partition(
+        sums,
+        masses,
+        penalty_scale * prices,
+        penalty_scale * brevity,
+        shortest,
+        longest,
+        costs,
+        previous,
+    )
+    cuts = [steps]
+    while cuts[-1] > 0:
+        cuts.append(int(previous[cuts[-1]]))
+    return _at_onsets(cuts[::-1], np.linalg.norm(cues.velocity, axis=1), shortest)
+
+
+def _flow(cues: MotionFeatures, time_scale: float) -> Floats:
+    """From 1 where the motion runs on to 0 where it stops or turns back, at each sample."""
+    speed = np.linalg.norm(cues.velocity, axis=1)
+    sigma = _TURN_IN_TIME_SCALES * time_scale
+    chord = np.linalg.norm(smooth(cues.velocity, sigma), axis=1)
+    return _dip(speed, time_scale) * (1 + chord) / (1 + smooth(speed, sigma))
+
+
+def _dip(speed: Floats, steps: float) -> Floats:
+    """The speed at each sample as a share of the highest within some steps, on the slower side."""
+    floored, reach = np.hypot(1, speed), max(1, round(steps))
+    padded = np.pad(floored, reach, constant_values=1)
+    peaks = np.lib.stride_tricks.sliding_window_view(padded, reach).max(axis=1)
+    flanks = np.minimum(peaks[: len(speed)], peaks[reach:-1])
+    return np.minimum(1, np.minimum(floored, np.append(floored[0], floored[:-1])) / flanks)
+
+
+@kernel
+def _partition(
+    sums: Floats,
+    masses: Floats,
+    prices: Floats,
+    brevity: Floats,
+    shortest: int,
+    longest: int,
+    costs: Floats,
+    previous: Integers,
+) -> None:
+    """Dynamic programming. A segment gains the variance that its own mean explains."""
+    for end in range(1, len(costs)):
+        costs[end] = 1e30
+        for start in range(max(0, end - longest), end - shortest + 1):
+            explained = 0.0
+            for j in range(sums.shape[1]):
+                explained += (sums[end, j] - sums[start, j]) ** 2
+            cost = costs[start] + prices[start]
+            cost += (brevity[start] - explained) / (masses[end] - masses[start])
+            if cost < costs[end]:
+                costs[end], previous[end] = cost, start
+
+
+def _at_onsets(cuts: list[int], speeds: Floats, shortest: int) -> list[int]:
+    """Move each cut in a pause to where the next motion sets in."""
+    moved = [0]
+    for cut, following in pairwise(cuts[1:]):
+        onset = cut
+        while onset + shortest < following and speeds[onset] < _PAUSE_SPEED:
+            onset += 1
+        while onset - shortest > moved[-1] and speeds[onset - 1] < _ONSET * speeds[onset] > 0.05:
+            onset -= 1
+        moved.append(onset)
+    return [*moved, cuts[-1]]

@@ -1,0 +1,68 @@
+"""The paper's recipe: each whole recording in closed loop, cut wherever the bias's bits change."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from ff_model.arrays import Floats, Integers
+from ff_model.data.recording import bridge_gaps
+from ff_model.levels.lower import Progress
+from ff_model.rnn.network import JordanWeights, RnnInputs, Sizes
+from ff_model.rnn.regression import Regression, Rule
+from ff_model.segmentation.segmenter import Segment
+from ff_model.settings import Settings
+
+# The paper gives neither the number of iterations nor how the weights move. Here Adam moves them.
+_ITERATIONS = 30_000
+_RATE = 0.001
+_REPORTS = 40
+
+
+def new_network(channels: int, settings: Settings) -> JordanWeights:
+    """The paper's lower level, with weights of zero. A sigmoid is tanh on the scale of 0 to 1."""
+    width, hidden = settings.lower_bias or 0, settings.lower_hidden or 0
+    sizes = Sizes(channels, settings.lower_context, width, hidden)
+    return JordanWeights(sizes, np.zeros(sizes.state), np.ones(sizes.state))
+
+
+def regress(
+    network: JordanWeights,
+    takes: Sequence[Floats],
+    settings: Settings,
+    learn: bool = False,
+    progress: Progress = lambda done, error: None,
+) -> tuple[list[Floats], float]:
+    """The bias at each step of each scaled take by Eq. 1 to 3, and the error on the paper's scale.
+
+    The weights stay as they are, as in the paper's section 3.1, unless they are to `learn`.
+    """
+    sizes, drives = network.sizes, []
+    for take in takes:
+        observed, feed = np.zeros((2, len(take) - 1, sizes.state))
+        observed[0, : sizes.visible], feed[0] = bridge_gaps(take)[0], 1
+        drives.append(
+            RnnInputs(observed, feed, np.zeros((len(feed), sizes.bias)), np.ones(len(feed)))
+        )
+    targets = [take[1:] for take in takes]
+    regression = Regression(network, drives, targets, sizes.bias, _RATE if learn else 0)
+    constants = (0, settings.k_bp, settings.k_nb, settings.l, settings.epsilon, settings.eta)
+    rule, known = Rule._make(constants), np.isfinite(regression.targets).sum()
+    iterations = settings.lower_updates or _ITERATIONS
+    zetas = np.geomspace(settings.zeta_first, settings.zeta_last, iterations)
+    parts = np.array_split(zetas, min(iterations, _REPORTS))
+    for done, part in enumerate(parts, 1):
+        error = regression.iterate(rule, part) / max(1, int(known))
+        progress(done / len(parts), error)
+    return regression.found(), error / 4
+
+
+def bits(bias: Floats) -> Floats:
+    """The nearest code of ±1."""
+    return np.where(bias > 0, 1.0, -1.0)
+
+
+def runs(primitives: Integers) -> list[Segment]:
+    """A segment for each run of steps with one primitive."""
+    cuts = [0, *(np.flatnonzero(np.diff(primitives)) + 1).tolist(), len(primitives)]
+    return [Segment(start, end, int(primitives[start])) for start, end in pairwise(cuts)]
