@@ -85,6 +85,12 @@ test-gazebo: $(GAZEBO)/.installed
 	.venv-claspy/bin/pip install --quiet claspy==0.2.8
 	touch $@
 
+# Meta-World needs an older MuJoCo than the project does.
+.venv-metaworld/.installed:
+	$(PYTHON) -m venv .venv-metaworld
+	.venv-metaworld/bin/pip install --quiet metaworld==3.1.2 numba scikit-learn
+	touch $@
+
 bench: tools .venv-claspy/.installed
 	$(RUN) python -m benchmarks all
 

@@ -9,13 +9,10 @@ import torch
 from benchmarks.timing import race
 from ff_experiments.paper_task import SEQUENCES
 from ff_experiments.switching_task import teach
-from ff_model.control.controller import Controller
-from ff_model.control.expectations import Expectations
-from ff_model.control.recognition import ProgressFilter
 from ff_model.control.signals import WINDOW
 from ff_model.learning.composition import script
 from ff_model.learning.training import train
-from ff_model.planning.working_memory import WorkingMemory
+from ff_model.policy import Policy
 from ff_model.rnn.network import JordanWeights, RnnInputs, Sizes
 from ff_model.rnn.regression import Rule
 from ff_model.rnn.single import Regression
@@ -75,14 +72,11 @@ def _default_step() -> Callable[[], None]:
     count = BEHAVIOURS - len(model.behaviours)
     scripts = {f"pair{i}": script(model, a + b) for i, (a, b) in enumerate(pairs[:count])}
     model = model.with_behaviours(scripts, np.random.default_rng(0))
-    known = Expectations.of(model)
-    memory = WorkingMemory(model, known, ["seq3", *known.names], repeat=10**6)
-    performer = Controller(model, known, ProgressFilter(model, known), model.joints)
+    policy = Policy(model)
+    policy.reset("seq3", list(model.behaviours), repeat=10**6)
     sensed = model.generate("seq3").values[0]
 
     def step() -> None:
-        evidence, motion = performer.step(sensed, memory.plan())
-        memory.update(evidence)
-        sensed[:] = motion.forecast
+        sensed[:] = policy.act(sensed).forecast
 
     return step

@@ -6,10 +6,11 @@
   <maintainer email="noreply@example.org">The ffmodel project</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>ff_description</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <test_depend>python3-pytest</test_depend>
-  <!-- Left to pip, which the Makefile runs, unless rosdep is asked. So is torch, for the tests. -->
+  <!-- Left to pip, which the Makefile runs, unless rosdep is asked. So are mink, and torch for the tests. -->
   <exec_depend condition="$FFMODEL_ROSDEP_ALL == 1">python3-numba</exec_depend>
 
   <export>

@@ -32,7 +32,7 @@ def test_a_loaded_model_is_recognised_switched_and_held(demo):
         graph.wait_for(lambda: "pb" in client.latest and client.latest["pb"].primitive, "a name")
 
         dry = graph.run("perform", "seq4", "--dry-run")
-        assert len(pd.read_csv(io.StringIO(dry.out))) == len(model.schedule("seq4"))
+        assert pd.read_csv(io.StringIO(dry.out)).object_y.iloc[-1] == pytest.approx(0.1, abs=0.01)
         assert graph.speed().max() < 0.02
 
         performing = graph.start("perform", "approach", "--or", "seq4", "curve", "--speed", 1.3)
@@ -41,9 +41,9 @@ def test_a_loaded_model_is_recognised_switched_and_held(demo):
         assert performing.finish(client).code == 0
         assert "The world changed: switching to" in performing.err
 
-        client.call(PlaceObject, "sim/place", x=0.24, y=-0.07)
+        client.call(PlaceObject, "sim/place", x=0.24, y=-0.6)
         stopped = graph.run("perform", "approach")
-        assert (stopped.code, "object_y is far from" in stopped.err) == (1, True)
+        assert (stopped.code, "object has not been seen" in stopped.err) == (1, True)
 
         assert "from 1 to 1000" in set_parameter(client, "l", 0).reason
         assert set_parameter(client, "recall", "paper").successful

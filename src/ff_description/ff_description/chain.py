@@ -1,5 +1,6 @@
 """The kinematic chain from an arm's base to its hand."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -35,6 +36,35 @@ class Chain:
     lower: Floats
     upper: Floats
     max_speed: Floats
+
+    @classmethod
+    def from_fields(cls, fields: Mapping[str, Any]) -> "Chain":
+        """The inverse of `fields`. Raises ValueError or LookupError if they describe no chain."""
+        names = tuple(map(str, fields["joint_names"]))
+        origins, axes = (
+            np.reshape(fields["origins"], (len(names) + 1, 4, 4)),
+            np.reshape(fields["axes"], (len(names), 3)),
+        )
+        sliding, lower, upper, speeds = (
+            np.array(fields[key], float).reshape(len(names))
+            for key in ("sliding", "lower", "upper", "max_speeds")
+        )
+        if not (
+            names
+            and np.isfinite(origins.sum() + axes.sum())
+            and axes.any(axis=1).all()
+            and (lower < upper).all()
+        ):
+            raise ValueError("its robot has no usable joints")
+        return cls(
+            names, origins.astype(float), axes.astype(float), sliding > 0, lower, upper, speeds
+        )
+
+    def fields(self) -> dict[str, Any]:
+        """Flat lists, as a message or a file holds them."""
+        arrays = ("origins", "axes", "sliding", "lower", "upper")
+        flat = {name: getattr(self, name).ravel().tolist() for name in arrays}
+        return {"joint_names": list(self.names), **flat, "max_speeds": self.max_speed.tolist()}
 
     @property
     def radian(self) -> Floats:

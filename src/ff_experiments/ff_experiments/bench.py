@@ -21,15 +21,12 @@ from ff_description.scene import Scene
 from ff_description.urdf import read_chain
 from ff_experiments.paper_task import Lesson
 from ff_model.arrays import Floats
-from ff_model.control.controller import Controller
-from ff_model.control.expectations import Expectations
-from ff_model.control.recognition import ProgressFilter
 from ff_model.control.signals import BottomUp
 from ff_model.data.recording import DEFAULT_RATE, Recording
 from ff_model.data.sampler import Sampler
 from ff_model.errors import InputError
 from ff_model.model import Model
-from ff_model.planning.working_memory import WorkingMemory
+from ff_model.policy import FAILED, RUNNING, Policy
 from vision_tracker.colour import MarkFinder, centres
 from vision_tracker.images import Frame
 from vision_tracker.rig import Rig
@@ -107,27 +104,38 @@ class Bench:
         times = (steps[:, None] * _TICKS + np.arange(1, _TICKS + 1)) * _TICK
         path = [np.interp(times, lesson.times, axis) for axis in lesson.points.T]
         path.append(np.full(times.shape, self.scene.hand_height))
-        values = [self.advance(targets) for targets in np.stack(path, axis=2)]
+        values = [self.advance(targets) for targets in np.stack(path, axis=2)[: _SETTLE_STEPS // 2]]
+        # The hand may have brushed it on the way to the start.
+        self.table.place_object(*lesson.object_start)
+        values += [
+            self.advance(targets) for targets in np.stack(path, axis=2)[_SETTLE_STEPS // 2 :]
+        ]
         self.table.hand_target = None
         self.table.set_limp(False)
         self.safety.limiter.reset(self.table.positions)
         values = values[_SETTLE_STEPS - 1 :]
-        return Recording(name, DEFAULT_RATE, self.channels, np.array(values), self.chain.names)
+        return Recording(
+            name, DEFAULT_RATE, self.channels, np.array(values), self.chain.names, robot=self.chain
+        )
 
-    def perform(self, model: Model, known: Expectations, memory: WorkingMemory) -> Iterator[Step]:
-        """Run both levels until the goal ends. Raises InputError with the reason if it aborts."""
-        names = self.chain.names
-        performer = Controller(model, known, ProgressFilter(model, known), names)
-        memory.respect(dict(zip(names, self.safety.limits.speed, strict=True)))
-        start = model.scaling.unscale(memory.plan().start[: len(self.channels)])
-        sensed = self._approach(start[: len(names)])
-        while not memory.finished:
-            behaviour = memory.behaviour
-            evidence, motion = performer.step(sensed, memory.plan())
-            self._command(motion.times, motion.targets)
-            yield Step(sensed, evidence, behaviour, motion.targets[1])
-            memory.update(evidence)
+    def policy(self, model: Model) -> Policy:
+        """A model's policy for this arm."""
+        speeds = self.safety.limits.speed.tolist()
+        return Policy(model, dict(zip(self.chain.names, speeds, strict=True)))
+
+    def perform(self, policy: Policy) -> Iterator[Step]:
+        """Run a policy that was reset. Raises InputError with the reason if it fails."""
+        order = [self.channels.index(name) for name in policy.model.channels]
+        joints = [policy.model.channels.index(name) for name in self.chain.names]
+        sensed = self._approach(self.safety.limiter.position)
+        while policy.status == RUNNING:
+            behaviour = policy.memory.behaviour
+            motion = policy.act(sensed[order])
+            self._command(motion.times, motion.targets[:, joints])
+            yield Step(sensed, policy.evidence, behaviour, motion.targets[1, joints])
             sensed = self.advance()
+        if policy.status == FAILED:
+            raise InputError(policy.reason)
 
     def replay(self, lesson: Recording, speed: float = 1.0) -> Iterator[Floats]:
         """Play a lesson's joints by the clock, whatever is sensed. Yields each first target."""

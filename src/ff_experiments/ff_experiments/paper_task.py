@@ -87,3 +87,36 @@ def plan_lesson(
     # Going to the centre would shove an object that lay there.
     object_start = LEFT if "CE" in names else place
     return Lesson(object_start, np.arange(len(points)) * _SAMPLE_SECONDS, np.array(points), labels)
+
+
+def sloppy(lesson: Lesson, rng: np.random.Generator) -> Lesson:
+    """A person's take: an uneven pace, pauses, second thoughts and idle ends."""
+    paces = np.exp(np.interp(lesson.times, *_wander(lesson.times[-1], 1.0, 0.35, rng)))
+    waits = np.append(0, np.diff(lesson.times) * paces[1:])
+    clock, times = lesson.times.tolist(), (rng.uniform(0.2, 2.5) + np.cumsum(waits)).tolist()
+    for start, end, _ in reversed(lesson.labels):
+        # It stops in mid-stroke, and may draw back a little before it goes on.
+        at = int(
+            rng.uniform(start + 0.25 * (end - start), end - 0.35 * (end - start)) / _SAMPLE_SECONDS
+        )
+        pause, back = rng.uniform(0.3, 1.5), rng.choice([0, rng.uniform(0.05, 0.2)])
+        if rng.random() < 0.7:
+            times[at:] = [times[at], times[at] + pause / 2, *(np.array(times[at:]) + pause)]
+            clock[at:] = [clock[at], clock[at] - back, *clock[at:]]
+    even = np.arange(0, times[-1] + rng.uniform(0.3, 2.5), _SAMPLE_SECONDS)
+    along = np.interp(even, times, clock)
+    points = np.transpose(
+        [
+            np.interp(along, lesson.times, axis)
+            + np.interp(even, *_wander(even[-1], 0.6, 0.002, rng))
+            for axis in lesson.points.T
+        ]
+    )
+    return Lesson(lesson.object_start, even, points, [])
+
+
+def _wander(
+    seconds: float, every: float, size: float, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    times = np.arange(0, seconds + every, every)
+    return times, rng.normal(0, size, len(times))

@@ -1,59 +1,45 @@
 """Trials that tell a situated controller from a replay of the lesson. Each runs both."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.linalg import norm
 
+from ff_experiments import pushing
 from ff_experiments.bench import NOISY, Bench, Flaws
-from ff_experiments.paper_task import LEFT, plan_lesson
 from ff_model.arrays import Floats
-from ff_model.control.expectations import Expectations
 from ff_model.data.recording import Recording
 from ff_model.errors import InputError
-from ff_model.learning.training import train
 from ff_model.model import Model
-from ff_model.planning.working_memory import WorkingMemory
 
 CONTROLLERS = ("ffmodel", "replay")
-# Further to the left the paddle is so askew that the teacher's own push misses by 20 mm.
-TAUGHT_PLACES = ((0.2, -0.07), (0.29, -0.07), (0.2, 0.01), (0.29, 0.01))
-LEAST_NOVELTY = 0.04
 
 Row = dict[str, float | str]
 
-_TAKES_OF_EACH_PLACE = 2
 _HOLD_STEPS = 20
 _SHOVE = np.array([0.0, -0.3, 0.0, 0.0])
 
 
-def learn_pushing(seed: int) -> tuple[Model, list[Recording]]:
-    """One behaviour, "push", taught with the object in several places."""
-    bench, rng = Bench(), np.random.default_rng(seed)
-    places = TAUGHT_PLACES * _TAKES_OF_EACH_PLACE
-    takes = [bench.teach("push", plan_lesson("AO PO HO", bench.scene, rng, p)) for p in places]
-    return train(takes, seed=seed), takes
-
-
-def new_place(rng: np.random.Generator) -> Floats:
-    """A place between the taught ones, and at least LEAST_NOVELTY from each."""
-    while True:
-        place = rng.uniform(np.min(TAUGHT_PLACES, axis=0), np.max(TAUGHT_PLACES, axis=0))
-        if norm(place - TAUGHT_PLACES, axis=1).min() >= LEAST_NOVELTY:
-            return place
-
-
-def push_elsewhere(
-    model: Model, takes: Sequence[Recording], controller: str, seed: int, flaws: Flaws = NOISY
+def push(
+    model: Model, take: Recording, controller: str, seed: int, moved: bool, flaws: Flaws = NOISY
 ) -> Row:
-    """How far the object ends from 100 mm to its left. The replay is of the nearest lesson."""
-    bench, place = Bench(flaws, seed), new_place(np.random.default_rng(seed))
-    bench.table.place_object(*place)
-    nearest = min(takes, key=lambda take: float(norm(take.values[0, -2:] - place)))
-    stopped = _finish(_run(bench, controller, model, nearest))
-    goal = place + np.subtract(LEFT, bench.scene.object_start)
-    return {"x": place[0], "y": place[1], "miss_mm": _mm(norm(bench.object - goal)), **stopped}
+    """How far the object ends from its goal. The replay is shifted to where it first sees it."""
+    bench, where = Bench(flaws, seed), pushing.placement(seed, moved)
+    bench.table.place_object(*where.first)
+    due = moved
+
+    def move_when_due() -> None:
+        nonlocal due
+        if due and where.is_due(bench.hand, bench.scene):
+            bench.table.place_object(*where.last)
+            due = False
+
+    if controller == "replay":
+        take = pushing.shifted(take, bench.advance()[-2:], bench)
+    stopped = _finish(_run(bench, controller, model, take), move_when_due)
+    x, y = where.last.tolist()
+    return {"x": x, "y": y, "miss_mm": _mm(where.miss(bench.object, bench.scene)), **stopped}
 
 
 def disturb(model: Model, lesson: Recording, controller: str, shove: bool, step: int) -> Row:
@@ -76,7 +62,7 @@ def disturb(model: Model, lesson: Recording, controller: str, shove: bool, step:
         # A position servo springs to its reference in the first step, whatever commands it.
         "spring_back_rad": round(float(first / lesson.rate), 3),
         "later_speed_over_taught": round(float(max(later) / taught), 2),
-        "path_missed_mm": _mm(_distances(_hand_path(bench, lesson), np.array(path)).max()),
+        "path_missed_mm": _mm(distances(_hand_path(bench, lesson), np.array(path)).max()),
     }
 
 
@@ -86,15 +72,15 @@ def repeat(model: Model, lesson: Recording, controller: str, laps: int, speed: f
     path = np.array([bench.hand for _ in _run(bench, controller, model, lesson, laps, speed)])
     taught, lap = _hand_path(bench, lesson), len(path) // laps
     return {
-        f"{name}_lap_mm": _mm(max(_distances(part, taught).max(), _distances(taught, part).max()))
+        f"{name}_lap_mm": _mm(max(distances(part, taught).max(), distances(taught, part).max()))
         for name, part in (("first", path[: lap + 2]), ("last", path[-lap - 4 :]))
     }
 
 
-def misplace(model: Model, lesson: Recording, controller: str, place: Floats) -> Row:
-    """How far the hand goes, and why it stops, with the object where no lesson had it."""
-    bench = Bench(NOISY)
-    bench.table.place_object(*place)
+def hide(model: Model, lesson: Recording, controller: str) -> Row:
+    """How far the hand goes, and why it stops, with the object out of sight."""
+    bench = _bench_for(lesson)
+    bench.glitch = np.full(2, np.nan)
     path: list[Floats] = []
     stopped = _finish(_run(bench, controller, model, lesson), lambda: path.append(bench.hand))
     return {"travel_mm": _mm(norm(np.array(path) - path[0], axis=1).max()), **stopped}
@@ -111,8 +97,9 @@ def _run(
 ) -> Iterator[Any]:
     if controller == "replay":
         return (target for _ in range(laps) for target in bench.replay(lesson, speed))
-    known = Expectations.of(model)
-    return bench.perform(model, known, WorkingMemory(model, known, [lesson.name], laps, speed))
+    policy = bench.policy(model)
+    policy.reset(lesson.name, repeat=laps, speed=speed)
+    return bench.perform(policy)
 
 
 def _finish(steps: Iterator[Any], each_step: Callable[[], None] = lambda: None) -> Row:
@@ -128,7 +115,7 @@ def _hand_path(bench: Bench, lesson: Recording) -> Floats:
     return np.array([bench.chain.hand(q)[:2] for q in lesson.select(lesson.joints).values])
 
 
-def _distances(points: Floats, path: Floats) -> Floats:
+def distances(points: Floats, path: Floats) -> Floats:
     """From each point to the line through a path's points."""
     starts, sides = path[:-1], np.diff(path, axis=0)
     offsets = points[:, None] - starts

@@ -8,13 +8,11 @@ import numpy as np
 
 from ff_experiments.bench import Bench, Flaws, Step
 from ff_experiments.paper_task import LEFT, RIVALS, SEQUENCES, plan_lesson
-from ff_model.control.expectations import Expectations
 from ff_model.data.recording import Recording
 from ff_model.errors import InputError
 from ff_model.learning.continual import learn
 from ff_model.learning.training import train
 from ff_model.model import Model
-from ff_model.planning.working_memory import WorkingMemory
 from ff_model.rnn.regression import Rule
 from ff_model.settings import Settings
 
@@ -66,9 +64,10 @@ def run_trial(
     model: Model, flaws: Flaws, seed: int, phase: float | None, rule: Rule | None = None
 ) -> Trial:
     """Move the object at that share of the second lap. With None, only disturb its track."""
-    bench, known = Bench(flaws, seed), Expectations.of(model)
-    memory = WorkingMemory(model, known, list(RIVALS), _LAPS)
-    memory.rule = rule
+    bench = Bench(flaws, seed)
+    policy = bench.policy(model)
+    policy.reset(FIRST, [SECOND], _LAPS, rule=rule)
+    memory = policy.memory
     lap, rng = len(memory.lap.places), np.random.default_rng(seed)
     moved = round(lap * (1 + (phase or 0)))
     # Each lap has one fault. A glitch shows the object just where the other behaviour expects it.
@@ -82,7 +81,7 @@ def run_trial(
 
     steps: list[Step] = []
     try:
-        for step, glitch in zip(bench.perform(model, known, memory), glitches, strict=False):
+        for step, glitch in zip(bench.perform(policy), glitches, strict=False):
             if phase is not None and len(steps) == moved:
                 bench.table.place_object(*LEFT)
             bench.glitch = glitch

@@ -1,21 +1,42 @@
 """Switching and situated behaviour, with the physics and the camera."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from ff_experiments import situations
+from ff_experiments import pushing, situations
 from ff_experiments.bench import CHEAP, NOISY, Bench
-from ff_experiments.paper_task import LEFT, RIVALS
-from ff_experiments.switching_task import FIRST, learn_rivals, run_trial, teach
-from ff_model.control.expectations import Expectations
+from ff_experiments.paper_task import RIVALS, plan_lesson, sloppy
+from ff_experiments.switching_task import learn_rivals, run_trial, teach
 from ff_model.errors import InputError
-from ff_model.planning.working_memory import WorkingMemory
+from ff_model.learning.continual import learn
+from ff_model.learning.training import train
+from ff_model.learning.verdict import verdict
+from ff_model.policy import imagine
 from ff_model.rnn.regression import Rule
+from ff_teaching.reading import read_recordings
 
 
 @pytest.fixture(scope="module")
 def model():
     return learn_rivals(0)
+
+
+@pytest.fixture(scope="module")
+def pusher():
+    bench = Bench(NOISY)
+    take = bench.teach("push", next(pushing.lessons(bench.scene, np.random.default_rng(7))))
+    return train([take]), take
+
+
+@pytest.fixture
+def failing():
+    folder = Path(__file__).resolve().parents[4] / "shared" / "data" / "failing"
+    if not folder.is_dir():
+        pytest.skip("the failing inputs are not in ../shared/data")
+    return folder
 
 
 @pytest.mark.parametrize("flaws", [NOISY, CHEAP])
@@ -39,13 +60,17 @@ def test_the_papers_rule_switches_unless_it_is_too_stiff(model, k_top, switches)
     assert run_trial(model, NOISY, 0, 0.25, rule).switches == switches
 
 
-def test_it_stops_without_moving_if_only_an_unnamed_behaviour_fits(model):
-    bench, known = Bench(), Expectations.of(model)
-    bench.table.place_object(*LEFT)
-    home = bench.hand
-    with pytest.raises(InputError, match=r"object_y is far from .* would fit .*curve"):
-        list(bench.perform(model, known, WorkingMemory(model, known, [FIRST])))
-    assert np.linalg.norm(bench.hand - home) < 0.005
+@pytest.mark.parametrize(
+    ("place", "cause"), [((0.24, -0.6), "has not been seen"), ((0.395, 0.1), "mm out of reach")]
+)
+def test_it_says_why_and_does_not_move_if_it_cannot_see_or_reach_the_object(pusher, place, cause):
+    bench = Bench()
+    bench.table.place_object(*place)
+    home, policy = bench.hand, bench.policy(pusher[0])
+    policy.reset("push")
+    with pytest.raises(InputError, match=f"object .*{cause}"):
+        list(bench.perform(policy))
+    assert np.linalg.norm(bench.hand - home) < 0.002
 
 
 @pytest.mark.parametrize("shove", [False, True])
@@ -57,10 +82,73 @@ def test_after_a_hand_lets_go_it_neither_races_nor_skips_its_path(model, shove):
     assert situations.disturb(model, lesson, "replay", shove, 10)["later_speed_over_taught"] > 1.3
 
 
-def test_it_pushes_the_object_in_places_that_it_never_saw():
-    model, takes = situations.learn_pushing(0)
-    misses = {
-        who: [situations.push_elsewhere(model, takes, who, seed)["miss_mm"] for seed in range(3)]
+@pytest.mark.parametrize("moved", [False, True])
+def test_one_sloppy_push_serves_anywhere_and_only_a_closed_loop_follows_the_object(pusher, moved):
+    rows = {
+        who: [situations.push(*pusher, who, seed, moved) for seed in range(200, 204)]
         for who in situations.CONTROLLERS
     }
-    assert max(misses["ffmodel"]) < 20 < max(misses["replay"])
+    assert [(row["miss_mm"] < 20, row["stopped"]) for row in rows["ffmodel"]] == [(True, "")] * 4
+    assert not moved or np.median([row["miss_mm"] for row in rows["replay"]]) > 20
+
+
+def test_the_hand_goes_round_an_object_that_lies_behind_its_home(pusher):
+    bench = Bench()
+    bench.table.place_object(0.2, -0.2)
+    policy, (first, *_) = bench.policy(pusher[0]), pusher[0].skill("push").task.outcomes
+    policy.reset("push")
+    for step in bench.perform(policy):
+        if step.evidence.cursor > first.handling.start - 8:
+            break
+    assert bench.hand[1] < -0.22
+    assert np.linalg.norm(bench.object - (0.2, -0.2)) < 0.003
+
+
+def performed_and_imagined(model, name, place):
+    """The hand's paths on the bench and in a dry run, and where the object ended."""
+    bench = Bench()
+    bench.table.place_object(*place)
+    policy = bench.policy(model)
+    policy.reset(name)
+    steps = [(step.sensed, bench.hand) for step in bench.perform(policy)]
+    imagined = model.body.hand(imagine(model, name, steps[0][0]).values)[0][:, :2]
+    return np.array([hand for _, hand in steps]), imagined, bench.object
+
+
+def assert_alike(performed, imagined):
+    assert situations.distances(performed, imagined).max() < 0.006
+    assert situations.distances(imagined, performed).max() < 0.006
+
+
+def test_with_two_takes_the_arm_does_what_the_dry_run_shows(model):
+    bench, rng = Bench(NOISY), np.random.default_rng(3)
+    takes = [
+        bench.teach("again", sloppy(plan_lesson("AO HO", bench.scene, rng), rng)) for _ in "ab"
+    ]
+    assert_alike(*performed_and_imagined(learn(model, takes), "again", (0.28, 0.03))[:2])
+
+
+def test_the_shared_two_takes_are_performed_as_the_dry_run_shows(model, failing):
+    takes = [
+        replace(each, name="again") for each in read_recordings(sorted(failing.glob("two_takes/*")))
+    ]
+    assert_alike(*performed_and_imagined(learn(model, takes), "again", (0.24, 0))[:2])
+
+
+def test_the_shared_sloppy_pushes_both_count(failing):
+    model = train(read_recordings(sorted(failing.glob("sloppy_pushes/*"))))
+    assert [take.aside for take in model.takes] == ["", ""]
+    assert np.linalg.norm(performed_and_imagined(model, "push", (0.28, 0))[2] - (0.28, 0.08)) < 0.02
+
+
+def test_a_table_of_joints_finds_its_robot_by_its_hand_and_cannot_aim_without_one(pusher):
+    take = replace(pusher[1], robot=None, joints=())
+    assert train([take]).robot.names == pusher[1].joints
+    blind = train([take.select([name for name in take.channels if not name.startswith("hand")])])
+    assert "--robot" in verdict(blind, "push")
+    bench = Bench()
+    bench.table.place_object(0.3, 0.02)
+    policy = bench.policy(blind)
+    policy.reset("push")
+    with pytest.raises(InputError, match="from where it was taught"):
+        list(bench.perform(policy))

@@ -5,10 +5,10 @@ string model_digest
 uint64 lease
 string[] joint_names
 string[] grippers
-# The joints' pose to command while run is 0.
-float64[] posture
+float64[] max_speeds
 
-# A new run is taken up at its step join, in the scaled state start.
+# The arm stays where it is while run is 0. A new run is taken up at its step join,
+# in the scaled state start.
 int64 run
 int64 join
 float64[] start
@@ -24,6 +24,11 @@ float64[] manner
 int64[] places
 # k_top, k_bp, k_nb, l, epsilon and eta for the paper's Eq. 4 and 5. Empty for the default.
 float64[] rule
+# The behaviour in force and those that it may switch to, as indices into the model's list.
+int32 behaviour
+int32[] rivals
+# Runs of one lap are tries at the same things.
+int64 lap
 
 # The motor program that takes the arm over, if one is due.
 ProgramCall program

@@ -1,4 +1,4 @@
-# A behaviour's closed-loop rollout, as a dry run shows it.
+# What the policy would do from where the arm and the things now are, as a dry run shows it.
 std_msgs/Header header
 string behaviour
 # Steps a second.

@@ -17,11 +17,13 @@ if TYPE_CHECKING:
     from ff_model.learning.editing import merge, remove, rename, split
     from ff_model.learning.training import train
     from ff_model.model import Model
+    from ff_model.policy import Policy
     from ff_model.settings import Settings
 
 __all__ = [
     "InputError",
     "Model",
+    "Policy",
     "Recording",
     "Settings",
     "compose",
@@ -39,6 +41,7 @@ __all__ = [
 # Imported on first use, so that what needs only the errors or the sampler does not wait for numba.
 _MODULES = {
     "Model": "model",
+    "Policy": "policy",
     "Recording": "data.recording",
     "Settings": "settings",
     "compose": "learning.composition",

@@ -2,23 +2,31 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from ff_description.chain import Chain
 from ff_model.arrays import Floats
-from ff_model.data.recording import Recording
+from ff_model.data.recording import Recording, bridge_gaps, rows_at
 from ff_model.data.scaling import Scaling
 from ff_model.errors import InputError, listing
 from ff_model.levels import higher, lower
-from ff_model.levels.demonstration import Demonstration, paper_error, typical
+from ff_model.levels.demonstration import Demonstration, Take, chain
 from ff_model.levels.schedule import Chunk, Primitives, ProgramRef, Schedule
 from ff_model.rnn.network import JordanWeights
 from ff_model.segmentation import grouping
 from ff_model.segmentation.segmenter import Segment, Segmenter
 from ff_model.settings import Settings
 from ff_model.tani import training_rule
+from ff_model.task.body import Body
+
+if TYPE_CHECKING:
+    from ff_model.control.expectations import Expectations
+    from ff_model.control.skill import Skill
 
 
 @dataclass(frozen=True)
@@ -56,6 +64,8 @@ class Script(NamedTuple):
 class Model:
     """Both levels, and all that is needed to use them. See `Recording` for `joints` and `rig`.
 
+    `lessons` has what the networks learned: one for each taught behaviour, and those without a name
+    that primitives still need. `takes` has the recordings of behaviours that had several.
     A model of the paper's recipe has no segmenter. `curve` is the lower level's error on the
     paper's scale, at even intervals of its first training.
     """
@@ -72,6 +82,90 @@ class Model:
     lessons: tuple[Demonstration, ...]
     behaviours: dict[str, Behaviour]
     curve: Floats
+    takes: tuple[Take, ...] = ()
+    robot: Chain | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What was worked out for performing is not sent to other processes."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @cached_property
+    def body(self) -> Body:
+        """The channels' roles, and the arm that they describe."""
+        taught = self.scaling.unscale(np.vstack([lesson.values for lesson in self.lessons]))
+        return Body.of(self.channels, self.joints, self.robot, taught)
+
+    @cached_property
+    def expectations(self) -> "Expectations":
+        """Every behaviour's rollout in the taught scene."""
+        from ff_model.control.expectations import Expectations
+
+        return Expectations.of(self)
+
+    @cached_property
+    def _skills(self) -> dict[str, "Skill"]:
+        return {}
+
+    def skill(self, name: str) -> "Skill":
+        """A behaviour's frames, conditions and speeds."""
+        from ff_model.control.skill import Skill
+
+        if name not in self._skills:
+            self.behaviour(name)
+            rollout = self.scaling.unscale(self.expectations.rollout(name))
+            self._skills[name] = Skill.of(self, name, rollout)
+        return self._skills[name]
+
+    def for_joints(self, joints: Sequence[str]) -> "Model":
+        """The model as it runs on an arm that says which of the channels are its joints."""
+        same = (
+            not joints
+            or set(joints) == set(self.body.roles.controlled)
+            or joints == list(self.joints)
+        )
+        return self if same else replace(self, joints=tuple(joints))
+
+    @cached_property
+    def _lessons_by_name(self) -> dict[str, Demonstration]:
+        return {lesson.name: lesson for lesson in self.lessons}
+
+    def lesson_of(self, name: str) -> Demonstration | None:
+        """What a behaviour learned from, or None if it was composed."""
+        return self._lessons_by_name.get(name)
+
+    def takes_of(self, name: str) -> list[Floats]:
+        """In the recordings' units, the takes that a behaviour's lesson was made of, if several."""
+        return [
+            self.scaling.unscale(t.values) for t in self.takes if t.name == name and not t.aside
+        ]
+
+    def reference(self, name: str, rollout: Floats) -> Floats:
+        """What really happens at each step of a behaviour's rollout, in the recordings' units.
+
+        A composed behaviour has no lesson, so its things move as in the uses that it is made of.
+        """
+        if lesson := self.lesson_of(name):
+            steps = np.linspace(0, len(lesson.values) - 1, len(rollout))
+            return self.scaling.unscale(rows_at(lesson.values, steps))
+        plan, things = (
+            self.plan(name),
+            [c for thing in self.body.roles.things for c in thing.columns],
+        )
+        taught = iter(chain(self.lessons, [p for p, _ in plan if p not in self.programs]))
+        changes = [np.zeros((1, len(self.channels)))]
+        for primitive, duration in plan:
+            still = np.zeros((duration + 1, len(self.channels)))
+            own = (
+                still
+                if primitive in self.programs
+                else bridge_gaps(next(taught).stretched(duration))
+            )
+            changes.append(np.diff(own, axis=0))
+        values = rollout.copy()
+        values[:, things] = (
+            rollout[0] + np.cumsum(np.vstack(changes), axis=0) * self.scaling.half_range
+        )[:, things]
+        return values
 
     @property
     def programs(self) -> dict[int, ProgramRef]:
@@ -96,11 +190,10 @@ class Model:
         return self.primitives.schedule(self.plan(name), self.behaviour(name).manners)
 
     def generate(self, name: str) -> Recording:
-        """The closed-loop rollout of a behaviour through both levels. A program's steps are NaN."""
-        schedule = self.schedule(name)
-        rollout = self.roll_out(name, schedule, self.behaviour(name).start)
-        rollout.values[1:][schedule.pace == 0] = np.nan
-        return rollout
+        """What the policy does in the taught scene, if all goes well. A program's steps are NaN."""
+        from ff_model.policy import imagine
+
+        return Recording(name, self.rate, self.channels, imagine(self, name).values, self.joints)
 
     def generate_under(self, bias: Sequence[float]) -> Recording:
         """The lower level's rollout under a constant bias, which may be graded."""
@@ -139,10 +232,11 @@ class Model:
     def segment(self, recording: Recording) -> list[Segment]:
         """Cut a recording into the model's primitives."""
         take = self.scaled(recording)
+        for own in self.takes:
+            if own.cuts and _same(own.values, take):
+                return self.segments_of(own)
         kept = self.segmenter.non_idle_steps(take) if self.segmenter else np.arange(len(take))
-        same = (each for each in self.lessons if each.values.shape == (len(kept), take.shape[1]))
-        known = (e for e in same if np.allclose(e.values, take[kept], atol=1e-4, equal_nan=True))
-        if lesson := next(known, None):
+        if lesson := next((e for e in self.lessons if _same(e.values, take[kept])), None):
             segments = list(lesson.segments)
         elif self.segmenter:
             strokes = self.segmenter.strokes(take)
@@ -151,6 +245,14 @@ class Model:
             (bias,), _ = training_rule.regress(self.lower, [take], self.settings)
             segments = training_rule.runs(grouping.nearest(bias, self.primitives.codes))
         return [Segment(int(kept[start]), int(kept[end]), p) for start, end, p in segments]
+
+    def segments_of(self, take: Take) -> list[Segment]:
+        """A take that the model keeps is cut where it matches its lesson's cuts, if it does."""
+        lesson = self.lesson_of(take.name)
+        if not take.cuts or lesson is None:
+            return []
+        cuts = pairwise([0, *take.cuts[1:-1], len(take.values) - 1])
+        return [Segment(a, b, p) for (a, b), p in zip(cuts, lesson.order, strict=True) if a < b]
 
     def with_behaviours(self, scripts: Mapping[str, Script], rng: np.random.Generator) -> "Model":
         """A copy that has these behaviours too. The others' networks are not touched."""
@@ -164,12 +266,18 @@ class Model:
 
     def scored(self, names: Sequence[str]) -> "Model":
         """A copy in which these behaviours' errors are measured anew."""
-        behaviours, lessons = dict(self.behaviours), typical(self.lessons)
-        for name in set(names) & set(lessons):
-            generated = self.scaling.scale(self.generate(name).values)
-            error = paper_error(generated, lessons[name].values)
+        behaviours = dict(self.behaviours)
+        for name in names:
+            if (lesson := self.lesson_of(name)) is None:
+                continue
+            generated = self.roll_out(name, self.schedule(name), behaviours[name].start)
+            error = lower.error(self.lower, self.scaling.scale(generated.values), lesson.values)
             behaviours[name] = replace(behaviours[name], error=error)
         return replace(self, behaviours=behaviours)
+
+
+def _same(one: Floats, other: Floats) -> bool:
+    return one.shape == other.shape and np.allclose(one, other, atol=1e-4, equal_nan=True)
 
 
 def require_usable(recording: Recording, rate: float) -> None:

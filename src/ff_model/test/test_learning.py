@@ -10,9 +10,9 @@ from ff_model.errors import InputError
 from ff_model.io import model_file
 from ff_model.learning.continual import learn
 from ff_model.learning.training import train
+from ff_model.learning.verdict import verdict
 from ff_model.segmentation.features import FeatureExtractor
 from ff_model.settings import Settings
-from ff_model.verdict import verdict
 
 QUICK = Settings(lower_updates=200, higher_updates=200)
 

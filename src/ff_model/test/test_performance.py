@@ -7,17 +7,15 @@ import pytest
 
 import ff_model
 from ff_model.control.controller import Controller
-from ff_model.control.expectations import Expectations
-from ff_model.control.recognition import ProgressFilter
 from ff_model.errors import InputError
 from ff_model.planning.held_bias import HeldBias
 from ff_model.planning.working_memory import WorkingMemory
 
 
-def run(model, memory, steps=3000, world=lambda step, told: told):
+def run(model, memory, steps=3000, world=lambda step, told: told, start=None):
     """The joints after each step."""
-    known = Expectations.of(model)
-    controller, path = Controller(model, known, ProgressFilter(model, known), "ab"), [np.zeros(2)]
+    controller = Controller(model)
+    path = [model.generate(memory.behaviour or "square").values[0] if start is None else start]
     while len(path) < steps and not memory.finished:
         evidence, motion = controller.step(path[-1], memory.plan())
         memory.update(evidence)
@@ -26,7 +24,7 @@ def run(model, memory, steps=3000, world=lambda step, told: told):
 
 
 def goal(model, *behaviours, **options):
-    return WorkingMemory(model, Expectations.of(model), behaviours, **options)
+    return WorkingMemory(model, behaviours, **options)
 
 
 @pytest.mark.parametrize("speed", [0.5, 1.0, 2.0])
@@ -51,6 +49,14 @@ def test_a_behaviour_that_ends_elsewhere_glides_back_before_it_repeats(model):
     assert np.diff(path[:, 0]).min() > -0.045
 
 
+def test_an_arm_that_starts_elsewhere_is_led_to_the_start_gently(model):
+    path = run(model, goal(model, "square"), start=np.array([-0.8, 1.0]))
+    arrival = np.linalg.norm(path, axis=1).argmin()
+    assert np.abs(np.diff(path[:20], axis=0)).max() < 0.041
+    assert np.linalg.norm(path[[arrival, -1]], axis=1).max() < 0.05
+    assert np.linalg.norm(path - 1, axis=1).min() < 0.05
+
+
 def test_a_behaviour_slows_down_to_the_speed_limits(model):
     memory = goal(model, "square")
     memory.respect({"a": 0.5, "b": 0.5})
@@ -64,7 +70,7 @@ def test_an_arm_that_is_held_for_good_ends_the_goal(model):
 
 def test_a_held_bias_runs_its_motion_and_a_change_starts_another(model):
     east, far = (model.primitives.codes[chunk.primitive] for chunk in model.plan("square")[:2])
-    memory = HeldBias(model, Expectations.of(model), east)
+    memory = HeldBias(model, east)
 
     def turn_later(step, told):
         if step == 40:

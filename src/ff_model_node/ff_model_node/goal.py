@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from ff_interfaces.msg import ArmState, Evidence, Plan
-from ff_model.control.expectations import Expectations
 from ff_model.control.signals import BottomUp
 from ff_model.errors import InputError, listing
 from ff_model.model import Model
@@ -24,20 +23,20 @@ _NO_ANSWER = "The joint states, arm_driver, or lower_rnn with this model do not 
 
 
 class Goal:
-    """Approaches the start, follows the working memory, and waits for the arm to settle.
+    """Waits for the driver, follows the working memory, and waits for the arm to settle.
 
     `programs` has the files of the motor programs that it may call.
     Its methods raise InputError with the reason when the goal cannot go on.
     """
 
-    def __init__(self, model: Model, known: Expectations, digest: str, request: Any) -> None:
+    def __init__(self, model: Model, digest: str, request: Any) -> None:
         if len(request.bias) and (request.behaviour or request.alternatives or request.dry_run):
             raise InputError("A goal with a bias takes no behaviour, and has no dry run.")
         names = [request.behaviour, *request.alternatives]
         self.memory = (
-            HeldBias(model, known, list(request.bias), request.speed)
+            HeldBias(model, list(request.bias), request.speed)
             if len(request.bias)
-            else WorkingMemory(model, known, names, request.repeat, request.speed)
+            else WorkingMemory(model, names, request.repeat, request.speed)
         )
         self.programs: set[str] = set()
         for name in names if request.behaviour else []:
@@ -47,7 +46,7 @@ class Goal:
                 raise InputError(f"{name} calls the motor program {absent[0]}, which is gone.")
             self.programs.update(paths)
         self.plan = Plan(model_digest=digest)
-        self._model, self._asked = model, request.behaviour
+        self._model, self._set_out = model, False
         self._arm, self._all_heard = ArmState(), 0
         self._accepted, self._obstacle = time.monotonic(), _NO_ANSWER
 
@@ -79,7 +78,7 @@ class Goal:
             raise InputError(claim.message)
         self.plan.lease, self.plan.joint_names = claim.lease, claim.joint_names
         self.plan.grippers = claim.grippers
-        self.plan.posture = self._posture()
+        self.plan.max_speeds = claim.max_speeds
         self.memory.respect(dict(zip(claim.joint_names, claim.max_speeds, strict=True)))
 
     def watch(self, arm: ArmState) -> None:
@@ -96,10 +95,7 @@ class Goal:
     @property
     def summary(self) -> str:
         """What a finished goal did."""
-        memory = self.memory
-        if memory.switches:
-            return f"Began with {self._asked!r}, and ended with {memory.behaviour!r}."
-        return f"Performed {memory.behaviour!r} at speed {memory.plan().speed:.2g}."
+        return self.memory.summary
 
     def advance(self, evidence: BottomUp, rule: Rule | None, now: float) -> int | None:
         """Plan on from the evidence. Returns the primitive that it was under, once one runs."""
@@ -108,7 +104,9 @@ class Goal:
         if not plan.run and not arrived:
             return None
         primitive = None
-        if evidence.run == plan.run != 0 and len(plan.primitive):
+        # Until the first step is made, the arm is on its way to the start.
+        self._set_out = self._set_out or evidence.moving
+        if evidence.run == plan.run != 0 and len(plan.primitive) and self._set_out:
             at = evidence.cursor - evidence.moving - plan.first
             primitive = plan.primitive[min(max(0, at), len(plan.primitive) - 1)]
         self.memory.rule = rule
@@ -134,8 +132,3 @@ class Goal:
             call.path = ""
             memory.resume()
         return due
-
-    def _posture(self) -> list[float]:
-        channels = self._model.channels
-        start = self._model.scaling.unscale(self.memory.plan().start[: len(channels)])
-        return [float(start[channels.index(name)]) for name in self.plan.joint_names]

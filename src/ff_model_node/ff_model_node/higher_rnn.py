@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 import ff_ros.prelude
 
+import numpy as np
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
@@ -15,10 +16,12 @@ from rclpy.task import Future
 from ff_interfaces.action import Perform
 from ff_interfaces.msg import ArmState, Evidence, ParametricBias, Plan, Rollout
 from ff_interfaces.srv import CheckProgram, ClaimArm, LoadModel, ReleaseArm
+from ff_model.arrays import Floats
 from ff_model.control.signals import BottomUp
 from ff_model.errors import InputError
 from ff_model.model import Model
 from ff_model.planning.held_bias import HeldBias
+from ff_model.policy import imagine
 from ff_model_node.goal import Goal
 from ff_model_node.model_holder import ModelHolder
 from ff_model_node.recall_parameters import RecallParameters
@@ -44,6 +47,7 @@ class HigherRnn(Node):
         self._handle: Any = None
         self._outcome: Future[Perform.Result] = Future()
         self._claimed = False
+        self._measured: Floats = np.empty(0)
         self._arm, self._order = ArmState(), Order(repeats=False)
 
         self._plans = self.create_publisher(Plan, "pb/top_down", qos.STREAM)
@@ -84,11 +88,12 @@ class HigherRnn(Node):
                 await self._check_programs(goal)
                 # Meanwhile another goal, or another model, may have come.
                 model, goal = self._new_goal(handle.request)
+            if handle.request.dry_run:
+                self._show(model, handle.request.behaviour)
         except InputError as error:
             handle.abort()
             return Perform.Result(success=False, message=str(error))
         if handle.request.dry_run:
-            self._show(model, handle.request.behaviour)
             handle.succeed()
             return Perform.Result(success=True, message="A dry run: nothing moved.")
         self._goal = goal
@@ -112,7 +117,7 @@ class HigherRnn(Node):
             )
         if holder.model is None:
             raise InputError("No model is loaded. Start with one, or call load_model.")
-        return holder.model, Goal(holder.model, holder.expectations, holder.digest, request)
+        return holder.model, Goal(holder.model, holder.digest, request)
 
     async def _check_programs(self, goal: Goal) -> None:
         """Only cpg_controller can read a program, and so tell whether it fits this arm."""
@@ -121,8 +126,11 @@ class HigherRnn(Node):
 
     def _show(self, model: Model, behaviour: str) -> None:
         rollout = Rollout(behaviour=behaviour, rate=float(model.rate), channels=model.channels)
-        rollout.values = model.generate(behaviour).values[1:].ravel().tolist()
-        rollout.primitive = model.schedule(behaviour).primitive.tolist()
+        now, controlled = self._measured, list(model.body.roles.controlled.values())
+        # With no arm on the graph, it begins where the lesson did.
+        sensed = len(now) == len(model.channels) and np.isfinite(now[controlled]).all()
+        values, primitives, _ = imagine(model, behaviour, now if sensed else None)
+        rollout.values, rollout.primitive = values[1:].ravel().tolist(), primitives.tolist()
         self._rollouts.publish(rollout)
 
     def _on_held(self, message: ParametricBias) -> None:
@@ -171,6 +179,7 @@ class HigherRnn(Node):
         malformed = model is not None and ours and evidence is None
         if malformed or self._order.is_late(seconds(message.header.stamp)):
             return
+        self._measured = np.array(message.measured if ours else [])
         bias = ParametricBias(header=message.header, step=message.step, surprise=message.surprise)
         if model is not None:
             bias.bias = [0.0] * model.primitives.codes.shape[1]
@@ -180,7 +189,7 @@ class HigherRnn(Node):
                         self._pursue(self._goal, model, message, evidence, bias)
             elif evidence is not None:
                 behaviour, primitive, _ = evidence.recalled
-                bias.behaviour = self._holder.expectations.names[behaviour]
+                bias.behaviour = model.expectations.names[behaviour]
                 bias.primitive = model.primitives.names[primitive]
                 bias.bias = model.primitives.codes[primitive].tolist()
         self._biases.publish(bias)

@@ -55,7 +55,7 @@ class LowerRnn(Node):
         self._step: int | None = None
         self._plan = Plan()
         self._top_down: TopDown | None = None
-        self._recall = ProgressFilter(model, self._holder.expectations) if model else None
+        self._recall = ProgressFilter(model) if model else None
         self._controller: Controller | None = None
         self._command: ArmCommand | None = None
         self._sent = 0.0
@@ -69,9 +69,11 @@ class LowerRnn(Node):
     def _on_plan(self, plan: Plan) -> None:
         model = self._holder.model
         ours = model is not None and plan.model_digest == self._holder.digest
-        top_down = read_plan(plan, model, self._holder.expectations) if model and ours else None
-        posed = len(plan.posture) == len(plan.joint_names) and np.isfinite(plan.posture).all()
-        malformed = not posed or (plan.run != 0 and top_down is None)
+        top_down = read_plan(plan, model) if model and ours else None
+        limited = len(plan.max_speeds) == len(plan.joint_names) and all(
+            v > 0 for v in plan.max_speeds
+        )
+        malformed = not limited or (plan.run != 0 and top_down is None)
         if (ours and malformed) or self._order.is_late(seconds(plan.header.stamp)):
             return  # The last good plan holds.
         if plan.lease != self._plan.lease or top_down is None:
@@ -109,6 +111,7 @@ class LowerRnn(Node):
             acted = self._act(model, self._recall, step, measured)
             if acted is None:
                 recalled = self._recall.step(model.scaling.scale(measured))
+            evidence.measured = measured.tolist()
             write_evidence(evidence, acted or BottomUp(recalled, recalled.surprise))
         self._states.publish(self._state_message(step, channels, measured))
         evidence.model_digest, evidence.channels = self._holder.digest, sorted(sampler.heard)
@@ -130,15 +133,22 @@ class LowerRnn(Node):
             return None
         command = ArmCommand(header=header_at(now), sender=self.get_name())
         command.lease, command.joint_names = plan.lease, plan.joint_names
+        columns = [model.channels.index(name) for name in plan.joint_names]
+        if self._controller is None and not np.isfinite(measured[columns]).all():
+            return None
         if self._top_down is None:
-            command.times, command.positions = [0.0], plan.posture
+            held = self._command.positions if self._command else measured[columns].tolist()
+            command.times, command.positions = [0.0], held[-len(columns) :]
             self._send(command)
             return None
         self._controller = self._controller or Controller(
-            model, self._holder.expectations, recall, plan.joint_names, plan.grippers
+            model, recall, dict(zip(plan.joint_names, plan.max_speeds, strict=True)), plan.grippers
         )
         evidence, motion = self._controller.step(measured, self._top_down)
-        command.times, command.positions = motion.times.tolist(), motion.targets.ravel().tolist()
+        command.times, command.positions = (
+            motion.times.tolist(),
+            motion.targets[:, columns].ravel().tolist(),
+        )
         self._send(command)
         forecast = self._state_message(step + 1, list(model.channels), motion.forecast)
         self._predictions.publish(forecast)

@@ -8,7 +8,6 @@ from rclpy.node import Node
 
 from ff_interfaces.msg import ModelChoice
 from ff_model.control.controller import rehearse
-from ff_model.control.expectations import Expectations
 from ff_model.errors import InputError
 from ff_model.io import model_file
 from ff_model.model import Model
@@ -21,7 +20,6 @@ class ModelHolder:
 
     def __init__(self, node: Node, on_change: Callable[[], None]) -> None:
         self.model: Model | None = None
-        self.expectations: Expectations
         self.digest = ""
         self._node, self._on_change, self._chosen_ns = node, on_change, 0
         self._choices = node.create_publisher(ModelChoice, "_model", qos.LATCHED)
@@ -51,6 +49,5 @@ class ModelHolder:
     def _read(self, path: Path) -> None:
         model = model_file.load(path)
         # This compiles the kernels, or reads them from the cache, before the arm may move.
-        self.expectations = Expectations.of(model)
-        rehearse(model, self.expectations)
+        rehearse(model)
         self.model, self.digest = model, model_file.digest(model)

@@ -3,13 +3,14 @@
 import numpy as np
 
 from ff_interfaces.msg import Evidence, Plan
-from ff_model.control.expectations import Expectations
 from ff_model.control.recognition import Recalled
-from ff_model.control.signals import BottomUp, TopDown
+from ff_model.control.signals import FASTEST, BottomUp, Setback, TopDown
 from ff_model.levels.schedule import Schedule
 from ff_model.model import Model
-from ff_model.planning.working_memory import FASTEST
 from ff_model.rnn.regression import Rule
+from ff_model.task.frames import Frame
+
+_FRAME_VALUES = 12
 
 
 def write_plan(message: Plan, plan: TopDown) -> None:
@@ -17,12 +18,13 @@ def write_plan(message: Plan, plan: TopDown) -> None:
     message.run, message.join, message.first = plan.run, plan.join, plan.first
     message.speed, message.paused = float(plan.speed), plan.paused
     message.start, message.places = plan.start.tolist(), plan.places.tolist()
+    message.behaviour, message.lap, message.rivals = plan.behaviour, plan.lap, plan.rivals.tolist()
     message.rule = [float(value) for value in plan.rule or ()]
     for name, values in vars(plan.schedule).items():
         setattr(message, name, values.ravel().tolist())
 
 
-def read_plan(message: Plan, model: Model, expectations: Expectations) -> TopDown | None:
+def read_plan(message: Plan, model: Model) -> TopDown | None:
     """A message's plan, or None if it has none that fits the model."""
     start, places, rule = (np.array(a) for a in (message.start, message.places, message.rule))
     primitive, phase, pace = (np.array(a) for a in (message.primitive, message.phase, message.pace))
@@ -36,7 +38,9 @@ def read_plan(message: Plan, model: Model, expectations: Expectations) -> TopDow
         and len(rule) in (0, len(Rule._fields))
         and message.run > 0
         and 0 < message.speed <= FASTEST
-        and places.max() < len(expectations.states)
+        and places.max() < len(model.expectations.states)
+        and all(0 <= each < len(model.behaviours) for each in (message.behaviour, *message.rivals))
+        and message.join >= 0
         and np.isfinite(np.concatenate([start, bias, phase, pace, manner, rule])).all()
     )
     if not fits:
@@ -44,7 +48,16 @@ def read_plan(message: Plan, model: Model, expectations: Expectations) -> TopDow
     schedule = Schedule(primitive, bias.reshape(steps, -1), phase, pace, manner.reshape(steps, -1))
     ahead = (message.first, schedule, places, message.speed, message.paused)
     constants = Rule._make(rule.tolist()) if len(rule) else None
-    return TopDown(message.run, message.join, start, *ahead, constants)
+    return TopDown(
+        message.run,
+        message.join,
+        start,
+        *ahead,
+        constants,
+        message.behaviour,
+        message.lap,
+        np.array(message.rivals, int),
+    )
 
 
 def write_evidence(message: Evidence, evidence: BottomUp) -> None:
@@ -52,28 +65,40 @@ def write_evidence(message: Evidence, evidence: BottomUp) -> None:
     message.behaviour, message.primitive = evidence.recalled[:2]
     message.surprise, message.run, message.cursor = evidence.surprise, evidence.run, evidence.cursor
     message.moving, message.held, message.settled = evidence.moving, evidence.held, evidence.settled
-    for name in ("strange", "entries", "misses", "biases"):
-        setattr(message, name, getattr(evidence, name).ravel().tolist())
+    message.setback, message.entry = evidence.setback is not None, evidence.entry
+    if evidence.setback is not None:
+        reason, resume, miss = evidence.setback
+        message.reason, message.resume, message.miss = reason, int(resume), float(miss)
+    message.biases = evidence.biases.ravel().tolist()
+    message.frames = [
+        v for frame in evidence.frames for part in frame for v in part.ravel().tolist()
+    ]
 
 
 def read_evidence(message: Evidence, model: Model) -> BottomUp | None:
     """A message's evidence, or None if it does not fit the model."""
-    strange, entries = np.array(message.strange, int), np.array(message.entries, int)
-    misses, biases = np.array(message.misses), np.array(message.biases)
-    width, behaviours = model.primitives.codes.shape[1], len(model.behaviours)
+    biases, frames = np.array(message.biases), np.array(message.frames)
+    width, places = model.primitives.codes.shape[1], len(model.expectations.states)
     fits = (
-        0 <= message.behaviour < behaviours
+        0 <= message.behaviour < len(model.behaviours)
         and 0 <= message.primitive < len(model.primitives.names)
         and message.cursor >= 0
-        and all(0 <= channel < len(model.channels) for channel in strange)
-        and len(entries) == len(misses) == behaviours * bool(len(strange))
-        and len(biases) % width == 0
-        and not np.isnan(misses).any()
-        and np.isfinite([*biases, message.surprise]).all()
+        and max(message.entry, message.resume - 1) < places
+        and len(biases) % width == len(frames) % _FRAME_VALUES == 0
+        and np.isfinite([*biases, *frames, message.surprise]).all()
     )
     if not fits:
         return None
     recalled = Recalled(message.behaviour, message.primitive, message.surprise)
     status = (message.run, message.cursor, message.moving, message.held, message.settled)
-    found = (strange, entries, misses, biases.reshape(-1, width))
-    return BottomUp(recalled, message.surprise, *status, *found)
+    setback = Setback(message.reason, message.resume, message.miss) if message.setback else None
+    found = [Frame(each[:9].reshape(3, 3), each[9:]) for each in frames.reshape(-1, _FRAME_VALUES)]
+    return BottomUp(
+        recalled,
+        message.surprise,
+        *status,
+        setback,
+        message.entry,
+        biases.reshape(-1, width),
+        found,
+    )

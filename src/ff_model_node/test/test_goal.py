@@ -6,9 +6,8 @@ import pytest
 
 from ff_interfaces.action import Perform
 from ff_interfaces.msg import ArmState, Evidence, Plan
-from ff_model.control.expectations import Expectations
 from ff_model.control.recognition import Recalled
-from ff_model.control.signals import BottomUp
+from ff_model.control.signals import BottomUp, Setback
 from ff_model.data.recording import Recording
 from ff_model.errors import InputError
 from ff_model.learning.composition import bind, compose
@@ -16,7 +15,7 @@ from ff_model.learning.training import train
 from ff_model.levels.schedule import ProgramRef
 from ff_model.settings import Settings
 from ff_model_node.goal import Goal
-from ff_model_node.signals import read_evidence, read_plan, write_plan
+from ff_model_node.signals import read_evidence, read_plan, write_evidence, write_plan
 
 FOLLOWING = ArmState(mode=ArmState.FOLLOWING, lease=7)
 
@@ -28,7 +27,7 @@ def model():
 
 
 def new_goal(model, **request):
-    return Goal(model, Expectations.of(model), "digest", Perform.Goal(**request))
+    return Goal(model, "digest", Perform.Goal(**request))
 
 
 @pytest.fixture
@@ -43,7 +42,6 @@ def test_the_plan_starts_once_the_arm_has_arrived_and_ends_once_it_has_settled(g
     idle = BottomUp(Recalled(0, 0, 0.0), 0.0)
     goal.watch(ArmState(mode=ArmState.APPROACHING, lease=7))
     assert (goal.advance(idle, None, 10.0), goal.plan.run) == (None, 0)
-    assert goal.plan.posture == pytest.approx([0.1])
     goal.watch(FOLLOWING)
     assert (goal.advance(idle, None, 10.1), goal.plan.run) == (None, 1)
     assert goal.advance(replace(idle, run=1, cursor=1, moving=True), None, 10.2) == 0
@@ -83,20 +81,40 @@ def test_a_program_whose_file_is_gone_is_refused_before_the_arm_is_claimed(model
 
 @pytest.mark.parametrize(
     "damage",
-    [{"bias": [1.0]}, {"speed": float("nan")}, {"start": [0.0]}, {"places": []}, {"rule": [1.0]}],
+    [
+        {"bias": [1.0]},
+        {"speed": float("nan")},
+        {"start": [0.0]},
+        {"places": []},
+        {"rule": [1.0]},
+        {"rivals": [3]},
+    ],
 )
 def test_a_plan_survives_its_message_unless_that_is_malformed(model, goal, damage):
-    known, plan, message = Expectations.of(model), goal.memory.plan(), Plan()
+    plan, message = goal.memory.plan(), Plan()
     write_plan(message, plan)
-    np.testing.assert_equal(vars(read_plan(message, model, known).schedule), vars(plan.schedule))
+    np.testing.assert_equal(vars(read_plan(message, model).schedule), vars(plan.schedule))
     for name, value in damage.items():
         setattr(message, name, value)
-    assert read_plan(message, model, known) is None
+    assert read_plan(message, model) is None
 
 
 @pytest.mark.parametrize(
-    "damage", [{"behaviour": 5}, {"strange": [0]}, {"biases": [1.0]}, {"biases": [np.nan] * 4}]
+    "damage",
+    [
+        {"behaviour": 5},
+        {"entry": 10**6},
+        {"frames": [1.0]},
+        {"biases": [1.0]},
+        {"biases": [np.nan] * 4},
+    ],
 )
 def test_malformed_evidence_is_left_out(model, damage):
     assert read_evidence(Evidence(), model) is not None
     assert read_evidence(Evidence(**damage), model) is None
+
+
+def test_a_setback_survives_its_message(model):
+    message, setback = Evidence(), Setback("cube is not in the gripper", 12, 3.5)
+    write_evidence(message, BottomUp(Recalled(0, 0, 0.0), 0.0, setback=setback))
+    assert read_evidence(message, model).setback == setback

@@ -16,7 +16,7 @@ from rosbags import rosbag1, rosbag2
 
 from ff_model.errors import InputError, listing
 from ff_teaching.mcap_scan import CutMcap, is_cut, scan
-from ff_teaching.message_types import IMAGE, TRACKS, decode_cdr, typestore
+from ff_teaching.message_types import DESCRIPTION, IMAGE, TRACKS, decode_cdr, typestore
 
 _PART = re.compile(r"(?P<name>.*?)(_(?P<number>\d+))?\.(bag|mcap|db3)(\.zstd)?")
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
@@ -47,7 +47,7 @@ class Bag:
         self.topics = Counter[Topic]()
         for connection in (c for part in self._parts for c in part.connections if c.msgcount):
             self.topics[Topic(connection.topic, connection.msgtype)] += connection.msgcount
-        self._types = typestore(TRACKS, ros1=self.ros1)
+        self._types = typestore(TRACKS, DESCRIPTION, ros1=self.ros1)
         decode_ros2 = partial(decode_cdr, self._types)
         self.decode: Any = self._types.deserialize_ros1 if self.ros1 else decode_ros2
 

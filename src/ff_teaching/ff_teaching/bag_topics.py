@@ -8,6 +8,7 @@ from ff_teaching.bag_files import Bag
 from ff_teaching.message_types import (
     CAMERA_INFO,
     COMPRESSED_IMAGE,
+    DESCRIPTION,
     IMAGE,
     JOINT_STATE,
     NAME_TOPIC,
@@ -30,6 +31,7 @@ class Sources:
     camera_info: list[str]
     rig: list[str]
     name: list[str]
+    description: list[str]
 
     @classmethod
     def of(cls, bag: Bag, asked: str | None) -> "Sources":
@@ -69,7 +71,7 @@ class Sources:
         images = nearest(cameras)
         stems = [name.removesuffix("/compressed").rpartition("/")[0] for name in images]
         info = [name for name in bag.named(CAMERA_INFO) if name.rpartition("/")[0] in stems]
-        return cls(joints, tracks, images, info, *map(nearest, texts))
+        return cls(joints, tracks, images, info, *map(nearest, (*texts, bag.named(DESCRIPTION))))
 
 
 def _beside(joints: str, topics: list[str]) -> list[str]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ff_description.chain import Chain
 from ff_model.errors import InputError
 from ff_ros.channels import PIXELS, joint_channels, track_channels
 from ff_teaching import limits
@@ -115,6 +116,7 @@ def read_bag(
             images = ImageTracker(bag, sources.images, rig or own_rig)
         reading = BagReading(bag, sources, images if images and images.serves(channels) else None)
         name = _last_text(bag, sources.name)
+        robot = _robot(bag, sources.description)
     streams = reading.streams()
     faults = [*bag.faults, *reading.time_base.faults, *(+reading.faults)]
     return RawRecording(
@@ -124,7 +126,18 @@ def read_bag(
         tuple(dict.fromkeys(name for each in streams if any(each.angles) for name in each.names)),
         rig=images.rig_text if images else own_rig or rig,
         faults=tuple(faults + (images.faults() if images else [])),
+        # Kinematics are in metres, and cannot aim at pixels.
+        robot=None if IN_PIXELS in faults else robot,
     )
+
+
+def _robot(bag: Bag, topics: list[str]) -> Chain | None:
+    for connection, _, data in bag.messages(topics[:1]):
+        try:
+            return Chain.from_fields(vars(bag.decode(data, connection.msgtype)))
+        except (ValueError, LookupError) as error:
+            raise InputError(f"The arm's description in {bag.path} is damaged: {error}.") from error
+    return None
 
 
 def _own_name(path: Path) -> str:

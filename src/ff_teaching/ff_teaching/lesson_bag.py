@@ -17,6 +17,8 @@ from ff_teaching.bag_files import open_bag
 from ff_teaching.message_types import (
     CAMERA_INFO,
     COMPRESSED_IMAGE,
+    DESCRIPTION,
+    DESCRIPTION_TOPIC,
     IMAGE,
     JOINT_STATE,
     NAME_TOPIC,
@@ -36,7 +38,11 @@ RUN_TOPICS = LESSON_TOPICS | {
 }
 CAMERA_TOPICS = {IMAGE_TOPIC: IMAGE, COMPRESSED_TOPIC: COMPRESSED_IMAGE, INFO_TOPIC: CAMERA_INFO}
 
-_KINDS = RUN_TOPICS | CAMERA_TOPICS | {NAME_TOPIC: STRING, RIG_TOPIC: STRING}
+_KINDS = (
+    RUN_TOPICS
+    | CAMERA_TOPICS
+    | {NAME_TOPIC: STRING, RIG_TOPIC: STRING, DESCRIPTION_TOPIC: DESCRIPTION}
+)
 # What closing needs: the metadata, and an index entry for each chunk.
 _CLOSING_BYTES, _INDEX_BYTES = 32 * 1024, 200
 

@@ -10,12 +10,13 @@ from ff_description.resources import shared_file
 
 JOINT_STATE = "sensor_msgs/msg/JointState"
 TRACKS = "ff_interfaces/msg/Tracks"
+DESCRIPTION = "ff_interfaces/msg/ArmDescription"
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 STRING = "std_msgs/msg/String"
 
-NAME_TOPIC, RIG_TOPIC = "lesson/name", "rig"
+NAME_TOPIC, RIG_TOPIC, DESCRIPTION_TOPIC = "lesson/name", "rig", "arm/description"
 
 _LARGE_BYTES = 50_000
 

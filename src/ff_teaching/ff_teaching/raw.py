@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ff_description.chain import Chain
 from ff_model.arrays import Floats
 from ff_model.data.recording import Recording, require_channels
 from ff_model.data.sampler import Sampler
@@ -42,6 +43,7 @@ class RawRecording:
     joints: tuple[str, ...] = ()
     rig: str = ""
     faults: tuple[str, ...] = ()
+    robot: Chain | None = None
 
     def __post_init__(self) -> None:
         limits.require_channel_count(self.path, len(self.channels))
@@ -92,7 +94,8 @@ class RawRecording:
             first = dict(zip(stream.names, stream.values[0], strict=True))
             late = np.array([first.get(name, np.nan) for name in channels])
             values[0] = np.where(np.isnan(values[0]) & np.isfinite(late), late, values[0])
-        return Recording(self.name, rate, channels, values, joints, str(self.path), self.rig)
+        robot = self.robot if self.robot and set(self.robot.names) <= set(channels) else None
+        return Recording(self.name, rate, channels, values, joints, str(self.path), self.rig, robot)
 
     def _count_steps(self, sampler: Sampler, channels: int) -> int:
         steps = sampler.last_step_at(self.duration) + 1

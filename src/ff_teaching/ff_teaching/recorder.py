@@ -21,7 +21,6 @@ from ff_ros.messages import answering
 from ff_ros.startup import declare, run_node
 from ff_ros.waiting import steady_timer, until
 from ff_teaching.lesson_bag import CAMERA_TOPICS, LESSON_TOPICS, RUN_TOPICS, LessonBag
-from ff_teaching.message_types import RIG_TOPIC
 from ff_teaching.recorder_feed import LATE_NS, Entry, Feed
 from ff_teaching.takes import next_take
 
@@ -39,7 +38,7 @@ class Recorder(Node):
         self._bag: LessonBag | None = None
         self._lesson, self._status = StartLesson.Request(), LessonStatus()
         self._start, self._end = 0, math.inf
-        self._reached, self._rig_is_due = 0, True
+        self._reached, self._latched_are_due = 0, True
         self._feed = Feed(self, RUN_TOPICS if path else LESSON_TOPICS, self._record)
         steady_timer(self, _FLUSH_SECONDS, self._flush)
         if path:
@@ -85,9 +84,11 @@ class Recorder(Node):
         if self._start <= time <= self._end and time > 0:
             with self._minding_the_disk():
                 self._bag.write(*entry)
-                if self._rig_is_due and self._feed.rig and topic != RIG_TOPIC:
-                    self._bag.write(RIG_TOPIC, time, self._feed.rig)
-                self._rig_is_due = False
+                for other in (
+                    sorted(self._feed.latched.keys() - {topic}) if self._latched_are_due else ()
+                ):
+                    self._bag.write(other, time, self._feed.latched[other])
+                self._latched_are_due = False
 
     def _flush(self) -> None:
         if self._bag is not None:
@@ -129,7 +130,7 @@ class Recorder(Node):
         self._bag = LessonBag(Path(request.path).expanduser(), request.name, self.get_namespace())
         self._lesson, self._status = request, LessonStatus(path=request.path)
         self._start, self._end = self._or_now(request.start), math.inf
-        self._reached, self._rig_is_due = 0, True
+        self._reached, self._latched_are_due = 0, True
         self._feed.want_camera(request.images)
         for entry in self._feed.recent:
             self._record(entry)

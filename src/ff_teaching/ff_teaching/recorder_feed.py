@@ -10,11 +10,12 @@ from typing import Any
 from rclpy.node import Node
 from std_msgs.msg import String
 
+from ff_interfaces.msg import ArmDescription
 from ff_ros import qos
 from ff_ros.camera import INFO_TOPIC, CameraListener
 from ff_ros.ordering import Order
 from ff_teaching.lesson_bag import CAMERA_TOPICS, stamp_of
-from ff_teaching.message_types import RIG_TOPIC
+from ff_teaching.message_types import DESCRIPTION_TOPIC, RIG_TOPIC
 
 Entry = tuple[str, int, bytes]
 """A topic, a time in nanoseconds, and a message."""
@@ -29,21 +30,26 @@ _RATE_SECONDS = 1.0
 
 
 class Feed:
-    """Passes each message to `hear`. `recent` has the last two seconds, and `rig` the last rig."""
+    """Passes each message to `hear`.
+
+    `recent` has the last two seconds, and `latched` the rig and the arm.
+    """
 
     def __init__(
         self, node: Node, topics: Mapping[str, str], hear: Callable[[Entry], None]
     ) -> None:
         self.recent = deque[Entry](maxlen=_MOST_REMEMBERED)
         self.newest: dict[str, int] = {}
-        self.rig = b""
+        self.latched: dict[str, bytes] = {}
         self._node, self._pass_on, self._stamped = node, hear, False
         self._order = Order(slack=LATE_NS / 1e9)
         self._arrivals: dict[str, deque[float]] = defaultdict(deque)
         self._camera: tuple[CameraListener, Any] | None = None
         for topic, kind in topics.items():
             self._subscribe(topic, kind, qos.RECORDING if topic == "joint_states" else qos.STREAM)
-        node.create_subscription(String, RIG_TOPIC, self._hear_rig, qos.LATCHED, raw=True)
+        for message, topic in ((String, RIG_TOPIC), (ArmDescription, DESCRIPTION_TOPIC)):
+            hear_latched = partial(self._hear_latched, topic)
+            node.create_subscription(message, topic, hear_latched, qos.LATCHED, raw=True)
 
     @property
     def now(self) -> int:
@@ -87,10 +93,10 @@ class Feed:
         _forget(self._arrivals[topic])
         self._pass_on(entry)
 
-    def _hear_rig(self, message: bytes) -> None:
-        self.rig = message
+    def _hear_latched(self, topic: str, message: bytes) -> None:
+        self.latched[topic] = message
         if self.now:
-            self._pass_on((RIG_TOPIC, self.now, message))
+            self._pass_on((topic, self.now, message))
 
     def _time_of(self, topic: str, stamp: int) -> int:
         if topic != "joint_states":

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, cycle
+from itertools import cycle, pairwise
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ff_model.data.recording import Recording
+from ff_model.learning.verdict import GOOD, PAPER_BOUND
 from ff_model.model import Model
+from ff_model.policy import imagine
 from ff_model.segmentation.segmenter import Segment
-from ff_model.verdict import GOOD, PAPER_BOUND
 from ff_viz.colours import CHANNEL_COLOURS, ink_on, primitive_colour
 from ff_viz.names import shortened
 
@@ -35,11 +36,14 @@ class Timeline:
 
     @classmethod
     def generated(cls, model: Model, name: str) -> "Timeline":
-        """A behaviour's closed-loop rollout."""
-        plan = model.plan(name)
-        ends = accumulate(chunk.duration for chunk in plan)
-        segments = [Segment(e - steps, e, p) for (p, steps), e in zip(plan, ends, strict=True)]
-        return cls(model.generate(name), segments)
+        """What the policy does in the taught scene."""
+        values, primitives, steps = imagine(model, name)
+        begins = np.append(model.schedule(name).phase == 0, False)[steps[:-1]] & (
+            np.diff(steps) > 0
+        )
+        cuts = pairwise([0, *np.flatnonzero(begins)[1:].tolist(), len(primitives)])
+        segments = [Segment(start, end, int(primitives[end - 1])) for start, end in cuts]
+        return cls(Recording(name, model.rate, model.channels, values, model.joints), segments)
 
 
 def draw_timeline(model: Model, timeline: Timeline, taught: Recording | None = None) -> Figure:

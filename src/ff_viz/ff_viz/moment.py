@@ -22,12 +22,16 @@ _STRANGE = 0.25
 
 
 class Course(NamedTuple):
-    """A row for each step: the channels, the primitive and the bias. NaN and -1 are unknown."""
+    """A row for each step: the channels, the primitive and the bias. NaN and -1 are unknown.
+
+    A plan's values are as taught, and its `hand` is the path among the things as they now lie.
+    """
 
     name: str
     values: Floats
     primitive: Integers
     bias: Floats
+    hand: Floats | None = None
 
     @classmethod
     def unknown(cls, steps: int, channels: int, units: int) -> "Course":
@@ -42,7 +46,8 @@ class Course(NamedTuple):
 
     def take(self, steps: slice | Integers) -> "Course":
         """Some of its steps."""
-        return Course(self.name, self.values[steps], self.primitive[steps], self.bias[steps])
+        hand = None if self.hand is None else self.hand[steps]
+        return Course(self.name, self.values[steps], self.primitive[steps], self.bias[steps], hand)
 
 
 @dataclass(frozen=True)
@@ -90,6 +95,8 @@ class Moment:
 
     def hand_path(self, course: Course) -> Floats:
         """The hand's (steps, 3) places, from the joints or else from its mark. NaN if neither."""
+        if course.hand is not None:
+            return course.hand
         path = np.full((len(course.values), 3), np.nan)
         if self.chain is not None and set(self.chain.names) <= set(self.channels):
             path[:] = self.chain.hand(self._columns(course, self.chain.names))

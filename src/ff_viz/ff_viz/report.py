@@ -15,9 +15,9 @@ from matplotlib.figure import Figure
 
 from ff_model.errors import InputError
 from ff_model.io.files import write_atomically
-from ff_model.levels.demonstration import typical
+from ff_model.learning.verdict import GOOD, PAPER_BOUND, verdict
 from ff_model.model import Model
-from ff_model.verdict import GOOD, PAPER_BOUND, grade, verdict
+from ff_model.segmentation.segmenter import Segment
 from ff_viz import sketches
 from ff_viz.colours import ink_on, primitive_colour
 from ff_viz.figures import Timeline, draw_curve, draw_timeline
@@ -52,12 +52,13 @@ def write_report(
         inks=list(map(ink_on, colours)),
         summary=summary,
         bounds=(GOOD, PAPER_BOUND),
-        verdicts={n: (grade(b.error), verdict(model, n)) for n, b in model.behaviours.items()},
+        verdicts={name: verdict(model, name) for name in model.behaviours},
         plane=plane,
         cards=sketches.cards(model, plane),
         graph=sketches.succession(model),
         film=sketches.film(model, animated) if animated else None,
-        longest=max(len(lesson.values) - 1 for lesson in model.lessons),
+        recordings=(recordings := _recordings(model)),
+        longest=max(steps for _, steps, _ in recordings),
         motions={name: _picture(_compare(model, name)) for name in model.behaviours},
         pb_map=_picture(_map(model)),
         curve=_picture(draw_curve(model)) if len(model.curve) else None,
@@ -76,8 +77,26 @@ def _require_replaceable(path: Path) -> None:
         raise InputError(f"{path} exists, and is not an HTML page. Choose another name.")
 
 
+def _recordings(model: Model) -> list[tuple[str, int, Sequence[Segment]]]:
+    """Each take's name, steps and segments. A behaviour with one take has it as its lesson."""
+    several = {take.name for take in model.takes}
+    own = [
+        (e.name or "(removed)", len(e.values) - 1, e.segments)
+        for e in model.lessons
+        if e.name not in several
+    ]
+    return own + [
+        (
+            f"{take.name}, {take.label}{' (set aside)' * bool(take.aside)}",
+            len(take.values) - 1,
+            model.segments_of(take),
+        )
+        for take in model.takes
+    ]
+
+
 def _compare(model: Model, name: str) -> Figure:
-    lesson = typical(model.lessons).get(name)
+    lesson = model.lesson_of(name)
     taught = model.unscaled(name, lesson.values) if lesson else None
     return draw_timeline(model, Timeline.generated(model, name), taught)
 

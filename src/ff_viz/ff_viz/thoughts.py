@@ -1,7 +1,7 @@
 """Listens to both levels, and keeps their recent past. It never holds a publisher up."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,7 @@ from ff_model.data.recording import DEFAULT_RATE
 from ff_model.errors import InputError
 from ff_model.io import model_file
 from ff_model.model import Model
+from ff_model.task.frames import Frame
 from ff_model_node.signals import read_evidence, read_plan
 from ff_ros import description, qos
 from ff_viz.foresight import Foresight
@@ -66,7 +67,7 @@ class Thoughts:
             past = (recalled, intended, self._surprise[rows], recalled.take(slice(0)))
             moment = Moment(self.model, self._channels, self._rate, self._step, *past)
             now, evidence, foresight = self._bias, self._evidence, self._foresight
-            call = self._asked.program
+            call, frames = self._asked.program, self._frames
             plan, chain, preview = self._running_plan(), self._chain, self._preview()
         moment = replace(moment, chain=chain, preview=preview, performing=evidence.lease != 0)
         if foresight is None:
@@ -76,10 +77,9 @@ class Thoughts:
             done = (moment.step / moment.rate - call.start) / max(call.end - call.start, 1e-9)
             future = foresight.after_program(now.behaviour, plan.join, done * bool(call.path))
         elif plan is not None:
-            future = foresight.future(plan, _cursor(plan, evidence))
+            future = foresight.future(plan, _cursor(plan, evidence), frames)
             if now.behaviour:
-                entries = np.array(evidence.entries, int)
-                rivals = foresight.rivals(recalled.values, entries, now.behaviour)
+                rivals = foresight.rivals(recalled.values, evidence.entry, now.behaviour)
         moment = replace(moment, future=future, rivals=rivals, bias=list(now.bias))
         return replace(moment, primitive=now.primitive, behaviour=now.behaviour)
 
@@ -101,6 +101,7 @@ class Thoughts:
         self._step, self._asked = 0, Plan()
         self._bias, self._evidence = ParametricBias(), Evidence()
         self._plan: TopDown | None = None
+        self._frames: Sequence[Frame] = ()
 
     def _row(self, step: int) -> int:
         row = step % self._spare
@@ -157,7 +158,7 @@ class Thoughts:
 
     def _on_plan(self, plan: Plan) -> None:
         if self._foresight is not None and plan.model_digest == self._digest:
-            self._plan = read_plan(plan, self._foresight.model, self._foresight.known)
+            self._plan = read_plan(plan, self._foresight.model)
             self._asked = plan
         if plan.lease:
             self._dry_run = Rollout()
@@ -169,7 +170,7 @@ class Thoughts:
         if self.model is None or (evidence := read_evidence(message, self.model)) is None:
             return
         self._evidence, self.fault, row = message, "", self._row(message.step)
-        self._surprise[row] = evidence.surprise
+        self._surprise[row], self._frames = evidence.surprise, evidence.frames
         self._recalled.primitive[row] = evidence.recalled.primitive
         self._recalled.bias[row] = self.model.primitives.codes[evidence.recalled.primitive]
         if (plan := self._running_plan()) is not None:

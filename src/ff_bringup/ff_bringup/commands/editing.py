@@ -35,7 +35,7 @@ def changes_model(function: Callable[..., "Model"]) -> click.Command:
 
 def say_verdicts(model: "Model", names: Iterable[str]) -> None:
     """Tell how well each of these behaviours was learned."""
-    from ff_model.verdict import verdict
+    from ff_model.learning.verdict import verdict
 
     for name in names:
         say(f"{name}: {model.behaviour(name).length} segments, {verdict(model, name)}")
@@ -44,12 +44,12 @@ def say_verdicts(model: "Model", names: Iterable[str]) -> None:
 def describe_model(path: Path) -> None:
     """Print a model's primitives and behaviours as one table."""
     from ff_model.io import model_file
-    from ff_model.verdict import grade
+    from ff_model.learning.verdict import grade
 
     model = model_file.load(path)
     names, rows = model.primitives.names, list[list[float | str]]()
     uses = Counter(primitive for lesson in model.lessons for primitive in lesson.order)
-    takes = Counter(lesson.name for lesson in model.lessons)
+    takes = Counter(lesson.name for lesson in model.lessons) | Counter(t.name for t in model.takes)
     for index, (name, code) in enumerate(zip(names, model.primitives.codes, strict=True)):
         seconds, bits = (
             model.primitives.durations[index] / model.rate,
@@ -60,7 +60,9 @@ def describe_model(path: Path) -> None:
         plan, error = model.plan(name), behaviour.error
         seconds = sum(chunk.duration for chunk in plan) / model.rate
         steps = " ".join(names[chunk.primitive] for chunk in plan)
-        rows.append(["behaviour", name, seconds, takes[name], steps, round(error, 6), grade(error)])
+        rows.append(
+            ["behaviour", name, seconds, takes[name], steps, round(error, 6), grade(model, name)]
+        )
     sizes = model.lower.sizes
     say(
         f"{model.rate:g} Hz, {model.settings.recipe} recipe. Channels: {', '.join(model.channels)}."

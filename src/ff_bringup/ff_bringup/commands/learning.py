@@ -1,5 +1,6 @@
 """The subcommands that train a model and use it off-line."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,7 @@ from ff_bringup.commands import options
 from ff_bringup.commands.editing import say_verdicts
 from ff_bringup.commands.output import print_recording, print_table, say
 from ff_bringup.commands.performing import parse_bias
-from ff_model.errors import InputError
+from ff_model.errors import InputError, require_new
 
 if TYPE_CHECKING:
     from ff_model.data.recording import Recording
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 @options.topic
 @options.rig
 @options.seed
+@click.option("--name", help="Learn them all as takes of this behaviour.")
+@click.option("--robot", default="", help="The arm of a table's joints: a shipped name, or a URDF.")
 @click.option("--primitives", metavar="N", type=int, help="How many primitives, if you know.")
 @click.option("--min-duration", metavar="S", type=float, help="The least seconds of a segment.")
 @click.option(
@@ -40,6 +43,8 @@ def train(
     topic: str | None,
     rig: str,
     seed: int,
+    name: str | None,
+    robot: str,
     config: Path | None,
     **chosen: Any,
 ) -> None:
@@ -51,9 +56,12 @@ def train(
     from ff_teaching.reading import read_recordings
 
     model_file.require_replaceable(output)
-    given = {name: value for name, value in chosen.items() if value is not None}
+    given = {key: value for key, value in chosen.items() if value is not None}
     settings = Settings.from_mapping((_read_settings(config) if config else {}) | given)
     takes = read_recordings(recordings, rate, channels, topic, rig)
+    if name is not None:
+        require_new(name, (), "behaviour")
+    takes = [replace(take, name=name or take.name).made_by(robot) for take in takes]
     with learning_bar() as progress:
         model = training.train(takes, settings, seed, progress)
     model_file.save(model, output)

@@ -12,14 +12,12 @@ from ff_experiments.paper_task import SEQUENCES
 from ff_experiments.study import Outcome, Request, run_trials
 from ff_experiments.switching_task import teach
 from ff_model.arrays import Floats
-from ff_model.control.expectations import Expectations
 from ff_model.data.recording import Recording
 from ff_model.errors import InputError
 from ff_model.learning.continual import learn
 from ff_model.learning.training import train
 from ff_model.levels.demonstration import paper_error
 from ff_model.model import Model
-from ff_model.planning.working_memory import WorkingMemory
 from ff_model.settings import RECIPES, Settings
 
 NEW_ORDERS = {
@@ -93,10 +91,12 @@ def _recombine(
 
 
 def _perform(model: Model, name: str) -> tuple[Floats, str]:
-    bench, known, sensed = Bench(), Expectations.of(model), []
+    bench, sensed = Bench(), []
+    policy = bench.policy(model)
+    policy.reset(name)
     bench.table.place_object(*model.scaling.unscale(model.behaviour(name).start)[-2:])
     try:
-        for step in bench.perform(model, known, WorkingMemory(model, known, [name])):
+        for step in bench.perform(policy):
             sensed.append(model.scaling.scale(step.sensed))
     except InputError as error:
         return np.array(sensed), str(error)

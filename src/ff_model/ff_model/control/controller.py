@@ -1,37 +1,39 @@
-"""The lower level on-line: it follows the plan in closed loop, and reports what does not fit."""
+"""The lower level on-line: it follows the plan in the scene as it is, and reports how that goes."""
 
 import math
-from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ff_model.arrays import Floats, Integers
-from ff_model.control.blending import LAG_SECONDS, CommandBlender
-from ff_model.control.expectations import Expectations, beyond
-from ff_model.control.recognition import ProgressFilter
-from ff_model.control.signals import BottomUp, TopDown
-from ff_model.levels import lower
-from ff_model.levels.schedule import Schedule
+from ff_model.arms.gripping import Grippers
+from ff_model.arms.hand_arm import HandArm
+from ff_model.arms.joint_arm import JointArm
+from ff_model.arms.move import Arm, Led, Move
+from ff_model.arrays import Floats
+from ff_model.control.generation import LOOK_AHEAD, Generator
+from ff_model.control.recognition import ProgressFilter, Recalled
+from ff_model.control.rivalry import Rivalry
+from ff_model.control.signals import BottomUp, Setback, TopDown
+from ff_model.control.skill import Skill
+from ff_model.data import rotations
+from ff_model.following.follower import Follower
 from ff_model.model import Model
 from ff_model.rnn.regression import Rule
 from ff_model.tani.recall_rule import PaperRecall
 
-_LOOK_AHEAD_SECONDS = 0.5
-# How fast the network's senses move to what is measured, as far as that was taught.
-_FEED_SECONDS = 0.4
-# In half ranges: how far the state may leave what was taught.
-_MARGIN, _BOUND = 0.05, 0.25
-# Metres. A push still works with the object 30 mm off, and fails at 40.
-_TOLERANCE = 0.04
-_CONFIRM_SECONDS = 0.55
-# Radians of offset: the plan waits above the first, and begins a primitive only below the second.
-_FAR, _NEAR = 0.35, 0.04
+# How far ahead Eq. 4 finds the bias.
+_RULE_SECONDS = 0.5
+# Joints that range over more than this, either way, are not in radians.
+_WIDEST_HALF_RANGE = math.pi
+_UNRECOGNISED = Recalled(0, 0, 0.0)
 
 
 class Motion(NamedTuple):
-    """Joint targets at seconds from now, and the next step's forecast, in the recordings' units."""
+    """Rows of channels in the recordings' units: three of targets, and the next step's forecast.
+
+    The targets are due at `times`, in seconds from now. The middle one is the next period's.
+    """
 
     times: Floats
     targets: Floats
@@ -39,139 +41,198 @@ class Motion(NamedTuple):
 
 
 class Controller:
-    """Runs plans on the `joints`, of which `grippers` may be blocked. The other channels sense."""
+    """Runs the plans of one goal. `max_speeds` names the arm's joints, if the arm itself has said.
+
+    `grippers` may be blocked. With `recall` it also names what the motion looks like, weighs the
+    plan's rivals and forecasts the things. One that is `imagining` looks at the things once, and
+    trusts that all goes as planned.
+    """
 
     def __init__(
         self,
         model: Model,
-        expectations: Expectations,
-        recall: ProgressFilter,
-        joints: Sequence[str],
+        recall: ProgressFilter | None = None,
+        max_speeds: Mapping[str, float] | None = None,
         grippers: Sequence[str] = (),
+        imagining: bool = False,
     ) -> None:
-        self._model, self._known, self._recall = model, expectations, recall
-        self._joints = np.array([model.channels.index(name) for name in joints], int)
-        self._senses = np.setdiff1d(np.arange(len(model.channels)), self._joints)
-        self._tether = CommandBlender(
-            model.rate, np.array([name not in grippers for name in joints])
-        )
-        self._tolerance = _TOLERANCE / model.scaling.half_range
-        self._bounds = expectations.low.min(axis=0) - _BOUND, expectations.high.max(axis=0) + _BOUND
-        self._look_ahead = max(2, round(_LOOK_AHEAD_SECONDS * model.rate))
-        self._state = np.zeros(model.lower.sizes.state)
-        self._now, self._part = np.zeros(len(model.channels)), 0.0
-        self._run = self._cursor = self._joined = 0
-        self._odd_for = np.zeros(len(model.channels), int)
-        self._recent: deque[Floats] = deque(maxlen=round(LAG_SECONDS * model.rate))
+        self._model = model = model.for_joints(list(max_speeds or ()))
+        self._recall, self._imagining, self._blocked = recall, imagining, grippers
+        self._limits = {model.channels.index(n): v for n, v in (max_speeds or {}).items()}
+        self._generator = Generator(model)
+        self._times = np.array([0, 0.5, 1.5]) / model.rate
+        self._run, self._lap = 0, (-1, -1)
+        self._rivalry = Rivalry(model, recall) if recall else None
         self._paper: PaperRecall | None = None
+        self._follower: Follower | None = None
+        self._setback: Setback | None = None
+        self._led: Led
+        self._arm: Arm
+        self._grippers: Grippers
+        self.skill: Skill
 
     def step(self, measured: Floats, plan: TopDown) -> tuple[BottomUp, Motion]:
-        """Take one step. A channel that is NaN is left out, and the network fills it in."""
-        sensed = self._model.scaling.scale(measured)
-        recalled = self._recall.step(sensed)
-        if plan.run != self._run:
-            self._join(plan, sensed)
-        at = max(0, self._cursor - plan.first)
-        held = self._tether.dragged(measured[self._joints])
-        away = self._tether.distance
-        miss = np.nan_to_num(sensed - self._now) / 2
-        surprise = math.sqrt(miss @ miss / max(1, np.isfinite(sensed).sum()))
-        if not held and away < _NEAR:
-            self._sense(sensed, plan, at)
+        """Take one step from a row of channels. One that is NaN is not seen."""
+        generator, recalled, surprise = self._generator, _UNRECOGNISED, 0.0
+        if joining := plan.run != self._run:
+            self._join(measured, plan)
+        at, step = max(0, generator.cursor - plan.first), self._step_of(plan)
+        # The paper's rule, a bias held by hand and a motor program all stay in the taught scene.
+        planned = plan.rule is None and plan.places[-1] >= 0
+        follower, doubting = self._follower if planned else None, False
+        if self._recall and self._rivalry:
+            sensed = self._model.scaling.scale(measured)
+            recalled, surprise = self._recall.step(sensed), self._surprise(measured)
+            doubting = planned and self._rivalry.doubts(sensed, plan, step)
 
-        ahead = plan.schedule[at : at + 2 + math.ceil(self._look_ahead * plan.speed)]
-        doubting = self._cursor == self._joined == 0 and self._odd_for.any()
-        waiting = held or plan.paused or doubting or not len(ahead)
-        moving = not waiting and away < (_NEAR if ahead.phase[0] == 0 else _FAR)
-        states: Floats = np.tile(self._now, (3, 1))
-        biases = ahead.bias[:1]
-        if moving:
-            if plan.rule is None:
-                self._paper = None
-            else:
-                self._paper = self._paper or PaperRecall(self._model, self._look_ahead)
-                biases, ahead = self._paper.step(sensed, self._state, plan, at, plan.rule)
-            states = self._advance(ahead, plan.speed)
+        hand = self._hand(measured, follower)
+        if follower and not doubting:
+            self._follow(follower, measured, hand, step, joining)
+        held = self._arm.is_held(measured, hand, self.skill, follower, step)
+        grasping = not self._imagining and self._grippers.is_busy(measured, step, self._arm.off)
+        unsure = bool(follower and follower.conditions.waiting) or self._setback is not None
+        waiting = held or doubting or grasping or unsure or plan.paused or at >= len(plan.places)
+        pace = 0.0 if waiting else self._arm.pace(follower, step, plan.schedule.phase[at] == 0)
 
-        values = self._model.scaling.unscale(states)
-        motion = Motion(*self._tether.lead(values[:, self._joints]), values[1])
-        strange = np.flatnonzero(self._odd_for > _CONFIRM_SECONDS * self._model.rate)
-        status = (self._run, self._cursor, moving, held, not held and away < _NEAR)
-        entries, misses = self._entries(sensed, strange)
-        return BottomUp(recalled, surprise, *status, strange, entries, misses, biases), motion
+        biases = self._generate(measured, plan, at, planned, pace * plan.speed)
+        if follower and (follower.conditions.blind or (self._setback and self._setback.resume < 0)):
+            made, self._led = 0.0, self._led._replace(targets=self._led.targets[[1, 1, 1]])
+        else:
+            made = self._lead(plan, step, pace * plan.speed, follower, grasping)
+        settled = not (held or unsure) and self._arm.settled
+        status = (
+            self._run,
+            generator.cursor,
+            bool(made > 0),
+            bool(held),
+            bool(settled),
+            self._setback,
+        )
+        entry = self._rivalry.confirmed if self._rivalry else -1
+        frames = follower.frames.frames if follower else ()
+        evidence = BottomUp(recalled, surprise, *status, entry, biases, frames)
+        return evidence, Motion(self._times, self._led.targets, self._led.forecast)
 
-    def _advance(self, ahead: Schedule, speed: float) -> Floats:
-        """The channels now and in the next periods.
+    def _hand(self, measured: Floats, follower: Follower | None) -> Floats:
+        """Where the hand is, if that is needed. One that is not seen is where it was told to be."""
+        body = self._model.body
+        if follower is None and body.roles.joints:
+            return np.zeros(3)
+        hand = body.hand(measured)[0]
+        return hand if math.isfinite(sum(hand.tolist())) else self._arm.hand
 
-        The network always takes the steps that it learned, so the speed cannot change the path.
-        """
-        states = np.vstack([self._state, lower.roll_out(self._model.lower, ahead, self._state)])
-        visible = states[:, : len(self._now)]
-        visible[:] = visible.clip(*self._bounds)
-        steps = np.minimum(self._part + speed * np.arange(self._look_ahead + 1), len(ahead))
-        whole = (steps + 1e-9).astype(int)
-        before, after = visible[whole], visible[np.minimum(whole + 1, len(ahead))]
-        between = before + (steps - whole)[:, None] * (after - before)
-        self._cursor, self._part = self._cursor + int(whole[1]), steps[1] - whole[1]
-        self._state, self._now = states[whole[1]], between[1].copy()
-        return between
+    def _follow(
+        self, follower: Follower, measured: Floats, hand: Floats, step: int, joining: bool
+    ) -> None:
+        if joining and step == 0:
+            follower.set_out(self._arm.hand)
+        setback = follower.observe(measured, hand, step)
+        if self.skill.aiming and not (setback or follower.conditions.waiting):
+            reason = self._arm.out_of_reach(follower, step)
+            setback = Setback(reason) if reason else None
+        self._setback = self._setback or setback
 
-    def _join(self, plan: TopDown, sensed: Floats) -> None:
-        old, self._state, self._part = self._now, plan.start.astype(float), 0.0
-        self._now = self._state[: len(sensed)].copy()
-        if self._run:
-            self._tether.carry_over(
-                ((old - self._now) * self._model.scaling.half_range)[self._joints]
-            )
-        self._run, self._cursor, self._joined = plan.run, plan.join, plan.join
-        self._odd_for[:] = 0
-        self._recent.clear()
-        self._feed(sensed, plan.places[plan.join - plan.first :][:1], 1.0)
-
-    def _sense(self, sensed: Floats, plan: TopDown, at: int) -> None:
-        """Count for how long each sense has been far from the plan, and feed the others."""
-        at = min(at, len(plan.places) - 1)
-        lag = math.ceil(LAG_SECONDS * self._model.rate * plan.speed)
-        oldest = max(self._joined - plan.first, at - lag, 0)
-        places, senses = plan.places[min(oldest, at) : at + 2], self._senses
-        if at < 0 or places.min() < 0:
-            return
-        low, high = self._known.low[places].min(axis=0), self._known.high[places].max(axis=0)
-        odd = np.abs(beyond(sensed, low, high)) > self._tolerance
+    def _generate(
+        self, measured: Floats, plan: TopDown, at: int, planned: bool, speed: float
+    ) -> Floats:
+        """Have the network run far enough ahead. Returns the past biases and the one in force."""
+        generator, model = self._generator, self._model
         if plan.rule is None:
-            counts = np.where(np.isnan(sensed), self._odd_for, odd * (self._odd_for + 1))
-            self._odd_for[senses] = counts[senses]
-        share = 1 - math.exp(-min(1, plan.speed) / (_FEED_SECONDS * self._model.rate))
-        self._feed(np.where(odd, np.nan, sensed), plan.places[at : at + 1], share)
-        self._recent.append(self._now.copy())
-
-    def _feed(self, sensed: Floats, places: Integers, share: float) -> None:
-        for place in places[places >= 0]:
-            taught = sensed.clip(
-                self._known.low[place] - _MARGIN, self._known.high[place] + _MARGIN
+            self._paper = None
+            if speed and (generator.lacks(speed) or not planned):
+                generator.generate(plan.schedule[at : at + LOOK_AHEAD])
+        elif speed:
+            self._paper = self._paper or PaperRecall(
+                model, max(2, round(_RULE_SECONDS * model.rate))
             )
-            # The camera is late, so a value that the network has only just passed is no error.
-            recent = np.array([*self._recent, self._now])
-            pull = beyond(taught, recent.min(axis=0), recent.max(axis=0))[self._senses]
-            self._state[self._senses] += share * pull
-            self._now[self._senses] += share * pull
+            sensed = model.scaling.scale(measured)
+            biases, ahead = self._paper.step(sensed, generator.state, plan, at, plan.rule)
+            generator.generate(ahead[:LOOK_AHEAD])
+            return biases
+        return plan.schedule.bias[at : at + 1]
 
-    def _entries(self, sensed: Floats, strange: Integers) -> tuple[Integers, Floats]:
-        """Each behaviour's likeliest place near the arm that expects the strange values."""
-        if not len(strange):
-            return np.empty(0, int), np.empty(0)
-        known, joints = self._known, self._joints
-        gaps = np.abs(beyond(sensed, known.low, known.high))
-        near = gaps[:, joints] * self._model.scaling.half_range[joints] < 2 * _FAR
-        near[np.concatenate([schedule.pace for schedule in known.schedules]) == 0] = False
-        fits = (gaps[:, strange] <= self._tolerance[strange]) & np.isfinite(sensed[strange])
-        misses = np.where(fits.all(axis=1) & near.all(axis=1), self._recall.misses, np.inf)
-        least = np.minimum.reduceat(misses, known.firsts[:-1])
-        best = np.where(misses == least[known.behaviour], np.arange(len(misses)), -1)
-        return np.where(least < np.inf, np.maximum.reduceat(best, known.firsts[:-1]), -1), least
+    def _lead(
+        self, plan: TopDown, step: int, speed: float, follower: Follower | None, grasping: bool
+    ) -> float:
+        """Tell the arm and the grippers their next targets. Returns how many steps that makes."""
+        skill, grippers = self.skill, self._grippers
+        rows, steps = self._generator.predict(speed)
+        targets = skill.scales.targets(rows)
+        if speed and not self._imagining and grippers.is_behind(targets[0], step):
+            rows, targets, steps = rows[[0, 0, 0]], targets[[0, 0, 0]], steps[:1] * 3
+        ahead = [min(step + each, skill.steps) for each in steps]
+        self._led = led = self._arm.lead(
+            Move(rows, targets, ahead, plan.speed, skill, follower, grasping)
+        )
+        made = led.share * (steps[1] - steps[0])
+        self._generator.advance(steps[0] + made)
+        reached = min(step + int(steps[0] + made + 1e-9), skill.steps)
+        grippers.lead(led.targets, reached)
+        if follower and (self._recall or self._imagining):
+            follower.forecast(led.forecast, reached)
+        return made
+
+    def _surprise(self, measured: Floats) -> float:
+        """The RMS miss of the last forecast, where a channel's range is 1."""
+        model = self._model
+        miss = ((measured - self._led.forecast) / model.scaling.half_range / 2)[
+            model.lower.generates
+        ]
+        miss = miss[np.isfinite(miss)]
+        return math.sqrt(miss @ miss / max(1, len(miss)))
+
+    def _step_of(self, plan: TopDown) -> int:
+        """The step of the behaviour. A run may go round it many times, and ends on its last."""
+        cursor, length = self._generator.cursor, self.skill.steps
+        ended = cursor >= plan.first + len(plan.places)
+        return length if ended and cursor % length == 0 < cursor else cursor % length
+
+    def _join(self, measured: Floats, plan: TopDown) -> None:
+        model = self._model
+        self.skill = skill = model.skill(model.expectations.names[plan.behaviour])
+        if not self._run:
+            start = np.where(np.isnan(measured), skill.rollout[0], measured)
+            self._arm, self._grippers = (
+                self._new_arm(start),
+                Grippers(model.body.roles.grippers, start, model.rate),
+            )
+            self._led = Led(0.0, np.array([start] * 3), measured)
+        if self._lap != (plan.behaviour, plan.lap):
+            self._follower = Follower(skill, self._imagining) if skill.task.keys else None
+        self._run, self._lap, self._setback = plan.run, (plan.behaviour, plan.lap), None
+        self._generator.join(plan.join, plan.start)
+        self._arm.join()
+        literal = self._follower and self._follower.conditions.tactics.literal
+        self._grippers.join(skill, plan.speed, not (literal or self._imagining or plan.rule))
+        if self._follower:
+            self._follower.join(plan.join)
+        if self._rivalry:
+            self._rivalry.forget()
+
+    def _new_arm(self, start: Floats) -> Arm:
+        model = self._model
+        body, joints = model.body, model.body.roles.joints
+        if body.roles.hand and not joints:
+            return HandArm(self.skill, start, self._imagining)
+        # An arm's driver speaks radians. Otherwise the joints' range must tell their unit.
+        widest = model.scaling.half_range[joints].max(initial=0)
+        radian = 1.0 if self._limits or body.robot or widest < _WIDEST_HALF_RANGE else widest
+        watched = np.array([model.channels[column] not in self._blocked for column in joints], bool)
+        return JointArm(
+            body, start, model.rate, np.full(len(joints), radian), watched, self._limits
+        )
 
 
-def rehearse(model: Model, expectations: Expectations) -> None:
-    """Call every kernel that performing needs, so that none is compiled while the arm moves."""
-    ProgressFilter(model, expectations).step(np.zeros(len(model.channels)))
+def rehearse(model: Model) -> None:
+    """Do once what performing needs, so that nothing is compiled or imported as the arm moves."""
+    ProgressFilter(model).step(np.zeros(len(model.channels)))
     PaperRecall(model, future=1).iterate(Rule(0.0, 0.0, 0.0, 1.0, 0.0, 0.0))
+    Generator(model)
+    aimed = [
+        skill for skill in map(model.skill, model.behaviours) if skill.task.keys and skill.aiming
+    ]
+    if model.robot and aimed:
+        posture = aimed[0].rollout[0, model.body.chain_columns]
+        place, turn = model.body.hand(aimed[0].rollout[0])
+        assert turn is not None
+        model.body.solver.solve(place, rotations.part_way(turn, turn, 0.5), posture, posture)

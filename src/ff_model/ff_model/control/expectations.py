@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ff_model.arrays import Floats, Integers
+from ff_model.data.recording import rows_at
 from ff_model.levels import lower
-from ff_model.levels.demonstration import Demonstration, some_uses
+from ff_model.levels.demonstration import some_uses
 from ff_model.levels.schedule import Chunk, Schedule
 from ff_model.model import Model
 
@@ -35,7 +36,10 @@ class Expectations:
         """Roll every behaviour out."""
         names, visible = tuple(model.behaviours), len(model.channels)
         plans = {name: model.plan(name) for name in names}
-        schedules = [_schedule(model, *each) for each in plans.items()]
+        schedules = [
+            model.primitives.schedule(plan, model.behaviour(name).manners)
+            for name, plan in plans.items()
+        ]
         starts = [
             np.pad(b.start, (0, model.lower.sizes.context)) for b in model.behaviours.values()
         ]
@@ -62,6 +66,12 @@ class Expectations:
         index = self.names.index(name)
         return np.arange(self.firsts[index], self.firsts[index + 1])
 
+    def rollout(self, name: str) -> Floats:
+        """A behaviour's scaled channels, before each step and after the last."""
+        places = self.places(name)
+        states = self.states[places, : self.changes.shape[1]]
+        return np.vstack([states, states[-1] + self.changes[places[-1]]])
+
 
 def speed_within(model: Model, changes: Floats, max_speeds: Mapping[str, float]) -> float:
     """The highest speed at which these scaled changes pass no channel's limit."""
@@ -75,24 +85,19 @@ def beyond(values: Floats, low: Floats, high: Floats) -> Floats:
     return np.fmax(values - high, 0) + np.fmin(values - low, 0)
 
 
-def _takes(model: Model, name: str, plan: Sequence[Chunk]) -> list[Demonstration]:
-    order = tuple(chunk.primitive for chunk in plan)
-    return [each for each in model.lessons if each.name == name and each.order == order]
-
-
-def _schedule(model: Model, name: str, plan: Sequence[Chunk]) -> Schedule:
-    """A behaviour with several takes follows its senses, and not the manner of one take."""
-    several = len(_takes(model, name, plan)) > 1
-    return model.primitives.schedule(plan, model.behaviour(name).manners * (not several))
-
-
 def _span(model: Model, name: str, plan: Sequence[Chunk]) -> tuple[Floats, Floats]:
-    """The least and greatest value at each step, in the takes that have this order of primitives.
+    """The least and greatest value at each step, in the lesson and in its takes.
 
-    With no such take, as in a composed behaviour, every use of each primitive counts.
+    With no lesson, as in a composed behaviour, every use of each primitive counts.
     """
-    if takes := _takes(model, name, plan):
-        values = [take.timed_like(plan)[:-1] for take in takes]
+    lesson = model.lesson_of(name)
+    if lesson and lesson.order == tuple(chunk.primitive for chunk in plan):
+        ends = np.cumsum([0, *(chunk.duration for chunk in plan)])
+        values = [lesson.timed_like(plan)[:-1]] + [
+            rows_at(take.values, np.interp(np.arange(ends[-1]), ends, take.cuts))
+            for take in model.takes
+            if take.name == name and take.cuts
+        ]
         return np.fmin.reduce(values), np.fmax.reduce(values)
     lows, highs = [], []
     for primitive, duration in plan:

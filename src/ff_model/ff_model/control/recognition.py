@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ff_model.arrays import Floats, Integers
-from ff_model.control.expectations import Expectations, beyond
+from ff_model.control.expectations import beyond
 from ff_model.data.recording import Recording
 from ff_model.model import Model
 from ff_model.rnn.compiled import kernel
@@ -70,7 +70,8 @@ def _weigh(
 class ProgressFilter:
     """Follows a scaled sensory-motor flow, from the past alone. `misses` is each place's last."""
 
-    def __init__(self, model: Model, expectations: Expectations) -> None:
+    def __init__(self, model: Model) -> None:
+        expectations = model.expectations
         self._known, self._change_weight = expectations, (_CHANGE_SECONDS * model.rate) ** 2
         spans = [each.T for each in (expectations.low, expectations.high, expectations.changes)]
         self._spans = np.array(spans, np.float32, order="C")
@@ -103,6 +104,6 @@ class ProgressFilter:
 
 def recognize(model: Model, recording: Recording) -> list[tuple[str, str, float]]:
     """The behaviour, the primitive and the surprise at each step of a recording."""
-    expectations = Expectations.of(model)
-    recalled = map(ProgressFilter(model, expectations).step, model.scaled(recording))
+    expectations = model.expectations
+    recalled = map(ProgressFilter(model).step, model.scaled(recording))
     return [(expectations.names[b], model.primitives.names[p], miss) for b, p, miss in recalled]

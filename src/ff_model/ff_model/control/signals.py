@@ -1,6 +1,9 @@
 """What the two levels tell each other at every step. On the graph these travel as messages."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,6 +11,10 @@ from ff_model.arrays import Floats, Integers
 from ff_model.control.recognition import Recalled
 from ff_model.levels.schedule import Schedule
 from ff_model.rnn.regression import Rule
+from ff_model.task.frames import Frame
+
+SLOWEST, FASTEST = 0.05, 4.0
+"""The speeds at which a behaviour can run, relative to its lessons."""
 
 WINDOW = 15
 """For how many past steps the paper's rule finds the bias anew."""
@@ -20,6 +27,8 @@ class TopDown:
     `schedule` and `places` have the run's steps from `first` on, which reaches into the past.
     A place is in the repertoire, or -1 if nothing is expected. The run ends with the schedule,
     and takes `speed` of its steps in each period.
+    `behaviour` is the index of the one in force, and `rivals` has those that it may switch to.
+    Runs of one `lap` are tries at the same things.
     With a `rule`, the bias in force comes from the paper's Eq. 4 and 5.
     """
 
@@ -32,15 +41,30 @@ class TopDown:
     speed: float
     paused: bool = False
     rule: Rule | None = None
+    behaviour: int = 0
+    lap: int = 0
+    rivals: Integers = field(default_factory=lambda: np.empty(0, int))
+
+
+class Setback(NamedTuple):
+    """The motion cannot go on as it is, for this `reason`, but could from the step `resume`.
+
+    Without a reason nothing has failed, and without a step nothing helps. `miss` is how far the
+    outcome is from holding, in its tolerances.
+    """
+
+    reason: str
+    resume: int = -1
+    miss: float = math.inf
 
 
 @dataclass(frozen=True)
 class BottomUp:
     """The evidence. `cursor` is the step of the `run` that the lower level takes next.
 
-    `moving` is false while it waits, and `held` true while the arm does not follow. `strange`
-    lists the channels that the plan has not explained for some time. For each behaviour,
-    `entries` then has the place that explains them best, or -1, and `misses` how well.
+    `moving` is false while it waits, and `held` true while the arm does not follow. It is
+    `settled` once the arm is on its path and no outcome is in doubt. `entry` is the place of a
+    rival that has explained the world better for some time, or -1. `frames` has one for each key.
     `biases` has the bias of the past steps, if the paper's rule runs, and then the one in force.
     """
 
@@ -51,7 +75,7 @@ class BottomUp:
     moving: bool = False
     held: bool = False
     settled: bool = False
-    strange: Integers = field(default_factory=lambda: np.empty(0, int))
-    entries: Integers = field(default_factory=lambda: np.empty(0, int))
-    misses: Floats = field(default_factory=lambda: np.empty(0))
+    setback: Setback | None = None
+    entry: int = -1
     biases: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    frames: Sequence[Frame] = ()

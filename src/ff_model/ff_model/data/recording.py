@@ -6,6 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ff_description.chain import Chain
+from ff_description.errors import DescriptionError
+from ff_description.urdf import read_chain
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
 
@@ -18,7 +21,7 @@ class Recording:
 
     `joints` names the channels that an arm can be told to follow; it is empty if the source
     does not say. `source` is what messages call the recording, and `rig` is the text of the
-    rig file with which its marks were tracked.
+    rig file with which its marks were tracked. `robot` is the arm that made it, if known.
     """
 
     name: str
@@ -28,12 +31,21 @@ class Recording:
     joints: tuple[str, ...] = ()
     source: str = ""
     rig: str = ""
+    robot: Chain | None = None
 
     @classmethod
     def of(
-        cls, name: str, values: ArrayLike, rate: float = DEFAULT_RATE, channels: Sequence[str] = ()
+        cls,
+        name: str,
+        values: ArrayLike,
+        rate: float = DEFAULT_RATE,
+        channels: Sequence[str] = (),
+        robot: str = "",
     ) -> "Recording":
-        """A recording of an array. The channels are `channel1` and so on unless they are named."""
+        """A recording of an array. The channels are `channel1` and so on unless they are named.
+
+        `robot` is the name of a shipped arm, or a URDF file, whose joints are among the channels.
+        """
         table = np.array(values, dtype=float)
         if table.ndim not in (1, 2) or table.size == 0 or not 0 < rate < np.inf:
             raise InputError(f"{name} must be (steps, channels), not {table.shape}, at over 0 Hz.")
@@ -43,7 +55,20 @@ class Recording:
             raise InputError(
                 f"{name} needs {table.shape[1]} different names, not {listing(names)}."
             )
-        return cls(name, float(rate), names, table)
+        return cls(name, float(rate), names, table).made_by(robot)
+
+    def made_by(self, robot: str) -> "Recording":
+        """The same recording, of a shipped arm or that of a URDF file, if one is named."""
+        if not robot:
+            return self
+        from ff_description.resources import urdf_path
+
+        try:
+            chain = read_chain(urdf_path(robot))
+        except DescriptionError as error:
+            raise InputError(str(error)) from error
+        require_channels(f"For the robot {robot}, {self}", self.channels, chain.names)
+        return replace(self, robot=chain)
 
     def __str__(self) -> str:
         return self.source or self.name
@@ -61,6 +86,7 @@ class Recording:
             channels=tuple(channels),
             values=self.values[:, [self.channels.index(name) for name in channels]],
             joints=tuple(name for name in channels if name in self.joints),
+            robot=self.robot if self.robot and set(self.robot.names) <= set(channels) else None,
         )
 
 
@@ -83,3 +109,9 @@ def bridge_gaps(values: Floats) -> Floats:
         if known.any() and not known.all():
             bridged[:, column] = np.interp(steps, steps[known], values[known, column])
     return bridged
+
+
+def rows_at(values: Floats, steps: Floats) -> Floats:
+    """Values between their rows. One is missing if a neighbour is."""
+    before, after = (values[f(steps).astype(int)] for f in (np.floor, np.ceil))
+    return before + (steps % 1).reshape(-1, *[1] * (values.ndim - 1)) * (after - before)

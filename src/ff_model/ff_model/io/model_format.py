@@ -3,15 +3,17 @@
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, astuple
+from dataclasses import asdict, astuple, replace
 from typing import Any
 
 import numpy as np
 
+from ff_description.chain import Chain
 from ff_model.arrays import Floats
 from ff_model.data.scaling import Scaling
 from ff_model.errors import InputError
-from ff_model.levels.demonstration import Demonstration
+from ff_model.io.migration import from_format_1
+from ff_model.levels.demonstration import Demonstration, Take
 from ff_model.levels.higher import PHRASE, Passage
 from ff_model.levels.schedule import Primitives, ProgramRef
 from ff_model.model import Behaviour, Model
@@ -21,7 +23,7 @@ from ff_model.segmentation.grouping import DESCRIPTORS
 from ff_model.segmentation.segmenter import Segment, Segmenter
 from ff_model.settings import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _LONGEST_CHUNK = 10**7
 _LENS_ROWS = 5
@@ -50,6 +52,8 @@ def to_arrays(model: Model) -> dict[str, Any]:
             for name, own in model.behaviours.items()
         ],
         "lessons": [{"name": each.name, "length": len(each.segments)} for each in lessons],
+        "takes": [{**take._asdict(), "values": len(take.values)} for take in model.takes],
+        "robot": model.robot.fields() if model.robot else None,
     }
     arrays = {
         "curve": model.curve,
@@ -62,6 +66,7 @@ def to_arrays(model: Model) -> dict[str, Any]:
         "behaviour_contexts": np.concatenate([each.contexts.ravel() for each in passages]),
         "behaviour_manners": np.vstack([behaviour.manners for behaviour in behaviours]),
         "lesson_values": np.vstack([lesson.values for lesson in lessons]),
+        "take_values": np.vstack([lessons[0].values[:0], *(take.values for take in model.takes)]),
         "lesson_chunks": np.vstack([lesson.chunks for lesson in lessons]),
         "lesson_traits": np.vstack([lesson.descriptors for lesson in lessons]),
         "lesson_manners": np.vstack([lesson.manners for lesson in lessons]),
@@ -80,7 +85,7 @@ def to_arrays(model: Model) -> dict[str, Any]:
 def from_arrays(description: Mapping[str, Any], arrays: Mapping[str, Any]) -> Model:
     """The inverse of `to_arrays`. Raises ValueError, LookupError or TypeError on damage."""
     for name, values in arrays.items():
-        if not np.isfinite(values[~np.isnan(values)] if name == "lesson_values" else values).all():
+        if not np.isfinite(values[~np.isnan(values)] if name.endswith("_values") else values).all():
             raise ValueError("it holds numbers that are not finite")
     channels, names = _texts(description["channels"]), _texts(description["primitives"])
     lower = _network("lower", len(channels), arrays)
@@ -101,7 +106,7 @@ def from_arrays(description: Mapping[str, Any], arrays: Mapping[str, Any]) -> Mo
     if clocks < 0 or (clocks == 0) != by_paper or primitives.durations.max() > _LONGEST_CHUNK:
         raise ValueError("its primitives do not fit its lower level")
     manner = 0 if by_paper else lower.sizes.context
-    return Model(
+    model = Model(
         description["rate"],
         channels,
         _texts(description["joints"]),
@@ -115,6 +120,34 @@ def from_arrays(description: Mapping[str, Any], arrays: Mapping[str, Any]) -> Mo
         _behaviours(description, arrays, manner),
         _shaped(arrays, "curve", -1),
     )
+    if description["format"] == 1:
+        return from_format_1(model)
+    robot = Chain.from_fields(description["robot"]) if description["robot"] else None
+    if robot and not set(robot.names) <= set(model.joints) <= set(channels):
+        raise ValueError("its robot does not fit its channels")
+    return replace(model, takes=_takes(description, arrays, model), robot=robot)
+
+
+def _takes(
+    description: Mapping[str, Any], arrays: Mapping[str, Any], model: Model
+) -> tuple[Take, ...]:
+    lengths = [entry["values"] for entry in description["takes"]]
+    _require_positive(*lengths)
+    values = _shaped(arrays, "take_values", sum(lengths), len(model.channels))
+    takes = []
+    for entry, own in zip(
+        description["takes"], np.split(values, np.cumsum(lengths, dtype=int)), strict=False
+    ):
+        name, label, aside = _texts([entry["name"], entry["label"], entry["aside"]])
+        cuts, lesson = tuple(map(int, entry["cuts"])), model.lesson_of(name)
+        if (
+            not lesson
+            or len(cuts) not in (0, len(lesson.segments) + 1)
+            or not all(0 <= c < len(own) for c in cuts)
+        ):
+            raise ValueError("a take does not fit its lesson")
+        takes.append(Take(name, label, own, cuts, aside))
+    return tuple(takes)
 
 
 def _programs(description: Mapping[str, Any]) -> dict[int, ProgramRef]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ff_model.errors import InputError, listing, require_new
-from ff_model.levels.demonstration import SegmentInstance, some_uses
+from ff_model.levels.demonstration import SegmentInstance, chain
 from ff_model.levels.schedule import Chunk, ProgramRef, spread_codes
 from ff_model.model import Model, Script
 from ff_model.segmentation.grouping import MAX_PRIMITIVES
@@ -51,21 +51,16 @@ def bind(model: Model, name: str, program: ProgramRef, seconds: float, seed: int
     return replace(model, primitives=primitives, lower=model.lower.grown(0, widening, width, rng))
 
 
-def chain(model: Model, order: Sequence[int]) -> list[SegmentInstance]:
-    """A use of each taught primitive, with the least gaps from each end to the next start."""
-    first, *others = (some_uses(model.lessons, p) for p in order if p not in model.programs)
-    chains, costs = [[use] for use in first], np.zeros(len(first))
-    for choices in others:
-        ends, starts = [each[-1].end for each in chains], np.array([use.start for use in choices])
-        totals = costs + np.abs(starts[:, None] - ends).max(axis=2) ** 2
-        best = zip(totals.argmin(axis=1), choices, strict=True)
-        chains, costs = [[*chains[i], use] for i, use in best], totals.min(axis=1)
-    return chains[int(costs.argmin())]
+def taught_uses(model: Model, order: Sequence[int]) -> list[SegmentInstance]:
+    """The uses that a behaviour with these primitives is made of. Motor programs have none."""
+    return chain(
+        model.lessons, [primitive for primitive in order if primitive not in model.programs]
+    )
 
 
 def script(model: Model, order: Sequence[int]) -> Script:
-    """The primitives with the durations and manners of their `chain`."""
-    chosen = chain(model, order)
+    """The primitives with the durations and manners of their `taught_uses`."""
+    chosen = taught_uses(model, order)
     chunks, manners, left = [], [], iter(chosen)
     for primitive in order:
         use = None if primitive in model.programs else next(left)
@@ -77,7 +72,7 @@ def script(model: Model, order: Sequence[int]) -> Script:
 
 def _require_joined(model: Model, order: Sequence[int]) -> None:
     """After a program, the arm returns to where the last taught primitive left it."""
-    names, scaling, chosen = model.primitives.names, model.scaling, chain(model, order)
+    names, scaling, chosen = model.primitives.names, model.scaling, taught_uses(model, order)
     at, before, left = scaling.unscale(chosen[0].start), "the behaviour begins", iter(chosen)
     for step, primitive in enumerate(order, 1):
         if program := model.programs.get(primitive):

@@ -8,16 +8,24 @@ import numpy as np
 from ff_model.arrays import Floats
 from ff_model.data.recording import Recording
 from ff_model.errors import InputError, listing, require_new
-from ff_model.learning.training import describe, new_lesson, paper_lesson, quiet, scripts_of
+from ff_model.learning.training import (
+    describe,
+    new_lesson,
+    paper_lesson,
+    quiet,
+    scripts_of,
+    with_takes,
+)
+from ff_model.learning.verdict import GOOD
 from ff_model.levels import lower
-from ff_model.levels.demonstration import Demonstration, paper_error, typical, uses
+from ff_model.levels.demonstration import Demonstration, paper_error, uses
 from ff_model.levels.lower import Progress
 from ff_model.levels.schedule import Primitives
 from ff_model.model import Model
 from ff_model.segmentation import grouping
 from ff_model.segmentation.segmenter import Segmenter, centres_in_use
+from ff_model.takes.gathering import gather
 from ff_model.tani import training_rule
-from ff_model.verdict import GOOD
 
 # A segment is unknown if no manner brings its error below this, or near that of the old ones.
 _KNOWN_ERROR = 0.002
@@ -42,7 +50,9 @@ def learn(
     scaled = [replace(each, values=model.scaled(each)) for each in recordings]
     if still := [str(each) for each in scaled if not _moves(each)]:
         raise InputError(f"Nothing moves in {listing(still)}, so there is nothing to learn.")
-    rng = np.random.default_rng(seed)
+    rng, first = np.random.default_rng(seed), model.scaling.unscale(model.lessons[0].bridged[0])
+    taught = gather(model.body, [each.select(model.channels) for each in recordings], first)
+    scaled = [replace(each.recording, values=model.scaled(each.recording)) for each in taught]
     if model.segmenter is None:
         biases, _ = training_rule.regress(
             model.lower, [each.values for each in scaled], model.settings
@@ -54,7 +64,7 @@ def learn(
         model = replace(model, lessons=(*model.lessons, *added))
     else:
         model = _extend(model, model.segmenter, scaled, rng, progress)
-    return model.with_behaviours(scripts_of(model.lessons[-len(scaled) :]), rng)
+    return with_takes(model, taught).with_behaviours(scripts_of(model.lessons[-len(scaled) :]), rng)
 
 
 def _moves(scaled: Recording) -> bool:
@@ -141,7 +151,7 @@ def _fit(
     every = list(uses(fitted))
     drives = [lower.segment_drive(model.lower.sizes, model.primitives, use) for use in every]
     pairs = zip(every, model.lower.run(drives), strict=True)
-    errors = [paper_error(states[:, : len(model.channels)], use.targets) for use, states in pairs]
+    errors = [lower.error(model.lower, states, use.targets) for use, states in pairs]
     return fitted, np.array(errors)
 
 
@@ -158,7 +168,7 @@ def _rehearse(
         network = model.lower.grown(hidden, primitives.codes.shape[1] - width, width, rng)
         lower.widen_output_range(network, lessons)
         learned = lower.fit(network, lessons, primitives, model.settings, rng, progress, rate)
-        taught = typical(learned)
+        taught = {lesson.name: lesson for lesson in learned}
         behaviours = {
             name: replace(old, manners=taught[name].manners) if name in taught else old
             for name, old in model.behaviours.items()
@@ -177,6 +187,6 @@ def _rehearse(
 def _forgot(before: Model, after: Model, name: str) -> bool:
     old, new = before.behaviours[name].error, after.behaviours[name].error
     if np.isnan(old):
-        rollouts = [model.scaling.scale(model.generate(name).values) for model in (before, after)]
+        rollouts = [model.expectations.rollout(name) for model in (before, after)]
         return paper_error(*rollouts) > _KNOWN_ERROR
     return new > max(GOOD, _FORGETTING_BORNE * old)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ff_model.arrays import Integers
 from ff_model.errors import InputError, listing, require_new
-from ff_model.learning.composition import bind, chain, script
+from ff_model.learning.composition import bind, script, taught_uses
 from ff_model.learning.continual import relabelled
 from ff_model.learning.training import describe, free_names, quiet, scripts_of
 from ff_model.levels import lower
@@ -35,6 +35,7 @@ def rename(model: Model, old: str, new: str) -> Model:
         model,
         behaviours={new if name == old else name: own for name, own in model.behaviours.items()},
         lessons=tuple(replace(e, name=new) if e.name == old else e for e in model.lessons),
+        takes=tuple(t._replace(name=new) if t.name == old else t for t in model.takes),
     )
 
 
@@ -48,6 +49,7 @@ def remove(model: Model, names: Sequence[str]) -> Model:
         model,
         behaviours={name: own for name, own in model.behaviours.items() if name not in names},
         lessons=tuple(replace(e, name="") if e.name in names else e for e in model.lessons),
+        takes=tuple(take for take in model.takes if take.name not in names),
     )
 
 
@@ -114,7 +116,9 @@ def _retrain(
     segmenter = replace(segmenter, centres=segmenter.centres[owned], owners=owners)
     lessons = [replace(e, manners=0 * e.manners) for e in relabelled(old.lessons, compact.tolist())]
     primitives = replace(describe(lessons, settings, rng), names=tuple(names[i] for i in kept))
-    network = lower.new_network(lessons, primitives, settings, segmenter.lens.time_scale)
+    network = lower.new_network(
+        lessons, primitives, settings, segmenter.lens.time_scale, old.lower.generates
+    )
     network.randomise(rng)
     lessons = lower.fit(network, lessons, primitives, settings, rng, progress)
     model = replace(old, segmenter=segmenter, primitives=primitives, lower=network, behaviours={})
@@ -129,7 +133,7 @@ def _retrain(
     scripts = scripts_of(lessons)
     for name in set(old.behaviours) - set(scripts):
         order = [chunk.primitive for chunk in old.plan(name)]
-        made_of = iter(chain(old, order))
+        made_of = iter(taught_uses(old, order))
         steps = [
             names[p] if p in old.programs else now[id((use := next(made_of)).lesson), use.segment]
             for p in order

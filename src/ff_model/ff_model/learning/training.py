@@ -3,16 +3,19 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import count, islice
 
 import numpy as np
 
-from ff_model.arrays import Floats
+from ff_description.chain import Chain
+from ff_model.arrays import Flags, Floats
+from ff_model.data.channels import Roles
 from ff_model.data.recording import Recording, bridge_gaps
 from ff_model.data.scaling import Scaling
 from ff_model.errors import InputError, listing
 from ff_model.levels import lower
-from ff_model.levels.demonstration import Demonstration, typical, uses
+from ff_model.levels.demonstration import Demonstration, uses
 from ff_model.levels.lower import Progress
 from ff_model.levels.schedule import Primitives, spread_codes
 from ff_model.model import Model, Script, require_usable
@@ -20,7 +23,11 @@ from ff_model.rnn.network import JordanWeights
 from ff_model.segmentation import grouping
 from ff_model.segmentation.segmenter import Segment, Segmenter, UnlabelledSegments, find_primitives
 from ff_model.settings import Settings
+from ff_model.takes.gathering import Taught, gather
 from ff_model.tani import training_rule
+from ff_model.task.body import Body
+from ff_model.task.robots import robot_of
+from ff_model.task.settings import TASK
 
 _PAPER_BIAS_UNITS = 4
 _NONE = Primitives((), np.empty((0, 0)), np.empty(0), np.empty((0, 0)))
@@ -40,9 +47,20 @@ def train(
     settings, rng = (settings or Settings()).with_recipes_sizes(), np.random.default_rng(seed)
     recordings = _alike(recordings)
     first = recordings[0]
-    scaling = Scaling.fit(first.channels, [recording.values for recording in recordings])
-    scaled = [replace(each, values=scaling.scale(each.values)) for each in recordings]
-    recipe = _by_the_paper if settings.recipe == "paper" else _by_default
+    values = np.vstack([recording.values for recording in recordings])
+    robot = robot_of(first.channels, values, next((r.robot for r in recordings if r.robot), None))
+    own = {*first.joints, *_joints_of(first.channels, robot or first.robot)}
+    joints = tuple(name for name in first.channels if name in own)
+    body = Body.of(first.channels, joints, robot, values)
+    taught = gather(body, recordings)
+    agreed = [each.recording for each in taught]
+    scaling = Scaling.fit(first.channels, [recording.values for recording in agreed])
+    scaled = [replace(each, values=scaling.scale(each.values)) for each in agreed]
+    recipe = (
+        _by_the_paper
+        if settings.recipe == "paper"
+        else partial(_by_default, _generated(body, agreed))
+    )
     curve = []
 
     def note(done: float, error: float) -> None:
@@ -51,15 +69,50 @@ def train(
 
     segmenter, primitives, network, lessons = recipe(scaled, settings, rng, note)
     model = Model(
-        first.rate, first.channels, first.joints, first.rig, settings, scaling, segmenter,
-        primitives, network, tuple(lessons), behaviours={}, curve=np.array(curve),
+        first.rate, first.channels, joints, first.rig, settings, scaling, segmenter,
+        primitives, network, tuple(lessons), behaviours={}, curve=np.array(curve), robot=robot,
     )  # fmt: skip
-    return model.with_behaviours(scripts_of(lessons), rng)
+    return with_takes(model, taught).with_behaviours(scripts_of(lessons), rng)
+
+
+def with_takes(model: Model, taught: Sequence[Taught]) -> Model:
+    """A copy that keeps the takes from which its last lessons were made."""
+    takes = list(model.takes)
+    for own, lesson in zip(taught, model.lessons[-len(taught) :], strict=True):
+        if len(own.takes) > 1:
+            values = model.scaled(own.recording)
+            steps = (
+                model.segmenter.non_idle_steps(values)
+                if model.segmenter
+                else np.arange(len(values))
+            )
+            takes += own.kept(lesson, steps, model.scaling)
+    return replace(model, takes=tuple(takes))
+
+
+def _generated(body: Body, lessons: Sequence[Recording]) -> Flags:
+    """The channels that the lower level learns: not the things' turns, nor things that lie idle."""
+    values = np.vstack([bridge_gaps(each.values) for each in lessons])
+    generated = np.ones(values.shape[1], bool)
+    size = np.linalg.norm(np.ptp(body.hand(values)[0], axis=0))
+    for thing in body.roles.things:
+        way = np.ptp(np.quantile(body.position(values, thing), [0.02, 0.98], axis=0), axis=0)
+        generated[thing.columns] = np.linalg.norm(way) > TASK.outcome * size
+        generated[thing.quaternion] = False
+    return generated
+
+
+def _joints_of(channels: Sequence[str], robot: Chain | None) -> tuple[str, ...]:
+    """A table does not say which channels are joints, but its robot does."""
+    if robot is None:
+        return ()
+    grippers = [channels[column] for column in Roles.of(channels, channels).grippers]
+    return tuple(name for name in channels if name in (*robot.names, *grippers))
 
 
 def scripts_of(lessons: Sequence[Demonstration]) -> dict[str, Script]:
     """What each name's behaviour is to do."""
-    return {name: Script.of(lesson) for name, lesson in typical(lessons).items()}
+    return {lesson.name: Script.of(lesson) for lesson in lessons if lesson.name}
 
 
 def new_lesson(
@@ -112,12 +165,16 @@ def free_names(taken: Sequence[str], wanted: int) -> list[str]:
 
 
 def _by_default(
-    scaled: Sequence[Recording], settings: Settings, rng: np.random.Generator, progress: Progress
+    generated: Flags,
+    scaled: Sequence[Recording],
+    settings: Settings,
+    rng: np.random.Generator,
+    progress: Progress,
 ) -> tuple[Segmenter | None, Primitives, JordanWeights, list[Demonstration]]:
     segmenter, strokes = find_primitives(scaled, settings.primitives, settings.min_duration)
     lessons = [new_lesson(*each, segmenter, settings) for each in zip(scaled, strokes, strict=True)]
     primitives = describe(lessons, settings, rng)
-    network = lower.new_network(lessons, primitives, settings, segmenter.lens.time_scale)
+    network = lower.new_network(lessons, primitives, settings, segmenter.lens.time_scale, generated)
     network.randomise(rng)
     lessons = lower.fit(network, lessons, primitives, settings, rng, progress)
     return segmenter, primitives, network, lessons

@@ -1,6 +1,5 @@
 """What a model keeps of a recording, so that it can be changed and extended without it."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ff_model.arrays import Floats
-from ff_model.data.recording import bridge_gaps
+from ff_model.data.recording import bridge_gaps, rows_at
 from ff_model.levels.schedule import Chunk
 from ff_model.segmentation.segmenter import Segment
 
@@ -18,8 +17,9 @@ _MANY_USES = 48
 
 @dataclass(frozen=True)
 class Demonstration:
-    """A take of the behaviour `name`: scaled, NaN where missing, with long idle stretches cut.
+    """What the takes of the behaviour `name` agree on: scaled, and with long idle stretches cut.
 
+    It is NaN where missing.
     Each segment has a row in `descriptors`, and one in `manners`: the lower level's first context.
     The name is empty once the behaviour is removed.
     """
@@ -49,6 +49,19 @@ class Demonstration:
         return np.vstack([self.values[:1], *(u.stretched(c.duration)[1:] for u, c in pairs)])
 
 
+class Take(NamedTuple):
+    """One of several recordings of the behaviour `name`, scaled. Messages call it `label`.
+
+    `cuts` has its step at each cut of the lesson. A take that was set `aside` has the reason.
+    """
+
+    name: str
+    label: str
+    values: Floats
+    cuts: tuple[int, ...]
+    aside: str = ""
+
+
 class SegmentInstance(NamedTuple):
     """One segment of a lesson."""
 
@@ -72,8 +85,7 @@ class SegmentInstance(NamedTuple):
     def stretched(self, duration: int) -> Floats:
         """Its values at `duration` + 1 even times. One is missing if a neighbour is."""
         steps = np.linspace(self.segment.start, self.segment.end, duration + 1)
-        before, after = (self.lesson.values[f(steps).astype(int)] for f in (np.floor, np.ceil))
-        return before + (steps % 1)[:, None] * (after - before)
+        return rows_at(self.lesson.values, steps)
 
 
 def uses(
@@ -92,15 +104,16 @@ def some_uses(lessons: Sequence[Demonstration], primitive: int) -> list[SegmentI
     return own[:: 1 + len(own) // _MANY_USES]
 
 
-def typical(lessons: Sequence[Demonstration]) -> dict[str, Demonstration]:
-    """For each name, its first take with the order of primitives that its takes show most."""
-    votes = Counter((lesson.name, lesson.order) for lesson in lessons)
-    chosen: dict[str, Demonstration] = {}
-    for lesson in (lesson for lesson in lessons if lesson.name):
-        best = chosen.setdefault(lesson.name, lesson)
-        if votes[lesson.name, lesson.order] > votes[best.name, best.order]:
-            chosen[lesson.name] = lesson
-    return chosen
+def chain(lessons: Sequence[Demonstration], order: Sequence[int]) -> list[SegmentInstance]:
+    """A use of each primitive, with the least gaps from each end to the next start."""
+    first, *others = (some_uses(lessons, p) for p in order)
+    chains, costs = [[use] for use in first], np.zeros(len(first))
+    for choices in others:
+        ends, starts = [each[-1].end for each in chains], np.array([use.start for use in choices])
+        totals = costs + np.abs(starts[:, None] - ends).max(axis=2) ** 2
+        best = zip(totals.argmin(axis=1), choices, strict=True)
+        chains, costs = [[*chains[i], use] for i, use in best], totals.min(axis=1)
+    return chains[int(costs.argmin())]
 
 
 def paper_error(values: Floats, taught: Floats) -> float:

@@ -6,13 +6,14 @@ primitives run in any order, each use in its own manner. And it sees the chunk's
 bias, so takes of unequal length align. With no inputs for the phase, it runs as the paper's does.
 """
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
-from ff_model.arrays import Floats
+from ff_model.arrays import Flags, Floats, Integers
 from ff_model.levels.demonstration import Demonstration, SegmentInstance, paper_error, uses
 from ff_model.levels.schedule import Chunk, Primitives, Schedule
 from ff_model.rnn.network import JordanWeights, RnnInputs, Sizes
@@ -27,8 +28,7 @@ _RATE = 0.01
 _DECAY = 0.02
 _START_NOISE = 0.05
 _CONTEXT_GAIN = 0.3
-_AMPLE_BLENDS, _TAKES_IN_BLEND = 32, 3
-_LEAST_UPDATES, _EPOCHS = 20_000, 1000
+_UPDATES_PER_LESSON, _AMPLE_UPDATES, _EPOCHS = 2000, 20_000, 1000
 _MANNER_EPOCHS, _MANNER_RATE = 300, 0.03
 _JOINING_RATES = (0.01, 0.005)
 
@@ -54,37 +54,44 @@ def roll_out(network: JordanWeights, schedule: Schedule, start: Floats) -> Float
 
 
 def new_network(
-    lessons: Sequence[Demonstration], primitives: Primitives, settings: Settings, time_scale: float
+    lessons: Sequence[Demonstration],
+    primitives: Primitives,
+    settings: Settings,
+    time_scale: float,
+    generated: Flags,
 ) -> JordanWeights:
-    """A network with the size that the lessons ask for, and weights of zero."""
+    """A network with the size that the lessons ask for, and weights of zero.
+
+    It moves only the channels that are `generated`.
+    """
     count, width = primitives.codes.shape
     visible, context = lessons[0].values.shape[1], settings.lower_context
     # A segment that changes its direction often, as a rhythm does, needs a finer clock.
     turns = np.quantile([use.segment.duration for use in uses(lessons)], 0.9) / time_scale
     clocks = int(np.clip(round_up(int(turns), 4), 4, 32))
     # Many channels move together, and need no more units than some dozens do.
-    wanted = 8 + min(visible, 48) + 2 * count + 4 * clocks
+    wanted = 8 + min(int(generated.sum()), 48) + 2 * count + 4 * clocks
     hidden = settings.lower_hidden or min(192, round_up(wanted, 16))
     return JordanWeights(
         Sizes(visible, context, width + clocks, hidden),
         carry=np.ones(visible + context),
-        gain=np.repeat([_reach(lessons), _CONTEXT_GAIN], [visible, context]),
+        gain=np.append(_reach(lessons, generated) * generated, np.full(context, _CONTEXT_GAIN)),
     )
 
 
 def widen_output_range(network: JordanWeights, lessons: Sequence[Demonstration]) -> None:
     """Let a network take the steps that these lessons need. Its small steps stay as they are."""
-    visible = slice(network.sizes.visible)
-    factor = np.maximum(1, _reach(lessons) / network.units.gain[0, visible])
+    visible = np.flatnonzero(network.generates)
+    factor = np.maximum(1, _reach(lessons, network.generates) / network.units.gain[0, visible])
     network.units.gain[0, visible] *= factor
     network.weights.from_hidden[:, visible] /= factor
     network.weights.output_offset[:, visible] /= factor
 
 
-def _reach(lessons: Sequence[Demonstration]) -> float:
+def _reach(lessons: Sequence[Demonstration], generated: Flags) -> float:
     """Twice a brisk step leaves room to correct an error on the way."""
     changes = np.vstack([np.diff(lesson.bridged, axis=0) for lesson in lessons])
-    changes = np.abs(changes).max(axis=1)
+    changes = np.abs(changes[:, generated]).max(axis=1)
     return float(max(2 * changes @ changes / changes.sum(), 1.2 * np.quantile(changes, 0.999)))
 
 
@@ -99,17 +106,28 @@ def fit(
 ) -> list[Demonstration]:
     """Train the network on each segment in closed loop. Returns the lessons with their manners."""
     drives, targets = _problem(network, lessons, primitives)
-    # Each is also learned with no manner, so that what the senses can explain is left to them.
-    plain = [replace(each, manners=0 * each.manners) for each in _blends(lessons, rng)]
-    more_drives, more_targets = _problem(network, plain, primitives)
-    own = np.repeat([True, False], [len(drives), len(more_drives)])
-    drives, targets = drives + more_drives, targets + more_targets
+    # A primitive with one use needs no manner. The others also learn to do without, as under a
+    # bias that is held by hand.
+    counts = Counter(primitive for lesson in lessons for primitive in lesson.order)
+    shared = [counts[use.segment.primitive] > 1 for use in uses(lessons)]
+    plain, _ = _problem(network, [replace(e, manners=0 * e.manners) for e in lessons], primitives)
+    drives += compress(plain, shared)
+    targets += list(compress(targets, shared))
+    own = np.pad(shared, (0, sum(shared)))
+    part, kept = network.part()
     trainer = Trainer(
-        network, drives, targets, rng, decay=_DECAY, start_noise=_START_NOISE, learn_context=own
+        part,
+        *_of_units(kept, part, drives, targets),
+        rng,
+        decay=_DECAY,
+        start_noise=_START_NOISE,
+        learn_context=own,
     )
-    updates = max(_LEAST_UPDATES, round(_EPOCHS * trainer.updates_per_epoch))
-    for done, error in trainer.anneal(settings.lower_updates or updates, rate):
-        progress(done, error)
+    updates = min(_UPDATES_PER_LESSON * len(lessons), _AMPLE_UPDATES)
+    updates = max(updates, round(_EPOCHS * trainer.updates_per_epoch))
+    for done, loss in trainer.anneal(settings.lower_updates or updates, rate):
+        progress(done, loss)
+    network.adopt(part, kept)
     return join_manners(network, _with_manners(lessons, trainer.contexts), primitives, rng)
 
 
@@ -138,7 +156,7 @@ def join_manners(
     for rate in (*_JOINING_RATES, None):
         rollouts = _rollouts(network, latest, primitives)
         pairs = list(zip(latest, rollouts, strict=True))
-        tries.append([(paper_error(rollout, each.values), each) for each, rollout in pairs])
+        tries.append([(error(network, rollout, each.values), each) for each, rollout in pairs])
         if rate:
             drives, targets = _problem(network, latest, primitives)
             arrivals = (rollout[part.start] for each, rollout in pairs for part in each.segments)
@@ -167,26 +185,25 @@ def _manners(
     rng: np.random.Generator,
     rate: float,
 ) -> Floats:
-    trainer = Trainer(network, drives, targets, rng, learn_context=True, frozen=True)
+    part, kept = network.part()
+    trainer = Trainer(
+        part, *_of_units(kept, part, drives, targets), rng, learn_context=True, frozen=True
+    )
     deque(trainer.anneal(round(_MANNER_EPOCHS * trainer.updates_per_epoch), rate), maxlen=0)
     return trainer.contexts
 
 
-def _blends(lessons: Sequence[Demonstration], rng: np.random.Generator) -> Iterator[Demonstration]:
-    """The lessons, with like takes of one name mixed, to teach the places between theirs."""
-    families = defaultdict(list)
-    for lesson in lessons:
-        families[lesson.name, lesson.order].append(lesson)
-    for family in families.values():
-        if len(family) == 1:
-            yield family[0]
-            continue
-        for index in range(max(len(family), min(4 * len(family), _AMPLE_BLENDS))):
-            base = family[index % len(family)]
-            mixed = [family[i] for i in rng.permutation(len(family))[:_TAKES_IN_BLEND]]
-            shares = rng.dirichlet(np.full(len(mixed), 0.5))
-            values = np.tensordot(shares, [take.timed_like(base.chunks) for take in mixed], 1)
-            yield replace(base, values=values)
+def _of_units(
+    kept: Integers, part: JordanWeights, drives: Sequence[RnnInputs], targets: Sequence[Floats]
+) -> tuple[list[RnnInputs], list[Floats]]:
+    own = [replace(d, observed=d.observed[:, kept], feed=d.feed[:, kept]) for d in drives]
+    return own, [each[:, kept[: part.sizes.visible]] for each in targets]
+
+
+def error(network: JordanWeights, values: Floats, taught: Floats) -> float:
+    """`paper_error` over the channels that a network generates."""
+    generated = np.flatnonzero(network.generates)
+    return paper_error(values[:, generated], taught[:, generated])
 
 
 def segment_drive(sizes: Sizes, primitives: Primitives, use: SegmentInstance) -> RnnInputs:

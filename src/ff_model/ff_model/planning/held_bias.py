@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ff_model.control.expectations import Expectations, speed_within
-from ff_model.control.signals import BottomUp, TopDown
+from ff_model.control.expectations import speed_within
+from ff_model.control.signals import FASTEST, SLOWEST, BottomUp, TopDown
 from ff_model.model import Model
-from ff_model.planning.working_memory import FASTEST, SLOWEST
 from ff_model.rnn.regression import Rule
 from ff_model.settings import require_within
 
@@ -18,13 +17,11 @@ class HeldBias:
     A change acts at once during a run. After it, a change starts another, from its own start.
     """
 
-    behaviour, switches, finished = "", 0, False
+    behaviour, summary, finished = "", "", False
 
-    def __init__(
-        self, model: Model, expectations: Expectations, bias: Sequence[float], speed: float = 1.0
-    ) -> None:
+    def __init__(self, model: Model, bias: Sequence[float], speed: float = 1.0) -> None:
         require_within("speed", speed, SLOWEST, FASTEST)
-        self._model, self._speed, self._changes = model, speed, expectations.changes
+        self._model, self._speed, self._changes = model, speed, model.expectations.changes
         self._run = self._cursor = 0
         self.rule: Rule | None = None
         self._start_run(bias)

@@ -5,20 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ff_model.arms.blending import LAG_SECONDS
 from ff_model.arrays import Floats, Integers
-from ff_model.control.blending import LAG_SECONDS
-from ff_model.control.expectations import Expectations, speed_within
-from ff_model.control.signals import WINDOW, BottomUp, TopDown
-from ff_model.errors import InputError, listing
+from ff_model.control.expectations import speed_within
+from ff_model.control.signals import FASTEST, SLOWEST, WINDOW, BottomUp, Setback, TopDown
+from ff_model.errors import InputError
 from ff_model.levels.schedule import Schedule
 from ff_model.model import Model
+from ff_model.planning.tries import Tries
 from ff_model.rnn.regression import Rule
 
-SLOWEST, FASTEST = 0.05, 4.0
-
-_PLAN_SECONDS = 1.5
-_UNEXPLAINED_SECONDS = 2.0
-_HELD_SECONDS = 10.0
+_PLAN_SECONDS, _REPLAN_STEPS = 1.5, 12
+_HELD_SECONDS, _STALLED_SECONDS = 10.0, 40.0
 _SETTLE_SECONDS = 0.3
 # In half ranges. A behaviour that ends further from its start goes back there before it repeats.
 _CYCLIC = 0.15
@@ -42,7 +40,6 @@ class WorkingMemory:
     def __init__(
         self,
         model: Model,
-        expectations: Expectations,
         behaviours: Sequence[str],
         repeat: int = 1,
         speed: float = 1.0,
@@ -51,6 +48,7 @@ class WorkingMemory:
             raise InputError(
                 f"repeat must be at least 1, and speed from {SLOWEST:g} to {FASTEST:g}."
             )
+        expectations = model.expectations
         self._model, self._known, self._repeat = model, expectations, repeat
         self._laps = {}
         for name in behaviours:
@@ -61,12 +59,29 @@ class WorkingMemory:
         self.rule: Rule | None = None
         self.ready = self._done = False
         self._run, self._join, self._cursor, self._laps_left = 1, 0, 0, repeat
-        self._unexplained = self._held = self._settled = 0
+        self._held = self._stalled = self._settled = self._lap_count = 0
+        self._tries, self._asked = Tries(), behaviours[0]
+        self._plan: TopDown | None = None
+        self._planned_at, self._end = 0, self._find_end()
+        self._indices = {name: expectations.names.index(name) for name in behaviours}
 
     @property
     def lap(self) -> Lap:
         """The round of the behaviour in force."""
         return self._laps[self.behaviour]
+
+    @property
+    def cursor(self) -> int:
+        """The step of the run that the lower level takes next."""
+        return self._cursor
+
+    @property
+    def summary(self) -> str:
+        """What a finished goal did."""
+        again = f", at try {self._tries.failed + 1}" * bool(self._tries.failed)
+        if self.switches:
+            return f"Began with {self._asked!r}, and ended with {self.behaviour!r}{again}."
+        return f"Performed {self.behaviour!r} at speed {self.lap.speed:.2g}{again}."
 
     @property
     def progress(self) -> float:
@@ -76,7 +91,9 @@ class WorkingMemory:
     @property
     def program(self) -> int | None:
         """The motor program that the plan has come to, if any. `resume` goes on after it."""
-        primitive = int(self.lap.schedule.primitive[self._join])
+        if not self._model.programs:
+            return None
+        primitive = int(self.lap.schedule.primitive[min(self._join, len(self.lap.places) - 1)])
         return primitive if primitive in self._model.programs and not self._done else None
 
     def resume(self) -> None:
@@ -97,20 +114,37 @@ class WorkingMemory:
 
     def plan(self) -> TopDown:
         """The past and the future around the lower level's last known step."""
+        plan = self._plan
+        stale = plan is None or (plan.run, plan.rule, plan.speed) != (
+            self._run,
+            self.rule,
+            self.lap.speed,
+        )
+        if plan is None or stale or self._cursor >= self._planned_at + _REPLAN_STEPS:
+            self._planned_at, self._end = self._cursor, self._find_end()
+            self._plan = plan = self._window()
+        return plan
+
+    def _window(self) -> TopDown:
         lap, rate = self.lap, self._model.rate * max(1, self.lap.speed)
         first = self._cursor - max(WINDOW, round(2 * LAG_SECONDS * rate))
-        last = min(self._cursor + 2 * round(FASTEST) + round(_PLAN_SECONDS * rate), self._end)
+        last = min(
+            self._cursor + _REPLAN_STEPS + 2 * round(FASTEST) + round(_PLAN_SECONDS * rate),
+            self._end,
+        )
         last = max(last, first + 1)
         steps = np.arange(first, last) % len(lap.places)
-        start, places = self._known.states[lap.places[self._join]].copy(), lap.places[steps]
-        paused = self._unexplained > 0
+        start, places = self._start(self._join), lap.places[steps]
+        paused = False
         if self.program is not None:
             scaling, paused, places = self._model.scaling, True, np.full(len(steps), -1)
             for joint, value in self._model.programs[self.program].pose.items():
                 column = self._model.channels.index(joint)
                 start[column] = (value - scaling.centre[column]) / scaling.half_range[column]
         ahead = (first, lap.schedule[steps], places, lap.speed)
-        return TopDown(self._run, self._join, start, *ahead, paused, self.rule)
+        rivals = np.array([i for name, i in self._indices.items() if name != self.behaviour], int)
+        choice = (self._indices[self.behaviour], self._lap_count, rivals)
+        return TopDown(self._run, self._join, start, *ahead, paused, self.rule, *choice)
 
     def update(self, evidence: BottomUp) -> None:
         """Take the lower level's report. Raises InputError with the reason if the goal must end."""
@@ -120,49 +154,56 @@ class WorkingMemory:
         self._held = self._held + 1 if evidence.held else self._held * (not evidence.moving)
         if self._held > _HELD_SECONDS * rate:
             raise InputError(f"Something has held the arm back for {_HELD_SECONDS:g} s.")
+        self._stalled = 0 if evidence.moving or self.program is not None else self._stalled + 1
+        if self._stalled > _STALLED_SECONDS * rate / min(1, self.lap.speed):
+            raise InputError("Stopped: the arm cannot get to where the motion goes on.")
         if self.program is not None:
             self.ready = evidence.settled
+        elif evidence.setback is not None:
+            self._recover(evidence.setback)
         elif self._done or self._cursor >= self._laps_left * len(self.lap.places):
             self._settled = self._settled + 1 if evidence.settled else 0
         elif self._cursor >= self._end:
-            self._go_on(self._cursor)
+            # The next lap may not begin before this one's outcome is seen.
+            self._settled = self._settled + 1 if evidence.settled else 0
+            if self._settled > 1 or not self._has_things or self._cursor < len(self.lap.places):
+                self._go_on(self._cursor)
         elif self.rule is None:
-            self._explain(evidence)
+            if evidence.entry >= 0:
+                rival = int(self._known.behaviour[evidence.entry])
+                self._start_run(
+                    self._known.names[rival], int(evidence.entry - self._known.firsts[rival])
+                )
         elif len(evidence.biases) > WINDOW:
             self._match(evidence.biases)
 
+    def _start(self, step: int) -> Floats:
+        """The lower level's scaled state at a step of the behaviour, or after its last."""
+        places = self.lap.places
+        state = self._known.states[places[min(step, len(places) - 1)]].copy()
+        if step >= len(places):
+            state[: len(self._model.channels)] += self._known.changes[places[-1]]
+        return state
+
     @property
-    def _end(self) -> int:
+    def _has_things(self) -> bool:
+        return self.rule is None and bool(self._model.skill(self.behaviour).task.keys)
+
+    def _find_end(self) -> int:
         """The step at which this run ends."""
         calls = self.lap.schedule.pace == 0
         if calls.any():
             return self._join + int(np.append(calls[self._join :], True).argmax())
         first, last = self._known.states[self.lap.places[[0, -1]], : len(self._model.channels)]
-        cyclic = np.abs(first - last).max() < _CYCLIC
+        cyclic = np.abs(first - last).max() < _CYCLIC and not self._has_things
         return len(self.lap.places) * (self._laps_left if cyclic else 1)
 
-    def _explain(self, evidence: BottomUp) -> None:
-        """Switch to the behaviour that expects what is strange. Without one, wait and then stop."""
-        self._unexplained = self._unexplained + 1 if len(evidence.strange) else 0
-        if not self._unexplained:
-            return
-        rivals = [self._known.names.index(name) for name in self._laps if name != self.behaviour]
-        if rivals := [rival for rival in rivals if evidence.entries[rival] >= 0]:
-            best = min(rivals, key=lambda rival: float(evidence.misses[rival]))
-            join = evidence.entries[best] - self._known.firsts[best]
-            self._start_run(self._known.names[best], int(join))
-        elif self._unexplained > _UNEXPLAINED_SECONDS * self._model.rate:
-            raise InputError(self._reason(evidence))
-
-    def _reason(self, evidence: BottomUp) -> str:
-        channels = listing(self._model.channels[index] for index in evidence.strange)
-        fitting = [
-            name
-            for name, entry in zip(self._known.names, evidence.entries, strict=True)
-            if entry >= 0 and name not in self._laps
-        ]
-        hint = f" That would fit {listing(fitting)}, which the goal does not name." * bool(fitting)
-        return f"Stopped: {channels} is far from what {listing(self._laps)} expects.{hint}"
+    def _recover(self, setback: Setback) -> None:
+        """Go back as far as the lower level says, if there is to be another try."""
+        self._tries.take(setback)
+        # A run that has things is one lap long, and its last step is still of that lap.
+        self._cursor, self._done = 0, False
+        self._start_run(self.behaviour, setback.resume)
 
     def _match(self, recalled: Floats) -> None:
         """Let the recalled biases choose the behaviour, and the step, that would have had them."""
@@ -184,7 +225,10 @@ class WorkingMemory:
             self._done = True
 
     def _start_run(self, behaviour: str, join: int) -> None:
-        self._laps_left -= self._cursor // len(self.lap.places)
+        laps = self._cursor // len(self.lap.places)
+        self._laps_left -= laps
+        if laps or behaviour != self.behaviour:
+            self._lap_count, self._tries = self._lap_count + 1, Tries()
         self.switches += behaviour != self.behaviour
-        self.behaviour, self._run, self._unexplained = behaviour, self._run + 1, 0
+        self.behaviour, self._run, self._settled = behaviour, self._run + 1, 0
         self._join, self._cursor, self.ready = join, join, False

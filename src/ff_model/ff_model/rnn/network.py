@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ff_model.arrays import Floats, Integers
+from ff_model.arrays import Flags, Floats, Integers
+from ff_model.rnn.compiled import specialised
 
 from . import kernels
 from .kernels import Deltas, Inputs, Trace, Transposed, Units, Weights
@@ -131,6 +132,23 @@ class JordanWeights:
             values[: old[name].shape[0], : old[name].shape[1]] = old[name]
         return network
 
+    @property
+    def generates(self) -> Flags:
+        """Which visible units it moves. The others keep their first value, and affect nothing."""
+        return self.units.gain[0, : self.sizes.visible] > 0
+
+    def part(self) -> tuple["JordanWeights", Integers]:
+        """A copy without the units that it does not generate, and the state units that it has."""
+        kept = np.flatnonzero(self.units.gain[0, : self.sizes.state] > 0)
+        arrays = {name: values[_state_units(name, kept)] for name, values in self.arrays().items()}
+        return JordanWeights.from_arrays(int(self.generates.sum()), arrays), kept
+
+    def adopt(self, part: "JordanWeights", kept: Integers) -> None:
+        """Take over the weights of a `part`."""
+        self.weights.from_state[:] = 0
+        for name, values in self.arrays().items():
+            values[_state_units(name, kept)] = part.arrays()[name]
+
     def run(self, drives: Sequence[RnnInputs]) -> list[Floats]:
         """The predicted state after each step of each sequence."""
         batch = Batch(self.sizes, drives)
@@ -140,6 +158,12 @@ class JordanWeights:
             kernels.forward(self.weights, self.units, batch.inputs, first, last, trace)
             predicted[first:last] = trace.predicted[: last - first]
         return [predicted[rows, : self.sizes.state] for rows in batch.rows]
+
+
+def _state_units(name: str, kept: Integers) -> tuple[slice | Integers, ...]:
+    if name in ("from_hidden", "output_offset"):
+        return slice(None), kept
+    return (kept,) if name in ("from_state", "carry", "gain") else ()
 
 
 class Batch:
@@ -198,6 +222,29 @@ class Batch:
     @property
     def _height(self) -> int:
         return int(self.blocks[0, 1])
+
+
+class Stepper:
+    """Runs one sequence of at most `steps` again and again, in buffers that it keeps."""
+
+    def __init__(self, network: JordanWeights, steps: int) -> None:
+        self.sizes = sizes = network.sizes
+        states = np.zeros((steps, sizes.state))
+        batch = Batch(
+            sizes, [RnnInputs(states, states, np.zeros((steps, sizes.bias)), np.ones(steps))]
+        )
+        self._fixed = network.weights, network.units, batch.inputs
+        self._inputs = [each[::ROWS] for each in batch.inputs]
+        self._trace = batch.new_trace()
+        self._forward = specialised(kernels.forward, (*self._fixed, 0, ROWS, self._trace))
+
+    def run(self, given: RnnInputs) -> Floats:
+        """The predicted state after each step. The next run overwrites it."""
+        (observed, feed, bias, pace), steps, state = self._inputs, len(given.pace), self.sizes.state
+        observed[:steps, :state], feed[:steps, :state] = given.observed, given.feed
+        bias[:steps, : self.sizes.bias], pace[:steps, 0] = given.bias, given.pace
+        self._forward(*self._fixed, 0, steps * ROWS, self._trace)
+        return self._trace.predicted[: steps * ROWS : ROWS, :state]
 
 
 def new_transposed(sizes: Sizes) -> Transposed:

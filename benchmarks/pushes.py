@@ -1,0 +1,66 @@
+"""A push that is taught once, sloppily, on the live graph, and asked for all over the table."""
+
+import os
+import random
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import ff_model
+from ff_bringup.choices import Choices
+from ff_bringup.graph import describe
+from ff_bringup.supervisor import Supervisor
+from ff_experiments import pushing
+from ff_experiments.stage import Stage
+from ff_ros.client import Client, GraphError
+from ff_teaching.reading import read_recordings
+
+# The method was developed on seeds below these.
+_SEEDS = range(1000, 1040)
+
+
+def run() -> dict[str, Any]:
+    """The real nodes, the camera and a lesson's bag, in lock step. The camera also scores."""
+    os.environ.setdefault("ROS_DOMAIN_ID", str(random.randint(1, 100)))
+    with tempfile.TemporaryDirectory() as folder, Client() as client:
+        if client.spin_until(lambda: client.node.count_publishers("joint_states"), 1.0):
+            raise GraphError("An arm is running in this ROS_DOMAIN_ID. Try again.")
+        with Supervisor(describe(Choices(lock_step=True, headless=True))):
+            stage, bag, model = Stage(client), Path(folder) / "push", Path(folder) / "model.npz"
+            stage.wait_until_ready()
+            stage.teach(
+                "push", next(pushing.lessons(stage.scene, np.random.default_rng(_SEEDS[0]))), bag
+            )
+            ff_model.save(ff_model.train(read_recordings([bag])), model)
+            stage.load_model(model)
+            return {"rows": [_tally(stage, moved) for moved in (False, True)]}
+
+
+def _tally(stage: Stage, moved: bool) -> dict[str, Any]:
+    trials = [_push(stage, pushing.placement(seed, moved), moved) for seed in _SEEDS]
+    return {
+        "object": "moved in mid-reach" if moved else "left alone",
+        "trials": len(trials),
+        "pushed": sum(pushed for pushed, _ in trials),
+        "and_said_so": trials.count((True, True)),
+        "false_claims": trials.count((False, True)),
+    }
+
+
+def _push(stage: Stage, where: pushing.Placement, due: bool) -> tuple[bool, bool]:
+    """Whether the object ended at its goal, and whether the arm said so. It begins where it is."""
+
+    def move_when_due() -> None:
+        nonlocal due
+        if due and where.is_due(np.array(stage.seen("hand")), stage.scene):
+            stage.place_object((where.last[0], where.last[1]))
+            due = False
+
+    stage.place_object((where.first[0], where.first[1]))
+    stage.run_for(0.5)
+    result = stage.finish_performing(stage.start_performing("push"), move_when_due)
+    return where.miss(
+        np.array(stage.seen("object")), stage.scene
+    ) < pushing.GOOD_PUSH, result.success

@@ -1,0 +1,168 @@
+"""Between what the arm is told and what it then measures: commands' scales, leads and squeezes."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ff_model.arrays import Floats
+from ff_model.data.channels import Roles
+from ff_model.data.recording import bridge_gaps
+from ff_model.task.handlings import grip_changes
+from ff_model.task.task import Task
+
+# A command leads its measurement and overshoots it, so spreads this unlike are still one scale.
+_SAME_SCALE = 2.5
+# Of its closing: how much further a limp gripper is told to close than the thing let it.
+_SQUEEZE = 0.5
+# Of a command, in a period: no servo is taken to be slower.
+_LEAST_SHARE = 0.15
+# A hand that a thing holds back presses harder by this share of its miss, up to so many strides.
+_PRESS_GAIN, _PRESS_STRIDES = 0.2, 4
+
+
+class CommandScales:
+    """A target is a command in its channel's own units: command = gain * target + offset.
+
+    A command that follows the channel's change, as a velocity does, is made from the way left.
+    """
+
+    def __init__(self, roles: Roles, lesson: Floats) -> None:
+        self._roles, lesson = roles, bridge_gaps(lesson)
+        self.gain, self.offset = np.ones(lesson.shape[1]), np.zeros(lesson.shape[1])
+        self.rates = np.zeros(lesson.shape[1], bool)
+        hand = [c for c in roles.hand.position if c in roles.commands] if roles.hand else []
+        turned = roles.hand.quaternion.tolist() if roles.hand else []
+        # An axis that hardly moves says nothing by itself, so like channels are fitted together.
+        joints = [c for c in roles.joints if c in roles.commands]
+        singly = [[c] for c in roles.commands if c not in (*hand, *turned, *joints)]
+        for columns in filter(None, (hand, joints, *singly)):
+            self._fit(columns, lesson)
+        self._to = [c for c in roles.commands if not self.rates[c]]
+        self._has_rates, self._columns = bool(self.rates.any()), np.arange(lesson.shape[1])
+        self._columns[self._to] = [roles.commands[c] for c in self._to]
+        sent = self._columns != np.arange(lesson.shape[1])
+        self._undo = np.where(sent, self.offset, 0), np.where(sent, self.gain, 1)
+
+    def is_limp(self, column: int) -> bool:
+        """Whether the takes show only where this channel was, and not where it was told to go."""
+        return column not in self._to
+
+    def targets(self, rows: Floats) -> Floats:
+        """(..., channels) values in which each controlled channel has its target."""
+        if not self._to:
+            return rows
+        return (rows.take(self._columns, axis=-1) - self._undo[0]) / self._undo[1]
+
+    def commands(self, targets: Floats, measured: Floats) -> Floats:
+        """A row of targets on the scales of the takes' commands."""
+        if self._has_rates:
+            targets = np.where(self.rates, np.nan_to_num(targets - measured), targets)
+        return self.gain * targets + self.offset
+
+    def _fit(self, columns: Sequence[int], lesson: Floats) -> None:
+        sent, measured = lesson[:-1, [self._roles.commands[c] for c in columns]], lesson[:, columns]
+        told, went, change = (
+            sent - sent.mean(axis=0),
+            measured[1:] - measured[1:].mean(axis=0),
+            np.diff(measured, axis=0),
+        )
+        if not (np.ptp(sent, axis=0).any() and went.any()):
+            return
+        if columns[0] not in self._roles.grippers and _likeness(sent, change) > _likeness(
+            told, went
+        ):
+            self.rates[columns], self.gain[columns] = (
+                True,
+                np.vdot(sent, change) / np.vdot(change, change),
+            )
+            return
+        gain = np.copysign(np.linalg.norm(told) / np.linalg.norm(went), np.vdot(told, went))
+        apart = (
+            np.abs(sent.mean(axis=0) - measured.mean(axis=0)).max() > np.ptp(measured, axis=0).max()
+        )
+        if apart or not 1 / _SAME_SCALE < gain < _SAME_SCALE:
+            self.gain[columns] = gain
+            self.offset[columns] = sent.mean(axis=0) - gain * measured[1:].mean(axis=0)
+
+
+def squeezes(task: Task, grippers: Floats) -> Floats:
+    """What to add to (steps, grippers) values that were only measured, so that a grasp holds."""
+    added, changes = np.zeros_like(grippers), grip_changes(task.paths)
+    for grasp in (each.handling.grasp for each in task.outcomes):
+        if grasp is None:
+            continue
+        last = next((each.end for each in changes if each.start > grasp.start), len(grippers) - 1)
+        during, opened = slice(grasp.start, last + 1), grippers[grasp.start]
+        closing = np.median(grippers[grasp.end : last + 1], axis=0) - opened
+        closed = np.clip((grippers[during] - opened) * closing / (closing**2 + 1e-24), 0, 1)
+        added[during] = _SQUEEZE * closing * closed**2
+    # A width is never less than nothing.
+    return np.where(grippers.min(axis=0) >= 0, np.maximum(added, -grippers), added)
+
+
+class Lead:
+    """What to tell a hand so that it keeps to its path, whatever its servo's lag.
+
+    It learns the lag from how much of each command the hand makes up in a period. Recorded commands
+    also show the force that a thing took. Without them, it presses on where a thing resists.
+    """
+
+    def __init__(self, stride: float, share: float) -> None:
+        self._made, self._asked = share * stride**2, stride**2
+        self._last: tuple[Floats, Floats] | None = None
+        self._pull: Floats = np.zeros(3)
+        self._press: Floats = np.zeros(3)
+
+    def observe(self, hand: Floats, expected: Floats, touching: bool, stride: float) -> None:
+        """Take where the hand is and should be. `stride` is its longest step."""
+        if self._last is not None and not touching:
+            before, told = self._last
+            asked = told - before
+            self._made += float((hand - before) @ asked)
+            self._asked += float(asked @ asked)
+        miss = expected - hand
+        self._pull = shortened((self._pull + miss) / 2, stride)
+        if touching:
+            self._press = shortened(self._press + _PRESS_GAIN * miss, _PRESS_STRIDES * stride)
+        else:
+            self._press = (1 - _PRESS_GAIN) * self._press
+
+    def ahead(
+        self,
+        hand: Floats,
+        last: Floats,
+        target: Floats,
+        effort: Floats | None,
+        pulling: bool,
+        stride: float,
+    ) -> Floats:
+        """The command for going from `last` to `target`, at most `stride` from the one before.
+
+        `effort` is what the lesson's command had beyond its lead. `pulling` adds the hand's miss.
+        """
+        lag = lag_of(self._made / self._asked)
+        told = (
+            target
+            + lag * (target - last)
+            + pulling * self._pull
+            + (self._press if effort is None else effort)
+        )
+        before = last if self._last is None else self._last[1]
+        self._last = hand, before + shortened(told - before, stride)
+        return self._last[1]
+
+
+def lag_of(share: float) -> float:
+    """The periods by which a servo trails, if it makes up this share of its command in each."""
+    return 1 / min(1, max(_LEAST_SHARE, share)) - 1
+
+
+def shortened(vector: Floats, most: float) -> Floats:
+    """A vector, cut down to a length if it is longer."""
+    length = math.hypot(*vector.tolist())
+    return vector if length <= most else vector * (most / length)
+
+
+def _likeness(one: Floats, other: Floats) -> float:
+    return abs(float(np.vdot(one, other) / (np.linalg.norm(one) * np.linalg.norm(other) + 1e-24)))

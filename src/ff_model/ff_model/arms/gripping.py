@@ -1,0 +1,95 @@
+"""The grippers' targets: no faster than was taught, and closing only once the hand has arrived."""
+
+import numpy as np
+
+from ff_model.arrays import Floats
+from ff_model.control.skill import Skill
+from ff_model.task.handlings import Handling, grip_changes
+from ff_model.task.settings import TASK
+
+_LONGEST_WAIT_SECONDS = 1.0
+# Of its range, in a period: a gripper that moves less has closed on the thing, or has opened.
+_AT_REST = 0.02
+# A servo takes this many periods to show that it has been told anything.
+_DEAD_STEPS = 3
+
+
+class Grippers:
+    """Their targets begin as they are measured.
+
+    A lesson may grasp on the fly, which works only at its own pace. So the hand arrives, the
+    gripper closes, and then the hand goes on. A literal try keeps the lesson's timing instead.
+    """
+
+    def __init__(self, columns: list[int], measured: Floats, rate: float) -> None:
+        self._columns, self._rate = columns, rate
+        self._targets: list[float] = measured[columns].tolist()
+        self._measured, self._off, self._waited = measured, 0.0, 0
+        self._stops: set[int] = set()
+        self._grasps: list[Handling] = []
+        self._closed: set[int] = set()
+        self._skill: Skill
+        self._most: list[float]
+        self._range: list[list[float]]
+
+    def join(self, skill: Skill, speed: float, deliberate: bool) -> None:
+        """Take up a run. A `deliberate` one stops for each grasp."""
+        self._skill, self._closed, task = skill, set(), skill.task
+        self._grasps = [o.handling for o in task.outcomes if o.handling.grasp and deliberate]
+        self._stops = {each.seized for each in self._grasps}
+        if task.outcomes and any(map(skill.scales.is_limp, self._columns)):
+            # A limp gripper's lesson does not show how long its servo takes.
+            self._stops |= {each.end + 1 for each in grip_changes(task.paths)}
+        # One that never moved in the lessons has no taught speed, and must still get there.
+        most = speed * skill.channel_strides[self._columns] + (
+            0 if task.paths.grip.any() else np.inf
+        )
+        self._most, self._range = most.tolist(), [each.tolist() for each in skill.grip_range]
+
+    def is_busy(self, measured: Floats, step: int, off: float) -> bool:
+        """Whether the arm must wait for them. The hand is `off` from where it should be."""
+        last, self._measured = self._measured, measured
+        last_off, self._off = self._off, off
+        self._waited = self._waited + 1 if step in self._stops else 0
+        if not self._waited:
+            return False
+        if step not in self._closed and any(each.seized == step for each in self._grasps):
+            stuck = self._waited >= _DEAD_STEPS and not off < 0.9 * last_off
+            if stuck or off < TASK.still / 2 * self._skill.task.paths.size:
+                self._closed.add(step)
+                self._waited = 0
+            return True
+        moving = np.any(np.abs(measured - last)[self._columns] > _AT_REST * self._skill.grip_travel)
+        return (
+            bool(self._waited < _DEAD_STEPS or moving)
+            and self._waited <= _LONGEST_WAIT_SECONDS * self._rate
+        )
+
+    def is_behind(self, row: Floats, step: int) -> bool:
+        """Whether they are over a period from a row's targets, as before another try."""
+        pairs = zip(self._wanted(row, step), self._targets, self._most, strict=True)
+        return any(abs(wanted - told) > most for wanted, told, most in pairs)
+
+    def lead(self, rows: Floats, step: int) -> None:
+        """Put their next targets into three rows of targets, in place of those that are wanted."""
+        for i, wanted in enumerate(self._wanted(rows[1], step)):
+            told, most = self._targets[i], self._most[i]
+            self._targets[i] = rows[:, self._columns[i]] = min(
+                max(wanted, told - most), told + most
+            )
+
+    def _wanted(self, row: Floats, step: int) -> list[float]:
+        skill = self._skill
+        for each in self._grasps:
+            assert each.grasp is not None
+            shut = min(max(each.seized, each.grasp.end + 1), len(skill.rollout) - 1)
+            if each.grasp.start <= step <= shut:
+                step = (
+                    shut
+                    if step > each.seized or each.seized in self._closed
+                    else each.grasp.start - 1
+                )
+                row = skill.rollout[step]
+        (lows, highs), squeezes = self._range, skill.squeeze[step].tolist()
+        own = zip(self._columns, lows, highs, squeezes, strict=True)
+        return [min(max(row.item(column), low), high) + more for column, low, high, more in own]

@@ -1,0 +1,96 @@
+"""An arm that is told its hand's pose."""
+
+import math
+
+import numpy as np
+
+from ff_model.arms.actuators import Lead, lag_of
+from ff_model.arms.move import Led, Move, part_of
+from ff_model.arrays import Floats
+from ff_model.control.skill import Skill
+from ff_model.following.follower import Follower
+from ff_model.following.hand_path import HandPose
+from ff_model.task.frames import WORLD
+from ff_model.task.settings import TASK
+
+_SLOWEST_PACE = 0.25
+
+
+class HandArm:
+    """Leads the hand along the path that was measured in the lessons. See `Arm` for the methods."""
+
+    def __init__(self, skill: Skill, measured: Floats, imagining: bool) -> None:
+        self._body, self._imagining = skill.task.body, imagining
+        self._lead = Lead(skill.strides.length, skill.servo_share)
+        self._command = HandPose(*self._body.hand(measured))
+        self._hand = self._command.place
+        self.off, self._limit, self._arrived = 0.0, math.inf, False
+
+    @property
+    def hand(self) -> Floats:
+        return self._command.place
+
+    @property
+    def settled(self) -> bool:
+        return self._arrived and self.off <= self._limit
+
+    def join(self) -> None:
+        self._arrived = False
+
+    def is_held(
+        self, measured: Floats, hand: Floats, skill: Skill, follower: Follower | None, step: int
+    ) -> bool:
+        task, touching = skill.task, bool(follower and follower.touching)
+        self._hand, self.off = hand, math.dist(hand.tolist(), self._command.place.tolist())
+        # Once the things are where they belong, it does not matter just where the hand rests.
+        exact = step == skill.steps and not (task.outcomes and task.keys[-1].thing == WORLD)
+        self._limit = (
+            math.inf if touching else (TASK.outcome if exact else TASK.near) * task.paths.size
+        )
+        self._lead.observe(hand, self._command.place, touching, skill.strides.length)
+        return self.off > self._limit
+
+    def pace(self, follower: Follower | None, step: int, starting: bool) -> float:
+        if follower is None or follower.conditions.tactics.literal:
+            return 1.0
+        return min(1.0, max(_SLOWEST_PACE, 2 - self.off / follower.task.leeway[step]))
+
+    def out_of_reach(self, follower: Follower, step: int) -> str:
+        return ""
+
+    def lead(self, move: Move) -> Led:
+        body, last, skill, pose = self._body, self._command, move.skill, self._body.roles.hand
+        assert pose is not None
+        self._command, share = move.chase(last, move.rows)
+        self._arrived = share > 0
+        told, effort, literal = self._command.place, None, False
+        if skill.limp_hand:
+            target = part_of(move.targets, share)
+        else:
+            # A row's command was sent on seeing it, and so belongs with the next row's place.
+            target, effort = move.targets[0].copy(), self._effort(move, share)
+            literal = bool(move.follower and move.follower.conditions.tactics.literal)
+        if not self._imagining:
+            stride = move.speed * skill.taught_stride
+            told = self._lead.ahead(self._hand, last.place, told, effort, not literal, stride)
+        forecast = part_of(move.rows, share)
+        body.write(target, pose, told, self._command.turn)
+        body.write(forecast, pose, *self._command)
+        return Led(share, np.array([target, target, target]), forecast)
+
+    def _effort(self, move: Move, share: float) -> Floats:
+        """What the lesson's command had beyond the lead that its motion needed."""
+        pose, (step, later, _), follower = self._body.roles.hand, move.steps, move.follower
+        assert pose is not None
+        places = self._body.position(move.rows, pose)
+        lead = (1 + lag_of(move.skill.servo_share)) / max(later - step, 1e-9)
+        effort = (
+            self._body.position(move.targets[0], pose) - places[0] - lead * (places[1] - places[0])
+        )
+        if follower is not None:
+            effort = follower.frames.at(step).turn @ effort
+        # Against a thing it is a force, which lasts. In the air it only served the lesson's pace.
+        pressing = (
+            follower and follower.touching and not move.grasping
+        ) or step == move.skill.steps
+        return effort if pressing else effort * (share * (later - step))

@@ -1,0 +1,168 @@
+"""An arm that is told its joints. A motion that follows things goes through inverse kinematics."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from ff_model.arms.blending import CommandBlender
+from ff_model.arms.move import Led, Move, part_of
+from ff_model.arrays import Flags, Floats
+from ff_model.control.skill import Skill
+from ff_model.following.follower import Follower
+from ff_model.following.hand_path import HandPose
+from ff_model.task.body import Body
+from ff_model.task.frames import WORLD
+from ff_model.task.settings import TASK
+
+# Radians of offset: the plan waits above the first, and begins a primitive only below the second.
+_FAR, _NEAR = 0.35, 0.04
+# The hand moves little in a period, so the last solution is nearly the next.
+_ITERATIONS = 4
+
+
+class JointArm:
+    """See `Arm` for the methods, and `CommandBlender` for `radian` and `watched`.
+
+    `limits` has the top speed of any joint that has one, by its column.
+    """
+
+    def __init__(
+        self,
+        body: Body,
+        measured: Floats,
+        rate: float,
+        radian: Floats,
+        watched: Flags,
+        limits: Mapping[int, float],
+    ) -> None:
+        self._body, self._joints, self._rate = body, np.array(body.roles.joints, int), rate
+        self._blender, self._radian = CommandBlender(rate, radian, watched), radian
+        self._limits = np.array([limits.get(c, np.inf) for c in body.chain_columns.tolist()]) / rate
+        self._row, self.off = measured.copy(), 0.0
+        # While it aims: the hand's last command, and the chain's joints for it.
+        self._aimed: tuple[HandPose, Floats] | None = None
+        self._change: Floats = np.zeros(len(self._joints))
+        self._joining, self._arrived = True, True
+        self._checked: tuple[int, Floats] | None = None
+
+    @property
+    def hand(self) -> Floats:
+        return self._body.hand(self._row)[0]
+
+    @property
+    def settled(self) -> bool:
+        return self._arrived and not self._joining and self._blender.distance < _NEAR
+
+    def join(self) -> None:
+        self._joining, self._checked = True, None
+
+    def is_held(
+        self, measured: Floats, hand: Floats, skill: Skill, follower: Follower | None, step: int
+    ) -> bool:
+        self.off = math.dist(hand, self._aimed[0].place) if self._aimed else 0.0
+        return self._blender.dragged(measured[self._joints])
+
+    def pace(self, follower: Follower | None, step: int, starting: bool) -> float:
+        return float(self._blender.distance < (_NEAR if starting else _FAR))
+
+    def out_of_reach(self, follower: Follower, step: int) -> str:
+        task, frames, postures = follower.task, follower.frames, follower.skill.rollout
+        index = int(task.leg[step])
+        outcome = frames.outcome_of(index)
+        last = outcome.place if outcome and frames.is_placed(outcome) else index
+        ahead = list(zip(task.keys[index : last + 1], frames.frames[index:], strict=False))
+        places = np.array([frame.apply(task.paths.hand[key.step]) for key, frame in ahead])
+        # A push needs less precision than a grasp.
+        tolerance = outcome.across if outcome and outcome.push else 2 * TASK.still * task.paths.size
+        checked = self._checked
+        if (
+            checked
+            and checked[0] == last
+            and checked[1].shape == places.shape
+            and np.abs(checked[1] - places).max() < tolerance / 2
+        ):
+            return ""
+        self._checked = last, places
+        for (key, frame), place in zip(ahead, places, strict=True):
+            posture, turn = (
+                postures[key.step, self._body.chain_columns],
+                self._body.hand(postures[key.step])[1],
+            )
+            assert turn is not None
+            _, miss = self._body.solver.solve(place, frame.turn @ turn, posture, posture)
+            if miss > tolerance and key.thing != WORLD:
+                what = f"{'the place for ' * key.from_own_start}{task.name_of(key.thing)}"
+                return f"{what} is {self._body.length(miss)} out of reach"
+        return ""
+
+    def lead(self, move: Move) -> Led:
+        joints, aiming = self._joints, move.follower is not None and move.skill.aiming
+        if self._joining or aiming != (self._aimed is not None):
+            self._take_up(move, aiming)
+            if self._blender.distance >= _NEAR:
+                still = [0, 0, 0]
+                move = move._replace(
+                    rows=move.rows[still], targets=move.targets[still], steps=move.steps[:1] * 3
+                )
+        share, change = self._aim(move) if aiming else (1.0, np.zeros(len(joints)))
+        taught, forecast = part_of(move.targets, share), part_of(move.rows, share)
+        rows = np.array([self._row, taught, taught + share * (move.targets[2] - move.targets[1])])
+        path = rows[:, joints] + [-self._blender.offset, change, 2 * change - self._change]
+        top_speed = (
+            move.speed
+            * (move.skill.channel_strides[joints] / self._radian).max(initial=0)
+            * self._rate
+        )
+        rows[:, joints] = self._blender.lead(path, top_speed)
+        self._row, self._change = rows[1].copy(), change
+        as_taught = forecast.copy()
+        forecast[joints] += self._row[joints] - taught[joints]
+        if aiming and self._body.roles.hand:
+            self._move_mark(forecast, as_taught)
+        return Led(share * (move.steps[1] > move.steps[0]), rows, forecast)
+
+    def _take_up(self, move: Move, aiming: bool) -> None:
+        """What the last command differs from the new run's first becomes an offset, which fades."""
+        first, self._aimed, self._joining, self._arrived = move.targets[0].copy(), None, False, True
+        if aiming:
+            command, columns = HandPose(*self._body.hand(self._row)), self._body.chain_columns
+            first[columns] = self._solve(command, first, self._row[columns], 30)
+            self._aimed = command, first[columns]
+        self._change = (first - move.targets[0])[self._joints]
+        self._blender.offset = (self._row - first)[self._joints]
+
+    def _aim(self, move: Move) -> tuple[float, Floats]:
+        """The share of the motion that is made, and what the joints then differ from the taught."""
+        robot, columns = self._body.robot, self._body.chain_columns
+        assert robot is not None
+        assert self._aimed is not None
+        last, before = self._aimed
+        command, share = move.chase(last, move.targets)
+        self._arrived = share > 0
+        solved = self._solve(command, part_of(move.targets, share), before, _ITERATIONS)
+        # Elsewhere the same motion may ask more of a joint, so all of it slows down.
+        quickest = move.speed * (move.skill.channel_strides[columns] / robot.radian).max()
+        excess = float(
+            np.max(np.abs(solved - before) / np.minimum(quickest * robot.radian, self._limits))
+        )
+        if excess > 1:
+            command, share = last.towards(command, 1 / excess), share / excess
+            solved = before + (solved - before) / excess
+        self._aimed, change = (command, solved), np.zeros(move.targets.shape[1])
+        change[columns] = solved - part_of(move.targets, share)[columns]
+        return share, change[self._joints]
+
+    def _solve(self, pose: HandPose, taught: Floats, start: Floats, iterations: int) -> Floats:
+        assert pose.turn is not None
+        posture = taught[self._body.chain_columns]
+        return self._body.solver.solve(pose.place, pose.turn, posture, start, iterations)[0]
+
+    def _move_mark(self, forecast: Floats, taught: Floats) -> None:
+        """The hand's own channels go where the joints take it."""
+        body, pose = self._body, self._body.roles.hand
+        assert pose is not None
+        (now, before), turns = body.hand(np.array([forecast, taught]))
+        own = body.rotation(taught, pose)
+        turn = None if own is None or turns is None else turns[0] @ turns[1].T @ own
+        body.write(forecast, pose, body.position(taught, pose) + now - before, turn)

@@ -1,0 +1,69 @@
+"""Whether the world looks more like what another of the goal's behaviours was taught in."""
+
+import numpy as np
+
+from ff_model.arrays import Floats, Integers
+from ff_model.control.expectations import beyond
+from ff_model.control.recognition import ProgressFilter
+from ff_model.control.signals import TopDown
+from ff_model.model import Model
+
+# A tracker's glitch is over sooner than this.
+_CONFIRM_SECONDS = 0.55
+# In half ranges: a smaller miss is no reason to change one's mind.
+_STRANGE = 0.4
+# In half ranges: a behaviour is not joined where its arm is further off than this.
+_FAR = 1.5
+
+
+class Rivalry:
+    """Counts for how long a place of a rival has explained the world better than the plan."""
+
+    def __init__(self, model: Model, recall: ProgressFilter) -> None:
+        self._entry, self._steps = -1, 0
+        self._model, self._known, self._recall = model, model.expectations, recall
+        roles = model.body.roles
+        self._arm = list(roles.controlled.values())
+        world = [column for thing in roles.things for column in thing.columns] + roles.senses
+        self._world = [column for column in world if model.lower.generates[column]]
+
+    @property
+    def confirmed(self) -> int:
+        """That place once it has done so for long enough, or else -1."""
+        return self._entry if self._steps > _CONFIRM_SECONDS * self._model.rate else -1
+
+    def forget(self) -> None:
+        self._steps = 0
+
+    def doubts(self, sensed: Floats, plan: TopDown, step: int) -> bool:
+        """Take a scaled row at a step. Once the hand is at a thing, it keeps to its behaviour."""
+        skill = self._model.skill(self._known.names[plan.behaviour])
+        outcomes = skill.task.outcomes
+        if len(plan.rivals) and step < (outcomes[0].handling.start if outcomes else skill.steps):
+            self._weigh(sensed, self._known.firsts[plan.behaviour] + step, plan.rivals)
+        else:
+            self.forget()
+        return self._steps > 0
+
+    def _weigh(self, sensed: Floats, place: int, rivals: Integers) -> None:
+        known, world = self._known, self._world
+        own = np.linalg.norm(
+            beyond(sensed[world], known.low[place, world], known.high[place, world])
+        )
+        if np.isnan(sensed[world]).any() and own <= _STRANGE and self._steps:
+            return  # What is hidden speaks for neither.
+        best = -1
+        if own > _STRANGE:
+            places = np.concatenate([self._open_places(rival) for rival in rivals])
+            gaps = beyond(sensed, known.low[places], known.high[places])
+            fits = np.linalg.norm(gaps[:, world], axis=1) < own / 2
+            places = places[fits & (np.abs(gaps[:, self._arm]).max(axis=1) < _FAR)]
+            best = int(places[self._recall.misses[places].argmin()]) if len(places) else -1
+        self._entry, self._steps = best, (self._steps + 1) * (best >= 0)
+
+    def _open_places(self, behaviour: int) -> Integers:
+        """A behaviour can be joined until it first handles a thing, and not within a program."""
+        known = self._known
+        outcomes = self._model.skill(known.names[behaviour]).task.outcomes
+        first, pace = known.firsts[behaviour], known.schedules[behaviour].pace
+        return first + np.flatnonzero(pace[: outcomes[0].handling.start if outcomes else None] > 0)

@@ -1,0 +1,109 @@
+"""The role of each channel. This is the only place that reads meaning from a channel's name."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ff_model.arrays import Integers
+
+HAND, COMMAND = "hand", "command_"
+ABSENT = -1
+"""The column of a channel that the recording does not have."""
+
+_POSITION, _QUATERNION = ("x", "y", "z"), ("qx", "qy", "qz", "qw")
+_JOINT = re.compile(r"(joint_?\d*|^[jq]\d+)$", re.IGNORECASE)
+_GRIPPER = re.compile(r"grip|finger|jaw", re.IGNORECASE)
+# These have an x, a y and a z, but no place.
+_VECTOR = re.compile(
+    r"(^|_)(force|torque|wrench|acc|accel\w*|gyro\w*|mag|vel|velocity|twist|linear|angular)(_|$)",
+    re.IGNORECASE,
+)
+
+
+class PoseColumns(NamedTuple):
+    """The columns of x, y and z, of which some may be ABSENT, and of a quaternion, or none."""
+
+    name: str
+    position: Integers
+    quaternion: Integers
+
+    @property
+    def columns(self) -> list[int]:
+        return [*self.position[self.position != ABSENT].tolist(), *self.quaternion.tolist()]
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Which columns hold what.
+
+    `controlled` maps the plain name of everything that the arm is told to the column that measures
+    it, and `commands` maps such a column to the one that holds what was sent. A command that has
+    no measurement stands in for it. `joints` leaves the `grippers` out.
+    """
+
+    controlled: dict[str, int]
+    commands: dict[int, int]
+    joints: list[int]
+    grippers: list[int]
+    hand: PoseColumns | None
+    things: tuple[PoseColumns, ...]
+    senses: list[int]
+
+    @classmethod
+    def of(cls, channels: Sequence[str], joints: Sequence[str] = ()) -> "Roles":
+        """The roles that the names give. `joints` names the channels known to be joints."""
+        sent = {n.removeprefix(COMMAND): i for i, n in enumerate(channels) if n.startswith(COMMAND)}
+        columns = sent | {n: i for i, n in enumerate(channels) if not n.startswith(COMMAND)}
+        stems = [n[:-2] for n in columns if n[-2:] in ("_x", "_y", "_z") and n not in joints]
+        poses = {s: _pose(s, columns) for s in dict.fromkeys(stems) if not _VECTOR.search(s)}
+        hand = poses.pop(HAND, None)
+        things = tuple(pose for pose in poses.values() if np.sum(pose.position != ABSENT) > 1)
+        posed = {i for pose in (*things, *[hand] * bool(hand)) if pose for i in pose.columns}
+        others = [name for name, i in columns.items() if i not in posed]
+
+        moving = [name for name in columns if name in joints] or [
+            name for name in others if _JOINT.search(name) or name in sent
+        ]
+        grippers = [n for n in others if n == "gripper" or (n in moving and _GRIPPER.search(n))]
+        arm = [name for name in moving if name not in grippers]
+        if not arm and not hand:
+            # Nothing says what the arm is, so all that could be a joint is one.
+            arm = [name for name in others if name not in grippers]
+            if not arm and not grippers:
+                arm, things = list(columns), ()
+        steered = set(hand.columns if hand and not arm else ())
+        controlled = {n: i for n, i in columns.items() if n in arm + grippers or i in steered}
+        known = posed | set(controlled.values()) | set(sent.values())
+        return cls(
+            controlled,
+            {i: sent[name] for name, i in controlled.items() if sent.get(name, i) != i},
+            [columns[name] for name in arm],
+            [columns[name] for name in grippers],
+            hand,
+            things,
+            [i for i in range(len(channels)) if i not in known],
+        )
+
+    @property
+    def poses(self) -> list[PoseColumns]:
+        """The hand, the hand's command and the things, where there are any."""
+        hands = [self.hand, self.sent_hand] if self.hand else []
+        return [*hands, *self.things]
+
+    @property
+    def sent_hand(self) -> PoseColumns:
+        """The columns of the hand's command. Its measurement stands in for any that is missing."""
+        assert self.hand is not None
+        sent = (np.array([self.commands.get(i, i) for i in own], int) for own in self.hand[1:])
+        return PoseColumns(COMMAND + HAND, *sent)
+
+
+def _pose(name: str, columns: dict[str, int]) -> PoseColumns:
+    position = [columns.get(f"{name}_{axis}", ABSENT) for axis in _POSITION]
+    quaternion = [columns.get(f"{name}_{axis}", ABSENT) for axis in _QUATERNION]
+    return PoseColumns(
+        name, np.array(position), np.array(quaternion * (ABSENT not in quaternion), int)
+    )

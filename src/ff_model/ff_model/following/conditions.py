@@ -1,0 +1,198 @@
+"""What must hold before, during and after each handling, checked against what is seen."""
+
+import math
+from collections import deque
+
+from numpy.linalg import norm
+
+from ff_model.arms.blending import LAG_SECONDS
+from ff_model.arrays import Floats
+from ff_model.control.signals import Setback
+from ff_model.following.framing import LiveFrames
+from ff_model.following.tactics import Tactics
+from ff_model.task.frames import WORLD, Kind
+from ff_model.task.settings import TASK
+from ff_model.task.task import Outcome
+
+_UNSEEN_SECONDS = 2.0
+# At the end a thing may still be falling, and the arm still catching up.
+_LAST_SECONDS = 1.0
+
+
+class Conditions:
+    """Watches one round of a task.
+
+    After `check`, `waiting` says whether the motion must pause, and `blind` whether the arm must
+    not move at all.
+    """
+
+    def __init__(self, frames: LiveFrames) -> None:
+        self.waiting = self.blind = False
+        self._frames, self._task, self._beliefs = frames, frames.task, frames.beliefs
+        self._rate = frames.task.paths.rate
+        self._hands: deque[list[float]] = deque(maxlen=1 + round(LAG_SECONDS * self._rate))
+        self._lasted = dict[str, int]()
+        self.tactics, self._moved = Tactics(), False
+        self._heard: set[str] = set()
+        self._done: dict[int, Outcome] = {}
+
+    def check(self, step: int, hand: Floats) -> Setback | None:
+        """What has gone wrong, if anything. `hand` is where the hand is measured to be."""
+        self.waiting, self.blind, self._heard = False, False, set()
+        self._hands.appendleft(hand.tolist())
+        index = int(self._task.leg[step])
+        active = self.in_hand(step)
+        for outcome in active:
+            if self._done.get(outcome.handling.thing) is not outcome:
+                self._done[outcome.handling.thing], self._moved = outcome, False
+        if step >= len(self._task.leg) - 1:
+            setback = self._outcomes(step, last=True)
+        elif active:
+            setback = self._wait_for(index) or self._contact(step, active[0])
+        else:
+            setback = self._outcomes(step) or self._wait_for(index) or self._approach(step, index)
+        self._lasted = {cause: self._lasted[cause] for cause in self._heard}
+        return setback
+
+    def needs(self, step: int) -> Setback | None:
+        """What keeps the motion from going on at all, without waiting for it to change."""
+        reason = self._lack(int(self._task.leg[step]))
+        return Setback(reason) if reason else None
+
+    def go_back(self, step: int) -> None:
+        """Forget the handlings that are to be done again."""
+        self._done = {t: o for t, o in self._done.items() if o.handling.start < step}
+        self._lasted.clear()
+        self._moved = False
+
+    def in_hand(self, step: int) -> list[Outcome]:
+        """The handlings that are going on at a step."""
+        return [o for o in self._task.outcomes if o.handling.start <= step < o.handling.release]
+
+    def _lasts(self, cause: str, seconds: float) -> bool:
+        """Whether something has now been so in every step for this long."""
+        self._heard.add(cause)
+        self._lasted[cause] = self._lasted.get(cause, 0) + 1
+        return self._lasted[cause] >= seconds * self._rate
+
+    def _wait_for(self, index: int) -> Setback | None:
+        if not (reason := self._lack(index)):
+            return None
+        self.waiting = self.blind = True
+        return Setback(reason) if self._lasts("lack", _UNSEEN_SECONDS) else None
+
+    def _lack(self, index: int) -> str:
+        """The things in whose frames the next motion lies must have been seen."""
+        task, outcome = self._task, self._frames.outcome_of(index)
+        keys = [task.keys[index]]
+        if outcome and outcome.handling.pushed:
+            keys.append(task.keys[outcome.place])
+        for key in (key for key in keys if key.thing != WORLD):
+            pose, name = self._beliefs[key.thing].pose, task.name_of(key.thing)
+            if pose is None:
+                return f"{name} has not been seen"
+            if not self._frames.aiming and key.pose and key.kind is not Kind.PLACE:
+                away = float(norm(pose.place - key.pose.place))
+                if away > task.slip(key.thing):
+                    where = f"{task.body.length(away)} from where it was taught"
+                    return f"{name} lies {where}, and this behaviour cannot follow it"
+        return ""
+
+    def _approach(self, step: int, index: int) -> Setback | None:
+        task, frames = self._task, self._frames
+        key, outcome = task.keys[index], frames.outcome_of(index)
+        if key.thing == WORLD or not frames.aiming or step >= key.step:
+            return None
+        belief = self._beliefs[key.thing]
+        if outcome and self._is_done_already(outcome):
+            self._done[outcome.handling.thing] = outcome
+            later = task.entries[outcome.place + 1 :]
+            return Setback("", later[0] if later else len(task.leg) - 1)
+        latched = step > task.latches[index]
+        self.waiting = belief.doubtful and not latched
+        if frames.jump > task.slip(key.thing) / 2 and not (latched and belief.moving):
+            back = task.step_at_distance(index, 2 * frames.jump, task.entries[index])
+            if back < step:
+                # So near, the hand itself may have moved it, which counts as a failure.
+                return Setback(f"{task.name_of(key.thing)} moved away" * latched, back)
+        return None
+
+    def _is_done_already(self, outcome: Outcome) -> bool:
+        handling, belief = outcome.handling, self._beliefs[outcome.handling.thing]
+        if belief.sighting is None or belief.moving or not self._frames.is_fixed(outcome):
+            return False
+        # What is put back where it was, as after pouring, shows no sign of having been done.
+        return outcome.miss(handling.after, handling.before) > 2 and self._miss(outcome) <= 1
+
+    def _miss(self, outcome: Outcome) -> float:
+        pose = self._beliefs[outcome.handling.thing].pose
+        return outcome.miss(self._frames.goal_of(outcome), pose) if pose else math.inf
+
+    def _contact(self, step: int, outcome: Outcome) -> Setback | None:
+        """A thing is lost if it is neither where the takes had it in the hand, nor on its way."""
+        task, handling = self._task, outcome.handling
+        seen, paths = self._beliefs[handling.thing].sighting, task.paths
+        if seen is None or not self._frames.aiming:
+            return None
+        frame, taught = self._frames.at(step), paths.places[handling.thing, step]
+        offset, slip = frame.turn @ (taught - paths.hand[step]), task.slip(handling.thing)
+        # The camera may be late, so any recent place of the hand will do.
+        place, held_at = seen.tolist(), (seen - offset).tolist()
+        slipped = all(math.dist(held_at, hand) > slip for hand in self._hands)
+        if not slipped or math.dist(place, frame.apply(taught)) <= slip:
+            if not (slipped or self._moved):
+                gone = math.dist(
+                    place, self._frames.frames[outcome.touch].apply(handling.before.place)
+                )
+                self._moved = gone > slip
+                if gone > slip / 2:
+                    self._frames.commit(outcome)
+            return None
+        self.waiting = handling.carried
+        if not self._lasts("lost", TASK.settle_seconds):
+            return None
+        how = "is not in the gripper" if handling.grasp else "did not go along with the hand"
+        return self._retry(outcome, f"{task.name_of(handling.thing)} {how}", outcome.touch)
+
+    def _outcomes(self, step: int, last: bool = False) -> Setback | None:
+        """All that was brought about must still hold. At the `last` step it must be seen to."""
+        task, settle = self._task, round(TASK.settle_seconds * self._rate)
+        for outcome in sorted(self._done.values(), key=lambda each: each.touch):
+            handling, name = outcome.handling, task.name_of(outcome.handling.thing)
+            belief = self._beliefs[handling.thing]
+            if not outcome.final or not (last or step >= handling.end + settle):
+                continue
+            if belief.sighting is None and last and task.paths.seen[handling.thing, -settle:].all():
+                if not self._lasts("hidden", _UNSEEN_SECONDS):
+                    self.waiting = True
+                    return None
+                return Setback(f"{name} cannot be seen, so it is not known where it ended")
+            if self._miss(outcome) <= 1:
+                continue
+            self.waiting = last
+            if self._lasts(name, _LAST_SECONDS if last or belief.moving else TASK.settle_seconds):
+                return self._missed(outcome, step)
+            return None
+        return None
+
+    def _missed(self, outcome: Outcome, step: int) -> Setback:
+        task, handling = self._task, outcome.handling
+        pose, goal = self._beliefs[handling.thing].pose, self._frames.goal_of(outcome)
+        assert pose is not None
+        away = task.body.length(math.dist(pose.place, goal.place))
+        reason = f"{task.name_of(handling.thing)} ended {away} from where it should be"
+        if not self._frames.aiming:
+            return Setback(reason)
+        offset = task.paths.places[handling.thing, step] - task.paths.hand[step]
+        slipped = norm(pose.place - self._hands[0] - self._frames.at(step).turn @ offset)
+        # What is still held is not dropped: the hand only comes at the place again.
+        held = handling.carried and step <= handling.release and slipped < task.slip(handling.thing)
+        return self._retry(outcome, reason, outcome.place if held else outcome.touch)
+
+    def _retry(self, outcome: Outcome, reason: str, index: int) -> Setback:
+        task, self.tactics = self._task, self.tactics.after(self._moved)
+        far = task.step_at_distance(
+            index, 2 * TASK.near * task.paths.size, task.keys[index - 1].step
+        )
+        step = min(task.entries[index], far) if self.tactics.hasty else task.entries[index]
+        return Setback(reason, step, self._miss(outcome))

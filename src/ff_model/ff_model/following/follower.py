@@ -1,0 +1,143 @@
+"""One round of a task in the scene as it is: it turns the taught motion into the hand's target."""
+
+import math
+
+import numpy as np
+
+from ff_model.arrays import Floats
+from ff_model.control.signals import Setback
+from ff_model.control.skill import Skill
+from ff_model.following.conditions import Conditions
+from ff_model.following.framing import LiveFrames
+from ff_model.following.hand_path import HandPose, KeepOut
+from ff_model.following.steering import Steering
+from ff_model.following.tracking import Belief
+from ff_model.task.frames import WORLD, Key, Kind
+from ff_model.task.paths import Pose
+from ff_model.task.settings import TASK
+
+# Times the distance at which they touch: a hand is wider than it is thick.
+_BERTH = 2.5
+# A hand needs six joints to take any pose, but five to turn on the spot while it stays upright.
+_JOINTS_TO_SWIVEL = 5
+
+
+class Follower:
+    """Steps count from the behaviour's start. One that is `imagining` trusts that all goes well.
+
+    The hand is `touching` while it handles a thing. Otherwise it may have to go round `keep_out`.
+    """
+
+    def __init__(self, skill: Skill, imagining: bool) -> None:
+        self.skill, self.task, self._imagining = skill, skill.task, imagining
+        things = {key.thing for key in self.task.keys} - {WORLD}
+        self.beliefs = {thing: Belief(self.task, thing) for thing in sorted(things)}
+        self.frames = LiveFrames(self.task, self.beliefs, skill.aiming)
+        self.conditions = Conditions(self.frames)
+        robot = self.task.body.robot
+        self._can_swivel = robot is None or len(robot.names) >= _JOINTS_TO_SWIVEL
+        self._steering = Steering(self.frames, self._can_swivel)
+        self.touching = False
+        self.keep_out: KeepOut | None = None
+        self._centre: Floats = np.zeros(3)
+        self._aside: Floats = np.zeros(3)
+
+    def join(self, step: int) -> None:
+        """Take the task up at a step, as at its start or for another try."""
+        tactics = self.conditions.tactics
+        self.frames.look_again(step, tactics.hasty)
+        self.conditions.go_back(step)
+        self._aside = tactics.aside(self.task.paths.size)
+        self._steering = Steering(self.frames, self._can_swivel)
+
+    def set_out(self, hand: Floats) -> None:
+        """The motion begins where the hand is, unless that is too low: then it first rises."""
+        shift = hand - self.task.body.hand(self.skill.rollout[0])[0] - self.skill.pins[0]
+        if self.skill.aiming and np.isfinite(shift).all():
+            self.frames.begin(np.append(shift[:2], max(0, shift[2])))
+
+    def observe(self, measured: Floats, hand: Floats, step: int) -> Setback | None:
+        """Take a row of channels, and the hand's place in it. Returns what has gone wrong."""
+        for belief in self.beliefs.values():
+            if belief.pose is None or not self._imagining:
+                belief.observe(measured)
+            else:
+                belief.sighting = None
+        self.frames.follow(step)
+        paths = self.task.paths
+        for outcome in self.task.outcomes:
+            own = outcome.handling
+            belief = self.beliefs[own.thing]
+            if own.start < step <= own.release and belief.pose:
+                belief.moving = True
+                if belief.sighting is None:
+                    # What the hand hides is where the plan has it.
+                    released = step == own.release
+                    frame = self.frames.frames[outcome.place] if released else self.frames.at(step)
+                    place = own.after.place if released else paths.places[own.thing, step]
+                    belief.assume(Pose(frame.apply(place), frame.turn @ own.after.turn))
+        active = self.conditions.in_hand(step)
+        self.touching = bool(active) or any(o.handling.release == step for o in self.task.outcomes)
+        if self.skill.aiming:
+            self._find_keep_out(step)
+            self._steering.update(step, hand, active[-1] if active else None)
+        return self.conditions.needs(step) if self._imagining else self.conditions.check(step, hand)
+
+    def target(self, taught: HandPose, step: float) -> HandPose:
+        """Where the hand must be at a step, from where it is in the taught scene."""
+        pinned = taught.place + self.skill.pins[int(step)]
+        place: Floats = self.frames.at(step).apply(pinned) + self._steering.shift + self._aside
+        if self.keep_out is not None:
+            place = self.keep_out.outside(place, math.dist(pinned[:2], self._centre[:2]))
+        return HandPose(
+            place, None if taught.turn is None else self.frames.turn_at(step) @ taught.turn
+        )
+
+    def forecast(self, row: Floats, step: int) -> None:
+        """Move the things of a predicted row into the scene as it is."""
+        body, paths = self.task.body, self.task.paths
+        for thing, belief in self.beliefs.items():
+            if belief.pose is None or not self.skill.aiming:
+                continue
+            columns = body.roles.things[thing]
+            own = [o.handling for o in self.task.outcomes if o.handling.thing == thing]
+            if any(each.start < step <= each.release for each in own):
+                place = self.frames.at(step).apply(body.position(row, columns))
+            else:
+                rest = next((e.after for e in reversed(own) if e.release < step), None)
+                taught = (
+                    rest.place
+                    if rest
+                    else own[0].before.place
+                    if own
+                    else paths.places[thing, step]
+                )
+                place = body.position(row, columns) + belief.pose.place - taught
+            body.write(
+                row, columns, place, belief.pose.turn if not own or step <= own[0].start else None
+            )
+
+    def _find_keep_out(self, step: int) -> None:
+        """The cylinder is round the thing that the hand is coming to, or has just left."""
+        task, index, weight = self.task, int(self.task.leg[step]), self.frames.weight(step)
+        met = [(i, _met(task.keys[i], ahead=task.keys[i].step > step)) for i in (index, index - 1)]
+        found = [(i, centre) for i, centre in met if centre is not None and not self.touching]
+        self.keep_out = None
+        if found:
+            index, self._centre = found[-1] if weight < 0.5 else found[0]
+            hand, frame = task.paths.hand[task.keys[index].step], self.frames.frames[index]
+            radius = min(
+                _BERTH * math.dist(hand[:2], self._centre[:2]), 2 * TASK.near * task.paths.size
+            )
+            self.keep_out = KeepOut(
+                frame.apply(self._centre), radius, hand[2] + frame.shift[2] + radius / 2, weight < 1
+            )
+
+
+def _met(key: Key, ahead: bool) -> Floats | None:
+    """Where the lesson had the thing that the free hand meets at a key, or leaves there."""
+    if key.handling and key.handling.grasp:
+        return None
+    if key.kind is Kind.PLACE:
+        return None if ahead or key.handling is None else key.handling.after.place
+    return key.pose.place if key.pose and (ahead or key.kind is Kind.VISIT) else None

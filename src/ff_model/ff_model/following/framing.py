@@ -1,0 +1,184 @@
+"""The frames of a task's keys in the scene as it now is."""
+
+import math
+from operator import is_
+
+import numpy as np
+
+from ff_model.arrays import Floats
+from ff_model.data import rotations
+from ff_model.following.tracking import Belief
+from ff_model.task.frames import AS_TAUGHT, WORLD, Frame
+from ff_model.task.paths import Pose
+from ff_model.task.pushes import Push
+from ff_model.task.task import Outcome, Task
+
+_HASTE = 30
+_ALONG = np.linspace(0, 1, 40)[:, None]
+
+
+class LiveFrames:
+    """A key's frame follows its thing until the hand is near enough to move that itself.
+
+    `jump` is how far the thing of the key ahead moved in this step, or has moved since that latch.
+    """
+
+    def __init__(self, task: Task, beliefs: dict[int, Belief], aiming: bool) -> None:
+        self.task, self.beliefs, self.aiming = task, beliefs, aiming
+        self.frames = [AS_TAUGHT] * len(task.keys)
+        self.jump = 0.0
+        self._found: tuple[int, list[Pose | None]] = -1, []
+        self._leg: list[int] = task.leg.tolist()
+        self._weights: list[list[float]] = []
+        self._lines: dict[int, tuple[Push, Floats, Floats]] = {}
+        self._outcomes = {i: each for each in task.outcomes for i in (each.touch, each.place)}
+        self._poses: dict[int, Pose] = {}
+        self._origins: dict[int, Pose] = {}
+
+    def outcome_of(self, index: int) -> Outcome | None:
+        """The outcome whose handling begins or ends at a key."""
+        return self._outcomes.get(index)
+
+    def begin(self, shift: Floats) -> None:
+        """The motion sets out this far from where it was taught to."""
+        self.frames[0] = Frame(rotations.IDENTITY, shift)
+
+    def follow(self, step: int) -> None:
+        """Bring the frames of the key ahead, and of the rest of its handling, up to date."""
+        task, index = self.task, int(self.task.leg[step])
+        key, outcome, self.jump = task.keys[index], self.outcome_of(index), 0.0
+        now = None if key.thing == WORLD or key.from_own_start else self.beliefs[key.thing].pose
+        if now is not None:
+            before = self._poses.setdefault(index, now)
+            self.jump = 0.0 if now is before else math.dist(now.place, before.place)
+            # A short push would swing about with every flicker of the tracker.
+            flicker = (
+                outcome
+                and outcome.push
+                and self.jump < task.paths.band(key.thing)
+                and self.beliefs[key.thing].is_steady
+            )
+            if step <= task.latches[index] and not flicker:
+                self._poses[index] = now
+        # Frames are found anew only when a pose that they rest on has changed.
+        ends = (outcome.touch, outcome.place) if outcome else (index,)
+        poses = [self._pose_of(each) for each in ends]
+        if not self.aiming or (self._found[0] == index and all(map(is_, poses, self._found[1]))):
+            return
+        self._found = index, poses
+        if outcome is None:
+            self.frames[index] = self.frame_of(index)
+            return
+        touch, place = self.frame_of(outcome.touch), self.frame_of(outcome.place)
+        self._lines.pop(outcome.place, None)
+        if (push := outcome.push) is not None:
+            handling = outcome.handling
+            start, end = touch.apply(handling.before.place), place.apply(handling.after.place)
+            # A door or a dial always goes the same way, and its bends are not the teacher's.
+            if math.dist(touch.apply(handling.after.place), end) > outcome.across:
+                self._lines[outcome.place] = push, start, end
+                touch, place = (
+                    push.frame(at, start, end) for at in (handling.start, handling.release)
+                )
+        self.frames[outcome.touch], self.frames[outcome.place] = touch, place
+
+    def way_of(self, outcome: Outcome, step: int) -> Floats:
+        """The (points, 3) path along which a handled thing is to go."""
+        handling = outcome.handling
+        if outcome.place in self._lines:
+            _, start, end = self._lines[outcome.place]
+            return start + _ALONG * (end - start)
+        return self.at(step).apply(
+            self.task.paths.places[handling.thing, handling.start : handling.end + 1]
+        )
+
+    def look_again(self, step: int, hasty: bool) -> None:
+        """Forget what was latched for the keys after a step.
+
+        When `hasty`, each frame takes over as soon as the hand sets out for it.
+        """
+        index = int(self.task.leg[step])
+        self._poses = {i: pose for i, pose in self._poses.items() if i < index}
+        task, self._found = self.task, (-1, [])
+        weights = np.minimum(
+            1, np.transpose([task.weights * (_HASTE if hasty else 1), task.descents])
+        )
+        if step:
+            # The hand is no longer coming from the key before.
+            weights[task.leg == index] = 1
+        self._weights = weights.tolist()
+
+    def weight(self, step: int) -> float:
+        """The weight of the frame of the key ahead."""
+        return self._weights[step][0]
+
+    def commit(self, outcome: Outcome) -> None:
+        """The thing is under way, so another try must still aim from where it first lay."""
+        if outcome.touch in self._poses:
+            self._origins.setdefault(outcome.touch, self._poses[outcome.touch])
+
+    def is_fixed(self, outcome: Outcome) -> bool:
+        """Whether it is settled where a thing is to go."""
+        own = self.task.keys[outcome.place].from_own_start
+        return outcome.touch in self._origins if own else self.is_placed(outcome)
+
+    def is_placed(self, outcome: Outcome) -> bool:
+        """Whether the frame in which a handling ends is known."""
+        thing = self.task.keys[outcome.place].thing
+        return thing == WORLD or self.beliefs[thing].pose is not None
+
+    def frame_of(self, index: int, latched: bool = True) -> Frame:
+        """A key's frame before any aiming. It is as taught while its thing is unknown."""
+        pose = self._pose_of(index, latched)
+        return self.task.keys[index].frame(pose) if pose else AS_TAUGHT
+
+    def _pose_of(self, index: int, latched: bool = True) -> Pose | None:
+        key, outcome = self.task.keys[index], self.outcome_of(index)
+        if key.thing == WORLD:
+            return None
+        pose = self._poses.get(index) if latched else None
+        if outcome and key.from_own_start:
+            pose = self._origins.get(outcome.touch) or self._poses.get(outcome.touch)
+        return pose or self.beliefs[key.thing].pose
+
+    def goal_of(self, outcome: Outcome) -> Pose:
+        """Where a handling is to leave its thing, by where the other things now are."""
+        frame = self.frame_of(outcome.place, latched=False) if self.aiming else AS_TAUGHT
+        after = outcome.handling.after
+        return Pose(frame.apply(after.place), frame.turn @ after.turn)
+
+    def at(self, step: float) -> Frame:
+        """The blend of two keys' frames at a step. For turning the hand, see `turn_at`."""
+        index, weight, descent = self._blend(step)
+        last, ahead = self.frames[index - 1], self.frames[index]
+        if index in self._lines and step < self.task.keys[index].step:
+            push, start, end = self._lines[index]
+            return push.frame(step, start, end)
+        if descent == 1 or last is ahead:
+            return ahead
+        turn = (
+            last.turn if last.turn is ahead.turn else last.turn + weight * (ahead.turn - last.turn)
+        )
+        change = ahead.shift - last.shift
+        shift = last.shift + weight * change
+        if change[2] < 0 and ahead.turn[2, 2] == last.turn[2, 2] == 1:
+            shift[2] = last.shift[2] + descent * change[2]
+        return Frame(turn, shift)
+
+    def turn_at(self, step: float) -> Floats:
+        """The rotation of the hand from its taught one, at a step."""
+        index, weight, _ = self._blend(step)
+        last, ahead = self.frames[index - 1].turn, self.frames[index].turn
+        return ahead if weight == 1 or last is ahead else rotations.part_way(last, ahead, weight)
+
+    def _blend(self, step: float) -> tuple[int, float, float]:
+        """The key ahead, and the weights of its frame and of its lower height."""
+        whole = int(step)
+        index, now = self._leg[whole], self._weights[whole]
+        if step == whole:
+            return index, now[0], now[1]
+        later, part = (
+            self._weights[whole + 1] if self._leg[whole + 1] == index else (1, 1),
+            step - whole,
+        )
+        return index, now[0] + part * (later[0] - now[0]), now[1] + part * (later[1] - now[1])

@@ -1,0 +1,92 @@
+"""Small corrections to the hand's target, from how the handled thing really goes."""
+
+import math
+
+import numpy as np
+
+from ff_model.arms.actuators import shortened
+from ff_model.arrays import Floats
+from ff_model.data import rotations
+from ff_model.following.framing import LiveFrames
+from ff_model.task.task import Outcome
+
+_SMOOTHING_SECONDS = 0.25
+# In levers, which reach from the hand to the thing: how far ahead on its way a pushed thing is
+# aimed, and how far it must slip sideways to show that it needs steering.
+_LOOK_AHEAD, _SLIPPING = 2.0, 0.2
+_WIDEST_RADIANS = 0.6
+
+
+class Steering:
+    """`shift` is added to the hand's target.
+
+    A hand that `can_swivel` keeps behind what it pushes. Any other meets it with another side.
+    """
+
+    def __init__(self, frames: LiveFrames, can_swivel: bool) -> None:
+        self.shift: Floats = np.zeros(3)
+        self._frames, self._task, self._can_swivel = frames, frames.task, can_swivel
+        self._share = min(1.0, 1 / (_SMOOTHING_SECONDS * frames.task.paths.rate))
+        self._slipping = 0.0
+
+    def update(self, step: int, hand: Floats, outcome: Outcome | None) -> None:
+        """Take the measured hand, and the handling that is going on, if any."""
+        if outcome is None:
+            self._free(step)
+            return
+        handling = outcome.handling
+        seen = self._frames.beliefs[handling.thing].sighting
+        if seen is None or not (handling.carried or handling.pushed):
+            return
+        frame, paths = self._frames.at(step), self._task.paths
+        lever = frame.turn @ (paths.places[handling.thing, step] - paths.hand[step])
+        if handling.carried:
+            # It is the thing that must arrive, however it sits in the gripper.
+            wanted = self._frames.weight(step) * (hand + lever - seen)
+            self.shift = self.shift + self._share * (
+                shortened(wanted, self._task.slip(handling.thing)) - self.shift
+            )
+        elif self._can_swivel:
+            self.shift = self._behind(self._frames.way_of(outcome, step), seen, hand, lever)
+        else:
+            late = frame.apply(paths.places[handling.thing, step]) - seen
+            along = lever * [1, 1, 0] / math.hypot(lever[0], lever[1], 1e-12)
+            # Only a flat hand pushes straight without swivelling, and friction steers by that.
+            change = (
+                along * (late @ along)
+                if self._is_sideways(outcome)
+                else (late - along * (late @ along)) * [1, 1, 0] - self.shift / 2
+            )
+            self.shift = shortened(
+                self.shift + self._share * change, self._task.slip(handling.thing)
+            )
+
+    def _free(self, step: int) -> None:
+        task, index = self._task, int(self._task.leg[step])
+        ahead = self._frames.outcome_of(index)
+        if not self._can_swivel and ahead and index == ahead.touch and self._is_sideways(ahead):
+            # Nothing says how far that side of the hand sticks out, so it begins from further off.
+            start = ahead.handling.start
+            lever = task.paths.places[ahead.handling.thing, start] - task.paths.hand[start]
+            self.shift = -self._frames.frames[index].turn @ (lever * [1, 1, 0])
+        elif self._frames.weight(step) > 0:
+            # The hand draws back as it arrived, and the correction fades with that frame.
+            self.shift = self.shift * (1 - self._share)
+
+    def _is_sideways(self, outcome: Outcome) -> bool:
+        turn = self._frames.frames[outcome.touch].turn
+        return outcome.push is not None and abs(rotations.yaw(turn)) > _WIDEST_RADIANS
+
+    def _behind(self, way: Floats, seen: Floats, hand: Floats, lever: Floats) -> Floats:
+        """Go sideways with the thing, and a little further, so that it turns back to its way."""
+        points, reach = way[:, 0] + 1j * way[:, 1], math.hypot(lever[0], lever[1], 1e-12)
+        nearest = points[np.abs(points - complex(seen[0], seen[1])).argmin()]
+        around = points[np.abs(points - nearest) <= reach]
+        heading = complex(around[-1] - around[0])
+        left = np.array([-heading.imag, heading.real, 0]) / (abs(heading) + 1e-12)
+        off = float(left[0] * (seen[0] - nearest.real) + left[1] * (seen[1] - nearest.imag))
+        swing = min(_WIDEST_RADIANS, max(-_WIDEST_RADIANS, -math.atan2(off, _LOOK_AHEAD * reach)))
+        # Between two fingers a thing goes where the hand does, and steering would mislead it.
+        slip = abs(float(left @ (seen - hand - lever))) / (_SLIPPING * reach)
+        self._slipping = max(min(1, slip) ** 2, self._slipping * (1 - self._share / 2))
+        return self._slipping * (off * left + lever - rotations.about_z(swing) @ lever)

@@ -1,0 +1,36 @@
+"""How a try goes about its task. The same try again would mostly fail in the same way."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ff_model.arrays import Floats
+from ff_model.task.settings import TASK
+
+# Successive directions at this angle never repeat, and soon cover the circle.
+_GOLDEN_RADIANS = 2.4
+
+
+class Tactics(NamedTuple):
+    """A `literal` try keeps the lesson's own commands and timing, where the others correct them.
+
+    A `hasty` one lines up with each frame as soon as it sets out for it, and from further away.
+    """
+
+    failures: int = 0
+    literal: bool = False
+    hasty: bool = False
+
+    def after(self, moved: bool) -> "Tactics":
+        """What to try after a failure, in which the thing had `moved` off with the hand or not."""
+        regrasp = not moved or self.hasty
+        return Tactics(
+            self.failures + 1, self.literal != regrasp, self.hasty != (moved or self.literal)
+        )
+
+    def aside(self, size: float) -> Floats:
+        """A small shift of the whole motion, which differs from try to try."""
+        bearing = _GOLDEN_RADIANS * self.failures
+        direction = np.array([math.cos(bearing), math.sin(bearing), (-1) ** self.failures / 2])
+        return TASK.still * size * direction * (self.failures > 1)

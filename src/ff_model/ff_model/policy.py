@@ -1,0 +1,135 @@
+"""Both levels in one loop: from what is observed to what the arm is told."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ff_model.arrays import Floats, Integers
+from ff_model.control.controller import Controller, Motion
+from ff_model.control.recognition import ProgressFilter
+from ff_model.control.signals import BottomUp
+from ff_model.errors import InputError, listing
+from ff_model.model import Model
+from ff_model.planning.working_memory import WorkingMemory
+from ff_model.rnn.regression import Rule
+
+RUNNING, SUCCEEDED, FAILED = "running", "succeeded", "failed"
+
+
+class Policy:
+    """Performs a model's behaviours, one period of its rate at a time.
+
+    `status` is "running", "succeeded" or "failed", and `reason` then says why. `max_speeds` names
+    the arm's joints and their limits, where the arm has any. The nodes run the same two halves,
+    `memory` and `controller`, with messages between them.
+    """
+
+    def __init__(self, model: Model, max_speeds: Mapping[str, float] | None = None) -> None:
+        self.model, self._max_speeds = model.for_joints(list(max_speeds or ())), max_speeds
+        self.status, self.reason = FAILED, "No behaviour has been chosen. Call reset."
+        self.memory: WorkingMemory
+        self.controller: Controller
+        self.evidence: BottomUp
+        self._motion: Motion | None = None
+        self._started = False
+
+    def reset(
+        self,
+        behaviour: str,
+        alternatives: Sequence[str] = (),
+        repeat: int = 1,
+        speed: float = 1.0,
+        rule: Rule | None = None,
+        imagining: bool = False,
+    ) -> None:
+        """Begin a behaviour from wherever the arm is. It may switch to the `alternatives`.
+
+        `speed` is relative to the lessons. With a `rule` the bias comes from Tani's Eq. 4 and 5.
+        """
+        model = self.model
+        self.memory = WorkingMemory(model, [behaviour, *alternatives], repeat, speed)
+        self.memory.rule = rule
+        self.memory.respect(self._max_speeds or {})
+        recall = ProgressFilter(model) if alternatives else None
+        self.controller = Controller(model, recall, self._max_speeds, imagining=imagining)
+        self.status, self.reason, self._motion, self._started = RUNNING, "", None, True
+
+    def step(self, observation: Mapping[str, float]) -> dict[str, float]:
+        """The target of each controlled channel for the next period, from the sensed ones.
+
+        A thing that is not seen is NaN, or left out. Once the status is not "running", the last
+        command is given again.
+        """
+        channels, roles = self.model.channels, self.model.body.roles
+        try:
+            measured = np.array([observation.get(name, np.nan) for name in channels], float)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"An observation maps each channel to one number: {error}.") from error
+        if self._motion is None and self._started:
+            self._require_arm(measured, observation)
+        targets = self.act(measured).targets[1]
+        commands = self.controller.skill.scales.commands(targets, measured).tolist()
+        return {name: commands[column] for name, column in roles.controlled.items()}
+
+    def _require_arm(self, measured: Floats, observation: Mapping[str, float]) -> None:
+        channels, controlled = self.model.channels, self.model.body.roles.controlled
+        if absent := [
+            n for n, c in controlled.items() if n in channels and not np.isfinite(measured[c])
+        ]:
+            raise InputError(
+                f"The first observation must say where the arm is, but has no number for "
+                f"{listing(absent)}. It has: {listing(observation)}."
+            )
+
+    def act(self, measured: Floats) -> Motion:
+        """`step` on a row of the model's channels, with the targets in their own units."""
+        if not self._started:
+            raise InputError(self.reason)
+        if self.status != RUNNING and self._motion is not None:
+            return self._motion._replace(targets=self._motion.targets[[1, 1, 1]])
+        measured = np.where(np.isfinite(measured), measured, np.nan)
+        self.evidence, self._motion = self.controller.step(measured, self.memory.plan())
+        try:
+            self.memory.update(self.evidence)
+        except InputError as error:
+            self.status, self.reason = FAILED, str(error)
+        if self.memory.finished:
+            self.status, self.reason = SUCCEEDED, self.memory.summary
+        return self._motion
+
+
+class Imagined(NamedTuple):
+    """A dry run: the (steps + 1, channels) values, and each step's primitive and step as taught."""
+
+    values: Floats
+    primitives: Integers
+    taught_steps: Integers
+
+
+def imagine(model: Model, behaviour: str, start: Floats | None = None) -> Imagined:
+    """What the policy does from a row of channels, or from the taught start, if all goes well.
+
+    A motor program's steps are NaN. Raises InputError with the reason if it would not set out.
+    """
+    policy = Policy(model)
+    policy.reset(behaviour, imagining=True)
+    first = model.scaling.unscale(model.behaviour(behaviour).start) if start is None else start
+    rows, steps = zip((first, 0), *_imagined_steps(policy, first), strict=True)
+    taught = np.array(steps)
+    primitives = policy.memory.lap.schedule.primitive[np.maximum(taught[1:] - 1, 0)]
+    return Imagined(np.array(rows), primitives, taught)
+
+
+def _imagined_steps(policy: Policy, row: Floats) -> Iterator[tuple[Floats, int]]:
+    memory, length = policy.memory, len(policy.memory.lap.places)
+    while memory.cursor < length:
+        if memory.program is not None:
+            first = memory.cursor
+            memory.resume()
+            yield from ((row * np.nan, step + 1) for step in range(first, memory.cursor))
+            continue
+        row = policy.act(row).forecast
+        if policy.status == FAILED:
+            raise InputError(policy.reason)
+        yield row, policy.evidence.cursor

@@ -1,0 +1,1 @@
+"""Several takes of one task: how they correspond, and what they agree on."""

@@ -1,0 +1,101 @@
+"""One lesson from many takes: each is moved into one scene, aligned in time, and averaged."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.linalg import norm
+
+from ff_model.arrays import Floats
+from ff_model.data.recording import rows_at
+from ff_model.data.scaling import Scaling
+from ff_model.errors import listing
+from ff_model.takes.alignment import Aligned, align, into_scene
+from ff_model.takes.averaging import averaged
+from ff_model.task.body import Body
+from ff_model.task.comparison import Reading, compare
+from ff_model.task.settings import TASK
+
+_OUTLINE_POINTS = 40
+
+
+class Consensus(NamedTuple):
+    """`values` is (steps, channels). For each take, `clocks` has its step at each of those steps.
+
+    A take that was set aside has no clock, and the reason in `aside`.
+    """
+
+    values: Floats
+    clocks: list[Floats | None]
+    aside: list[str]
+
+
+def consensus(body: Body, takes: Sequence[Floats], rate: float) -> Consensus:
+    """What (steps, channels) takes of one task agree on, in the scene of the most typical one."""
+    if len(takes) == 1:
+        return Consensus(takes[0], [np.arange(len(takes[0]), dtype=float)], [""])
+    readings, scaling = (
+        [Reading.of(body, take, rate) for take in takes],
+        Scaling.fit(body.channels, takes),
+    )
+    typical = _medoid(body, readings, scaling)
+    reference = readings[typical]
+    keys, matches = compare(body, reference, readings)
+    moved = {
+        i: (into_scene(body, reference, keys, m, scaling), m.steps)
+        for i, m in enumerate(matches)
+        if m
+    }
+    aligned = {i: align(moved[typical][0], keys, *each) for i, each in moved.items()}
+    bound = _bound([each.miss for i, each in aligned.items() if i != typical])
+    aside = [
+        _fault(body, reference, take, aligned.get(i), bound) for i, take in enumerate(readings)
+    ]
+    kept = {i: each for i, each in aligned.items() if not aside[i]}
+
+    values = averaged(body, reference, keys, aligned[typical], list(kept.values()))
+    mean_clock = np.mean([each.clock for each in kept.values()], axis=0)
+    times = np.linspace(0, mean_clock[-1], round(mean_clock[-1]) + 1)
+    steps = np.interp(times, mean_clock, np.arange(len(values)))
+    clocks = [rows_at(kept[i].clock, steps) if i in kept else None for i in range(len(takes))]
+    return Consensus(rows_at(values, steps), clocks, aside)
+
+
+def _medoid(body: Body, readings: Sequence[Reading], scaling: Scaling) -> int:
+    """Of the takes that move the usual things with the fewest fumbles, the most typical."""
+    # With no majority, a take in which nothing is moved is the one that went wrong.
+    votes = Counter(each.order for each in readings)
+    order = max(votes, key=lambda each: (votes[each], bool(each)))
+    fewest = min(len(each.handlings) for each in readings if each.order == order)
+    usual = [
+        i for i, each in enumerate(readings) if (each.order, len(each.handlings)) == (order, fewest)
+    ]
+    first = readings[usual[0]]
+    keys, matches = compare(body, first, [readings[i] for i in usual])
+    outlines = []
+    for match in filter(None, matches):
+        path = into_scene(body, first, keys, match, scaling).features
+        # Points at even distances along the path do not depend on its pace.
+        way = np.append(0, np.cumsum(norm(np.diff(path, axis=0), axis=1)))
+        at = np.interp(np.linspace(0, way[-1], _OUTLINE_POINTS), way, np.arange(len(way)))
+        outlines.append(rows_at(path, at).ravel())
+    points = np.array(outlines)
+    return usual[int(np.argmin([norm(points - each, axis=1).sum() for each in points]))]
+
+
+def _bound(misses: Sequence[float]) -> float:
+    """The greatest miss of a take that is kept. Of two, neither says what is usual."""
+    usual = TASK.overrule * float(np.median(misses)) if len(misses) > 1 else np.inf
+    return min(max(usual, TASK.odd[0]), TASK.odd[1])
+
+
+def _fault(
+    body: Body, reference: Reading, take: Reading, aligned: Aligned | None, bound: float
+) -> str:
+    if aligned is not None:
+        return "its path is unlike the others'" if aligned.miss > bound else ""
+    own, usual = (
+        listing(body.roles.things[i].name for i in each.order) for each in (take, reference)
+    )
+    return f"it moves {own}, and the others {usual}"

@@ -1,0 +1,198 @@
+"""When the hand moves a thing: from the first touch, through the release, until it rests."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.linalg import norm
+
+from ff_model.arrays import Floats
+from ff_model.data import rotations
+from ff_model.task.paths import Paths, Pose
+from ff_model.task.settings import TASK
+
+# A thing that has made this share of its way is under way, so a grasp must have come before.
+_UNDER_WAY = 0.3
+
+
+class GripChange(NamedTuple):
+    """The gripper moves from step `start` to step `end`, up or down as `sign` says."""
+
+    start: int
+    end: int
+    sign: float
+
+
+@dataclass(frozen=True)
+class Handling:
+    """The hand moves `thing` from step `start` until `release`, and it rests from step `end`.
+
+    `travel` is the furthest that it gets from where it was. `grasp` is the closing that holds it.
+    """
+
+    thing: int
+    start: int
+    release: int
+    end: int
+    before: Pose
+    after: Pose
+    travel: float
+    lifted: bool
+    grasp: GripChange | None
+    seized: int
+
+    @property
+    def shift(self) -> Floats:
+        """From where the thing was to where it was left."""
+        return self.after.place - self.before.place
+
+    @property
+    def carried(self) -> bool:
+        """Whether it went through the air in the gripper."""
+        return self.lifted and self.grasp is not None
+
+    @property
+    def pushed(self) -> bool:
+        """Whether it slid across the table with nothing to hold it."""
+        return not (self.grasp or self.lifted) and bool(norm(self.shift[:2]) > 0.8 * self.travel)
+
+
+def find_handlings(paths: Paths) -> list[Handling]:
+    """A take's handlings in order. Bumps, and things that move by themselves, are left out."""
+    changes = grip_changes(paths)
+    found = [
+        handling
+        for thing in range(len(paths.places))
+        for span in _spans(paths, thing, changes)
+        if (handling := _handling(paths, thing, *span, changes))
+    ]
+    longest = max((each.travel for each in found), default=0.0)
+    found = [each for each in found if each.carried or each.travel >= TASK.bump * longest]
+
+    def gap(each: Handling) -> float:
+        return float(norm(paths.hand[each.start] - each.before.place))
+
+    # What lies in a carried bowl sets off with it, and is not handled itself.
+    together = round(TASK.settle_seconds * paths.rate)
+    found = [
+        each
+        for each in found
+        if not any(abs(o.start - each.start) <= together and gap(o) < gap(each) for o in found)
+    ]
+    ordered = sorted(found, key=lambda each: each.start)
+    # A tool is what the gripper holds; the thing that it moves is only pushed.
+    return [
+        replace(each, grasp=None) if each.grasp in [o.grasp for o in ordered[:i]] else each
+        for i, each in enumerate(ordered)
+    ]
+
+
+def grip_changes(paths: Paths) -> list[GripChange]:
+    """Each opening and closing, without the time for which the gripper rests between them."""
+    grip, turns = paths.grip, [0]
+    if not grip.any():
+        return []
+    low = high = sign = 0
+    for step, value in enumerate(grip.tolist()):
+        low, high = (step if value < grip[low] else low), (step if value > grip[high] else high)
+        if sign <= 0 and value - grip[low] > TASK.grip_change:
+            turns, sign, high = [*turns, low], 1, step
+        elif sign >= 0 and grip[high] - value > TASK.grip_change:
+            turns, sign, low = [*turns, high], -1, step
+    changes = []
+    for first, last in zip(turns[1:], [*turns[2:], high if sign > 0 else low], strict=True):
+        done = (grip[first : last + 1] - grip[first]) / (grip[last] - grip[first])
+        end = int(np.argmax(done > 0.9))
+        start = int(np.flatnonzero(done[:end] < 0.1)[-1])
+        changes.append(GripChange(first + start, first + end, np.sign(grip[last] - grip[first])))
+    return changes
+
+
+def _gone(paths: Paths, thing: int, origin: int, steps: slice) -> Floats:
+    """How far a thing is from its pose at `origin`. The least turn counts as twice its band."""
+    gone = norm(paths.places[thing, steps] - paths.places[thing, origin], axis=1)
+    if (turns := paths.turns[thing]) is None:
+        return gone
+    turned = rotations.angle(turns[origin], turns[steps]) / TASK.least_turn
+    return np.maximum(gone, 2 * paths.band(thing) * turned)
+
+
+def _moves(paths: Paths, thing: int) -> Iterator[int]:
+    """Each step at which a thing is a band away from where it was at the last such step."""
+    step, count, look_ahead = 0, len(paths.hand), 64
+    origin = 0
+    while step < count:
+        away = _gone(paths, thing, origin, slice(step, step + look_ahead)) > paths.band(thing)
+        if away.any():
+            origin = step = step + int(away.argmax())
+            yield step
+        else:
+            step += look_ahead
+
+
+def _spans(paths: Paths, thing: int, changes: list[GripChange]) -> list[tuple[int, int]]:
+    """The first and last move of each stretch in which the hand stays with the thing."""
+    gaps = norm(paths.hand - paths.places[thing], axis=1)
+    spans: list[tuple[int, int]] = []
+    settle, moves = TASK.settle_seconds * paths.rate, list(_moves(paths, thing))
+    # What moves from the first step on is settling, or is a part of the arm.
+    rested = np.flatnonzero(np.diff(moves, prepend=0) > settle)
+    for move in moves[rested[0] :] if len(rested) else []:
+        first, last = spans[-1] if spans else (move, -len(gaps))
+        between = gaps[max(0, last) : move + 1]
+        regrasped = sum(first < each.start < move for each in changes) > 1 and any(
+            last <= each.end <= move for each in changes
+        )
+        stays = (
+            np.ptp(between) < max(TASK.near * paths.size, between.min(initial=np.inf))
+            and not regrasped
+        )
+        if spans and (stays or move - last <= settle):
+            spans[-1] = first, move
+        else:
+            spans.append((move, move))
+    return spans
+
+
+def _handling(
+    paths: Paths, thing: int, first: int, last: int, changes: list[GripChange]
+) -> Handling | None:
+    places, hand, band = paths.places[thing], paths.hand, paths.band(thing)
+    settle = round(TASK.settle_seconds * paths.rate)
+    origin = max(0, first - settle)
+    start = origin + int(
+        np.flatnonzero(_gone(paths, thing, origin, slice(origin, first)) <= band / 2)[-1]
+    )
+    rest = min(len(hand) - 1, last + settle)
+    end = last + int(np.argmax(_gone(paths, thing, rest, slice(last, rest + 1)) <= band / 2))
+    gone = _gone(paths, thing, start, slice(start, end + 1))
+    under_way = start + int(np.argmax(gone > _UNDER_WAY * gone.max()))
+
+    gaps = norm(hand - places, axis=1)
+    earlier = [each for each in changes if each.start < under_way]
+    grasp = earlier[-1] if earlier else None
+    # Fingers take a while to close, so the command may come on the way down.
+    closed = min(grasp.end + 2 * settle, under_way) if grasp else 0
+    if grasp and (gaps[closed] > gaps[under_way] + TASK.near * paths.size or not grasp.start):
+        grasp = None
+    if grasp:
+        start = max(start, grasp.start)
+        later = changes[len(earlier) :]
+        release = later[0].start if later else len(hand) - 1
+    else:
+        touching = gaps[start : end + 1] < gaps[under_way] + 2 * band + 0.3 * gaps[under_way]
+        release = start + int(np.flatnonzero(touching)[-1])
+    end = max(end, release)
+    travel = float(_gone(paths, thing, start, slice(start, end + 1)).max())
+    apart = gaps[under_way] > gaps.min() + TASK.near * paths.size
+    if travel < 2 * band or release <= start or apart:
+        return None
+    before, after = paths.pose(thing, start), paths.pose(thing, end)
+    rise = places[start : end + 1, 2].max() - before.place[2]
+    if not np.ptp(places[:, 2]):  # The tracker gives no height.
+        rise = hand[start : release + 1, 2].max() - hand[start, 2]
+    closing = norm(hand - before.place, axis=1)[start : under_way + 1]
+    seized = start + int(np.argmax(closing <= closing.min() + band / 4))
+    lifted = bool(rise > max(2 * band, (0.1 if grasp else 0.3) * travel))
+    return Handling(thing, start, release, end, before, after, travel, lifted, grasp, seized)

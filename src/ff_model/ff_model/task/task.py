@@ -1,0 +1,152 @@
+"""A behaviour as a task: its keys, and what must hold before and after each handling."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.linalg import norm
+
+from ff_model.arrays import Floats, Integers
+from ff_model.data import rotations
+from ff_model.task.body import Body
+from ff_model.task.comparison import Match, Reading, compare, pairs
+from ff_model.task.frames import Key, blend_weights, legs
+from ff_model.task.handlings import Handling
+from ff_model.task.paths import Paths, Pose, distance
+from ff_model.task.pushes import Push
+from ff_model.task.settings import TASK
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What the handling between the keys `touch` and `place` brings about.
+
+    The thing may end `across` from its taught end on the table, and `up` in height. Its turn counts
+    if `turning`. A handling is `final` unless the next one goes on with the same thing.
+    """
+
+    handling: Handling
+    touch: int
+    place: int
+    across: float
+    up: float
+    turning: bool
+    final: bool
+    push: Push | None
+
+    def miss(self, expected: Pose, found: Pose) -> float:
+        """How far a thing is from where it should be. Up to 1 is good enough."""
+        x, y, z = (found.place - expected.place).tolist()
+        turned = float(rotations.angle(expected.turn, found.turn)) if self.turning else 0.0
+        return max((x * x + y * y) ** 0.5 / self.across, abs(z) / self.up, turned / TASK.least_turn)
+
+
+@dataclass(frozen=True)
+class Task:
+    """`paths` is the lesson that the lower level learned. With no `keys`, no thing matters.
+
+    `matches` has the takes that it was made from. A step leads to the key `leg[step]`, whose frame
+    has the weight `weights[step]` against that of the key before. If it is the lower of the
+    two, its height has the weight `descents[step]`, so that the hand crosses at the greater one.
+    """
+
+    body: Body
+    paths: Paths
+    keys: list[Key]
+    outcomes: list[Outcome]
+    matches: list[Match]
+    leg: Integers
+    weights: Floats
+    descents: Floats
+
+    @classmethod
+    def of(cls, body: Body, lesson: Floats, takes: Sequence[Floats], rate: float) -> "Task":
+        """From a lesson and its takes, each (steps, channels) in the recordings' units."""
+        reference = Reading.of(body, lesson, rate)
+        readings = [Reading.of(body, take, rate) for take in takes] or [reference]
+        keys, found = compare(body, reference, readings)
+        matches, paths = [match for match in found if match], reference.paths
+        outcomes = [_outcome(reference, keys, matches, *pair) for pair in pairs(keys)]
+        leg, weights = legs(keys, len(lesson)), blend_weights(paths.hand, keys)
+        descents = blend_weights(paths.hand, keys, late=True)
+        return cls(body, paths, keys, outcomes, matches, leg, weights, descents)
+
+    def name_of(self, thing: int) -> str:
+        return self.body.roles.things[thing].name
+
+    def key_at(self, step: int) -> Key:
+        """The key whose frame the motion is in, or is coming into, at a step."""
+        leg = int(self.leg[step])
+        return self.keys[leg if self.weights[step] > 0.5 or leg == 1 else leg - 1]
+
+    def slip(self, thing: int) -> float:
+        """How far a thing may be from its taught place in the hand."""
+        return max(TASK.slip * self.paths.size, 2 * self.paths.band(thing))
+
+    @cached_property
+    def entries(self) -> list[int]:
+        """For each key, the step from which the hand comes at it in its frame alone."""
+        starts = [0, *(key.step for key in self.keys[:-1])]
+        rigid = [
+            self.weights[a : key.step + 1] > 0.99 for a, key in zip(starts, self.keys, strict=True)
+        ]
+        found = [
+            a + int(np.append(own[:-1], True).argmax())
+            for a, own in zip(starts, rigid, strict=True)
+        ]
+        # To come again, the hand must at least have left the thing.
+        clear = [
+            self.step_at_distance(i, TASK.near * self.paths.size, a) for i, a in enumerate(starts)
+        ]
+        return list(map(min, found, clear))
+
+    @cached_property
+    def latches(self) -> list[int]:
+        """For each key, the step from which the hand itself may move its thing."""
+        near = TASK.touch * self.paths.size
+        return [self.step_at_distance(i, near, entry) for i, entry in enumerate(self.entries)]
+
+    @cached_property
+    def leeway(self) -> list[float]:
+        """At each step, how far the hand may be off its path: the less, the nearer to a key."""
+        hand = self.paths.hand
+        at_keys = hand[[key.step for key in self.keys]]
+        away = np.minimum(
+            *(norm(hand - at_keys[i], axis=1) for i in (self.leg, np.maximum(1, self.leg - 1)))
+        )
+        return (TASK.near * away + 2 * TASK.still * self.paths.size).tolist()
+
+    def step_at_distance(self, index: int, away: float, earliest: int) -> int:
+        """The last step, from `earliest` on, at which the hand is this far from a key's place."""
+        step, hand = self.keys[index].step, self.paths.hand
+        far = np.flatnonzero(norm(hand[earliest : step + 1] - hand[step], axis=1) >= away)
+        return earliest + int(far.max(initial=0))
+
+
+def _outcome(
+    reference: Reading, keys: Sequence[Key], matches: Sequence[Match], touch: int, place: int
+) -> Outcome:
+    paths, handling = reference.paths, keys[touch].handling
+    assert handling is not None
+    ends = [(m.frames(keys)[place], m.handlings[place]) for m in matches]
+    misses = [own.after.place - frame.apply(handling.after.place) for frame, own in ends if own]
+    spread = TASK.spread * np.reshape(misses, (-1, 3))
+    rise = np.ptp(paths.places[handling.thing, handling.start : handling.end + 1, 2])
+    across = min(TASK.outcome * paths.size, TASK.near * handling.travel)
+    # A cube that falls off a stack ends only its own height too low.
+    up = min(across, max(across / 2, TASK.slip * float(rise)))
+    noise = TASK.sigmas / 2 * paths.noise[handling.thing]
+    turned = rotations.angle(handling.before.turn, handling.after.turn)
+    later = reference.handlings[[id(h) for h in reference.handlings].index(id(handling)) + 1 :]
+    return Outcome(
+        handling,
+        touch,
+        place,
+        max(float(np.hypot(across, noise)), norm(spread[:, :2], axis=1).max(initial=0)),
+        max(float(np.hypot(up, noise)), np.abs(spread[:, 2]).max(initial=0)),
+        # What travels may turn by the way. What stays in its place was meant to be turned.
+        bool(turned > 2 * TASK.least_turn and distance(handling.shift) < TASK.near * paths.size),
+        not later or later[0].thing != handling.thing,
+        Push.of(paths, handling) if handling.pushed else None,
+    )
