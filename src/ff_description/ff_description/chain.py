@@ -1,5 +1,6 @@
 """The kinematic chain from an arm's base to its hand."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -114,6 +115,16 @@ class Chain:
             if np.abs(step).max() < _IK_TOLERANCE:
                 break
         return positions
+
+    @property
+    def continuous(self) -> NDArray[np.bool_]:
+        """Whether each joint turns without end."""
+        return np.isinf(self.upper - self.lower) & ~self.sliding
+
+    def nearest_turn(self, positions: Floats, near: Floats) -> Floats:
+        """The same pose, with each continuous joint within half a turn of `near`."""
+        turns = np.rint((near - positions) / math.tau)
+        return positions + np.where(self.continuous, math.tau * turns, 0)
 
     @cached_property
     def _twists(self) -> tuple[Floats, Floats]:

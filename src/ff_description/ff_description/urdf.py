@@ -1,4 +1,4 @@
-"""Reading a kinematic chain from a URDF."""
+"""Reading a URDF or a xacro file, and its kinematic chain."""
 
 import math
 from pathlib import Path
@@ -10,12 +10,22 @@ from ff_description.chain import Chain, Floats, cross_matrix
 from ff_description.errors import DescriptionError
 
 
-def read_chain(path: Path, hand_link: str = "hand") -> Chain:
-    """The chain from the URDF's root to `hand_link`."""
+def read_urdf(path: Path) -> ElementTree.Element:
+    """The element `robot`, with any xacro in it expanded, whatever the file is called."""
     try:
         robot = ElementTree.parse(path).getroot()
     except (OSError, ElementTree.ParseError) as error:
         raise DescriptionError(f"Cannot read the URDF {path}: {error}.") from error
+    if not any("xacro" in element.tag for element in robot.iter()):
+        return robot
+    from ff_description.xacro_files import expand
+
+    return ElementTree.fromstring(expand(path))
+
+
+def read_chain(path: Path, hand_link: str = "hand") -> Chain:
+    """The chain from the URDF's root to `hand_link`."""
+    robot = read_urdf(path)
     joint_above = {_text(joint, "child", "link"): joint for joint in robot.findall("joint")}
     if hand_link not in joint_above:
         links = ", ".join(joint_above) or "none"

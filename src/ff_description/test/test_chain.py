@@ -57,6 +57,49 @@ def test_the_home_pose_has_the_hand_at_home_and_upright():
     assert hand[:3, 2] == pytest.approx([0, 0, 1], abs=1e-3)
 
 
+XACRO = """<robot name="r" xmlns:xacro="http://www.ros.org/wiki/xacro">
+  <xacro:arg name="reach" default="0.25"/>
+  <xacro:include filename="$(find parts)/joint.xacro"/>
+  <xacro:swing name="turn" parent="base" child="a" x="0"/>
+  <xacro:swing name="bend" parent="a" child="hand" x="$(arg reach)"/>
+</robot>"""
+MACRO = """<robot xmlns:xacro="http://www.ros.org/wiki/xacro">
+  <xacro:macro name="swing" params="name parent child x">
+    <joint name="${name}" type="revolute"><parent link="${parent}"/><child link="${child}"/>
+      <origin xyz="${2 * x} 0 0"/><limit lower="${-pi}" upper="${pi}" velocity="1"/></joint>
+  </xacro:macro>
+</robot>"""
+
+
+@pytest.fixture
+def parts(tmp_path):
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts" / "package.xml").write_text("<package><name>parts</name></package>")
+    (tmp_path / "parts" / "joint.xacro").write_text(MACRO)
+
+
+@pytest.mark.usefixtures("parts")
+def test_xacro_is_expanded_with_a_package_that_is_not_installed(tmp_path):
+    chain = chain_of(XACRO, tmp_path)
+    assert (chain.names, chain.upper[0]) == (("turn", "bend"), np.pi)
+    assert chain.hand(np.zeros(2)) == pytest.approx([0.5, 0, 0])
+
+
+@pytest.mark.usefixtures("parts")
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("find parts", "find elsewhere", "xacro: it needs the package elsewhere"),
+        ('name="reach"', 'name="other"', "Undefined substitution argument reach"),
+        ("joint.xacro", "absent.xacro", "No such file.*absent.xacro"),
+        ('x="0"', 'x="${1 / 0}"', "division by zero"),
+    ],
+)
+def test_bad_xacro_is_refused_with_its_cause(tmp_path, old, new, cause):
+    with pytest.raises(DescriptionError, match=cause):
+        chain_of(XACRO.replace(old, new), tmp_path)
+
+
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [

@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from ff_description.chain import Chain
 from ff_description.scene import Scene
+from ff_description.urdf import read_urdf
 
 WORLD = "table"
 TIME_STEP = 0.005
@@ -44,7 +45,7 @@ def write_world(folder: Path, urdf: Path, chain: Chain, scene: Scene, lock_step:
 
 def _at_home(urdf: Path, chain: Chain, scene: Scene) -> ElementTree.ElementTree:
     """The URDF with each joint's zero moved to home: Harmonic starts every joint at 0."""
-    tree = ElementTree.parse(urdf)
+    tree = read_urdf(urdf)
     joints = {joint.get("name"): joint for joint in tree.findall("joint")}
     homes = scene.home_pose(chain)
     for name, axis, sliding, home in zip(
@@ -64,7 +65,7 @@ def _at_home(urdf: Path, chain: Chain, scene: Scene) -> ElementTree.ElementTree:
                 limit.set(side, str(float(limit.get(side, "0")) - home))
     for colour in tree.iter("color"):
         colour.set("rgba", _linear([float(part) for part in colour.get("rgba", "").split()[:3]]))
-    return ElementTree.ElementTree(tree.getroot())
+    return ElementTree.ElementTree(tree)
 
 
 def _linear(colour: Sequence[float]) -> str:

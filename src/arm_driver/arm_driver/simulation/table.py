@@ -1,12 +1,14 @@
 """The table scene in MuJoCo."""
 
 from pathlib import Path
+from xml.etree import ElementTree
 
 import mujoco
 import numpy as np
 
 from ff_description.chain import Chain, hand_error
 from ff_description.scene import Scene
+from ff_description.urdf import read_urdf
 from ff_model.arrays import Floats
 
 TIME_STEP = 0.002
@@ -76,7 +78,8 @@ class Table:
 def _build(urdf: Path, chain: Chain, scene: Scene) -> mujoco.MjModel:
     # MuJoCo drops a URDF's visual shapes unless the file itself says otherwise.
     keep_visuals = '<mujoco><compiler discardvisual="false"/></mujoco></robot>'
-    spec = mujoco.MjSpec.from_string(urdf.read_text("utf-8").replace("</robot>", keep_visuals))
+    text = ElementTree.tostring(read_urdf(urdf), "unicode")
+    spec = mujoco.MjSpec.from_string(text.replace("</robot>", keep_visuals))
     spec.option.timestep = TIME_STEP
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
