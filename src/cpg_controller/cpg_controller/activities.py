@@ -19,6 +19,7 @@ from cpg_controller.senses import HAND, Senses
 from ff_description.chain import Chain
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
+from ff_ros.fit import Extent, require_fit
 
 SETTLE_SECONDS = 0.4
 
@@ -101,9 +102,9 @@ class Babbling:
 class Playing:
     """Plays a program. `due` has the presses that have yet to be reported."""
 
-    def __init__(self, path: str, runs: float, chain: Chain, senses: Senses) -> None:
-        loaded = program.load(path)
+    def __init__(self, loaded: program.Program, runs: float, chain: Chain, senses: Senses) -> None:
         loaded.require_arm(chain)
+        require_fit(Extent.of(chain.names, list(loaded.corner_poses), 1.0), chain)
         if loaded.surface.height < senses.min_hand_height:
             raise InputError(f"{loaded.name!r} keeps the hand below the driver's min_hand_height.")
         self.player, self._senses = Player(loaded, chain.max_speed, runs), senses
@@ -157,9 +158,14 @@ class Playing:
         self.player.see_mark(place)
 
 
+def called_program(call: Any, chain: Chain, senses: Senses) -> Playing:
+    """One run of the program in a ProgramCall, or in a request to check one."""
+    return Playing(program.load(call.path, bytes(call.content)), 1, chain, senses)
+
+
 def start_playing(goal: Any, chain: Chain, senses: Senses) -> Playing:
     """The activity of a RunProgram goal."""
-    playing = Playing(goal.path, goal.repeat or math.inf, chain, senses)
+    playing = Playing(program.load(goal.path), goal.repeat or math.inf, chain, senses)
     follow = goal.follow or ("" if len(goal.shift) else playing.player.follow)
     playing.adjust([goal.speed], goal.shift, follow)
     return playing

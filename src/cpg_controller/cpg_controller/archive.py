@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ff_model.errors import InputError
-from ff_model.io.files import write_atomically
+from ff_model.io import files
 
 FORMAT_VERSION = 1
 
@@ -40,17 +40,17 @@ def save(record: Any, path: Path) -> None:
     header |= {"format": FORMAT_VERSION, "kind": type(record).__name__}
     content = io.BytesIO()
     np.savez_compressed(content, **arrays, **{_HEADER: json.dumps(header)})  # type: ignore[arg-type,unused-ignore]
-    write_atomically(path, content.getvalue())
+    files.write(path, content.getvalue(), _file_kind(type(record)))
 
 
-def load(kind: type[Record], path: Path) -> Record:
-    """Read what `save` wrote. Raises InputError if the file is anything else."""
+def load(kind: type[Record], path: Path, content: bytes = b"") -> Record:
+    """Read what `save` wrote, from the file or its `content`. Raises InputError on all else."""
     what = _KINDS[kind.__name__]
     try:
-        with zipfile.ZipFile(path) as packed:
+        with zipfile.ZipFile(io.BytesIO(content) if content else path) as packed:
             if sum(entry.file_size for entry in packed.infolist()) > _LARGEST_BYTES:
                 raise ValueError("too large")
-        with np.load(path, allow_pickle=False) as arrays:
+        with np.load(io.BytesIO(content) if content else path, allow_pickle=False) as arrays:
             fields = json.loads(str(arrays[_HEADER])) | dict(arrays)
         if fields["kind"] != kind.__name__:
             raise InputError(f"{path} is {_KINDS[fields['kind']]}, not {what}.")
@@ -67,19 +67,11 @@ def load(kind: type[Record], path: Path) -> Record:
 
 def require_room(path: Path, kind: type) -> None:
     """Raise InputError now if `save` would fail, or would replace another kind of file."""
-    if path.exists():
-        try:
-            load(kind, path)
-        except InputError as error:
-            raise InputError(
-                f"{error} It is left as it is: choose another file with -o."
-            ) from error
-    probe = path.with_name(f".{path.name}.probe")
-    try:
-        probe.touch()
-        probe.unlink()
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    files.require_room(path, _file_kind(kind))
+
+
+def _file_kind(kind: type) -> files.Kind:
+    return files.Kind(_KINDS[kind.__name__], lambda path: load(kind, path))
 
 
 def _flatten(record: Any, prefix: str) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from cpg_controller.activities import Playing
+from cpg_controller.activities import Playing, called_program
 from cpg_controller.senses import Senses
 from ff_interfaces.msg import ProgramCall
 from ff_model.errors import InputError
@@ -41,12 +41,13 @@ class Calls:
         if not (call.path and lease) or (lease, call.path) == self._refused or chain is None:
             return
         earlier = [c for c in self._queue if c.call.end < call.start + _SAME_TIME]
-        same = [c for c in self._queue[len(earlier) :] if c.call.path == call.path]
+        later, program = self._queue[len(earlier) :], (call.path, call.content)
+        same = [c for c in later if (c.call.path, c.call.content) == program]
         self._queue = earlier[-1:]
         try:
             if not 0 < call.end - call.start < math.inf:
                 raise InputError(f"The call of {call.path} does not end after it starts.")
-            playing = same[0].playing if same else Playing(call.path, 1, chain, self._senses)
+            playing = same[0].playing if same else called_program(call, chain, self._senses)
         except InputError:
             self._refused = lease, call.path
             raise

@@ -7,12 +7,11 @@ from typing import Any, NoReturn
 import ff_ros.prelude
 
 import numpy as np
-from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
-from cpg_controller.activities import Activity, Babbling, Playing, start_playing
+from cpg_controller.activities import Activity, Babbling, Playing, called_program, start_playing
 from cpg_controller.calls import Calls
 from cpg_controller.reports import Reports
 from cpg_controller.senses import Senses
@@ -23,6 +22,7 @@ from ff_interfaces.srv import AdjustProgram, CheckProgram
 from ff_model.errors import InputError
 from ff_ros import description, qos
 from ff_ros.channels import joint_channels
+from ff_ros.goal_server import serve_goals
 from ff_ros.heartbeat import PERIOD
 from ff_ros.messages import answering, header_at, seconds, stamp_or_now
 from ff_ros.ordering import Order
@@ -63,14 +63,7 @@ class CpgController(Node):
             callback_group=ReentrantCallbackGroup(),
         )
         self._servers = [
-            ActionServer(
-                self,
-                action,
-                name,
-                partial(self._session.execute, action, begin),
-                cancel_callback=lambda _: CancelResponse.ACCEPT,
-                callback_group=ReentrantCallbackGroup(),
-            )
+            serve_goals(self, action, name, partial(self._session.execute, action, begin))
             for action, name, begin in (
                 (Babble, "cpg/babble", Babbling),
                 (RunProgram, "cpg/run", start_playing),
@@ -129,7 +122,7 @@ class CpgController(Node):
         await until(self, lambda: senses.chain is not None, _DESCRIPTION_SECONDS)
         if senses.chain is None:
             raise InputError("arm_driver has not described the arm.")
-        Playing(request.path, 1, senses.chain, senses)
+        called_program(request, senses.chain, senses)
 
     def _current(self) -> tuple[Activity | None, int]:
         """What has the arm, and under which lease."""

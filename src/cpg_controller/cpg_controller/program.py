@@ -18,6 +18,7 @@ from cpg_controller.robot.task import ButtonTask
 from ff_description.chain import Chain
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
+from ff_model.reprs import brief_fields
 
 STEPS_PER_STROKE = 10
 LEAD_IN_STEPS = 10
@@ -41,6 +42,8 @@ class Program:
     middle: Floats
     span: Floats
     miss: float = 0.0
+
+    __repr__ = brief_fields
 
     @property
     def name(self) -> str:
@@ -93,12 +96,12 @@ class Program:
 
     def fastest(self, max_speeds: Floats) -> float:
         """The highest speed at which no joint passes its limit, at any shift."""
-        speeds = np.diff(self._corner_poses, axis=1) / np.diff(self._fine_times)[:, None]
+        speeds = np.diff(self.corner_poses, axis=1) / np.diff(self._fine_times)[:, None]
         return float(_SPEED_MARGIN / (np.abs(speeds / max_speeds).max() + 1e-9))
 
     def fastest_shift(self, max_speeds: Floats) -> float:
         """The metres a second at which the buttons can move, with all of the joints' speed."""
-        corners = self._corner_poses
+        corners = self.corner_poses
         widest = np.abs(corners - corners[0]).max(axis=(0, 1)) + 1e-9
         return float((self.task.largest_shift + 1e-6) * (max_speeds / widest).min())
 
@@ -123,7 +126,7 @@ class Program:
         return np.interp(np.arange(0, self.task.strokes, 1 / 16), np.arange(len(knots)), knots)
 
     @cached_property
-    def _corner_poses(self) -> Floats:
+    def corner_poses(self) -> Floats:
         """At the fine times: unshifted, and then at the largest shifts."""
         shifts = self.task.largest_shift * np.array([[0, 0], [1, 1], [1, -1], [-1, 1], [-1, -1]])
         return np.array([self.poses(self.course(shift), self._fine_times) for shift in shifts])
@@ -134,9 +137,9 @@ def save(program: Program, path: Path) -> None:
     archive.save(program, path)
 
 
-def load(path: Path | str) -> Program:
-    """Raises InputError if the file is not a program that can run."""
-    program = archive.load(Program, Path(path))
+def load(path: Path | str, content: bytes = b"") -> Program:
+    """Raises InputError if the file, or its `content` if given, is not a program that can run."""
+    program = archive.load(Program, Path(path), content)
     try:
         sound = program.duration > 0 and np.isfinite(program.start_pose).all()
     except (ValueError, IndexError):

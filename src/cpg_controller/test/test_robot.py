@@ -134,3 +134,14 @@ def test_other_files_are_neither_run_nor_replaced(program, babble, tmp_path, mon
     for path, cause in (("model.npz", "left as it is"), ("no/map.npz", "Cannot write")):
         with pytest.raises(InputError, match=cause):
             archive.require_room(tmp_path / path, HandMap)
+    with pytest.raises(InputError, match="is not a motor program, so it is left"):
+        save(program, tmp_path / "map.npz")
+    archive.save(archive.load(HandMap, tmp_path / "map.npz"), tmp_path / "map.npz")
+
+
+def test_a_program_is_read_from_its_bytes_once_its_file_is_gone(program, tmp_path):
+    save(program, tmp_path / "p.npz")
+    content = (tmp_path / "p.npz").read_bytes()
+    (tmp_path / "p.npz").unlink()
+    np.testing.assert_array_equal(load("p.npz", content).start_pose, program.start_pose)
+    assert len(repr(program)) < 300

@@ -108,10 +108,10 @@ def test_in_lock_step_a_slow_caller_loses_no_goal(demo):
 def test_a_program_of_another_arm_is_refused_before_anything_moves(demo):
     model = model_file.load(demo.model)
     ((index, bound),) = model.programs.items()
-    other = program.load(bound.path)
+    other = program.load(bound.path, bound.content)
     other.surface.chain.origins[1, 2, 3] += 0.05
     program.save(other, Path("other.npz"))
-    model.programs[index] = bound._replace(path=str(Path("other.npz").resolve()))
+    model.programs[index] = bound._replace(content=Path("other.npz").read_bytes())
     model_file.save(model, "model.npz")
     with up("--model", "model.npz", "--without", "recorder") as graph:
         graph.wait_until_ready()

@@ -9,7 +9,8 @@ from ff_model.model import Model
 
 
 def bind_program(model: Model, path: Path, name: str | None = None) -> Model:
-    """A copy of the model that knows the program in this file, by its path."""
+    """A copy of the model that holds the program in this file."""
     own = program.load(path)
     pose = dict(zip(own.joint_names, own.start_pose.tolist(), strict=True))
-    return bind(model, name or own.name, ProgramRef(str(path.resolve()), pose), own.duration)
+    held = ProgramRef(path.name, pose, path.read_bytes())
+    return bind(model, name or own.name, held, own.duration)

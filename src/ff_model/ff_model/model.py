@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -17,6 +17,7 @@ from ff_model.errors import InputError, listing
 from ff_model.levels import higher, lower
 from ff_model.levels.demonstration import Demonstration, Take, chain
 from ff_model.levels.schedule import Chunk, Primitives, ProgramRef, Schedule
+from ff_model.reprs import brief, brief_fields
 from ff_model.rnn.network import JordanWeights
 from ff_model.segmentation import grouping
 from ff_model.segmentation.segmenter import Segment, Segmenter
@@ -43,6 +44,8 @@ class Behaviour:
     start: Floats
     error: float = math.nan
 
+    __repr__ = brief_fields
+
     @property
     def length(self) -> int:
         return len(self.manners)
@@ -64,10 +67,11 @@ class Script(NamedTuple):
 class Model:
     """Both levels, and all that is needed to use them. See `Recording` for `joints` and `rig`.
 
-    `lessons` has what the networks learned: one for each taught behaviour, and those without a name
-    that primitives still need. `takes` has the recordings of behaviours that had several.
-    A model of the paper's recipe has no segmenter. `curve` is the lower level's error on the
-    paper's scale, at even intervals of its first training.
+    `lessons` has what the networks learned: one for each taught behaviour, and, without a name, the
+    parts of removed ones that others are made of. `takes` has the recordings of behaviours that had
+    several. A model of the paper's recipe has no segmenter. `curve` is the lower level's error on
+    the paper's scale, at even intervals of its first training. `supersedes` marks the files that
+    this model, or one that it was made from, was loaded from or saved as.
     """
 
     rate: float
@@ -84,10 +88,15 @@ class Model:
     curve: Floats
     takes: tuple[Take, ...] = ()
     robot: Chain | None = None
+    supersedes: frozenset[bytes] = field(default=frozenset(), compare=False)
+
+    def __repr__(self) -> str:
+        names = {"behaviours": tuple(self.behaviours), "primitives": self.primitives.names}
+        return brief(self, **names, channels=self.channels, rate=self.rate)
 
     def __getstate__(self) -> dict[str, Any]:
         """What was worked out for performing is not sent to other processes."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     @cached_property
     def body(self) -> Body:

@@ -1,6 +1,7 @@
 """Learning on, composing, and editing a trained model."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import pytest
 import ff_model
 from ff_model.errors import InputError
 from ff_model.io import model_file
+from ff_model.io.model_format import to_arrays
 from ff_model.learning.composition import bind
 from ff_model.levels.schedule import ProgramRef
 
@@ -103,6 +105,55 @@ def test_a_pause_is_not_recognised_as_a_motor_program(model, lessons):
     assert "tap" not in {primitive for _, primitive, _ in ff_model.recognize(tapping, paused)}
 
 
+def stored_rows(model):
+    arrays = to_arrays(model)
+    return {row.tobytes() for name in ("lesson_values", "take_values") for row in arrays[name]}
+
+
+def test_a_removed_behaviour_takes_its_lesson_takes_and_primitives_along(visit, tmp_path):
+    routes = [("out", "east home"), ("up", "north far north home"), ("up", "north far north home")]
+    takes = [visit(name, route, seed)[0] for seed, (name, route) in enumerate(routes)]
+    model = ff_model.train(takes[::-1], ff_model.Settings(lower_updates=2000))
+    model = bind(model, "tap", ProgramRef("tap.npz", {"a": 1.0}, b"taps"), 1.0)
+    left = reloaded(ff_model.remove(model, ["up"]), tmp_path)
+    assert stored_rows(left) == {row.tobytes() for row in model.lesson_of("out").values}
+    assert left.primitives.names == (*names(model, "out"), "tap")
+    assert [(i, program.content) for i, program in left.programs.items()] == [(2, b"taps")]
+    np.testing.assert_array_equal(left.generate("out").values, model.generate("out").values)
+    assert ff_model.learn(left, takes[1:]).behaviour("up").error < 0.005
+
+
+def test_only_the_parts_that_a_composed_behaviour_is_made_of_stay(model, tmp_path):
+    east, far, north, _ = names(model, "square")
+    model = bind(model, "tap", ProgramRef("tap.npz", {"a": 1.0, "b": 0.0}, b"taps"), 1.0)
+    model = ff_model.compose(model, "x", [east, "tap", far])
+    model = ff_model.compose(model, "y", [far, north])
+    left = reloaded(ff_model.remove(model, ["square", "there and back", "zigzag"]), tmp_path)
+    assert set(left.primitives.names) == {east, far, north, "tap"}
+    assert sum(len(lesson.segments) for lesson in left.lessons) <= 4
+    for name in "xy":
+        np.testing.assert_array_equal(left.generate(name).values, model.generate(name).values)
+    with pytest.raises(InputError, match="tap is a step of x"):
+        ff_model.remove(left, ["tap"])
+    last = reloaded(ff_model.remove(left, ["tap", "x"]), tmp_path)
+    assert set(last.primitives.names) == {far, north}
+    assert sum(len(lesson.segments) for lesson in last.lessons) == 2
+
+
+def test_a_model_of_format_1_keeps_the_takes_that_it_learned_from():
+    model = model_file.load(Path(__file__).with_name("models") / "format1.npz")
+    first = names(model, "corner")[0]
+    model = ff_model.compose(ff_model.compose(model, "x", [first]), "y", [first])
+    assert stored_rows(ff_model.remove(model, ["x"])) == stored_rows(model)
+    (excerpt,) = ff_model.remove(model, ["corner"]).lessons
+    assert len(excerpt.segments) == 1
+
+
+def test_a_repr_is_short_and_says_what_the_object_is(model):
+    assert repr(model).startswith("Model(behaviours=('square', 'there and back', 'zigzag'), ")
+    assert len(repr(model)) < 200
+
+
 def test_a_renamed_behaviour_keeps_its_lessons(model):
     renamed = ff_model.rename(ff_model.rename(model, "square", "box"), "p1", "go east")
     assert (names(renamed, "box")[0], renamed.lessons[0].name) == ("go east", "box")
@@ -115,6 +166,7 @@ def test_a_renamed_behaviour_keeps_its_lessons(model):
         (lambda m: ff_model.rename(m, "square", " "), "cannot name"),
         (lambda m: ff_model.rename(m, "nothing", "x"), "Its behaviours are: square"),
         (lambda m: ff_model.remove(m, list(m.behaviours)), "at least one"),
+        (lambda m: ff_model.remove(m, ["p1"]), "no behaviour 'p1'"),
         (lambda m: ff_model.merge(m, ["p1", "p1"]), "two different"),
         (lambda m: ff_model.split(m, "p1", 30), "cannot be split"),
         (lambda m: ff_model.compose(m, "x", ["p99"]), "It has: p1"),

@@ -2,16 +2,21 @@ import io
 import json
 import os
 import pickle
+import time
 import tracemalloc
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+import ff_model
 from ff_model.errors import InputError
 from ff_model.io import model_file
 from ff_model.io.model_format import FORMAT_VERSION
+from ff_model.learning.composition import bind
+from ff_model.levels.schedule import ProgramRef
 
 
 @pytest.fixture
@@ -66,15 +71,68 @@ def test_a_flipped_byte_is_refused_or_harmless(model, saved):
     assert refused > 100
 
 
-def test_a_failed_save_leaves_the_old_file_and_no_draft(model, saved, monkeypatch):
-    def disk_full(_):
-        raise OSError(28, "No space left on device")
+def variant(model, name):
+    return ff_model.rename(model, next(iter(model.behaviours)), name)
 
-    saved.write_bytes(b"old")
-    monkeypatch.setattr(os, "fsync", disk_full)
-    with pytest.raises(InputError, match="No space left"):
-        model_file.save(model, saved)
-    assert [path.read_bytes() for path in saved.parent.iterdir()] == [b"old"]
+
+def first_names(folder):
+    return {p.name: next(iter(model_file.load(p).behaviours)) for p in folder.iterdir()}
+
+
+def test_every_replaced_model_is_kept_as_it_was(model, tmp_path):
+    path = tmp_path / "m.npz"
+    assert model_file.save(variant(model, "first"), path) is None
+    path.chmod(0o600)
+    kept = [model_file.save(variant(model, name), path) for name in ("second", "third", "third")]
+    assert kept == [tmp_path / "m.old1.npz", tmp_path / "m.old2.npz", None]
+    assert first_names(tmp_path) == {
+        "m.old1.npz": "first",
+        "m.old2.npz": "second",
+        "m.npz": "third",
+    }
+    assert {p.stat().st_mode & 0o777 for p in tmp_path.iterdir()} == {0o600}
+
+
+def test_a_model_replaces_only_what_it_was_made_from_without_keeping_it(saved):
+    mine, theirs = model_file.load(saved), model_file.load(saved)
+    for name in ("mine", "still mine"):
+        assert model_file.save(mine := variant(mine, name), saved) is None
+    model_file.save(variant(theirs, "theirs"), saved)
+    assert first_names(saved.parent) == {"model.old1.npz": "still mine", "model.npz": "theirs"}
+
+
+def test_edits_at_once_take_turns(saved):
+    def add_a_letter(model):
+        time.sleep(0.01)
+        return variant(model, next(iter(model.behaviours)) + "s")
+
+    link = saved.with_name("link.npz")
+    link.symlink_to(saved)
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(model_file.edit, [saved, link] * 8, [add_a_letter] * 16))
+    assert first_names(saved.parent) == dict.fromkeys(
+        ["model.npz", "link.npz"], "square" + "s" * 16
+    )
+
+
+def test_an_edited_copy_of_a_private_model_is_private(saved):
+    saved.chmod(0o600)
+    model_file.edit(saved, lambda model: variant(model, "x"), saved.with_name("copy.npz"))
+    assert saved.with_name("copy.npz").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("entries", [{"a": [1]}, {"description": "mine"}, {"description": "{}"}])
+def test_a_users_arrays_are_not_taken_for_a_model(model, tmp_path, entries):
+    np.savez(tmp_path / "arrays.npz", **entries)
+    with pytest.raises(InputError, match="is not a model"):
+        model_file.save(model, tmp_path / "arrays.npz")
+    assert list(np.load(tmp_path / "arrays.npz")) == list(entries)
+
+
+def test_a_model_holds_its_programs(model, saved):
+    program = ProgramRef("tap.npz", {"a": 0.0}, bytes(range(256)))
+    model_file.save(bind(model, "tap", program, 1.0), saved)
+    assert list(model_file.load(saved).programs.values()) == [program]
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))

@@ -13,8 +13,7 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from ff_model.errors import InputError
-from ff_model.io.files import write_atomically
+from ff_model.io import files
 from ff_model.learning.verdict import GOOD, PAPER_BOUND, verdict
 from ff_model.model import Model
 from ff_model.segmentation.segmenter import Segment
@@ -28,6 +27,14 @@ _LETTERS_ON_MAP = 10
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
+def _is_report(path: Path) -> bool:
+    with path.open("rb") as page:
+        return b"<title>ffmodel report</title>" in page.read(512)
+
+
+_REPORT = files.Kind("a report of ffmodel's", _is_report)
+
+
 def write_report(
     path: Path,
     model: Model,
@@ -37,9 +44,9 @@ def write_report(
 ) -> None:
     """Write all about a model, and a figure of each further timeline under its section's title.
 
-    Raises InputError rather than replace a file that is not a page.
+    Raises InputError rather than replace a file that is not a report.
     """
-    _require_replaceable(path)
+    files.require_room(path, _REPORT)
     loader = jinja2.PackageLoader("ff_viz", ".")
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
     environment.filters["shortened"] = shortened
@@ -67,14 +74,7 @@ def write_report(
             for title, runs in (sections or {}).items()
         },
     )
-    write_atomically(path, page.encode(errors="replace"))
-
-
-def _require_replaceable(path: Path) -> None:
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: name a file in a folder that exists.")
-    if path.exists() and path.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{path} exists, and is not an HTML page. Choose another name.")
+    files.write(path, page.encode(errors="replace"), _REPORT)
 
 
 def _recordings(model: Model) -> list[tuple[str, int, Sequence[Segment]]]:

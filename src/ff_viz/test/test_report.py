@@ -32,6 +32,7 @@ def model():
 def test_the_report_needs_no_network_and_keeps_names_as_text(model, tmp_path):
     model = bind(model, "tap", ProgramRef("tap.npz", {HOSTILE: 0.0}), 2.0)
     run = Timeline.generated(model, HOSTILE)
+    write_report(tmp_path / "r.html", model)
     write_report(tmp_path / "r.html", model, {HOSTILE: [run]}, [HOSTILE], animated=run)
     page = (tmp_path / "r.html").read_text()
     assert page.count("<script>") == page.count("</script>") == 1
@@ -45,11 +46,13 @@ def test_the_report_needs_no_network_and_keeps_names_as_text(model, tmp_path):
         assert not ElementTree.fromstring(base64.b64decode(picture)).findall(".//{*}script")
 
 
-def test_the_report_replaces_only_pages(model, tmp_path):
-    (tmp_path / "notes.txt").write_text("mine")
-    with pytest.raises(InputError, match="not an HTML page"):
-        write_report(tmp_path / "notes.txt", model)
-    assert (tmp_path / "notes.txt").read_text() == "mine"
+@pytest.mark.parametrize("name", ["notes.txt", "index.html", "link.html"])
+def test_the_report_replaces_no_other_file(model, tmp_path, name):
+    (tmp_path / "link.html").symlink_to("table.csv")
+    (tmp_path / name).write_text("<title>mine</title>")
+    with pytest.raises(InputError, match="not a report"):
+        write_report(tmp_path / name, model)
+    assert (tmp_path / name).read_text() == "<title>mine</title>"
 
 
 def test_cards_and_arrows_count_the_uses(model):

@@ -13,7 +13,6 @@ import numpy as np
 
 from cpg_controller.paper import arm
 from ff_model.arrays import Floats
-from ff_model.io.files import write_atomically
 
 HIDDEN_UNITS = 20
 
@@ -69,4 +68,4 @@ def train(iterations: int = 2000, seed: int = 0) -> ForwardModel:
 
 if __name__ == "__main__":
     _rounded = {name: values.round(6).tolist() for name, values in train()._asdict().items()}
-    write_atomically(_FILE, json.dumps(_rounded).encode() + b"\n")
+    _FILE.write_text(json.dumps(_rounded) + "\n", "utf-8")

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,7 @@ import click
 from ff_bringup.choices import SIMULATORS
 from ff_bringup.commands import options
 from ff_bringup.commands.connection import connected
-from ff_bringup.commands.output import print_table, say
+from ff_bringup.commands.output import print_table, say, say_waiting
 from ff_model.errors import InputError, listing
 
 if TYPE_CHECKING:
@@ -206,12 +207,12 @@ def _from_the_arm(
 
 
 def _rig_so_far(path: Path) -> "Rig":
-    """A file that is no rig is refused, and so never replaced."""
+    """A file that is no rig is refused. Other writers wait until this command ends."""
+    from ff_model.io.files import locked
     from vision_tracker.rig import Rig
     from vision_tracker.rig_file import read_rig
 
-    if not path.resolve().parent.is_dir():
-        raise InputError(f"There is no folder {path.parent}.")
+    click.get_current_context().with_resource(locked(path, partial(say_waiting, path)))
     return read_rig(path) if path.exists() and path.stat().st_size else Rig()
 
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ff_bringup.commands import options
-from ff_bringup.commands.editing import say_verdicts
-from ff_bringup.commands.output import print_recording, print_table, say
+from ff_bringup.commands.editing import verdicts
+from ff_bringup.commands.output import print_recording, print_table, say, say_written
 from ff_bringup.commands.performing import parse_bias
 from ff_model.errors import InputError, require_new
 
@@ -50,12 +50,12 @@ def train(
 ) -> None:
     """Learn both levels from recordings, without labels."""
     from ff_experiments.progress import learning_bar
-    from ff_model.io import model_file
+    from ff_model.io import files, model_file, npz
     from ff_model.learning import training
     from ff_model.settings import Settings
     from ff_teaching.reading import read_recordings
 
-    model_file.require_replaceable(output)
+    files.require_room(output, npz.MODEL)
     given = {key: value for key, value in chosen.items() if value is not None}
     settings = Settings.from_mapping((_read_settings(config) if config else {}) | given)
     takes = read_recordings(recordings, rate, channels, topic, rig)
@@ -64,9 +64,10 @@ def train(
     takes = [replace(take, name=name or take.name).made_by(robot) for take in takes]
     with learning_bar() as progress:
         model = training.train(takes, settings, seed, progress)
-    model_file.save(model, output)
-    say_verdicts(model, model.behaviours)
-    say(f"Found {len(model.primitives.names)} primitives. Wrote {output}.")
+    kept = model_file.save(model, output)
+    say("\n".join(verdicts(model, model.behaviours)))
+    say(f"Found {len(model.primitives.names)} primitives.")
+    say_written(output, kept)
 
 
 @click.command()

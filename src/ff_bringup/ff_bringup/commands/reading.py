@@ -33,7 +33,9 @@ def inspect(
     path: Path, rate: float | None, channels: list[str] | None, topic: str | None, rig: str
 ) -> None:
     """Tell what a recording holds and what is wrong with it, or what a model knows."""
-    if path.suffix == ".npz":
+    from ff_model.io.npz import MODEL
+
+    if path.suffix == ".npz" or MODEL.matches(path):
         from ff_bringup.commands.editing import describe_model
 
         describe_model(path)

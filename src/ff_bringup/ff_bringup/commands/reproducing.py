@@ -4,6 +4,7 @@ import importlib
 import json
 import pkgutil
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,6 +13,9 @@ from ff_bringup.commands.cluster import cluster_option, workers
 from ff_bringup.commands.output import print_table, say
 from ff_experiments import reproductions
 from ff_model.errors import InputError
+
+if TYPE_CHECKING:
+    from ff_experiments.study import Outcome
 
 _NAMES = [module.name.replace("_", "-") for module in pkgutil.iter_modules(reproductions.__path__)]
 _TAKE_RECORDINGS = ("learning", "recombination", "pb-map")
@@ -61,9 +65,16 @@ def reproduce(
         study.make_folder(out)
         outcome = experiment.run(study.Request(seed, trials, own, model))
 
-    for stem, figure in outcome.figures.items():
-        study.save_figure(figure, out / f"{stem}.png")
-        say(f"Drew {out / stem}.png.")
+    # The results took long to get, so a figure that cannot be written does not cost them.
+    try:
+        for stem, figure in outcome.figures.items():
+            study.save_figure(figure, out / f"{stem}.png")
+            say(f"Drew {out / stem}.png.")
+    finally:
+        _print_results(outcome, as_json)
+
+
+def _print_results(outcome: "Outcome", as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(outcome.summary, allow_nan=False))
         return

@@ -2,10 +2,14 @@
 
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
+from ff_model.io.files import Kind
+from ff_model.io.npz import read_json
 from ff_model.levels.demonstration import Demonstration, Take
+from ff_model.levels.schedule import ProgramRef
 from ff_model.model import Model
 from ff_model.task.robots import robot_of
 
@@ -33,3 +37,28 @@ def from_format_1(model: Model) -> Model:
     robot = robot_of(model.channels, values, None)
     joints = model.joints or (robot.names if robot else ())
     return replace(model, lessons=lessons, takes=tuple(takes), robot=robot, joints=joints)
+
+
+def with_program_files(model: Model, folder: Path) -> Model:
+    """Format 1 held only the path of a motor program. Its file is taken in, once it is found."""
+    programs = {
+        index: program if program.content else _found(model, index, folder)
+        for index, program in model.programs.items()
+    }
+    return replace(model, primitives=replace(model.primitives, programs=programs))
+
+
+def _found(model: Model, index: int, folder: Path) -> ProgramRef:
+    """The file is where it was, or has moved along with the model, which is now in `folder`."""
+    program, steps = model.programs[index], model.primitives.durations[index]
+    stored = Path(program.path)
+
+    def is_the_program(path: Path) -> bool:
+        header = read_json(path, "header")
+        # Where it was, it may have been trained again. Elsewhere, it could be a namesake.
+        as_long = max(1, round(header["task.duration"] * model.rate)) == steps
+        return header["kind"] == "Program" and (path == folder / stored or as_long)
+
+    places = (folder.joinpath(*stored.parts[first:]) for first in range(len(stored.parts)))
+    found = next(filter(Kind("a motor program", is_the_program).matches, places), None)
+    return program._replace(path=stored.name, content=found.read_bytes()) if found else program

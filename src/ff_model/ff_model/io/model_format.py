@@ -42,7 +42,10 @@ def to_arrays(model: Model) -> dict[str, Any]:
         "rig": model.rig,
         "settings": asdict(model.settings),
         "primitives": model.primitives.names,
-        "programs": [{"primitive": i, **own._asdict()} for i, own in model.programs.items()],
+        "programs": [
+            {"primitive": index, "path": own.path, "pose": own.pose}
+            for index, own in model.programs.items()
+        ],
         "behaviours": [
             {
                 "name": name,
@@ -71,6 +74,8 @@ def to_arrays(model: Model) -> dict[str, Any]:
         "lesson_traits": np.vstack([lesson.descriptors for lesson in lessons]),
         "lesson_manners": np.vstack([lesson.manners for lesson in lessons]),
     }
+    for index, program in model.programs.items():
+        arrays[f"program{index}"] = np.frombuffer(program.content, np.uint8)
     networks = {"lower": model.lower} | {f"higher{i}": each for i, each in enumerate(highers)}
     for prefix, network in networks.items():
         arrays |= {f"{prefix}_{name}": values for name, values in network.arrays().items()}
@@ -94,7 +99,7 @@ def from_arrays(description: Mapping[str, Any], arrays: Mapping[str, Any]) -> Mo
         _shaped(arrays, "primitive_codes", len(names), -1),
         _shaped(arrays, "primitive_durations", len(names)),
         _shaped(arrays, "primitive_starts", len(names), len(channels)),
-        _programs(description),
+        _programs(description, arrays),
     )
     scaling = Scaling(*(_shaped(arrays, name, len(channels)) for name in ("centre", "half_range")))
     _require_positive(description["rate"], *scaling.half_range, *primitives.durations)
@@ -150,14 +155,15 @@ def _takes(
     return tuple(takes)
 
 
-def _programs(description: Mapping[str, Any]) -> dict[int, ProgramRef]:
+def _programs(description: Mapping[str, Any], arrays: Mapping[str, Any]) -> dict[int, ProgramRef]:
     programs = {}
     for entry in description["programs"]:
         pose = {name: float(value) for name, value in dict(entry["pose"]).items()}
         if not set(pose) <= set(description["channels"]) or not np.isfinite([*pose.values()]).all():
             raise ValueError("a program's pose does not fit its channels")
         (index,) = _indices(np.array([entry["primitive"]]), description).tolist()
-        programs[index] = ProgramRef(_texts([entry["path"]])[0], pose)
+        content = arrays[f"program{index}"].tobytes() if description["format"] > 1 else b""
+        programs[index] = ProgramRef(_texts([entry["path"]])[0], pose, content)
     return programs
 
 

@@ -9,6 +9,7 @@ from ff_model.arrays import Integers
 from ff_model.errors import InputError, listing, require_new
 from ff_model.learning.composition import bind, script, taught_uses
 from ff_model.learning.continual import relabelled
+from ff_model.learning.pruning import pruned, with_primitives
 from ff_model.learning.training import describe, free_names, quiet, scripts_of
 from ff_model.levels import lower
 from ff_model.levels.demonstration import uses
@@ -40,17 +41,21 @@ def rename(model: Model, old: str, new: str) -> Model:
 
 
 def remove(model: Model, names: Sequence[str]) -> Model:
-    """Drop behaviours. Their primitives stay, and so do their lessons, without a name."""
+    """Drop behaviours or motor programs, and with them all that nothing else needs."""
+    programs = {model.primitives.names[index]: index for index in model.programs}
+    dropped = {programs[name] for name in names if name in programs.keys() - model.behaviours}
     for name in names:
-        model.behaviour(name)
-    if set(names) == set(model.behaviours):
+        if name not in programs:
+            model.behaviour(name)
+    left = {name: own for name, own in model.behaviours.items() if name not in names}
+    if not left:
         raise InputError("A model needs at least one behaviour.")
-    return replace(
-        model,
-        behaviours={name: own for name, own in model.behaviours.items() if name not in names},
-        lessons=tuple(replace(e, name="") if e.name in names else e for e in model.lessons),
-        takes=tuple(take for take in model.takes if take.name not in names),
-    )
+    for index in dropped:
+        if callers := [name for name in left if index in dict(model.plan(name))]:
+            program = model.primitives.names[index]
+            raise InputError(f"{program} is a step of {listing(callers)}, so it must stay.")
+    kept = [index for index in range(len(model.primitives.names)) if index not in dropped]
+    return pruned(with_primitives(replace(model, behaviours=left), kept))
 
 
 def merge(model: Model, names: Sequence[str], seed: int = 0, progress: Progress = quiet) -> Model:

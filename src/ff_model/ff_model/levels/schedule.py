@@ -40,10 +40,15 @@ class Schedule:
 
 
 class ProgramRef(NamedTuple):
-    """A primitive that another node performs from a file, beginning and ending in a pose."""
+    """A primitive that another node performs, beginning and ending in a pose.
+
+    `content` is the program's file, and `path` that file's name. Format 1 held only the whole path,
+    so `content` is empty for as long as such a model's file is not found.
+    """
 
     path: str
     pose: dict[str, float]
+    content: bytes = b""
 
 
 @dataclass(frozen=True)
