@@ -1,5 +1,7 @@
 """The grippers' targets: no faster than was taught, and closing only once the hand has arrived."""
 
+import math
+
 import numpy as np
 
 from ff_model.arrays import Floats
@@ -7,9 +9,9 @@ from ff_model.control.skill import Skill
 from ff_model.task.handlings import Handling, grip_changes
 from ff_model.task.settings import TASK
 
-_LONGEST_WAIT_SECONDS = 1.0
-# Of its range, in a period: a gripper that moves less has closed on the thing, or has opened.
-_AT_REST = 0.02
+_LONGEST_WAIT_SECONDS = 4.0
+# Of its own top speed: a gripper that goes slower has closed on the thing, or has opened.
+_AT_REST = 0.25
 # A servo takes this many periods to show that it has been told anything.
 _DEAD_STEPS = 3
 
@@ -24,7 +26,8 @@ class Grippers:
     def __init__(self, columns: list[int], measured: Floats, rate: float) -> None:
         self._columns, self._rate = columns, rate
         self._targets: list[float] = measured[columns].tolist()
-        self._measured, self._off, self._waited = measured, 0.0, 0
+        self._measured = self._origin = measured[columns]
+        self._off, self._waited, self._fastest = 0.0, 0, 0.0
         self._stops: set[int] = set()
         self._grasps: list[Handling] = []
         self._closed: set[int] = set()
@@ -48,7 +51,7 @@ class Grippers:
 
     def is_busy(self, measured: Floats, step: int, off: float) -> bool:
         """Whether the arm must wait for them. The hand is `off` from where it should be."""
-        last, self._measured = self._measured, measured
+        last, self._measured = self._measured, measured[self._columns]
         last_off, self._off = self._off, off
         self._waited = self._waited + 1 if step in self._stops else 0
         if not self._waited:
@@ -59,11 +62,12 @@ class Grippers:
                 self._closed.add(step)
                 self._waited = 0
             return True
-        moving = np.any(np.abs(measured - last)[self._columns] > _AT_REST * self._skill.grip_travel)
-        return (
-            bool(self._waited < _DEAD_STEPS or moving)
-            and self._waited <= _LONGEST_WAIT_SECONDS * self._rate
-        )
+        if self._waited == 1:
+            self._origin, self._fastest = last, 0.0
+        speed = math.dist(self._measured, self._origin) - math.dist(last, self._origin)
+        self._fastest = max(self._fastest, speed)
+        moving = self._waited < _DEAD_STEPS or speed > _AT_REST * self._fastest
+        return moving and self._waited <= _LONGEST_WAIT_SECONDS * self._rate
 
     def is_behind(self, row: Floats, step: int) -> bool:
         """Whether they are over a period from a row's targets, as before another try."""
@@ -92,4 +96,18 @@ class Grippers:
                 row = skill.rollout[step]
         (lows, highs), squeezes = self._range, skill.squeeze[step].tolist()
         own = zip(self._columns, lows, highs, squeezes, strict=True)
-        return [min(max(row.item(column), low), high) + more for column, low, high, more in own]
+        wanted = [min(max(row.item(column), low), high) + more for column, low, high, more in own]
+        return self._opening(wanted, step)
+
+    def _opening(self, wanted: list[float], step: int) -> list[float]:
+        """No effort keeps a gripper open, but does not open it again for another try."""
+        skill = self._skill
+        grasps = (o.handling.grasp for o in skill.task.outcomes if o.handling.grasp)
+        grasp = next((each for each in grasps if step < each.start), None)
+        for i, column in enumerate(self._columns if grasp else ()):
+            if skill.scales.gain[column] != 1:
+                shut = self._measured[i] - skill.grips[step, i]
+                closing = skill.rollout[grasp.end, column] - skill.rollout[grasp.start, column]
+                if shut * np.sign(closing) > TASK.grip_change / 2 * np.ptp(skill.grips[:, i]):
+                    wanted[i] -= closing
+        return wanted

@@ -10,7 +10,6 @@ from ff_model.arrays import Floats
 from ff_model.control.skill import Skill
 from ff_model.following.follower import Follower
 from ff_model.following.hand_path import HandPose
-from ff_model.task.frames import WORLD
 from ff_model.task.settings import TASK
 
 _SLOWEST_PACE = 0.25
@@ -43,7 +42,7 @@ class HandArm:
         task, touching = skill.task, bool(follower and follower.touching)
         self._hand, self.off = hand, math.dist(hand.tolist(), self._command.place.tolist())
         # Once the things are where they belong, it does not matter just where the hand rests.
-        exact = step == skill.steps and not (task.outcomes and task.keys[-1].thing == WORLD)
+        exact = step == skill.steps and not (task.outcomes and task.ends_freely)
         self._limit = (
             math.inf if touching else (TASK.outcome if exact else TASK.near) * task.paths.size
         )

@@ -11,6 +11,7 @@ from ff_model.levels import lower
 from ff_model.levels.demonstration import some_uses
 from ff_model.levels.schedule import Chunk, Schedule
 from ff_model.model import Model
+from ff_model.reprs import brief_fields
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Expectations:
     changes: Floats
     low: Floats
     high: Floats
+
+    __repr__ = brief_fields
 
     @classmethod
     def of(cls, model: Model) -> "Expectations":

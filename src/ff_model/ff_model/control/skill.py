@@ -12,6 +12,7 @@ from ff_model.data import rotations
 from ff_model.data.recording import bridge_gaps
 from ff_model.following.hand_path import Strides
 from ff_model.model import Model
+from ff_model.reprs import brief_fields
 from ff_model.task.settings import TASK
 from ff_model.task.task import Task
 
@@ -24,7 +25,8 @@ class Skill:
     `servo_share` is how much of its command the hand made up in a period. `taught_stride` is the
     most that it was told to move in one. `strides` allows for the rollout's own steps too, as
     `channel_strides` does for each channel. `pins` (steps + 1, 3) is added to the hand's place, so
-    that it meets each key exactly. `squeeze` (steps + 1, grippers) is added to the grippers.
+    that it meets each key exactly. `squeeze` (steps + 1, grippers) is added to the grippers,
+    which the lesson measured at `grips`.
     """
 
     task: Task
@@ -36,9 +38,11 @@ class Skill:
     strides: Strides
     channel_strides: Floats
     grip_range: tuple[Floats, Floats]
-    grip_travel: Floats
+    grips: Floats
     pins: Floats
     squeeze: Floats
+
+    __repr__ = brief_fields
 
     @cached_property
     def steps(self) -> int:
@@ -90,7 +94,7 @@ class Skill:
             strides,
             1.001 * changes.max(axis=0),
             grip_range,
-            np.ptp(bridge_gaps(lesson)[:, grippers], axis=0),
+            bridge_gaps(lesson)[:, grippers],
             pins,
             squeeze,
         )

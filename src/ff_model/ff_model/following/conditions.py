@@ -33,6 +33,7 @@ class Conditions:
         self._hands: deque[list[float]] = deque(maxlen=1 + round(LAG_SECONDS * self._rate))
         self._lasted = dict[str, int]()
         self.tactics, self._moved = Tactics(), False
+        self._met: list[float] | None = None
         self._heard: set[str] = set()
         self._done: dict[int, Outcome] = {}
 
@@ -63,7 +64,7 @@ class Conditions:
         """Forget the handlings that are to be done again."""
         self._done = {t: o for t, o in self._done.items() if o.handling.start < step}
         self._lasted.clear()
-        self._moved = False
+        self._moved, self._met = False, None
 
     def in_hand(self, step: int) -> list[Outcome]:
         """The handlings that are going on at a step."""
@@ -108,6 +109,10 @@ class Conditions:
             self._done[outcome.handling.thing] = outcome
             later = task.entries[outcome.place + 1 :]
             return Setback("", later[0] if later else len(task.leg) - 1)
+        if outcome and index == outcome.touch and self._is_stuck(outcome):
+            # To come at it again would be to chase it for ever.
+            reason = f"{task.name_of(key.thing)} does not come off the hand"
+            return Setback(reason, task.entries[outcome.place], self._miss(outcome))
         latched = step > task.latches[index]
         self.waiting = belief.doubtful and not latched
         if frames.jump > task.slip(key.thing) / 2 and not (latched and belief.moving):
@@ -116,6 +121,17 @@ class Conditions:
                 # So near, the hand itself may have moved it, which counts as a failure.
                 return Setback(f"{task.name_of(key.thing)} moved away" * latched, back)
         return None
+
+    def _is_stuck(self, outcome: Outcome) -> bool:
+        """Whether a thing has gone some way with a hand that is only coming for it."""
+        paths, handling = self._task.paths, outcome.handling
+        seen, slip = self._beliefs[handling.thing].sighting, self._task.slip(handling.thing)
+        held = math.dist(paths.hand[handling.seized], handling.before.place)
+        if seen is None or not handling.grasp or math.dist(seen, self._hands[0]) > held + slip:
+            self._met = None
+            return False
+        self._met = self._met or seen.tolist()
+        return math.dist(seen, self._met) > 2 * slip
 
     def _is_done_already(self, outcome: Outcome) -> bool:
         handling, belief = outcome.handling, self._beliefs[outcome.handling.thing]

@@ -31,6 +31,14 @@ class Steering:
 
     def update(self, step: int, hand: Floats, outcome: Outcome | None) -> None:
         """Take the measured hand, and the handling that is going on, if any."""
+        ahead = outcome or self._frames.outcome_of(int(self._task.leg[step]))
+        push = ahead.push if ahead else None
+        if push and max(step, push.handling.start + 1) < push.landed:
+            # The lesson grazed the thing on its way down, which would send a ball anywhere.
+            paths, at = self._task.paths, push.landed
+            lever = (paths.places[push.handling.thing, at] - paths.hand[at]) * [1, 1, 0]
+            self.shift = -self._frames.at(at).turn @ lever / 2
+            return
         if outcome is None:
             self._free(step)
             return

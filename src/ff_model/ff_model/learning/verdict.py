@@ -28,6 +28,11 @@ def grade(model: Model, name: str) -> str:
     return _grade(model, name, held_out_miss(model, name))
 
 
+def objection(model: Model, name: str) -> str:
+    """What to do about a behaviour that should not be performed, or "" if it may be."""
+    return _advice(model, name) if model.behaviour(name).error > PAPER_BOUND else ""
+
+
 def verdict(model: Model, name: str) -> str:
     """A line with the grade, and indented lines on the frames, the takes and what to do next."""
     task, error, miss = (
@@ -39,7 +44,7 @@ def verdict(model: Model, name: str) -> str:
         first = "composed, so there is no lesson to compare it with"
     else:
         first = f"{_grade(model, name, miss)}, error {error:.5f}"
-        first += f". Do not perform it. {_advice(model, name)}" if error > PAPER_BOUND else ""
+        first += f". Do not perform it. {advice}" if (advice := objection(model, name)) else ""
     lines = [first]
     if model.body.roles.things and not task.keys:
         lines.append("It goes to no thing and moves none, so it stays where it was taught.")

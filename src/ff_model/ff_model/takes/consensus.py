@@ -55,11 +55,10 @@ def consensus(body: Body, takes: Sequence[Floats], rate: float) -> Consensus:
     kept = {i: each for i, each in aligned.items() if not aside[i]}
 
     values = averaged(body, reference, keys, aligned[typical], list(kept.values()))
-    mean_clock = np.mean([each.clock for each in kept.values()], axis=0)
-    times = np.linspace(0, mean_clock[-1], round(mean_clock[-1]) + 1)
-    steps = np.interp(times, mean_clock, np.arange(len(values)))
-    clocks = [rows_at(kept[i].clock, steps) if i in kept else None for i in range(len(takes))]
-    return Consensus(rows_at(values, steps), clocks, aside)
+    # A mean clock would stretch the motion by every take's hesitations.
+    return Consensus(
+        values, [kept[i].clock if i in kept else None for i in range(len(takes))], aside
+    )
 
 
 def _medoid(body: Body, readings: Sequence[Reading], scaling: Scaling) -> int:

@@ -11,6 +11,7 @@ from ff_description.chain import Chain
 from ff_model.arrays import Floats, Integers
 from ff_model.data import rotations
 from ff_model.data.channels import ABSENT, PoseColumns, Roles
+from ff_model.reprs import brief_fields
 
 if TYPE_CHECKING:
     from ff_model.task.kinematics import InverseKinematics
@@ -29,6 +30,8 @@ class Body:
     robot: Chain | None
     origin: Floats
     floor: float
+
+    __repr__ = brief_fields
 
     @classmethod
     def of(

@@ -148,7 +148,8 @@ def _spans(paths: Paths, thing: int, changes: list[GripChange]) -> list[tuple[in
             np.ptp(between) < max(TASK.near * paths.size, between.min(initial=np.inf))
             and not regrasped
         )
-        if spans and (stays or move - last <= settle):
+        stroke = not regrasped and move - last <= TASK.pause_seconds * paths.rate
+        if spans and (stays or stroke or move - last <= settle):
             spans[-1] = first, move
         else:
             spans.append((move, move))
@@ -179,6 +180,10 @@ def _handling(
     if grasp:
         start = max(start, grasp.start)
         later = changes[len(earlier) :]
+        # Fingers that only loosen for a moment, while the thing goes on, have not let go.
+        pause = TASK.pause_seconds * paths.rate
+        while len(later) > 1 and later[1].start < min(last, later[0].end + pause):
+            later = later[2:]
         release = later[0].start if later else len(hand) - 1
     else:
         touching = gaps[start : end + 1] < gaps[under_way] + 2 * band + 0.3 * gaps[under_way]
@@ -192,7 +197,9 @@ def _handling(
     rise = places[start : end + 1, 2].max() - before.place[2]
     if not np.ptp(places[:, 2]):  # The tracker gives no height.
         rise = hand[start : release + 1, 2].max() - hand[start, 2]
-    closing = norm(hand - before.place, axis=1)[start : under_way + 1]
-    seized = start + int(np.argmax(closing <= closing.min() + band / 4))
+    # The gripper may begin to close long before the thing shows it.
+    earliest = grasp.start if grasp else start
+    closing = norm(hand - before.place, axis=1)[earliest : under_way + 1]
+    seized = earliest + int(np.argmax(closing <= closing.min() + band / 4))
     lifted = bool(rise > max(2 * band, (0.1 if grasp else 0.3) * travel))
     return Handling(thing, start, release, end, before, after, travel, lifted, grasp, seized)

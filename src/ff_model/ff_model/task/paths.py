@@ -54,7 +54,7 @@ class Paths:
         size = float(np.linalg.norm(np.ptp(hand, axis=0)))
         noise = np.array([noise_of([own]).max() for own in raw])
         steady = scipy.ndimage.median_filter(bridged, (_SPIKE_STEPS, 1), mode="nearest")
-        grip = _grip(body, bridged)
+        grip = _grip(body, bridged, rate)
         bands = np.maximum(TASK.sigmas * noise, TASK.still * size)
         places = np.array(
             [_filled(own, hand, grip, band) for own, band in zip(raw, bands, strict=True)]
@@ -111,13 +111,16 @@ def _filled(places: Floats, hand: Floats, grip: Floats, band: float) -> Floats:
     return filled
 
 
-def _grip(body: Body, values: Floats) -> Floats:
+def _grip(body: Body, values: Floats, rate: float) -> Floats:
     """The first gripper's command, or else its measurement. All zeros if it does not move."""
     for column in body.roles.grippers[:1]:
         grip = values[:, body.roles.commands.get(column, column)]
         least = max(
             3 * TASK.sigmas * noise_of([grip[:, None]])[0], _LEAST_GRIP_RANGE * np.abs(grip).max()
         )
+        # A twitch of the fingers is neither a grasp nor a release.
+        steps = 1 + 2 * round(TASK.settle_seconds * rate)
+        grip = scipy.ndimage.median_filter(grip, steps, mode="nearest")
         if np.ptp(grip) > least:
             return (grip - grip.min()) / np.ptp(grip)
     return np.zeros(len(values))

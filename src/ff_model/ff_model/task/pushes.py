@@ -21,12 +21,14 @@ class Push:
     """For each step: the thing's `places`, its `progress` from 0 to 1, and the `headings`.
 
     A heading is the direction, in radians, in which a hand that stands where it does is pushing.
+    From the step `landed` the hand is at its height for that.
     """
 
     handling: Handling
     places: Floats
     progress: Floats
     headings: Floats
+    landed: int
 
     @classmethod
     def of(cls, paths: Paths, handling: Handling) -> "Push":
@@ -42,9 +44,10 @@ class Push:
         rolled = norm(handling.after.place - places[handling.release])
         # A hand may also push from above, or pull by a hook, so its usual bearing is kept.
         askew = np.angle(np.sum(moves * levers.conj()))
-        return cls(
-            handling, places, way / (way[-1] + rolled + 1e-12), np.angle(levers)[steps] + askew
-        )
+        heights = hand[handling.start : handling.release + 1, 2]
+        down = heights <= np.median(heights) + paths.band(handling.thing)
+        progress, headings = way / (way[-1] + rolled + 1e-12), np.angle(levers)[steps] + askew
+        return cls(handling, places, progress, headings, handling.start + int(down.argmax()))
 
     def frame(self, step: float, start: Floats, end: Floats) -> Frame:
         """The frame at a step, for the thing to go straight from one place to another."""

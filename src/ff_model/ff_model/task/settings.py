@@ -64,6 +64,9 @@ class TaskSettings(NamedTuple):
     least_turn: float = math.radians(20)
     """A thing that turns by less has only wobbled, and one that ends within this has arrived."""
 
+    pause_seconds: float = 1.0
+    """A thing that rests for less than this between two strokes is handled once."""
+
     settle_seconds: float = 0.3
     """Motion that goes on within this time is one motion, and a fault must last this long."""
 

@@ -11,7 +11,7 @@ from ff_model.arrays import Floats, Integers
 from ff_model.data import rotations
 from ff_model.task.body import Body
 from ff_model.task.comparison import Match, Reading, compare, pairs
-from ff_model.task.frames import Key, blend_weights, legs
+from ff_model.task.frames import WORLD, Key, Kind, blend_weights, legs
 from ff_model.task.handlings import Handling
 from ff_model.task.paths import Paths, Pose, distance
 from ff_model.task.pushes import Push
@@ -74,6 +74,11 @@ class Task:
 
     def name_of(self, thing: int) -> str:
         return self.body.roles.things[thing].name
+
+    @property
+    def ends_freely(self) -> bool:
+        """Whether the hand has no thing to go to after the last handling."""
+        return self.keys[-1].thing == WORLD or self.keys[-1].kind is Kind.PLACE
 
     def key_at(self, step: int) -> Key:
         """The key whose frame the motion is in, or is coming into, at a step."""
