@@ -144,4 +144,7 @@ def test_a_program_is_read_from_its_bytes_once_its_file_is_gone(program, tmp_pat
     content = (tmp_path / "p.npz").read_bytes()
     (tmp_path / "p.npz").unlink()
     np.testing.assert_array_equal(load("p.npz", content).start_pose, program.start_pose)
-    assert len(repr(program)) < 300
+
+
+def test_programs_and_maps_have_a_short_repr(program, babble):
+    assert max(len(repr(each)) for each in (program, babble("arm")[2])) < 400

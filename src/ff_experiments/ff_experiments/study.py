@@ -16,13 +16,15 @@ from tqdm import tqdm
 
 from ff_model.data.recording import Recording
 from ff_model.errors import InputError
-from ff_model.io.files import write_atomically
+from ff_model.io import files
 from ff_ros import interrupts
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Result = TypeVar("Result")
+
+_DPI = 110
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,17 @@ def make_folder(folder: Path) -> None:
 
 
 def save_figure(figure: "Figure", path: Path) -> None:
-    """Write a PNG file."""
+    """Write a PNG file. Only an earlier figure is replaced."""
     picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=110)
-    write_atomically(path, picture.getvalue())
+    figure.savefig(picture, format="png", dpi=_DPI)
+    files.write(path, picture.getvalue(), files.Kind("a study's figure", _is_figure))
+
+
+def _is_figure(path: Path) -> bool:
+    """Whether Matplotlib drew it at our resolution, which is not its default."""
+    from PIL import Image
+
+    with Image.open(path) as image:
+        return (
+            image.info["Software"].startswith("Matplotlib") and round(image.info["dpi"][0]) == _DPI
+        )

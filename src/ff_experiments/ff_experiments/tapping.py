@@ -14,7 +14,7 @@ from cpg_controller.robot.task_file import read_task
 from cpg_controller.robot.training import train
 from ff_experiments.clearing import cleared_table
 from ff_interfaces.action import Babble
-from ff_model.io.files import write_atomically
+from ff_model.io import files
 from ff_ros.client import GraphError
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def learn_tapping(stage: "Stage", place: tuple[float, float], folder: Path, seed
         result = pursue(stage.client, goal, wait=stage.step)
     if not result.success:
         raise GraphError(result.message)
-    write_atomically(task_path, _task_text(place).encode())
+    files.write(task_path, _task_text(place).encode(), files.Kind("a task", read_task))
     program.save(train(read_task(task_path), archive.load(HandMap, map_path), seed), path)
     return path
 

@@ -11,7 +11,7 @@ from ff_model.errors import InputError
 if TYPE_CHECKING:
     from ff_model.control.recognition import recognize
     from ff_model.data.recording import Recording
-    from ff_model.io.model_file import load, save
+    from ff_model.io.model_file import edit, load, save
     from ff_model.learning.composition import compose
     from ff_model.learning.continual import learn
     from ff_model.learning.editing import merge, remove, rename, split
@@ -27,6 +27,7 @@ __all__ = [
     "Recording",
     "Settings",
     "compose",
+    "edit",
     "learn",
     "load",
     "merge",
@@ -45,6 +46,7 @@ _MODULES = {
     "Recording": "data.recording",
     "Settings": "settings",
     "compose": "learning.composition",
+    "edit": "io.model_file",
     "learn": "learning.continual",
     "load": "io.model_file",
     "merge": "learning.editing",

@@ -12,6 +12,7 @@ from ff_model.control.signals import BottomUp
 from ff_model.errors import InputError, listing
 from ff_model.model import Model
 from ff_model.planning.working_memory import WorkingMemory
+from ff_model.reprs import brief
 from ff_model.rnn.regression import Rule
 
 RUNNING, SUCCEEDED, FAILED = "running", "succeeded", "failed"
@@ -33,6 +34,9 @@ class Policy:
         self.evidence: BottomUp
         self._motion: Motion | None = None
         self._started = False
+
+    def __repr__(self) -> str:
+        return brief(self, behaviours=tuple(self.model.behaviours), status=self.status)
 
     def reset(
         self,

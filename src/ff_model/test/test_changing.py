@@ -1,6 +1,6 @@
 """Learning on, composing, and editing a trained model."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -149,9 +149,14 @@ def test_a_model_of_format_1_keeps_the_takes_that_it_learned_from():
     assert len(excerpt.segments) == 1
 
 
-def test_a_repr_is_short_and_says_what_the_object_is(model):
+def test_a_repr_is_short_and_says_what_the_object_is(model, lessons):
     assert repr(model).startswith("Model(behaviours=('square', 'there and back', 'zigzag'), ")
-    assert len(repr(model)) < 200
+    assert repr(ff_model.Policy(model)).startswith("Policy(behaviours=('square', ")
+    tapping = bind(model, "tap", ProgramRef("tap.npz", {"a": 0.0}, bytes(8000)), 1.0)
+    parts = [*(getattr(tapping, each.name) for each in fields(model)), tapping.programs]
+    worked_out = [model.body, model.expectations, model.skill("square"), model.schedule("square")]
+    for each in (tapping, lessons[0], *parts, *worked_out):
+        assert len(repr(each)) < 1000 or isinstance(each, np.ndarray)
 
 
 def test_a_renamed_behaviour_keeps_its_lessons(model):

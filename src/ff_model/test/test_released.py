@@ -23,7 +23,11 @@ def test_a_released_model_moves_as_it_did_also_once_saved_again(file, name, roll
     ff_model.save(ff_model.load(RELEASED / f"{file}.npz"), tmp_path / "again.npz")
     model = ff_model.load(tmp_path / "again.npz")
     then = np.loadtxt(RELEASED / "rollouts" / f"{rollout}.csv", delimiter=",", skiprows=1)[:, 1:]
-    misses = np.abs(model.generate(name).values - then) / (2 * model.scaling.half_range)
+    now = model.generate(name).values
+    # The policy may take a step more to come to rest, in which the release's arm stood still.
+    assert len(now) - len(then) in (0, 1)
+    then = np.pad(then, [(0, len(now) - len(then)), (0, 0)], "edge")
+    misses = np.abs(now - then) / (2 * model.scaling.half_range)
     assert misses.max() < 0.03
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from cpg_controller.robot.surface import Surface
 from ff_model.arrays import Flags, Floats
+from ff_model.reprs import brief_fields
 
 _LOCATING_ITERATIONS = 60
 _LOCATED_METRES = 0.001
@@ -32,6 +33,8 @@ class HandMap:
     seen_at: Floats
     seen: Floats
     error: float
+
+    __repr__ = brief_fields
 
     @property
     def extent(self) -> str:

@@ -11,6 +11,7 @@ from ff_description.errors import DescriptionError
 from ff_description.urdf import read_chain
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
+from ff_model.reprs import brief_fields
 
 DEFAULT_RATE = 10.0
 
@@ -32,6 +33,8 @@ class Recording:
     source: str = ""
     rig: str = ""
     robot: Chain | None = None
+
+    __repr__ = brief_fields
 
     @classmethod
     def of(

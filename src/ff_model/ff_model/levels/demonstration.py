@@ -10,6 +10,7 @@ import numpy as np
 from ff_model.arrays import Floats
 from ff_model.data.recording import bridge_gaps, rows_at
 from ff_model.levels.schedule import Chunk
+from ff_model.reprs import brief_fields
 from ff_model.segmentation.segmenter import Segment
 
 _MANY_USES = 48
@@ -29,6 +30,8 @@ class Demonstration:
     segments: tuple[Segment, ...]
     descriptors: Floats
     manners: Floats
+
+    __repr__ = brief_fields
 
     @cached_property
     def bridged(self) -> Floats:
@@ -60,6 +63,9 @@ class Take(NamedTuple):
     values: Floats
     cuts: tuple[int, ...]
     aside: str = ""
+
+    def __repr__(self) -> str:
+        return brief_fields(self)
 
 
 class SegmentInstance(NamedTuple):

@@ -8,6 +8,7 @@ import numpy as np
 
 from ff_model.arrays import Floats, Integers
 from ff_model.errors import InputError, listing
+from ff_model.reprs import brief_fields
 
 
 class Chunk(NamedTuple):
@@ -32,6 +33,8 @@ class Schedule:
     pace: Floats
     manner: Floats
 
+    __repr__ = brief_fields
+
     def __len__(self) -> int:
         return len(self.phase)
 
@@ -50,6 +53,9 @@ class ProgramRef(NamedTuple):
     pose: dict[str, float]
     content: bytes = b""
 
+    def __repr__(self) -> str:
+        return brief_fields(self)
+
 
 @dataclass(frozen=True)
 class Primitives:
@@ -63,6 +69,8 @@ class Primitives:
     durations: Floats
     starts: Floats
     programs: dict[int, ProgramRef] = field(default_factory=dict)
+
+    __repr__ = brief_fields
 
     def schedule(self, chunks: Sequence[Chunk], manners: Floats | None = None) -> Schedule:
         """The chunks, step by step. `manners` has a row for each."""

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -25,6 +26,11 @@ class _QuickCache(FunctionCache):
         rtsys.initialize(context)
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        """With no room for the cache, the kernel is compiled again next time."""
+        with suppress(OSError):
+            super().save_overload(signature, compiled)
 
 
 def kernel(function: Function) -> Function:

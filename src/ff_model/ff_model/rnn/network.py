@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ff_model.arrays import Flags, Floats, Integers
+from ff_model.reprs import brief
 from ff_model.rnn.compiled import specialised
 
 from . import kernels
@@ -87,6 +88,9 @@ class JordanWeights:
         )
         self.units.carry[0, : sizes.state] = carry
         self.units.gain[0, : sizes.state] = gain
+
+    def __repr__(self) -> str:
+        return brief(self, **self.sizes._asdict())
 
     def randomise(self, rng: np.random.Generator) -> None:
         """Draw weights that start the hidden units lively and the outputs near zero."""

@@ -14,6 +14,7 @@ import numpy as np
 from ff_model.arrays import Floats, Integers
 from ff_model.data.recording import Recording, bridge_gaps
 from ff_model.errors import InputError
+from ff_model.reprs import brief_fields
 from ff_model.segmentation import grouping
 from ff_model.segmentation.cuts import find_cuts
 from ff_model.segmentation.features import FeatureExtractor, MotionFeatures
@@ -65,6 +66,8 @@ class Segmenter:
     shortest: int
     centres: Floats
     owners: Integers
+
+    __repr__ = brief_fields
 
     def non_idle_steps(self, take: Floats) -> Integers:
         """All the steps of a (steps, channels) array but those deep in a long stillness."""
