@@ -14,24 +14,27 @@ from ff_model.errors import InputError
 from ff_ros import qos
 from ff_ros.description import publish_description
 from ff_ros.messages import header_at
-from ff_ros.waiting import steady_timer
+from ff_ros.waiting import steady_timer, until
 
 _BLIND_SECONDS = 0.5
+_SETTLING_SECONDS = 1.0
 
 
 class ControlLoop:
     """Runs in real time or, for a simulator, in lock step. `on_tick` is called after each cycle."""
 
     def __init__(self, arm: Arm, first: Reading, on_tick: Callable[[], None]) -> None:
-        self.safety = SafetyLayer(arm.limits, first)
+        self.safety = SafetyLayer(arm.limits, first, arm.listener.sources if arm.listener else str)
         self._arm, self._on_tick = arm, on_tick
         self._person = Person(arm) if isinstance(arm, SimulatedArm) else None
         self._joint_states = None
         if not arm.owns_joint_states:
             self._joint_states = arm.node.create_publisher(JointState, "joint_states", qos.STREAM)
         limits, joints = arm.limits, arm.limits.arm
-        chain = replace(limits.chain, names=limits.names[joints], max_speed=limits.speed[joints])
-        publish_description(arm.node, chain, limits.floor)
+        self.chain = replace(
+            limits.chain, names=limits.names[joints], max_speed=limits.speed[joints]
+        )
+        publish_description(arm.node, self.chain, limits.floor)
         self._lock_step = None
         self._last_tick = self._own_time()
         if isinstance(arm, SimulatedArm) and arm.lock_step:
@@ -54,11 +57,7 @@ class ControlLoop:
         safety, was_teaching = self.safety, self.safety.teaching
         if limp == was_teaching:
             return
-        if (
-            self._arm.falls_when_limp
-            and time.monotonic() - safety.reading.received > _BLIND_SECONDS
-        ):
-            raise InputError("The joint states are stale, so the torque would return with a jolt.")
+        await self._require_known_pose(limp)
         safety.set_teaching(True)
         self._write()
         try:
@@ -77,6 +76,23 @@ class ControlLoop:
             await self._arm.set_limp(False)
         self.safety.resume()
 
+    async def _require_known_pose(self, going_limp: bool) -> None:
+        """The reference takes the measured pose under torque, so that must be true."""
+        safety, joints, falls = self.safety, self.safety.joints, self._arm.falls_when_limp
+
+        def obstacle() -> str:
+            if joints.contradiction:
+                return safety.contradiction
+            if falls and time.monotonic() - joints.received > _BLIND_SECONDS:
+                return "the joint states are stale"
+            unsteady = joints.doubting or (falls and going_limp and joints.at_rest() is None)
+            return "the joint states do not come to rest" * unsteady
+
+        if self._person is None and obstacle():
+            await until(self._arm.node, lambda: not obstacle(), _SETTLING_SECONDS)
+            if reason := obstacle():
+                raise InputError(f"Switching the torque would jolt the arm: {reason}.")
+
     def _tick_in_real_time(self) -> None:
         self._observe()
         self._tick(self.safety.longest_silence(time.monotonic()), lambda: None)
@@ -85,6 +101,7 @@ class ControlLoop:
         arm, safety = self._arm, self.safety
         if arm.fault:
             safety.stop(arm.fault)
+        safety.speed_scale = arm.speed_scale
         now, last = self._own_time(), self._last_tick
         self._last_tick = now
         # A late cycle does not catch up: the servos would take it as one big step.
@@ -112,11 +129,12 @@ class ControlLoop:
         self._arm.write(self.safety.limiter.position, self.safety.limiter.velocity)
 
     def _observe(self) -> None:
-        reading, previous = self._arm.read(), self.safety.reading
-        if reading is None:
+        arm, previous = self._arm, self.safety.reading
+        if (reading := arm.read()) is None:
             return
-        self.safety.observe(reading)
+        for each in arm.listener.take() if arm.listener else [reading]:
+            self.safety.observe(each)
         if self._joint_states is not None and reading.stamp != previous.stamp:
-            state = JointState(header=header_at(reading.stamp), name=list(self._arm.limits.names))
+            state = JointState(header=header_at(reading.stamp), name=list(arm.limits.names))
             state.position = reading.positions.tolist()
             self._joint_states.publish(state)

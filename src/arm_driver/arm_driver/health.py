@@ -36,6 +36,8 @@ class DriverHealth:
         self._recent.clear()
         if safety.lagging:
             health.warnings.append("the joints lag behind their command")
+        if contradiction := safety.contradiction:
+            health.errors.append(contradiction)
         if safety.mode is Mode.STOPPED:
             health.errors.append(f"stopped: {safety.reason}")
 

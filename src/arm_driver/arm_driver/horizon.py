@@ -1,7 +1,8 @@
 """A command: joint targets over a short time."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -41,3 +42,14 @@ class Horizon:
         for name, series in zip(self.names, self.positions.T, strict=True):
             targets[names.index(name)] = np.interp(time, self.times, series)
         return targets
+
+    def unwrapped(self, name: str, near: float, speed: float) -> "Horizon":
+        """The same poses, with a continuous joint going on from `near` by the shorter way.
+
+        A step that the joint can make at `speed` is meant as it is.
+        """
+        column, positions = self.names.index(name), self.positions.copy()
+        steps = np.diff(positions[:, column], prepend=near)
+        too_quick = np.abs(steps) > speed * np.diff(self.times, prepend=self.times[0])
+        positions[:, column] -= math.tau * np.cumsum(too_quick * np.rint(steps / math.tau))
+        return replace(self, positions=positions)

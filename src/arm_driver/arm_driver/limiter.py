@@ -1,11 +1,12 @@
 """Turns any target into a motion within the limits of position, speed and acceleration."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ff_description.chain import Chain
-from ff_model.arrays import Floats
+from ff_model.arrays import Flags, Floats
 
 # An error decays with this time constant, and the table is seen this far ahead.
 _RESPONSE_SECONDS = 0.08
@@ -34,6 +35,11 @@ class Limits:
     def arm(self) -> slice:
         """The joints that are not grippers."""
         return slice(len(self.chain.names))
+
+    @cached_property
+    def continuous(self) -> Flags:
+        """Whether each joint turns without end."""
+        return np.pad(self.chain.continuous, (0, len(self.names) - len(self.chain.names)))
 
     def braking_time(self, velocity: Floats) -> float:
         """The seconds that it takes to stop along a straight line."""

@@ -223,10 +223,10 @@ def test_a_blocked_arm_stops_after_3_s_and_no_longer_pushes():
     bench.stuck = [0]
     bench.run(2.9, target)
     assert bench.safety.mode == Mode.FOLLOWING
-    assert bench.safety.limiter.position[0] - bench.path[-1][0] < 0.35
-    bench.run(0.7, target)
+    assert 0.1 < bench.safety.limiter.position[0] - bench.path[-1][0] < 0.19
+    bench.run(1.5, target)
     assert (bench.safety.mode, bench.safety.reason) == (Mode.STOPPED, "joint1 was blocked for 3 s")
-    assert bench.safety.limiter.position == pytest.approx(bench.path[-1])
+    assert bench.safety.limiter.position == pytest.approx(bench.path[-1], abs=2e-3)
 
 
 def test_a_gripper_that_grips_is_not_blocked():
@@ -242,6 +242,30 @@ def test_a_lower_speed_limit_in_the_urdf_holds():
     bench.run(0.1, np.zeros(5))
     bench.run(2, [1, -1, 0, 0, 0])
     assert bench.speeds[:, 0].max() == pytest.approx(0.2)
+
+
+def test_the_arms_own_speed_scaling_slows_the_reference_and_at_0_holds_it():
+    bench = Bench().claim()
+    target = bench.race()
+    for scale in (0.2, 0):
+        bench.safety.speed_scale = scale
+        bench.run(1, target)
+        assert (bench.speeds[-1].max(), bench.safety.lagging) == (pytest.approx(scale), True)
+    bench.run(4, target)
+    assert bench.safety.mode == Mode.FOLLOWING
+    bench.safety.release(bench.lease)
+    with pytest.raises(InputError, match="speed scaling is at 0"):
+        bench.claim()
+
+
+def test_a_step_that_the_limiter_lets_through_becomes_a_stop(monkeypatch):
+    bench = Bench().claim()
+    target = bench.race()
+    limiter = bench.safety.limiter
+    monkeypatch.setattr(limiter, "follow", lambda target, *_: limiter.reset(target))
+    bench.run(1, target)
+    assert_within_limits(bench)
+    assert (bench.safety.mode, "limits of speed" in bench.safety.reason) == (Mode.STOPPED, True)
 
 
 def test_one_sender_owns_the_arm():
@@ -282,7 +306,9 @@ def test_after_teaching_the_arm_holds_where_it_was_left():
     bench = Bench()
     bench.safety.set_teaching(True)
     left = np.array([0.5, 0.2, 0.1, 0, 0])
-    bench.safety.observe(Reading(100.0, left, 0.0))
+    for pose in np.linspace(bench.path[0], left, 8):
+        bench.now += DT
+        bench.safety.observe(Reading(100 + bench.now, pose, bench.now))
     bench.safety.set_teaching(False)
     bench.run(1)
     assert bench.path[-1] == pytest.approx(left)

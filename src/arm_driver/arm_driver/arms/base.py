@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from rclpy.node import Node
 
+from arm_driver.arms.joint_listener import JointListener
 from arm_driver.limiter import Limits
 from arm_driver.safety import Reading
 from ff_description.scene import Scene
@@ -23,6 +24,10 @@ class Arm(ABC):
     falls_when_limp = True
     owns_joint_states = False
     """Whether someone else already publishes this arm's joints on our `joint_states`."""
+    listener: JointListener | None = None
+    """What hears the joints, if they come on a topic on which others could publish too."""
+    speed_scale = 1.0
+    """The share of its speed, from 0 to 1, that the arm's own controls now allow."""
 
     def __init__(self, node: Node, limits: Limits, period: float) -> None:
         self.node, self.limits, self.period = node, limits, period
