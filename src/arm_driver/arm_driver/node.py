@@ -8,10 +8,11 @@ from typing import Any, NoReturn
 
 import ff_ros.prelude
 
-from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
+from rclpy.callback_groups import MutuallyExclusiveCallbackGroup, ReentrantCallbackGroup
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
+from arm_driver.caller_watch import CallerWatch
 from arm_driver.control_loop import ControlLoop
 from arm_driver.hand_check import HandCheck
 from arm_driver.health import DriverHealth
@@ -26,12 +27,14 @@ from ff_model.errors import InputError
 from ff_ros import heartbeat, qos
 from ff_ros.channels import TABLE, mark_channels, track_channels
 from ff_ros.diagnostics import Health
+from ff_ros.fit import Extent, require_fit
 from ff_ros.messages import answering, header_at, seconds
 from ff_ros.startup import declare, declare_positive, run_node
 from ff_ros.waiting import steady_timer, until
 
 _STATE_PERIOD = 0.5
 _WAIT_NOTICE_SECONDS = 5.0
+_STOP_REASON = "arm/stop was called"
 
 
 class ArmDriver(Node):
@@ -54,6 +57,8 @@ class ArmDriver(Node):
         self._state.park_pose = park_pose if len(park_pose) == len(limits.chain.names) else []
         self._loop: ControlLoop | None = None
         self._health, self._teacher = DriverHealth(), TeacherWatch(self)
+        self._callers, self._caller = CallerWatch(self), 0
+        self._stopped_early, self._resumed = False, -math.inf
         self._shown: tuple[Any, ...] = ()
         self._next_notice = time.monotonic() + _WAIT_NOTICE_SECONDS
 
@@ -62,13 +67,13 @@ class ArmDriver(Node):
         self.create_subscription(ArmCommand, "arm/command", self._on_command, qos.STREAM)
         self.create_subscription(Heartbeat, heartbeat.TOPIC, self._on_heartbeat, qos.SENSOR)
         self.create_subscription(Tracks, "tracks", self._on_tracks, qos.SENSOR)
-        self._serve(ClaimArm, "arm/claim", self._claim)
+        self._serve(ClaimArm, "arm/claim", self._claim, ReentrantCallbackGroup())
         self._serve(ReleaseArm, "arm/release", lambda ask, _: self._safety.release(ask.lease))
-        self._serve(Trigger, "arm/stop", lambda *_: self._safety.stop("arm/stop was called"))
+        self._serve(Trigger, "arm/stop", self._stop)
         self._serve(ReachFrom, "arm/reach", partial(answer_reach, limits.chain))
         torque = MutuallyExclusiveCallbackGroup()
         self._serve(SetTeaching, "arm/teach", self._teach, torque)
-        self._serve(Trigger, "arm/resume", lambda *_: self._running.resume(), torque)
+        self._serve(Trigger, "arm/resume", self._resume, torque)
         steady_timer(self, _STATE_PERIOD, self._mind_teacher, torque)
 
     async def wind_down(self) -> None:
@@ -110,13 +115,24 @@ class ArmDriver(Node):
     def _between_ticks(self) -> None:
         if self._loop is None and (first := self._arm.read()) is not None:
             self._loop = ControlLoop(self._arm, first, self._after_tick)
+            if self._stopped_early:
+                self._safety.stop(_STOP_REASON)
             self.get_logger().info(f"The {self._state.arm} arm is ready.")
+        self._callers.count()
         if self._loop is not None:
+            if self._callers.is_silent(self._caller):
+                self._safety.revoke("the program that asked for the motion fell silent")
+            if self._safety.joints.contradiction and self._notice_is_due():
+                self.get_logger().error(f"The arm holds: {self._safety.contradiction}.")
             self._show_state()
             self._loop.poll()
-        elif time.monotonic() > self._next_notice:
-            self._next_notice += _WAIT_NOTICE_SECONDS
+        elif self._notice_is_due():
             self.get_logger().warning(f"Waiting for {self._arm.awaited}.")
+
+    def _notice_is_due(self) -> bool:
+        if due := time.monotonic() > self._next_notice:
+            self._next_notice = time.monotonic() + _WAIT_NOTICE_SECONDS
+        return due
 
     def _after_tick(self) -> None:
         reading = self._safety.reading
@@ -127,7 +143,8 @@ class ArmDriver(Node):
     def _show_state(self) -> None:
         safety, owner, state = self._safety, self._safety.owner, self._state
         lease = owner.lease if owner else 0
-        shown = (safety.mode, lease, safety.lagging, time.monotonic() // _STATE_PERIOD)
+        period = time.monotonic() // _STATE_PERIOD
+        shown = (safety.mode, lease, safety.ended_lease, safety.lagging, safety.speed_scale, period)
         if shown != self._shown:
             self._shown = shown
             state.header, state.mode = header_at(safety.reading.stamp), safety.mode.value
@@ -137,6 +154,7 @@ class ArmDriver(Node):
                 safety.lagging,
             )
             state.ended_lease, state.reason = safety.ended_lease, safety.reason
+            state.speed_scale = float(safety.speed_scale)
             self._states.publish(state)
 
     def _on_command(self, command: ArmCommand) -> None:
@@ -180,15 +198,40 @@ class ArmDriver(Node):
             "where the joints put the hand. If the camera was moved, run ffmodel calibrate table"
         )
 
-    def _claim(self, request: Any, response: Any) -> None:
+    def _stop(self, *_: Any) -> None:
+        self._stopped_early = self._loop is None
+        if self._loop is not None:
+            self._safety.stop(_STOP_REASON)
+
+    async def _resume(self, *_: Any) -> None:
+        stopped, self._stopped_early = self._stopped_early, False
+        if self._loop is not None:
+            stopped = self._safety.stopped
+            await self._loop.resume()
+        if stopped:
+            self._resumed = time.monotonic()
+
+    async def _claim(self, request: Any, response: Any) -> None:
+        # The system's clock may be set at any time, so only the request's age is taken from it.
+        asked = time.monotonic() - (time.time_ns() - request.asked_ns) / 1e9 * bool(
+            request.asked_ns
+        )
+        await self._callers.require(request.caller)
+        safety, limits = self._safety, self._safety.limits
+        if asked < self._resumed and not safety.stopped:
+            raise InputError("The arm holds: it was stopped after this motion was asked for.")
         if self._hand_check.offset and not request.without_camera:
             raise InputError(f"The arm holds: {self._camera_fault}.")
-        owner = self._safety.claim(request.sender, request.channels, time.monotonic())
+        grippers = zip(limits.names, limits.lower, limits.upper, strict=True)
+        strokes = {name: (low, high) for name, low, high in list(grippers)[limits.arm.stop :]}
+        require_fit(Extent.from_claim(request), self._running.chain, strokes)
+        owner = safety.claim(request.sender, request.channels, time.monotonic())
+        self._caller = request.caller
         self._seeing_lease = 0 if request.without_camera else owner.lease
-        limits = self._safety.limits
         response.lease, response.joint_names = owner.lease, list(owner.joints)
         response.grippers = [j for j in owner.joints if j not in limits.names[limits.arm]]
-        response.max_speeds = [float(limits.speed[limits.names.index(j)]) for j in owner.joints]
+        speeds = safety.speed_scale * limits.speed
+        response.max_speeds = [float(speeds[limits.names.index(j)]) for j in owner.joints]
 
     async def _teach(self, request: Any, _: Any) -> None:
         if request.limp and self._arm.falls_when_limp and not request.arm_is_held:

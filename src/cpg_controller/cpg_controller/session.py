@@ -33,13 +33,13 @@ class Session:
         self._busy = self._arrived = False
         self._progress, self._done_at, self._failure = 0.0, math.inf, ""
 
-    async def execute(self, action: Any, begin: Begin, handle: Any) -> Any:
+    async def execute(self, action: Any, begin: Begin, handle: Any, asked: dict[str, int]) -> Any:
         """The result of a goal. One that cannot run is aborted with the reason."""
         result = action.Result(message="cpg_controller is busy. Cancel its goal first.")
         if not self._busy:
             self._busy = True
             try:
-                activity = await self._claim(begin, handle.request)
+                activity = await self._claim(begin, handle.request, asked)
                 result.started = True
                 await self._see_through(action, handle)
                 result.message, result.success = activity.conclude(), True
@@ -68,7 +68,7 @@ class Session:
             if self._progress >= 1:
                 self._done_at = min(self._done_at, self._senses.now + SETTLE_SECONDS)
 
-    async def _claim(self, begin: Begin, goal: Any) -> Activity:
+    async def _claim(self, begin: Begin, goal: Any, asked: dict[str, int]) -> Activity:
         node, senses = self._node, self._senses
 
         def ready() -> bool:
@@ -83,7 +83,9 @@ class Session:
         # A graph that is starting gets time for its first image, and a busy node to catch up.
         await until(node, senses.tracking, _TRACKS_SECONDS)
         activity = begin(goal, senses.chain, senses)
-        request = ClaimArm.Request(sender=node.get_name(), channels=list(senses.chain.names))
+        request = ClaimArm.Request(
+            sender=node.get_name(), channels=list(senses.chain.names), **asked
+        )
         claim = await ask(node, self._claims, request, "arm_driver")
         self._arrived, self._progress, self._done_at, self._failure = False, 0.0, math.inf, ""
         self.activity, self.lease = activity, claim.lease

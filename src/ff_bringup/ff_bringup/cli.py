@@ -8,6 +8,7 @@ from typing import NoReturn
 import click
 
 from ff_bringup import commands
+from ff_bringup.commands import output
 from ff_description.errors import DescriptionError
 from ff_model.errors import InputError
 from ff_ros import interrupts
@@ -47,7 +48,8 @@ def main() -> NoReturn:
 
 def _run() -> int | None:
     try:
-        return ffmodel.main(prog_name="ffmodel", standalone_mode=False)
+        with output.checked_stdout():
+            return ffmodel.main(prog_name="ffmodel", standalone_mode=False)
     except (InputError, DescriptionError) as error:
         click.echo(f"Error: {error}", err=True)
         return 2

@@ -21,12 +21,14 @@ class Bringup:
 
     `path` logs the pose, `jolts` how far the target was whenever torque returned, and
     `rejected` what the trajectory controller would refuse. `pinned` joints do not move.
+    With `wrapping`, angles are reported from -π to π.
     """
 
     def __init__(self, node, pose, controlled, prefix=""):
         self.names, self.pose = list(pose), np.array(list(pose.values()), float)
         self.target, self.path = self.pose.copy(), [self.pose.copy()]
         self.torque, self.publishing, self.clock_offset = True, True, 0
+        self.wrapping = False
         self.pinned, self.jolts, self.rejected, self.switches, self.commands = [], [], [], [], 0
         self._node, self._controlled = node, controlled
         self._trajectory, self._switch, self._last = None, None, time.monotonic()
@@ -95,5 +97,6 @@ class Bringup:
             state = JointState(name=[self.names[i] for i in order], effort=[np.nan] * len(order))
             state.header.stamp = self._node.get_clock().now().to_msg()
             state.header.stamp.sec += self.clock_offset
-            state.position = self.pose[order].tolist()
+            said = (self.pose + np.pi) % (2 * np.pi) - np.pi if self.wrapping else self.pose
+            state.position = said[order].tolist()
             self._states.publish(state)

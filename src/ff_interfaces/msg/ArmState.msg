@@ -19,6 +19,8 @@ string owner
 uint64 lease
 # Whether the joints have yet to reach their command.
 bool lagging
+# The share of its speed limits that the arm's own controls now allow, as by a slider.
+float64 speed_scale 1.0
 # The last lease that ended, and why.
 uint64 ended_lease
 string reason

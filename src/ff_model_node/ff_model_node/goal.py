@@ -2,17 +2,20 @@
 
 import math
 import time
-from pathlib import Path
+from array import array
 from typing import Any
 
 from ff_interfaces.msg import ArmState, Evidence, Plan
 from ff_model.control.signals import BottomUp
 from ff_model.errors import InputError, listing
+from ff_model.learning.verdict import PAPER_BOUND, verdict
+from ff_model.levels.schedule import ProgramRef
 from ff_model.model import Model
 from ff_model.planning.held_bias import HeldBias
 from ff_model.planning.working_memory import WorkingMemory
 from ff_model.rnn.regression import Rule
 from ff_model_node.signals import write_plan
+from ff_ros.fit import Extent
 
 _PATIENCE_SECONDS = 5.0
 # cpg_controller reads a program in this time.
@@ -25,7 +28,7 @@ _NO_ANSWER = "The joint states, arm_driver, or lower_rnn with this model do not 
 class Goal:
     """Waits for the driver, follows the working memory, and waits for the arm to settle.
 
-    `programs` has the files of the motor programs that it may call.
+    `programs` has the motor programs that it may call, by name.
     Its methods raise InputError with the reason when the goal cannot go on.
     """
 
@@ -38,17 +41,33 @@ class Goal:
             if len(request.bias)
             else WorkingMemory(model, names, request.repeat, request.speed)
         )
-        self.programs: set[str] = set()
+        self._names = names if request.behaviour else list(model.behaviours)
+        self.programs: dict[str, ProgramRef] = {}
         for name in names if request.behaviour else []:
-            programs = [model.programs.get(chunk.primitive) for chunk in model.plan(name)]
-            paths = [program.path for program in programs if program]
-            if absent := [path for path in paths if not Path(path).is_file()]:
-                raise InputError(f"{name} calls the motor program {absent[0]}, which is gone.")
-            self.programs.update(paths)
+            if not (request.force or request.dry_run) and model.behaviour(name).error > PAPER_BOUND:
+                raise InputError(
+                    f"The verdict on {name!r} is {verdict(model, name).splitlines()[0]} "
+                    "To perform it all the same, add --force, or set the goal's force."
+                )
+            for primitive in {chunk.primitive for chunk in model.plan(name)} & set(model.programs):
+                program = model.programs[primitive]
+                if not program.content:
+                    raise InputError(
+                        f"{name} calls the motor program {program.path}, which is gone. "
+                        "Put it beside the model, and load the model again."
+                    )
+                self.programs[model.primitives.names[primitive]] = program
         self.plan = Plan(model_digest=digest)
         self._model, self._set_out = model, False
         self._arm, self._all_heard = ArmState(), 0
         self._accepted, self._obstacle = time.monotonic(), _NO_ANSWER
+
+    @property
+    def extent(self) -> Extent:
+        """What it asks of each channel in the taught scene. For a bias, every behaviour counts."""
+        model = self._model
+        paths = [model.skill(name).rollout for name in self._names]
+        return Extent.of(model.channels, paths, model.rate)
 
     def check_evidence(self, evidence: Evidence) -> bool:
         """Whether the lower level is ready for this goal. A graph that is starting gets time."""
@@ -124,11 +143,12 @@ class Goal:
             return None
         if not call.path and memory.ready:
             call.lease, call.joint_names = self.plan.lease, self.plan.joint_names
-            call.path = self._model.programs[due].path
+            program = self._model.programs[due]
+            call.path, call.content = program.path, array("B", program.content)
             call.start = now + math.ceil(_NOTICE_SECONDS * rate) / rate
             steps = self._model.primitives.durations[due] / min(1, memory.lap.speed)
             call.end = call.start + round(steps) / rate
         elif call.path and now > call.end - 0.5 / rate:
-            call.path = ""
+            call.path, call.content = "", array("B")
             memory.resume()
         return due

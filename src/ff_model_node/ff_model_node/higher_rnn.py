@@ -1,5 +1,6 @@
 """The node higher_rnn: takes goals, keeps the working memory, and publishes the plan and `pb`."""
 
+from array import array
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,8 +9,6 @@ from typing import Any, NoReturn
 import ff_ros.prelude
 
 import numpy as np
-from rclpy.action import ActionServer, CancelResponse
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.task import Future
 
@@ -26,7 +25,9 @@ from ff_model_node.goal import Goal
 from ff_model_node.model_holder import ModelHolder
 from ff_model_node.recall_parameters import RecallParameters
 from ff_model_node.signals import read_evidence
+from ff_model_node.turns import Turns
 from ff_ros import qos
+from ff_ros.goal_server import serve_goals
 from ff_ros.heartbeat import start_heartbeat
 from ff_ros.messages import answering, seconds
 from ff_ros.ordering import Order
@@ -46,7 +47,8 @@ class HigherRnn(Node):
         self._goal: Goal | None = None
         self._handle: Any = None
         self._outcome: Future[Perform.Result] = Future()
-        self._claimed = False
+        self._unsent_claim: Any = None
+        self._turns = Turns(self)
         self._measured: Floats = np.empty(0)
         self._arm, self._order = ArmState(), Order(repeats=False)
 
@@ -60,14 +62,7 @@ class HigherRnn(Node):
         self._releases = self.create_client(ReleaseArm, "arm/release")
         self._checks = self.create_client(CheckProgram, "cpg/check")
         self.create_service(LoadModel, "load_model", answering(self._load_model))
-        self._server = ActionServer(
-            self,
-            Perform,
-            "perform",
-            self._execute,
-            cancel_callback=lambda _: CancelResponse.ACCEPT,
-            callback_group=ReentrantCallbackGroup(),
-        )
+        self._server = serve_goals(self, Perform, "perform", self._execute)
         start_heartbeat(self, self._check_goal)
 
     async def wind_down(self) -> None:
@@ -81,7 +76,7 @@ class HigherRnn(Node):
             raise InputError("A behaviour is running. Cancel it first.")
         self._holder.choose(Path(request.path))
 
-    async def _execute(self, handle: Any) -> Perform.Result:
+    async def _execute(self, handle: Any, asked: dict[str, int]) -> Perform.Result:
         try:
             model, goal = self._new_goal(handle.request)
             if goal.programs and not handle.request.dry_run:
@@ -98,7 +93,8 @@ class HigherRnn(Node):
             return Perform.Result(success=True, message="A dry run: nothing moved.")
         self._goal = goal
         outcome = self._outcome = Future()
-        self._handle, self._claimed = handle, False
+        claim = ClaimArm.Request(sender="lower_rnn", **asked, **goal.extent.claim_fields())
+        self._handle, self._unsent_claim = handle, claim
         await outcome
         result: Perform.Result = outcome.result()
         if handle.is_cancel_requested:
@@ -121,14 +117,17 @@ class HigherRnn(Node):
 
     async def _check_programs(self, goal: Goal) -> None:
         """Only cpg_controller can read a program, and so tell whether it fits this arm."""
-        for path in sorted(goal.programs):
-            await ask(self, self._checks, CheckProgram.Request(path=path), "cpg_controller")
+        for program in goal.programs.values():
+            request = CheckProgram.Request(path=program.path, content=array("B", program.content))
+            await ask(self, self._checks, request, "cpg_controller")
 
     def _show(self, model: Model, behaviour: str) -> None:
         rollout = Rollout(behaviour=behaviour, rate=float(model.rate), channels=model.channels)
         now, controlled = self._measured, list(model.body.roles.controlled.values())
         # With no arm on the graph, it begins where the lesson did.
         sensed = len(now) == len(model.channels) and np.isfinite(now[controlled]).all()
+        if sensed:
+            now = now + self._turns.towards(model, now, model.behaviour(behaviour).start)
         values, primitives, _ = imagine(model, behaviour, now if sensed else None)
         rollout.values, rollout.primitive = values[1:].ravel().tolist(), primitives.tolist()
         self._rollouts.publish(rollout)
@@ -197,9 +196,8 @@ class HigherRnn(Node):
     def _pursue(
         self, goal: Goal, model: Model, message: Evidence, evidence: BottomUp, bias: ParametricBias
     ) -> None:
-        if not self._claimed and self._claims.service_is_ready():
-            self._claimed = True
-            request = ClaimArm.Request(sender="lower_rnn", channels=list(model.channels))
+        if self._unsent_claim is not None and self._claims.service_is_ready():
+            request, self._unsent_claim = self._unsent_claim, None
             self._claims.call_async(request).add_done_callback(
                 lambda f: self._on_claim(goal, f.result())
             )

@@ -19,6 +19,7 @@ from ff_model.data.sampler import Sampler
 from ff_model.model import Model
 from ff_model_node.model_holder import ModelHolder
 from ff_model_node.signals import read_plan, write_evidence
+from ff_model_node.turns import Turns
 from ff_ros import qos
 from ff_ros.channels import joint_channels, track_channels
 from ff_ros.heartbeat import PERIOD, start_heartbeat
@@ -37,7 +38,7 @@ class LowerRnn(Node):
 
     def __init__(self) -> None:
         super().__init__("lower_rnn")
-        self._order = Order()
+        self._order, self._turns = Order(), Turns(self)
         self._holder = ModelHolder(self, self._restart)
         self._restart()
         self._states = self.create_publisher(SensoryMotor, "sensory_motor", qos.STREAM)
@@ -57,6 +58,7 @@ class LowerRnn(Node):
         self._top_down: TopDown | None = None
         self._recall = ProgressFilter(model) if model else None
         self._controller: Controller | None = None
+        self._shift: Floats = np.zeros(0)
         self._command: ArmCommand | None = None
         self._sent = 0.0
 
@@ -141,16 +143,19 @@ class LowerRnn(Node):
             command.times, command.positions = [0.0], held[-len(columns) :]
             self._send(command)
             return None
-        self._controller = self._controller or Controller(
-            model, recall, dict(zip(plan.joint_names, plan.max_speeds, strict=True)), plan.grippers
-        )
-        evidence, motion = self._controller.step(measured, self._top_down)
+        if self._controller is None:
+            max_speeds = dict(zip(plan.joint_names, plan.max_speeds, strict=True))
+            self._controller = Controller(model, recall, max_speeds, plan.grippers)
+            self._shift = self._turns.towards(model, measured, self._top_down.start)
+        evidence, motion = self._controller.step(measured + self._shift, self._top_down)
         command.times, command.positions = (
             motion.times.tolist(),
             motion.targets[:, columns].ravel().tolist(),
         )
         self._send(command)
-        forecast = self._state_message(step + 1, list(model.channels), motion.forecast)
+        forecast = self._state_message(
+            step + 1, list(model.channels), motion.forecast - self._shift
+        )
         self._predictions.publish(forecast)
         return evidence
 

@@ -73,6 +73,18 @@ def test_a_bad_request_is_refused(model, options):
         new_goal(model, behaviour="wave", **options)
 
 
+@pytest.mark.parametrize("names", [("poor", []), ("wave", ["poor"])])
+def test_a_behaviour_with_a_bad_verdict_runs_only_if_forced(model, names):
+    poor = replace(model.behaviours["wave"], error=0.02)
+    lessons = (*model.lessons, replace(model.lessons[0], name="poor"))
+    model = replace(model, behaviours=model.behaviours | {"poor": poor}, lessons=lessons)
+    request = {"behaviour": names[0], "alternatives": names[1]}
+    with pytest.raises(InputError, match=r"'poor' is poor, .* Do not perform it\..* --force"):
+        new_goal(model, **request)
+    for option in ("force", "dry_run"):
+        assert new_goal(model, **request, **{option: True}).memory.behaviour == names[0]
+
+
 def test_a_program_whose_file_is_gone_is_refused_before_the_arm_is_claimed(model):
     bound = bind(model, "tap", ProgramRef("/absent.npz", {"joint": 0.1}), 2.0)
     with pytest.raises(InputError, match=r"/absent\.npz, which is gone"):

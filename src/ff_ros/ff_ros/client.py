@@ -14,10 +14,12 @@ from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from unique_identifier_msgs.msg import UUID
 
+from ff_description.chain import Chain
 from ff_interfaces.action import Perform
-from ff_interfaces.msg import ArmState
+from ff_interfaces.msg import ArmDescription, ArmState
 from ff_model.errors import InputError
-from ff_ros import interrupts, network, qos
+from ff_ros import description, interrupts, network, qos
+from ff_ros.heartbeat import Caller
 from ff_ros.messages import stamp_or_now
 from ff_ros.ordering import Order
 
@@ -25,6 +27,7 @@ PATIENCE = 15.0
 
 _TIDYING_SECONDS = 3.0
 _LAST_WORD_SECONDS = 0.3
+_INSISTING_SECONDS = 0.3
 # A server may forget a goal after 10 s, and would then run a copy.
 _MOST_SENDINGS, _RESEND_SECONDS = 5, 1.0
 
@@ -36,7 +39,8 @@ class GraphError(InputError):
 class Client:
     """A node that spins only while it waits. `latest` has the last message of each watched topic.
 
-    `check` is called during every wait, and may raise to end it.
+    `check` is called during every wait, and may raise to end it. A goal that it sends ends if
+    the client is closed, or its process is killed or suspended.
     """
 
     def __init__(
@@ -59,6 +63,7 @@ class Client:
             namespace=namespace,
             start_parameter_services=False,
         )
+        self.caller = Caller(self.node)
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
         self._services: dict[str, Any] = {}
@@ -78,6 +83,7 @@ class Client:
         error: BaseException | None,
         trace: TracebackType | None,
     ) -> None:
+        self.caller.close()
         if self._perform is not None:
             self._perform.destroy()
         self._executor.shutdown()
@@ -128,6 +134,12 @@ class Client:
             self.wait_for(lambda: "arm/state" in self.latest, "the arm")
         return self.latest["arm/state"]
 
+    def chain(self) -> Chain:
+        """The joints that the driver moves, without the grippers."""
+        self.watch(ArmDescription, description.TOPIC, qos.LATCHED)
+        self.wait_for(lambda: description.TOPIC in self.latest, "the arm's description")
+        return description.read_description(self.latest[description.TOPIC])
+
     def tell(self, kind: Any, service: str, **fields: Any) -> bool:
         """`call`, for tidying up: it waits only briefly, and returns whether it succeeded."""
         try:
@@ -167,6 +179,23 @@ class Client:
             raise GraphError(future.result().message)
         return future.result()
 
+    def insist(self, kind: Any, service: str, **fields: Any) -> Any:
+        """`call`, for a request that may be repeated: a new client's first one may be lost."""
+        client, sent = self.service(kind, service), list[Any]()
+
+        def answer() -> Any:
+            return next((each.result() for each in sent if each.done()), None)
+
+        deadline = time.monotonic() + PATIENCE
+        while not answer() and time.monotonic() < deadline:
+            sent.append(client.call_async(kind.Request(**fields)))
+            self.spin_until(answer, _INSISTING_SECONDS)
+        if not answer():
+            raise GraphError(f"Waited {PATIENCE:g} s for an answer from {service}.")
+        if not answer().success:
+            raise GraphError(answer().message)
+        return answer()
+
     def start_performing(
         self, goal: Perform.Goal, on_feedback: Callable[[Any], None] = lambda feedback: None
     ) -> Any:
@@ -184,7 +213,7 @@ class Client:
         goal run. So it is sent again under the same ID, which a server runs only once. It rejects
         a copy, but that handle gets the result and cancels just as well.
         """
-        self._sent = []
+        self._sent, goal.caller = [], self.caller.identity
         self.wait_for(action.server_is_ready, f"the action {name}")
         identity = UUID(uuid=list(uuid.uuid4().bytes))
         while len(self._sent) < _MOST_SENDINGS and not self._handle():

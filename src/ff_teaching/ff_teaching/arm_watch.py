@@ -2,6 +2,7 @@
 
 import math
 import time
+from itertools import compress
 
 import numpy as np
 from sensor_msgs.msg import JointState
@@ -25,18 +26,16 @@ class ArmWatch:
         self._client, self._names = client, tuple(client.arm_state().joint_names)
         self._positions: dict[str, float] = {}
         self._order = Order()
-        self.time, self.joints = 0.0, self._names
+        chain = client.chain()
+        self.time, self.joints = 0.0, chain.names
+        self._continuous = set(compress(chain.names, chain.continuous))
         self.reset()
         client.node.create_subscription(JointState, "joint_states", self._hear, qos.SENSOR)
-        client.wait_for(lambda: self._positions, "joint states")
-        # Only the driver knows which joints are grippers, and those may not be published at all.
-        count = len(client.call(ReachFrom, "arm/reach", positions=[0.0] * len(self._names)).shifted)
-        self.joints = self._names[:count]
         client.wait_for(lambda: self._positions.keys() >= set(self.joints), "every joint's state")
 
     @property
     def pose(self) -> Floats:
-        """The positions of `joints`."""
+        """The positions of `joints`. A continuous one counts its turns, and can be wound back."""
         return np.array([self._positions[name] for name in self.joints])
 
     @property
@@ -61,8 +60,11 @@ class ArmWatch:
         stamp = stamp_or_now(self._client.node, message.header.stamp)
         if self._order.is_late(stamp, frozenset(message.name)):
             return
-        for name, position in joint_channels(message).items():
-            if name in self._names and math.isfinite(position):
+        for name, said in joint_channels(message).items():
+            if name in self._names and math.isfinite(said):
+                position, last = said, self._positions.get(name, said)
+                if name in self._continuous:
+                    position = last + math.remainder(said - last, math.tau)
                 self._positions[name], self.time = position, stamp
                 least = _JOINT_MOTION if name in self.joints else _GRIPPER_MOTION
                 if abs(position - self._anchor.setdefault(name, position)) > least:

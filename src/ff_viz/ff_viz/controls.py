@@ -5,6 +5,7 @@ from typing import Any
 
 from ff_interfaces.msg import ArmState
 from ff_model.control.signals import FASTEST, SLOWEST
+from ff_model.learning.verdict import PAPER_BOUND
 from ff_model.model import Model
 from ff_viz.actions import Actions
 from ff_viz.colours import primitive_colour
@@ -27,6 +28,9 @@ class PerformTab(Widget):
         self.repeat = QtWidgets.QSpinBox()
         self.repeat.setRange(1, 999)
         self.switching = QtWidgets.QCheckBox("Switch to any other if the world changes")
+        self.force = QtWidgets.QCheckBox("Its verdict says not to: perform it all the same")
+        self.behaviour.currentIndexChanged.connect(lambda _: self.force.setChecked(False))
+        self._refused = set[str]()
         self.perform = button("Perform", self._perform)
         self.dry_run = button("Dry run", lambda: self._perform(dry_run=True))
         self.cancel = button("Cancel", actions.cancel)
@@ -34,6 +38,7 @@ class PerformTab(Widget):
         form.addRow("Behaviour", self.behaviour)
         form.addRow("Speed", row(self.speed, label("Repeat"), self.repeat))
         form.addRow(self.switching)
+        form.addRow(self.force)
         form.addRow(row(self.perform, self.dry_run, self.cancel))
 
     def show_model(self, model: Model | None) -> None:
@@ -41,6 +46,8 @@ class PerformTab(Widget):
         self.behaviour.clear()
         self.behaviour.addItems(list(model.behaviours) if model else [])
         self.behaviour.setCurrentText(self.wanted)
+        behaviours = model.behaviours if model else {}
+        self._refused = {name for name, each in behaviours.items() if each.error > PAPER_BOUND}
 
     def refresh(self, _: ArmState) -> None:
         """Enable what can be done now."""
@@ -48,16 +55,19 @@ class PerformTab(Widget):
         for each in (self.perform, self.dry_run):
             each.setEnabled(self.behaviour.count() > 0 and not running)
         self.cancel.setEnabled(running)
+        self.force.setVisible(self.behaviour.currentText() in self._refused)
 
     def _perform(self, dry_run: bool = False) -> None:
         name = self.behaviour.currentText()
         names = map(self.behaviour.itemText, range(self.behaviour.count()))
+        others = [each for each in names if each != name and each not in self._refused]
         self._actions.perform(
             behaviour=name,
-            alternatives=[each for each in names if each != name and self.switching.isChecked()],
+            alternatives=others if self.switching.isChecked() else [],
             repeat=self.repeat.value(),
             speed=self.speed.value(),
             dry_run=dry_run,
+            force=self.force.isChecked(),
         )
 
 

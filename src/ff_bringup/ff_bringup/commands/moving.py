@@ -1,4 +1,4 @@
-"""The subcommands that teach, replay and park the arm of a running graph."""
+"""The subcommands that teach, replay, park and stop the arm of a running graph."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -149,4 +149,26 @@ def park(namespace: str) -> None:
     say("Parked. The torque or the power may now go off.")
 
 
-COMMANDS = (teach, replay, park)
+@click.command()
+@options.namespace
+def stop(namespace: str) -> None:
+    """Brake the arm, end every motion, and refuse new ones until `ffmodel resume`."""
+    from std_srvs.srv import Trigger
+
+    with connected(namespace) as client:
+        client.insist(Trigger, "arm/stop")
+    say("Stopped. Every motion is refused until ffmodel resume.")
+
+
+@click.command()
+@options.namespace
+def resume(namespace: str) -> None:
+    """Release a stop. Nothing moves until a new motion is asked for."""
+    from std_srvs.srv import Trigger
+
+    with connected(namespace) as client:
+        client.call(Trigger, "arm/resume")
+    say("The arm is no longer stopped. It holds until a new motion is asked for.")
+
+
+COMMANDS = (teach, replay, park, stop, resume)

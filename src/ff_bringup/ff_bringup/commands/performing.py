@@ -35,6 +35,7 @@ def parse_bias(text: str) -> list[float]:
 @click.option("--repeat", type=click.IntRange(1, 2**31), default=1, help="How many times.")
 @options.speed
 @click.option("--dry-run", is_flag=True, help="Only print the path, and draw it in the views.")
+@click.option("--force", is_flag=True, help="Run it even if its verdict says not to.")
 @options.namespace
 def perform(
     behaviour: str,
@@ -43,9 +44,10 @@ def perform(
     repeat: int,
     speed: float,
     dry_run: bool,
+    force: bool,
     namespace: str,
 ) -> None:
-    """Run a behaviour on the live graph. Ctrl-C cancels it."""
+    """Run a behaviour on the live graph. It ends if this command does, as on Ctrl-C or Ctrl-Z."""
     from ff_interfaces.msg import Rollout
     from ff_ros import qos
 
@@ -53,7 +55,7 @@ def perform(
         raise InputError(f"Name one behaviour. To allow a switch, add: --or {' '.join(more)}")
     with connected(namespace) as client:
         goal = {"alternatives": [*others, *more], "repeat": repeat, "dry_run": dry_run}
-        _run(client, behaviour=behaviour, speed=speed, **goal)
+        _run(client, behaviour=behaviour, speed=speed, force=force, **goal)
         if dry_run:
             client.watch(Rollout, "rollout", qos.LATCHED)
             client.wait_for(lambda: "rollout" in client.latest, "the path")
