@@ -1,19 +1,14 @@
 """The grippers' targets: no faster than was taught, and closing only once the hand has arrived."""
 
-import math
-
 import numpy as np
 
+from ff_model.arms.grip_watch import DEAD_STEPS, GripWatch
 from ff_model.arrays import Floats
 from ff_model.control.skill import Skill
 from ff_model.task.handlings import Handling, grip_changes
 from ff_model.task.settings import TASK
 
 _LONGEST_WAIT_SECONDS = 4.0
-# Of its own top speed: a gripper that goes slower has closed on the thing, or has opened.
-_AT_REST = 0.25
-# A servo takes this many periods to show that it has been told anything.
-_DEAD_STEPS = 3
 
 
 class Grippers:
@@ -26,8 +21,8 @@ class Grippers:
     def __init__(self, columns: list[int], measured: Floats, rate: float) -> None:
         self._columns, self._rate = columns, rate
         self._targets: list[float] = measured[columns].tolist()
-        self._measured = self._origin = measured[columns]
-        self._off, self._waited, self._fastest = 0.0, 0, 0.0
+        self._measured, self._off, self._waited, self._pause = measured, 0.0, 0, 0
+        self._watch: GripWatch | None = None
         self._stops: set[int] = set()
         self._grasps: list[Handling] = []
         self._closed: set[int] = set()
@@ -39,6 +34,10 @@ class Grippers:
         """Take up a run. A `deliberate` one stops for each grasp."""
         self._skill, self._closed, task = skill, set(), skill.task
         self._grasps = [o.handling for o in task.outcomes if o.handling.grasp and deliberate]
+        if self._columns and task.outcomes:
+            self._watch = GripWatch(skill, self._measured.item(self._columns[0]))
+        else:
+            self._watch = None
         self._stops = {each.seized for each in self._grasps}
         if task.outcomes and any(map(skill.scales.is_limp, self._columns)):
             # A limp gripper's lesson does not show how long its servo takes.
@@ -51,23 +50,31 @@ class Grippers:
 
     def is_busy(self, measured: Floats, step: int, off: float) -> bool:
         """Whether the arm must wait for them. The hand is `off` from where it should be."""
-        last, self._measured = self._measured, measured[self._columns]
-        last_off, self._off = self._off, off
+        last_off, self._off, self._measured = self._off, off, measured
+        if self._watch is None:
+            return False
+        self._watch.observe(measured)
+        # To go on with fingers that give way would throw the thing.
+        if self._watch.gives_way(step):
+            self._pause = round(TASK.settle_seconds * self._rate)
+        if self._pause:
+            self._pause -= 1
+            return True
         self._waited = self._waited + 1 if step in self._stops else 0
         if not self._waited:
             return False
         if step not in self._closed and any(each.seized == step for each in self._grasps):
-            stuck = self._waited >= _DEAD_STEPS and not off < 0.9 * last_off
+            stuck = self._waited >= DEAD_STEPS and not off < 0.9 * last_off
             if stuck or off < TASK.still / 2 * self._skill.task.paths.size:
                 self._closed.add(step)
                 self._waited = 0
             return True
-        if self._waited == 1:
-            self._origin, self._fastest = last, 0.0
-        speed = math.dist(self._measured, self._origin) - math.dist(last, self._origin)
-        self._fastest = max(self._fastest, speed)
-        moving = self._waited < _DEAD_STEPS or speed > _AT_REST * self._fastest
+        moving = self._watch.is_moving(self._waited)
         return moving and self._waited <= _LONGEST_WAIT_SECONDS * self._rate
+
+    def is_empty(self, step: int) -> bool:
+        """Whether a deliberate grasp has closed on nothing."""
+        return bool(self._grasps and self._watch and self._watch.is_empty(step))
 
     def is_behind(self, row: Floats, step: int) -> bool:
         """Whether they are over a period from a row's targets, as before another try."""
@@ -97,17 +104,7 @@ class Grippers:
         (lows, highs), squeezes = self._range, skill.squeeze[step].tolist()
         own = zip(self._columns, lows, highs, squeezes, strict=True)
         wanted = [min(max(row.item(column), low), high) + more for column, low, high, more in own]
-        return self._opening(wanted, step)
-
-    def _opening(self, wanted: list[float], step: int) -> list[float]:
-        """No effort keeps a gripper open, but does not open it again for another try."""
-        skill = self._skill
-        grasps = (o.handling.grasp for o in skill.task.outcomes if o.handling.grasp)
-        grasp = next((each for each in grasps if step < each.start), None)
-        for i, column in enumerate(self._columns if grasp else ()):
-            if skill.scales.gain[column] != 1:
-                shut = self._measured[i] - skill.grips[step, i]
-                closing = skill.rollout[grasp.end, column] - skill.rollout[grasp.start, column]
-                if shut * np.sign(closing) > TASK.grip_change / 2 * np.ptp(skill.grips[:, i]):
-                    wanted[i] -= closing
+        if self._watch and (grasp := self._watch.stays_shut(step)):
+            # No effort keeps a gripper open, but does not open it again for another try.
+            wanted[0] -= self._watch.closing(grasp)
         return wanted

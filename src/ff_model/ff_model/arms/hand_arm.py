@@ -46,7 +46,7 @@ class HandArm:
         self._limit = (
             math.inf if touching else (TASK.outcome if exact else TASK.near) * task.paths.size
         )
-        self._lead.observe(hand, self._command.place, touching, skill.strides.length)
+        self._lead.observe(hand, self._command.place, touching or exact, skill.strides.length)
         return self.off > self._limit
 
     def pace(self, follower: Follower | None, step: int, starting: bool) -> float:

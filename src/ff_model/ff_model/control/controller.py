@@ -26,6 +26,8 @@ from ff_model.tani.recall_rule import PaperRecall
 _RULE_SECONDS = 0.5
 # Joints that range over more than this, either way, are not in radians.
 _WIDEST_HALF_RANGE = math.pi
+# Of a period's motion: the little that is left is made up later, so the lesson's timing holds.
+_ALL_BUT = 0.95
 _UNRECOGNISED = Recalled(0, 0, 0.0)
 
 
@@ -90,9 +92,12 @@ class Controller:
             self._follow(follower, measured, hand, step, joining)
         held = self._arm.is_held(measured, hand, self.skill, follower, step)
         grasping = not self._imagining and self._grippers.is_busy(measured, step, self._arm.off)
+        if follower and self._setback is None and self._grippers.is_empty(step):
+            self._setback = follower.conditions.lose(step)
         unsure = bool(follower and follower.conditions.waiting) or self._setback is not None
         waiting = held or doubting or grasping or unsure or plan.paused or at >= len(plan.places)
         pace = 0.0 if waiting else self._arm.pace(follower, step, plan.schedule.phase[at] == 0)
+        pace = min(pace, follower.pace) if follower else pace
 
         biases = self._generate(measured, plan, at, planned, pace * plan.speed)
         if follower and (follower.conditions.blind or (self._setback and self._setback.resume < 0)):
@@ -164,7 +169,7 @@ class Controller:
         self._led = led = self._arm.lead(
             Move(rows, targets, ahead, plan.speed, skill, follower, grasping)
         )
-        made = led.share * (steps[1] - steps[0])
+        made = (1 if led.share > _ALL_BUT else led.share) * (steps[1] - steps[0])
         self._generator.advance(steps[0] + made)
         reached = min(step + int(steps[0] + made + 1e-9), skill.steps)
         grippers.lead(led.targets, reached)

@@ -25,8 +25,8 @@ class Skill:
     `servo_share` is how much of its command the hand made up in a period. `taught_stride` is the
     most that it was told to move in one. `strides` allows for the rollout's own steps too, as
     `channel_strides` does for each channel. `pins` (steps + 1, 3) is added to the hand's place, so
-    that it meets each key exactly. `squeeze` (steps + 1, grippers) is added to the grippers,
-    which the lesson measured at `grips`.
+    that it meets each key exactly. `squeeze` (steps + 1, grippers) is added to the grippers.
+    `grips` is what the lesson measured of the first one.
     """
 
     task: Task
@@ -94,7 +94,7 @@ class Skill:
             strides,
             1.001 * changes.max(axis=0),
             grip_range,
-            bridge_gaps(lesson)[:, grippers],
+            bridge_gaps(lesson)[:, grippers[:1]].ravel(),
             pins,
             squeeze,
         )

@@ -17,6 +17,7 @@ from ff_model.task.task import Outcome
 _UNSEEN_SECONDS = 2.0
 # At the end a thing may still be falling, and the arm still catching up.
 _LAST_SECONDS = 1.0
+_TRIES_BY_FEEL = 3
 
 
 class Conditions:
@@ -54,6 +55,16 @@ class Conditions:
             setback = self._outcomes(step) or self._wait_for(index) or self._approach(step, index)
         self._lasted = {cause: self._lasted[cause] for cause in self._heard}
         return setback
+
+    def lose(self, step: int) -> Setback | None:
+        """The fingers say that they are empty. That may be wrong, so only early tries heed it."""
+        if self.tactics.failures >= _TRIES_BY_FEEL or not self._frames.aiming:
+            return None
+        outcome = next((each for each in self.in_hand(step) if each.handling.grasp), None)
+        if outcome is None:
+            return None
+        name = self._task.name_of(outcome.handling.thing)
+        return self._retry(outcome, f"{name} is not in the gripper", outcome.touch)
 
     def needs(self, step: int) -> Setback | None:
         """What keeps the motion from going on at all, without waiting for it to change."""

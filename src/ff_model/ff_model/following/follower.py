@@ -26,6 +26,7 @@ class Follower:
     """Steps count from the behaviour's start. One that is `imagining` trusts that all goes well.
 
     The hand is `touching` while it handles a thing. Otherwise it may have to go round `keep_out`.
+    `pace` is the greatest share of its speed at which it may go.
     """
 
     def __init__(self, skill: Skill, imagining: bool) -> None:
@@ -37,7 +38,7 @@ class Follower:
         robot = self.task.body.robot
         self._can_swivel = robot is None or len(robot.names) >= _JOINTS_TO_SWIVEL
         self._steering = Steering(self.frames, self._can_swivel)
-        self.touching = False
+        self.touching, self.pace = False, 1.0
         self.keep_out: KeepOut | None = None
         self._centre: Floats = np.zeros(3)
         self._aside: Floats = np.zeros(3)
@@ -78,6 +79,8 @@ class Follower:
                     belief.assume(Pose(frame.apply(place), frame.turn @ own.after.turn))
         active = self.conditions.in_hand(step)
         self.touching = bool(active) or any(o.handling.release == step for o in self.task.outcomes)
+        carrying = any(each.handling.carried for each in active)
+        self.pace = self.conditions.tactics.carrying_pace if carrying else 1.0
         if self.skill.aiming:
             self._find_keep_out(step)
             self._steering.update(step, hand, active[-1] if active else None)

@@ -10,6 +10,7 @@ from ff_model.task.settings import TASK
 
 # Successive directions at this angle never repeat, and soon cover the circle.
 _GOLDEN_RADIANS = 2.4
+_GENTLE = 0.6
 
 
 class Tactics(NamedTuple):
@@ -28,6 +29,11 @@ class Tactics(NamedTuple):
         return Tactics(
             self.failures + 1, self.literal != regrasp, self.hasty != (moved or self.literal)
         )
+
+    @property
+    def carrying_pace(self) -> float:
+        """The share of its speed at which a thing is carried. What fell once goes more gently."""
+        return _GENTLE if self.failures and not self.literal else 1.0
 
     def aside(self, size: float) -> Floats:
         """A small shift of the whole motion, which differs from try to try."""

@@ -8,6 +8,7 @@ from numpy.linalg import norm
 from ff_model.arrays import Floats
 from ff_model.data import rotations
 from ff_model.data.recording import bridge_gaps
+from ff_model.segmentation.features import smooth
 from ff_model.takes.alignment import KINEMATIC_HAND, Aligned, moved_poses
 from ff_model.task.body import Body
 from ff_model.task.comparison import Reading
@@ -35,11 +36,15 @@ def averaged(
     if not keys:
         return values
 
+    def steady(shifts: Floats) -> Floats:
+        # A warp skips over what only one take has, which must not become a jerk.
+        return smooth(shifts, TASK.settle_seconds / 2 * paths.rate)
+
     leg, steps = legs(keys, len(values)), np.arange(len(values))
     moved = np.zeros_like(paths.places)
     for handling in reference.handlings:
         name, during = roles.things[handling.thing].name, steps.clip(0, handling.end)
-        found = _middle([take.poses[name][0] - own.poses[name][0] for take in takes])
+        found = steady(_middle([take.poses[name][0] - own.poses[name][0] for take in takes]))
         begun = np.interp(steps, (handling.start, handling.release), (0, 1))[:, None]
         # After the release the hand's frame has moved on, and says nothing of the thing.
         moved[handling.thing] += begun * found[np.minimum(during, handling.release)]
@@ -53,7 +58,7 @@ def averaged(
 
     def change(name: str) -> tuple[Floats, Floats | None]:
         place, turn = own.poses[name]
-        shift = _middle([take.poses[name][0] - place for take in takes])
+        shift = steady(_middle([take.poses[name][0] - place for take in takes]))
         # Takes that pass a thing on either side must not be averaged through it.
         shift *= np.minimum(1, room / (norm(shift, axis=1) + 1e-12))[:, None]
         if turn is None:

@@ -185,6 +185,14 @@ def _handling(
         while len(later) > 1 and later[1].start < min(last, later[0].end + pause):
             later = later[2:]
         release = later[0].start if later else len(hand) - 1
+        # Nor have they if it goes on with the hand, as a lid that hangs from them does.
+        slip, after = TASK.slip * paths.size, slice(release, max(end, release) + 1)
+        if (
+            norm(np.ptp(places[after] - hand[after], axis=0))
+            < slip
+            < norm(np.ptp(places[after], axis=0)) / 2
+        ):
+            release = end
     else:
         touching = gaps[start : end + 1] < gaps[under_way] + 2 * band + 0.3 * gaps[under_way]
         release = start + int(np.flatnonzero(touching)[-1])
