@@ -14,6 +14,8 @@ if os.environ.get("ROS_DISTRO"):
     # The wheels must not mix with a sourced ROS, whose messages were built against its NumPy.
     wanted = [each for each in wanted if not each.startswith("ros-")]
     wanted.append(f"numpy=={version('numpy')}")
+    # numba imports coverage if there is one, and fails on the older one that colcon brings.
+    wanted.append("coverage>=7.6.1")
 else:
     # With these, colcon can build the messages too.
     wanted += settings["build-system"]["requires"]

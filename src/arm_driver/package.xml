@@ -23,9 +23,9 @@
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>trajectory_msgs</exec_depend>
+  <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
-  <!-- Left to pip, which the Makefile runs, unless rosdep is asked. So is dynamixel-sdk, for that arm. -->
-  <exec_depend condition="$FFMODEL_ROSDEP_ALL == 1">python3-mujoco-pip</exec_depend>
+  <!-- The Makefile takes mujoco from pip. The dynamixel arm also needs dynamixel-sdk. -->
 
   <export>
     <build_type>ament_python</build_type>

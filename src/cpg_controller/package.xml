@@ -16,7 +16,7 @@
   <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <test_depend>python3-pytest</test_depend>
-  <!-- cmaes has no rosdep key. It is left to pip, which the Makefile runs. -->
+  <!-- The Makefile takes cmaes and numba from pip. -->
 
   <export>
     <build_type>ament_python</build_type>

@@ -6,6 +6,8 @@
   <maintainer email="noreply@example.org">The ffmodel project</maintainer>
   <license>Apache-2.0</license>
 
+  <!-- The Makefile makes an environment for what only pip has. -->
+  <buildtool_depend>python3-venv</buildtool_depend>
   <exec_depend>arm_driver</exec_depend>
   <exec_depend>cpg_controller</exec_depend>
   <exec_depend>ff_description</exec_depend>

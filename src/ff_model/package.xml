@@ -10,8 +10,7 @@
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <test_depend>python3-pytest</test_depend>
-  <!-- Left to pip, which the Makefile runs, unless rosdep is asked. So are mink, and torch for the tests. -->
-  <exec_depend condition="$FFMODEL_ROSDEP_ALL == 1">python3-numba</exec_depend>
+  <!-- The Makefile takes numba, mink and mujoco from pip, and torch for the tests. -->
 
   <export>
     <build_type>ament_python</build_type>

@@ -10,7 +10,6 @@
   <exec_depend>ff_interfaces</exec_depend>
   <exec_depend>ff_model</exec_depend>
   <exec_depend>ff_ros</exec_depend>
-  <exec_depend>python3-lz4</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pandas</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
@@ -20,8 +19,7 @@
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>vision_tracker</exec_depend>
   <test_depend>python3-pytest</test_depend>
-  <!-- Left to pip, which the Makefile runs, unless rosdep is asked. -->
-  <exec_depend condition="$FFMODEL_ROSDEP_ALL == 1">python3-rosbags-pip</exec_depend>
+  <!-- The Makefile takes rosbags, lz4 and backports.zstd from pip. -->
 
   <export>
     <build_type>ament_python</build_type>
