@@ -55,14 +55,16 @@ def describe(choices: Choices) -> Graph:
     files = [_config(ARM_FILES[choices.arm])]
     files += [_parameter_file(choices.params_file)] if choices.params_file else []
 
-    environment = network.environment(choices.network)
+    processes = _select(_processes(choices) + _viewers(choices, files), choices)
+    camera = "arm_driver" if choices.arm in SIMULATORS else "camera"
+    own_camera = any(process.name == camera for process in processes)
+    environment = network.environment(choices.network, own_camera)
     if choices.arm == "gazebo":
         # Only our bridge talks to Gazebo, and each graph has a Gazebo of its own.
         shared = os.environ.get("GZ_PARTITION") or f"ffmodel{os.environ.get('ROS_DOMAIN_ID', '0')}"
         partition = shared + namespace.rstrip("/").replace("/", "_")
         environment |= {"GZ_IP": "127.0.0.1", "GZ_PARTITION": partition}
-    processes = _processes(choices) + _viewers(choices, files)
-    return Graph(_select(processes, choices), namespace, files, environment)
+    return Graph(processes, namespace, files, environment)
 
 
 def absolute_namespace(name: str) -> str:
@@ -123,8 +125,21 @@ def _viewers(choices: Choices, files: list[Path]) -> list[Process]:
     if choices.rviz:
         words = ("-d", str(shared_file("ff_bringup", "launch", "ffmodel.rviz")), "-f", robot.root)
         rviz = Process("rviz2", "rviz2", "rviz", window=True, arguments=words)
-        viewers.append(replace(rviz, remappings=_OWN_FRAMES))
+        viewers.append(replace(rviz, remappings=_rviz_topics(choices, robot)))
     return viewers
+
+
+def _rviz_topics(choices: Choices, robot: RobotModel) -> tuple[tuple[str, str], ...]:
+    """Where the layout's topics are, if someone else publishes them."""
+    topics = dict(_OWN_FRAMES)
+    if choices.arm == "ros2_control":
+        # A namespace moves a bringup's description, but not its frames.
+        topics = {} if robot.bringup.is_absolute() else topics
+        topics["robot_description"] = str(robot.bringup / "robot_description")
+    if choices.rig and not (choices.camera or choices.arm in SIMULATORS):
+        # The layout's one QoS cannot suit every camera driver, and the tracker hears them all.
+        topics["camera/image_raw"] = "tracks/debug_image"
+    return tuple(topics.items())
 
 
 def _has_screen() -> bool:

@@ -92,6 +92,15 @@ def test_another_host_can_neither_see_nor_command_the_graph(hosts, alone):
 
 
 @pytest.mark.slow
+def test_a_client_is_confined_in_a_program_that_already_has_a_node(hosts):
+    robot, other = hosts
+    script = Path(__file__).with_name("late_client.py")
+    with running(robot.start(script, peer=other, program=sys.executable)):
+        assert other.probe(4, peer=robot) == {"nodes": ["rqt"], "tracks": False, "stopped": False}
+        assert robot.probe(30)["stopped"]
+
+
+@pytest.mark.slow
 def test_with_the_network_the_tracker_runs_on_a_second_host(hosts):
     robot, other = hosts
     tracker = other.start("up", "--network", "--only", "vision_tracker")

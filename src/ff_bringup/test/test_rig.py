@@ -113,14 +113,16 @@ def show(client, publisher, message, done):
     client.wait_for(lambda: publisher.publish(message) or done(), "the tracker's answer")
 
 
-def test_a_slow_tracker_takes_only_the_newest_frame_of_a_best_effort_camera(tracker):
+@pytest.mark.parametrize("profile", [qos.SENSOR, qos.STREAM], ids=["best-effort", "reliable"])
+def test_a_slow_tracker_takes_only_the_newest_frame(tracker, profile):
     client, _, heard = tracker
-    camera = client.publisher(Image, "camera/image_raw", qos.SENSOR)
+    camera = client.publisher(Image, "camera/image_raw", profile)
     show(client, camera, image_message(BLUE_BALL, "rgb8", 1), lambda: heard)
     running, client.check = client.check, lambda: None
     for stamp in range(2, 12):
         camera.publish(image_message(BLUE_BALL, "rgb8", stamp))
         client.spin_for(0.03)
+    client.spin_for(0.15)
     client.check = running
     client.wait_for(lambda: seconds(heard[-1].header.stamp) > 1, "the next tracks")
     assert {seconds(each.header.stamp) for each in heard} == {1, 11}

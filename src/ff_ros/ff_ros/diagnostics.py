@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import wraps
 from typing import Any
 from weakref import WeakSet
 
@@ -91,10 +92,12 @@ class Diagnostics:
         self._meter_new_topics()
 
 
-def _timed(call: Callable[[Any], None], durations: list[float]) -> Callable[[Any], None]:
-    def timed(message: Any) -> None:
+def _timed(call: Callable[..., None], durations: list[float]) -> Callable[..., None]:
+    # rclpy reads from the signature whether a callback wants the message's info too.
+    @wraps(call)
+    def timed(*arguments: Any) -> None:
         began = time.perf_counter()
-        call(message)
+        call(*arguments)
         durations.append(time.perf_counter() - began)
 
     return timed

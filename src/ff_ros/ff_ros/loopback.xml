@@ -1,16 +1,13 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Fast DDS on this host alone: shared memory, and UDP sockets bound to 127.0.0.1. -->
+<!-- Fast DDS on this host alone: UDP sockets bound to 127.0.0.1. Over shared memory the sender
+     sets the room, and the 512 kB of an ordinary camera driver hold less than one frame. -->
 <profiles xmlns="http://www.eprosima.com">
   <transport_descriptors>
     <transport_descriptor>
-      <transport_id>memory</transport_id>
-      <type>SHM</type>
-      <!-- Room for a few whole camera frames. -->
-      <segment_size>4194304</segment_size>
-    </transport_descriptor>
-    <transport_descriptor>
-      <transport_id>loopback</transport_id>
+      <transport_id>ffmodel_loopback</transport_id>
       <type>UDPv4</type>
+      <!-- Room for whole camera frames, as far as net.core.rmem_max allows. -->
+      <receiveBufferSize>16777216</receiveBufferSize>
       <maxInitialPeersRange>64</maxInitialPeersRange>
       <interfaceWhiteList><address>127.0.0.1</address></interfaceWhiteList>
     </transport_descriptor>
@@ -34,8 +31,7 @@
         </properties>
       </propertiesPolicy>
       <userTransports>
-        <transport_id>memory</transport_id>
-        <transport_id>loopback</transport_id>
+        <transport_id>ffmodel_loopback</transport_id>
       </userTransports>
       <useBuiltinTransports>false</useBuiltinTransports>
     </rtps>

@@ -18,6 +18,14 @@ def test_another_middleware_gets_the_localhost_range_and_no_peers():
     assert (os.environ[RANGE], "ROS_STATIC_PEERS" in os.environ) == ("LOCALHOST", False)
 
 
+def test_a_node_keeps_the_shared_memory_of_a_graph_with_its_own_camera():
+    given = network.environment(network=False, own_camera=True)
+    os.environ.update(given)
+    network.confine()
+    assert {name: os.environ.get(name, "") for name in given} == given
+    assert given != network.environment(network=False)
+
+
 def test_the_network_can_be_opened_from_a_confined_process():
     network.confine()
     assert any(value.endswith("loopback.xml") for value in os.environ.values())

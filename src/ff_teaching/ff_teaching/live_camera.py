@@ -6,9 +6,9 @@ from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import String
 
 from ff_model.errors import InputError
-from ff_ros import qos
+from ff_ros import network, qos
 from ff_ros.camera import IMAGE_TOPIC, INFO_TOPIC, CameraListener
-from ff_ros.client import PATIENCE, Client
+from ff_ros.client import PATIENCE, Client, GraphError
 from ff_teaching.message_types import RIG_TOPIC
 from vision_tracker.images import Frame, frame_of
 from vision_tracker.rig import Rig
@@ -31,13 +31,15 @@ class LiveCamera:
     def __init__(self, client: Client) -> None:
         self._client = client
         self.image: Any = None
-        CameraListener(client.node, self._hear)
+        self._camera = CameraListener(client.node, self._hear)
         client.watch(CameraInfo, INFO_TOPIC, qos.SENSOR)
 
     def next_frame(self, timeout: float = PATIENCE) -> Frame:
         """Raises GraphError if none arrives."""
         self.image = None
-        self._client.wait_for(lambda: self.image, f"an image on {IMAGE_TOPIC}", timeout)
+        if not self._client.spin_until(lambda: self.image, timeout):
+            cause = "" if self._camera.offered else f" {network.why_unseen('the camera driver')}."
+            raise GraphError(f"Waited {timeout:g} s for an image on {IMAGE_TOPIC}.{cause}")
         try:
             return frame_of(self.image)
         except InputError as error:

@@ -139,9 +139,10 @@ class Recorder(Node):
         if self._bag is None:
             raise InputError("No lesson is being recorded.")
         self._end, newest = self._or_now(request.end), self._feed.newest
+        topics = LESSON_TOPICS | (CAMERA_TOPICS if self._lesson.images else {})
         await until(
             self,
-            lambda: all(newest.get(topic, math.inf) >= self._end for topic in LESSON_TOPICS),
+            lambda: all(newest.get(topic, math.inf) >= self._end for topic in topics),
             _PATIENCE_SECONDS / 2,
         )
         self._close()

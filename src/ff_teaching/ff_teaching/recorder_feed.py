@@ -5,7 +5,6 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
 
 from rclpy.node import Node
 from std_msgs.msg import String
@@ -14,6 +13,7 @@ from ff_interfaces.msg import ArmDescription
 from ff_ros import qos
 from ff_ros.camera import INFO_TOPIC, CameraListener
 from ff_ros.ordering import Order
+from ff_ros.sensors import SensorSubscription
 from ff_teaching.lesson_bag import CAMERA_TOPICS, stamp_of
 from ff_teaching.message_types import DESCRIPTION_TOPIC, RIG_TOPIC
 
@@ -27,6 +27,8 @@ _MEMORY_NS = 2 * 10**9
 _MOST_REMEMBERED = 20_000
 _OTHER_CLOCK_NS = 10 * 10**9
 _RATE_SECONDS = 1.0
+# The messages that may wait while the disk is busy.
+_DEPTH, _IMAGE_DEPTH = 2000, 100
 
 
 class Feed:
@@ -44,9 +46,9 @@ class Feed:
         self._node, self._pass_on, self._stamped = node, hear, False
         self._order = Order(slack=LATE_NS / 1e9)
         self._arrivals: dict[str, deque[float]] = defaultdict(deque)
-        self._camera: tuple[CameraListener, Any] | None = None
+        self._camera: tuple[CameraListener, SensorSubscription] | None = None
         for topic, kind in topics.items():
-            self._subscribe(topic, kind, qos.RECORDING if topic == "joint_states" else qos.STREAM)
+            self._subscribe(topic, kind)
         for message, topic in ((String, RIG_TOPIC), (ArmDescription, DESCRIPTION_TOPIC)):
             hear_latched = partial(self._hear_latched, topic)
             node.create_subscription(message, topic, hear_latched, qos.LATCHED, raw=True)
@@ -68,18 +70,18 @@ class Feed:
     def want_camera(self, wanted: bool) -> None:
         """Images cost time to receive, so they are heard only on demand."""
         if wanted and self._camera is None:
-            info = self._subscribe(INFO_TOPIC, CAMERA_TOPICS[INFO_TOPIC], qos.SENSOR)
-            self._camera = CameraListener(self._node, self._hear, qos.SENSOR, raw=True), info
+            info = self._subscribe(INFO_TOPIC, CAMERA_TOPICS[INFO_TOPIC])
+            self._camera = CameraListener(self._node, self._hear, _IMAGE_DEPTH, raw=True), info
         elif not wanted and self._camera is not None:
-            self._camera[0].close()
-            self._node.destroy_subscription(self._camera[1])
+            for each in self._camera:
+                each.close()
             self._camera = None
 
-    def _subscribe(self, topic: str, kind: str, profile: Any) -> Any:
+    def _subscribe(self, topic: str, kind: str) -> SensorSubscription:
         package, _, name = kind.split("/")
         message = getattr(importlib.import_module(f"{package}.msg"), name)
         hear = partial(self._hear, topic)
-        return self._node.create_subscription(message, topic, hear, profile, raw=True)
+        return SensorSubscription(self._node, message, topic, hear, _DEPTH, raw=True)
 
     def _hear(self, topic: str, message: bytes) -> None:
         entry = topic, self._time_of(topic, stamp_of(message)), message

@@ -11,7 +11,7 @@ import yaml
 
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
-from ff_model.io.files import write_atomically
+from ff_model.io import files
 from vision_tracker.rig import MARK_FIELDS, Mark, Rig
 from vision_tracker.table_map import Lens, TableMap
 
@@ -66,7 +66,7 @@ def rig_text(rig: Rig) -> str:
 
 def write_rig(rig: Rig, path: Path) -> None:
     """Replace the file in one step, so that a running tracker never reads half of it."""
-    write_atomically(path, rig_text(rig).encode())
+    files.write(path, rig_text(rig).encode(), files.Kind("a rig", read_rig))
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from sensor_msgs.msg import Image
 
 from ff_interfaces.msg import Tracks
 from ff_model.errors import InputError
-from ff_ros import qos
+from ff_ros import network, qos
 from ff_ros.camera import CameraListener
 from ff_ros.channels import PIXELS, TABLE
 from ff_ros.diagnostics import Health
@@ -38,7 +38,7 @@ class VisionTracker(Node):
         self._pictures = self.create_publisher(Image, "tracks/debug_image", qos.PICTURES)
         self._lost, self._unseen = Counter[str](), set[str]()
         self._answered, self._fault = time.monotonic(), ""
-        CameraListener(self, self._on_image)
+        self._camera = CameraListener(self, self._on_image)
         start_heartbeat(self)
 
     def diagnose(self, health: Health) -> None:
@@ -47,7 +47,11 @@ class VisionTracker(Node):
         health.values |= {f"losses of {mark}": self._lost[mark] for mark in self._live.rig.marks}
         health.warnings += [f"the mark {mark} is not seen" for mark in sorted(self._unseen)]
         if time.monotonic() - self._answered > _BLIND_SECONDS:
-            health.errors.append(self._fault or "no images arrive")
+            health.errors.append(self._fault or self._blindness())
+
+    def _blindness(self) -> str:
+        unseen = "" if self._camera.offered else f". {network.why_unseen('the camera driver')}"
+        return f"no images arrive{unseen}"
 
     def _on_image(self, _: str, image: Any) -> None:
         rig, stamp = self._live.rig, image.header.stamp
