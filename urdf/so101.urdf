@@ -1,8 +1,9 @@
 <?xml version="1.0"?>
 <!-- The kinematics and limits of TheRobotStudio's SO-101, with each joint's zero in the middle of
-     its range. It has no shapes: the safety layer needs none. -->
+     its range. It has no shapes: the safety layer needs none. The root has the name that
+     the arm's bringups give it, since rviz draws our markers in their frames. -->
 <robot name="so101">
-  <link name="base"/>
+  <link name="base_link"/>
   <link name="shoulder"/>
   <link name="upper_arm"/>
   <link name="lower_arm"/>
@@ -11,7 +12,7 @@
   <link name="hand"/>
 
   <joint name="shoulder_pan" type="revolute">
-    <parent link="base"/>
+    <parent link="base_link"/>
     <child link="shoulder"/>
     <origin xyz="0.0388 0 0.0624" rpy="3.14159 0 -3.14159"/>
     <axis xyz="0 0 1"/>
