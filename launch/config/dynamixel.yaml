@@ -1,4 +1,5 @@
-# An OpenMANIPULATOR-X on a serial port. The gripper's position is its servo's angle.
+# An OpenMANIPULATOR-X on a serial port. The gripper's position is its servo's angle, and rises
+# as it opens. Its range is that of ROBOTIS's fingers, from -11 to 20 mm.
 /**:
   ros__parameters:
     urdf: arm
@@ -7,5 +8,5 @@
     baud_rate: 1000000
     ids: [11, 12, 13, 14, 15]
     grippers: [gripper]
-    gripper_lower: [-1.3]
-    gripper_upper: [1.3]
+    gripper_lower: [-0.95]
+    gripper_upper: [1.74]

@@ -11,7 +11,9 @@ import tty
 HEADER = b"\xff\xff\xfd\x00"
 SYNC_READ, SYNC_WRITE, STATUS = 0x82, 0x83, 0x55
 MODE, TORQUE, ERROR, WATCHDOG, GOAL, POSITION = 11, 64, 70, 98, 116, 132
-TRIPPED = 0xFF
+DRIVE, HOMING, HIGHEST, LOWEST, PWM, CURRENT = 10, 20, 48, 52, 100, 102
+FULL_STRENGTH = {PWM: 885, CURRENT: 1193}
+TRIPPED, TURN = 0xFF, 4096
 
 
 def crc(data):
@@ -25,20 +27,51 @@ def crc(data):
 
 
 class Servo:
-    """Powered on: no torque, a stale goal, and a watchdog that an earlier program left tripped."""
+    """Powered on: no torque, a stale goal, and a watchdog that an earlier program left tripped.
+
+    As in ROBOTIS's manual, its position counts turns until a reset, and mode 3 takes only goals
+    within the limits. `path` has where its shaft was, which no reset changes.
+    """
 
     def __init__(self, position):
         self.table = {MODE: 3, TORQUE: 0, ERROR: 0, WATCHDOG: TRIPPED, GOAL: 0, POSITION: position}
-        self.path, self.switches = [position], []
+        self.table |= {DRIVE: 0, HOMING: 0, LOWEST: 0, HIGHEST: TURN - 1} | FULL_STRENGTH
+        self.path, self.switches, self.modes = [position], [], {3, 4, 5}
+        self._forgotten = 0
+
+    def guide(self, shaft):
+        self.table[POSITION], self.path = shaft - self._forgotten, [shaft]
+
+    def cut_power(self):
+        self.table |= {TORQUE: 0} | FULL_STRENGTH
+        self._forget_turns()
 
     def write(self, address, value):
-        if address == TORQUE and value != self.table[TORQUE]:
+        table = self.table
+        if self._refuses(address, value):
+            return
+        if address == TORQUE and value != table[TORQUE]:
             self.switches.append(value)
-        if address != GOAL or self.table[WATCHDOG] != TRIPPED:
-            self.table[address] = value
-        if self.table[TORQUE]:
-            self.table[POSITION] = self.table[GOAL]
-            self.path.append(self.table[GOAL])
+            if value and table[MODE] == 3:
+                self._forget_turns()
+        if address == MODE:
+            table |= FULL_STRENGTH
+            self._forget_turns()
+        table[address] = value
+        if table[TORQUE]:
+            table[POSITION] = table[GOAL]
+            self.path.append(table[GOAL] + self._forgotten)
+
+    def _refuses(self, address, value):
+        table = self.table
+        if address == GOAL:
+            outside = table[MODE] == 3 and not table[LOWEST] <= value <= table[HIGHEST]
+            return outside or table[WATCHDOG] == TRIPPED
+        return address == MODE and (table[TORQUE] or value not in self.modes)
+
+    def _forget_turns(self):
+        turns, self.table[POSITION] = divmod(self.table[POSITION], TURN)
+        self._forgotten += turns * TURN
 
 
 class ServoBus:

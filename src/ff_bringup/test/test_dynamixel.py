@@ -1,15 +1,21 @@
+import asyncio
+
 import numpy as np
 import pytest
+import rclpy
 from std_srvs.srv import Trigger
 
+from arm_driver.parameters import create_arm, declare_limits
+from ff_description.resources import shared_file
 from ff_interfaces.msg import ArmState
 from ff_interfaces.srv import SetTeaching
+from ff_ros import network
 from ff_ros.client import GraphError
 from harness import ffmodel, up, write_parameters, write_table
-from servo_bus import ERROR, MODE, POSITION, TORQUE, ServoBus
+from servo_bus import CURRENT, DRIVE, ERROR, GOAL, HIGHEST, MODE, POSITION, PWM, TORQUE, ServoBus
 
 TICKS = 4096 / (2 * np.pi)
-START = [2248, 1848, 2148, 2348, -20]
+START = [2248, 1848, 2148, 2348, 2100]
 POSE = (np.array(START[:4]) - 2048) / TICKS
 WORDS = ("--arm", "dynamixel", "--params-file", "port.yaml", "--only", "arm_driver")
 
@@ -21,6 +27,28 @@ def bus(tmp_path):
     bus = ServoBus(tmp_path / "port", START)
     yield bus
     bus.unplug()
+
+
+@pytest.fixture
+def connect(bus):
+    """Makes the arm of the shipped file, with no graph round it."""
+    network.confine()
+    context = rclpy.Context()
+    rclpy.init(args=[], context=context)
+    shipped = shared_file("ff_bringup", "launch", "config", "dynamixel.yaml")
+    words = ["--ros-args", "--params-file", str(shipped), "--params-file", "port.yaml"]
+    node = rclpy.create_node("arm_driver", context=context, cli_args=words)
+    yield lambda: create_arm(node, "dynamixel", declare_limits(node), 0.02)
+    node.destroy_node()
+    context.shutdown()
+
+
+def move(arm, joint, angle):
+    """Returns what the joint then reads."""
+    pose = arm.read().positions
+    pose[joint] = angle
+    arm.write(pose, 0 * pose)
+    return arm.read().positions[joint]
 
 
 def largest_step(bus):
@@ -98,3 +126,64 @@ def test_a_bus_that_cannot_be_used_is_named_and_left_alone(bus, damage, cause):
     command = ffmodel("up", *WORDS)
     assert (command.code, cause in command.err) == (2, True)
     assert not any(servo.switches for servo in bus.servos.values())
+
+
+@pytest.mark.parametrize(("drive_mode", "closed", "wide"), [(5, 1429, 3182), (0, 2667, 914)])
+def test_the_gripper_has_its_range_whichever_way_its_servo_counts(
+    bus, connect, drive_mode, closed, wide
+):
+    gripper = bus.servos[15]
+    gripper.table[DRIVE] = drive_mode
+    arm = connect()
+    for angle, ticks in ((arm.limits.lower[4], closed), (arm.limits.upper[4], wide)):
+        move(arm, 4, angle)
+        assert gripper.table[POSITION] == ticks
+
+
+@pytest.mark.parametrize(("modes", "mode", "limit"), [({3, 4, 5}, 5, CURRENT), ({3, 4}, 3, PWM)])
+def test_the_grip_is_limited_also_after_a_power_cut(bus, connect, modes, mode, limit):
+    gripper = bus.servos[15]
+    gripper.modes = modes
+    for servo in bus.servos.values():
+        servo.table |= {TORQUE: 1, GOAL: servo.table[POSITION]}
+    arm = connect()
+    assert [gripper.table[each] for each in (MODE, limit, TORQUE)] == [mode, 200, 1]
+    gripper.cut_power()
+    asyncio.run(arm.set_limp(False))
+    assert [gripper.table[each] for each in (MODE, limit, TORQUE)] == [mode, 200, 1]
+    assert set(gripper.path) == {START[4]}
+    assert not any(bus.servos[servo].switches for servo in range(11, 15))
+
+
+@pytest.mark.parametrize(
+    ("left_at", "highest"), [(4300, 4095), (-200, 4095), (4090, 4095), (3300, 3000)]
+)
+def test_a_servo_guided_past_its_wrap_or_limit_holds_there_and_returns_the_same_way(
+    bus, connect, left_at, highest
+):
+    base = bus.servos[11]
+    base.table[HIGHEST] = highest
+    arm = connect()
+    asyncio.run(arm.set_limp(True))
+    base.guide(left_at)
+    asyncio.run(arm.set_limp(False))
+    assert [servo.table[TORQUE] for servo in bus.servos.values()] == [1] * 5
+    assert set(base.path) == {left_at}
+    there = arm.read().positions[0]
+    assert there == pytest.approx((left_at - 2048) / TICKS)
+    for angle in np.linspace(there, 0, 50):
+        assert move(arm, 0, angle) == pytest.approx(angle, abs=1 / TICKS)
+    asyncio.run(arm.set_limp(True))
+    asyncio.run(arm.set_limp(False))
+    assert (base.path[-1], base.table[MODE], largest_step(bus) < 0.1) == (2048, 3, True)
+
+
+def test_a_power_cut_after_a_wrap_costs_no_turn(bus, connect):
+    base = bus.servos[11]
+    base.guide(4300)
+    arm = connect()
+    move(arm, 0, 1.0)
+    base.cut_power()
+    asyncio.run(arm.set_limp(False))
+    assert arm.read().positions[0] == pytest.approx(1.0, abs=1 / TICKS)
+    assert set(base.path) == {4300, round(2048 + TICKS)}

@@ -2,8 +2,11 @@
 
 import math
 import time
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from rclpy.node import Node
 
 from arm_driver.arms import dynamixel_bus as table
@@ -14,14 +17,20 @@ from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
 from ff_ros.startup import declare
 
-_TICKS_PER_RADIAN = 4096 / math.tau
-_ZERO_TICKS = 2048
-_POSITION_MODES = (3, 4, 5)
+_TURN = 4096
+_ZERO_TICKS = _TURN // 2
+_ONE_TURN_MODE, _MANY_TURNS_MODE, _CURRENT_LIMITED_MODE = _POSITION_MODES = (3, 4, 5)
+_REVERSE_BIT = 1
+# Were a hand to move a servo across its wrap just as the torque returns, it would swing a turn.
+_WRAP_MARGIN_TICKS = 128
 _HEALTH_SECONDS = 0.25
 
 
 class DynamixelArm(Arm):
-    """Switches the torque on where the arm is found, and never off but for teaching."""
+    """Switches the torque on where the arm is found, and never off but for teaching.
+
+    A servo forgets its whole turns when its mode or power changes. `_turns` has them, in ticks.
+    """
 
     def __init__(self, node: Node, limits: Limits, period: float) -> None:
         super().__init__(node, limits, period)
@@ -31,30 +40,49 @@ class DynamixelArm(Arm):
         ids = declare(
             node, "ids", [*range(11, 11 + count)], "The servo of each joint, then each gripper."
         )
+        self._require_one_each("ids", ids)
+        if len(set(ids)) < count:
+            raise InputError(f"ids has a servo twice: {ids}.")
         zeros = declare(
             node, "zero_ticks", [_ZERO_TICKS] * count, "Each servo's position at 0 rad."
         )
-        turned = declare(
-            node, "reversed", [False] * count, "Whether each servo turns against its joint."
+        self._require_one_each("zero_ticks", zeros)
+        self._grip = declare(
+            node, "gripper_current", 200, "A gripper's most current, in its servo's units."
         )
-        if not len(set(ids)) == len(ids) == len(zeros) == len(turned) == count:
-            raise InputError(
-                f"ids, zero_ticks and reversed need a value for each of {listing(limits.names)}."
-            )
-        self._zeros, self._scale = np.array(zeros), np.where(turned, -1, 1) * _TICKS_PER_RADIAN
+        if not 0 < self._grip < 2**15:
+            raise InputError(f"gripper_current must be from 1 to 32767, not {self._grip}.")
 
         self._bus = table.Bus(port, baud_rate, ids)
-        modes = self._bus.read_surely(table.OPERATING_MODE)
-        if wrong := self._servos([mode not in _POSITION_MODES for mode in modes]):
+        self._own_modes = self._read(table.OPERATING_MODE)
+        if wrong := self._servos(~np.isin(self._own_modes, _POSITION_MODES)):
             raise InputError(f"Set the operating mode of servo {wrong} to position control.")
+        self._is_gripper = np.arange(count) >= len(limits.chain.names)
+        # ROBOTIS's gripper opens clockwise. Its own software stores that in the servo, if it ran.
+        usual = self._is_gripper & (self._read(table.DRIVE_MODE) & _REVERSE_BIT == 0)
+        turned = declare(
+            node, "reversed", usual.tolist(), "Whether each servo counts against its joint."
+        )
+        self._require_one_each("reversed", turned)
+        self._zeros, self._scale = np.array(zeros), np.where(turned, -1, 1) * _TURN / math.tau
+        self._turns = np.zeros(count, int)
+        self._ends = np.sort(self._zeros + self._scale * [limits.lower, limits.upper], axis=0)
+        homing = self._read(table.HOMING_OFFSET)
+        self._wraps = homing, homing + _TURN - 1
+        self._window = self._read(table.LOWEST_GOAL), self._read(table.HIGHEST_GOAL)
+        self._modes = self._own_modes.copy()
+
         self._reading: Reading | None = None
         self._limp, self._next_check = False, 0.0
+        self._require_no_error()
+        self._choose_gripper_modes()
         self._stiffen()
 
     def read(self) -> Reading | None:
         if (ticks := self._bus.read(table.POSITION)) is not None:
             stamp = self.node.get_clock().now().nanoseconds / 1e9
-            self._reading = Reading(stamp, (ticks - self._zeros) / self._scale, time.monotonic())
+            angles = (ticks + self._turns - self._zeros) / self._scale
+            self._reading = Reading(stamp, angles, time.monotonic())
             if time.monotonic() > self._next_check and not (self._limp or self.fault):
                 self._check_health()
         return self._reading
@@ -62,11 +90,13 @@ class DynamixelArm(Arm):
     def write(self, positions: Floats, velocities: Floats) -> None:
         # Newer firmware switches the torque on by itself when it gets a goal.
         if not (self._limp or self.fault):
-            goals = np.rint(self._zeros + self._scale * positions).astype(int)
+            goals = np.rint(self._zeros + self._scale * positions).astype(int) - self._turns
+            goals = np.where(self._modes == _ONE_TURN_MODE, np.clip(goals, *self._window), goals)
             self._bus.write(table.GOAL, goals.tolist())
 
     async def set_limp(self, limp: bool) -> None:
         if not limp:
+            self._require_no_error()
             self._stiffen()
             return
         try:
@@ -76,22 +106,82 @@ class DynamixelArm(Arm):
             self.fault = "the torque may be off: the servos stopped answering"
             raise
 
+    def _choose_gripper_modes(self) -> None:
+        """In any other mode a gripper squeezes with all its strength, until it overloads."""
+        unlimited = self._is_gripper & (self._modes != _CURRENT_LIMITED_MODE)
+        for index in np.flatnonzero(unlimited).tolist():
+            self._bus.write_surely(table.TORQUE, [0], [self._bus.ids[index]])
+            # The XL430 and its like cannot sense current, and have no such mode.
+            with suppress(table.RefusalError):
+                self._set_mode(index, _CURRENT_LIMITED_MODE)
+                self._own_modes[index] = _CURRENT_LIMITED_MODE
+
     def _stiffen(self) -> None:
         """Torque on, with no jolt: a limp servo's goal is first set to where it is."""
         bus, count = self._bus, len(self._bus.ids)
-        if failed := self._servos(bus.read_surely(table.HARDWARE_ERROR)):
+        # A tripped watchdog locks the goals. We need none: a goal is never more than a period away.
+        bus.write_surely(table.WATCHDOG, [0] * count)
+        limp = self._read(table.TORQUE) == 0
+        if limp.any():
+            places = self._find(limp)
+            for index in np.flatnonzero(limp).tolist():
+                self._set_mode(index, self._mode_at(index, places[index]))
+            self._set_goals(limp, places)
+        # Both limits are lost with the power, and with a change of mode.
+        for index in np.flatnonzero(self._is_gripper).tolist():
+            senses = self._modes[index] == _CURRENT_LIMITED_MODE
+            limit = table.GOAL_CURRENT if senses else table.GOAL_PWM
+            bus.write_surely(limit, [self._grip], [bus.ids[index]])
+        bus.write_surely(table.TORQUE, [1] * count)
+        self._limp, self.fault = False, ""
+        self.read()
+
+    def _find(self, limp: NDArray[np.bool_]) -> NDArray[Any]:
+        """Where the servos are. After a power cut, only the joints' ranges tell the turn."""
+        ticks = self._read(table.POSITION)
+        if self._limp and not self.fault:
+            return ticks + self._turns
+        counted = (ticks < self._wraps[0]) | (ticks > self._wraps[1])
+        middle = np.where(np.isfinite(self._ends), self._ends, ticks + self._turns).mean(axis=0)
+        guessed = np.where(counted, self._turns, _whole_turns(middle - ticks))
+        return ticks + np.where(limp, guessed, self._turns)
+
+    def _mode_at(self, index: int, ticks: int) -> int:
+        """The servo's own mode, unless that cannot hold it here, or reach its whole range."""
+        first, last = (wrap[index] for wrap in self._wraps)
+        fits = (
+            first + _WRAP_MARGIN_TICKS <= ticks <= last - _WRAP_MARGIN_TICKS
+            and self._window[0][index] <= ticks <= self._window[1][index]
+            and first - 2 < self._ends[0, index]
+            and self._ends[1, index] < last + 2
+        )
+        own = int(self._own_modes[index])
+        return own if fits or own != _ONE_TURN_MODE else _MANY_TURNS_MODE
+
+    def _set_mode(self, index: int, mode: int) -> None:
+        if self._modes[index] != mode:
+            servo = self._bus.ids[index]
+            self._bus.write_surely(table.OPERATING_MODE, [mode], [servo])
+            self._modes[index] = mode
+            self.node.get_logger().info(f"Set servo {servo} to the operating mode {mode}.")
+
+    def _set_goals(self, limp: NDArray[np.bool_], places: NDArray[Any]) -> None:
+        """In the mode of one turn, a servo drops its count of turns only as its torque returns."""
+        ticks = self._read(table.POSITION)
+        turns = _whole_turns(places - ticks)
+        self._turns[limp] = np.where(self._modes == _ONE_TURN_MODE, 0, turns)[limp]
+        only = np.array(self._bus.ids)[limp].tolist()
+        self._bus.write_surely(table.GOAL, (ticks + turns - self._turns)[limp].tolist(), only)
+
+    def _require_no_error(self) -> None:
+        if failed := self._servos(self._read(table.HARDWARE_ERROR)):
             raise InputError(
                 f"Servo {failed} reports a hardware error. Park the arm, and cycle its power."
             )
-        # A tripped watchdog locks the goals. We need none: a goal is never more than a period away.
-        bus.write_surely(table.WATCHDOG, [0] * count)
-        stiff = bus.read_surely(table.TORQUE)
-        if not all(stiff):
-            goals = np.where(stiff, bus.read_surely(table.GOAL), bus.read_surely(table.POSITION))
-            bus.write_surely(table.GOAL, goals.tolist())
-            bus.write_surely(table.TORQUE, [1] * count)
-        self._limp, self.fault = False, ""
-        self.read()
+
+    def _require_one_each(self, parameter: str, values: list[Any]) -> None:
+        if len(values) != len(self.limits.names):
+            raise InputError(f"{parameter} needs a value for each of {listing(self.limits.names)}.")
 
     def _check_health(self) -> None:
         """A servo drops its torque on a hardware error, and when its power fails."""
@@ -100,9 +190,14 @@ class DynamixelArm(Arm):
             return
         self._next_check = time.monotonic() + _HEALTH_SECONDS
         if not all(stiff) and stiff == self._bus.read(table.TORQUE):
-            self.fault = f"servo {self._servos([not each for each in stiff])} lost its torque"
+            self.fault = f"servo {self._servos(np.logical_not(stiff))} lost its torque"
 
-    def _servos(self, flags: list[int] | list[bool]) -> str:
-        return ", ".join(
-            str(servo) for servo, flag in zip(self._bus.ids, flags, strict=True) if flag
-        )
+    def _read(self, register: table.Register) -> NDArray[Any]:
+        return np.array(self._bus.read_surely(register))
+
+    def _servos(self, flags: NDArray[Any]) -> str:
+        return ", ".join(str(self._bus.ids[index]) for index in np.flatnonzero(flags))
+
+
+def _whole_turns(ticks: NDArray[Any]) -> NDArray[Any]:
+    return _TURN * np.rint(ticks / _TURN).astype(int)
