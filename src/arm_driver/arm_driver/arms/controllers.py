@@ -1,7 +1,8 @@
 """Sending a reference to each kind of ros2_control controller."""
 
 import math
-from typing import Any, Protocol
+from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 from rclpy.action import ActionClient
@@ -10,30 +11,68 @@ from rclpy.node import Node
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
+from arm_driver.arms.speed_scaling import ControllerScale
 from arm_driver.limiter import Limits
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
 from ff_ros import qos
 from ff_ros.startup import declare
+from ff_ros.waiting import steady_timer
 
 _HOLD_SECONDS = 0.1
-_GRIPPER_RESOLUTION = 0.02
+_LOOK_SECONDS = 0.2
+# As a share of a joint's range, or of a turn.
+_RESOLUTION = 0.02
+_GRIPPER_ACTIONS = {
+    f"control_msgs/action/{name}_FeedbackMessage": name
+    for name in ("GripperCommand", "ParallelGripperCommand")
+}
 
 
-class Controller(Protocol):
+class Controller(ABC):
     """Takes the reference of all joints, and passes on those that it controls."""
-
-    def write(self, positions: Floats, velocities: Floats) -> None: ...
-
-
-class Trajectory:
-    """A JointTrajectoryController. Each message ends at rest, so the arm brakes if we die."""
 
     def __init__(
         self, node: Node, topic: str, limits: Limits, joints: slice, period: float
     ) -> None:
-        self._publisher = node.create_publisher(JointTrajectory, topic, qos.STREAM)
+        self._node, self._topic = node, node.resolve_topic_name(topic)
         self._limits, self._joints, self._period = limits, joints, period
+        self._names = list(limits.names[joints])
+        self._resolution = _RESOLUTION * np.minimum(limits.upper - limits.lower, math.tau)[joints]
+        self._connect()
+
+    @property
+    def time_scale(self) -> float:
+        """The factor by which the controller scales its time."""
+        return 1.0
+
+    @abstractmethod
+    def write(self, positions: Floats, velocities: Floats) -> None:
+        """Send the reference."""
+
+    def fault(self, positions: Floats, velocities: Floats, measured: Floats) -> str:
+        """Why joints that ought to be moving get no commands. One that rests needs none."""
+        joints = self._joints
+        left = (np.abs(positions - measured)[joints] > self._resolution) & (velocities[joints] != 0)
+        if not (left.any() and (absence := self._absence())):
+            return ""
+        return f"{listing([self._names[i] for i in np.flatnonzero(left)])} cannot move: {absence}"
+
+    @abstractmethod
+    def _connect(self) -> None: ...
+
+    def _absence(self) -> str:
+        if self._node.count_subscribers(self._topic):
+            return ""
+        return f"no controller listens on {self._topic}"
+
+
+class Trajectory(Controller):
+    """A JointTrajectoryController. Each message ends at rest, so the arm brakes if we die."""
+
+    @property
+    def time_scale(self) -> float:
+        return self._scale.factor
 
     def write(self, positions: Floats, velocities: Floats) -> None:
         braking, still = self._limits.braking_time(velocities), np.zeros_like(velocities)
@@ -45,87 +84,114 @@ class Trajectory:
             (stopped, rest, still),
             (stopped + _HOLD_SECONDS, rest, still),
         ]
-        message = JointTrajectory(joint_names=list(self._limits.names[self._joints]))
+        # The reference is slowed already. Slowed twice, it would jump at each new message.
+        scale = self.time_scale or 1.0
+        message = JointTrajectory(joint_names=self._names)
         message.points = [
             JointTrajectoryPoint(
-                time_from_start=Duration(seconds=time).to_msg(),
+                time_from_start=Duration(seconds=time * scale).to_msg(),
                 positions=at[self._joints].tolist(),
-                velocities=speed[self._joints].tolist(),
+                velocities=(speed[self._joints] / scale).tolist(),
             )
             for time, at, speed in points
         ]
         self._publisher.publish(message)
 
+    def _connect(self) -> None:
+        self._publisher = self._node.create_publisher(JointTrajectory, self._topic, qos.STREAM)
+        self._scale = ControllerScale(self._node, self._topic)
 
-class ForwardPosition:
+
+class ForwardPosition(Controller):
     """A forward position controller. Its joints must be in the order of ours."""
-
-    def __init__(
-        self, node: Node, topic: str, limits: Limits, joints: slice, period: float
-    ) -> None:
-        self._publisher = node.create_publisher(Float64MultiArray, topic, qos.STREAM)
-        self._joints = joints
 
     def write(self, positions: Floats, velocities: Floats) -> None:
         self._publisher.publish(Float64MultiArray(data=positions[self._joints].tolist()))
 
+    def _connect(self) -> None:
+        self._publisher = self._node.create_publisher(Float64MultiArray, self._topic, qos.STREAM)
 
-class GripperAction:
-    """A GripperActionController. A goal replaces the last, so only a real change sends one."""
 
-    action = "GripperCommand"
+class GripperAction(Controller):
+    """A GripperActionController, or the parallel one that Kilted has instead: whichever runs.
 
-    def __init__(
-        self, node: Node, topic: str, limits: Limits, joints: slice, period: float
-    ) -> None:
-        from control_msgs import action
+    A goal replaces the last, so only a real change sends one.
+    """
 
-        self._kind = getattr(action, self.action)
-        self._client = ActionClient(node, self._kind, topic)
-        self._joint, self._name = joints.start, limits.names[joints.start]
-        self._resolution = _GRIPPER_RESOLUTION * (limits.upper - limits.lower)[self._joint]
-        self._sent = math.inf
-        self._effort = declare(
-            node, "gripper_effort", 0.0, "A gripper action's most effort. Effort control needs it."
-        )
+    _sent, _refused = math.inf, False
 
     def write(self, positions: Floats, velocities: Floats) -> None:
-        position = float(positions[self._joint])
-        moving = abs(velocities[self._joint]) > self._resolution
-        enough = self._resolution if moving else self._resolution / 10
-        if abs(position - self._sent) > enough and self._client.server_is_ready():
+        position, resolution = float(positions[self._joints][0]), self._resolution[0]
+        enough = resolution if abs(velocities[self._joints][0]) > resolution else resolution / 10
+        if abs(position - self._sent) > enough and self._find_server():
             self._sent, goal = position, self._kind.Goal()
-            self._fill(goal.command, position)
-            self._client.send_goal_async(goal)
+            if hasattr(goal.command, "max_effort"):
+                goal.command.position, goal.command.max_effort = position, self._effort
+            else:
+                goal.command.name, goal.command.position = self._names, [position]
+                goal.command.effort = [self._effort] if self._effort else []
+            self._client.send_goal_async(goal).add_done_callback(self._note_answer)
 
-    def _fill(self, command: Any, position: float) -> None:
-        command.position, command.max_effort = position, self._effort
+    def _connect(self) -> None:
+        if len(self._names) != 1:
+            raise InputError(f"A gripper action moves one joint, not {listing(self._names)}.")
+        self._effort = declare(
+            self._node,
+            "gripper_effort",
+            0.0,
+            "A gripper action's most effort. Effort control needs it.",
+        )
+        self._kind: Any = None
+        self._client: Any = None
+        self._lack = f"nothing offers the action {self._topic}"
+        # Matching takes a while, and must not begin only when the gripper has to move.
+        steady_timer(self._node, _LOOK_SECONDS, self._find_server)
+
+    def _find_server(self) -> bool:
+        if self._client is not None and self._client.server_is_ready():
+            return True
+        for server in self._node.get_publishers_info_by_topic(f"{self._topic}/_action/feedback"):
+            if name := _GRIPPER_ACTIONS.get(server.topic_type):
+                self._use(name)
+        return False
+
+    def _use(self, name: str) -> None:
+        try:
+            from control_msgs import action
+        except ImportError:
+            self._lack = f"the action {self._topic} needs control_msgs. Install and source ROS"
+            return
+        if (kind := getattr(action, name)) is not self._kind:
+            if self._client is not None:
+                self._client.destroy()
+            self._kind, self._client = kind, ActionClient(self._node, kind, self._topic)
+
+    def _note_answer(self, answer: Any) -> None:
+        self._refused = not answer.result().accepted
+        if self._refused:
+            self._sent = math.inf
+
+    def _absence(self) -> str:
+        if self._refused:
+            self._refused = False
+            return f"{self._topic} rejects its goals"
+        return "" if self._find_server() else self._lack
 
 
-class ParallelGripperAction(GripperAction):
-    """The controller that succeeds GripperActionController in Kilted."""
-
-    action = "ParallelGripperCommand"
-
-    def _fill(self, command: Any, position: float) -> None:
-        command.name, command.position = [self._name], [position]
-        command.effort = [self._effort] if self._effort else []
-
-
-_KINDS: dict[str, Any] = {
+_KINDS: dict[str, type[Controller]] = {
     "trajectory": Trajectory,
     "forward_position": ForwardPosition,
     "gripper_action": GripperAction,
-    "parallel_gripper_action": ParallelGripperAction,
+    "parallel_gripper_action": GripperAction,
 }
 
 
 def connect(
     kind: str, node: Node, topic: str, limits: Limits, joints: slice, period: float
 ) -> Controller:
-    """The controller of that kind. The gripper actions raise ImportError without control_msgs."""
+    """The controller of that kind, which need not be running yet."""
     if kind not in _KINDS:
         raise InputError(f"There is no controller {kind!r}. There are: {listing(_KINDS)}.")
-    if issubclass(_KINDS[kind], GripperAction) and len(limits.names[joints]) != 1:
-        raise InputError(f"A {kind} moves one joint, not {listing(limits.names[joints])}.")
+    if not topic:
+        raise InputError(f"The {kind} controller of {listing(limits.names[joints])} has no topic.")
     return _KINDS[kind](node, topic, limits, joints, period)

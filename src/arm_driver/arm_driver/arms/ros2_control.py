@@ -7,10 +7,12 @@ from std_srvs.srv import SetBool
 from arm_driver.arms.base import Arm
 from arm_driver.arms.controllers import Controller, connect
 from arm_driver.arms.joint_listener import JointListener
+from arm_driver.arms.speed_scaling import PendantScale
 from arm_driver.limiter import Limits
 from arm_driver.safety import Reading
 from ff_model.arrays import Floats
-from ff_model.errors import InputError
+from ff_model.errors import InputError, listing
+from ff_ros import network
 from ff_ros.messages import stamp_or_now
 from ff_ros.startup import declare
 from ff_ros.waiting import until
@@ -29,6 +31,7 @@ class Ros2ControlArm(Arm):
         self._joints = JointListener(
             node, states, limits, lambda m: stamp_or_now(node, m.header.stamp)
         )
+        self.listener = self._joints
         self.owns_joint_states = self._joints.topic == node.resolve_topic_name("joint_states")
 
         kind = declare(node, "controller", "trajectory", "trajectory or forward_position.")
@@ -39,7 +42,7 @@ class Ros2ControlArm(Arm):
             node,
             "gripper_controller",
             "same",
-            "same, trajectory, forward_position, gripper_action or parallel_gripper_action.",
+            "same, trajectory, forward_position or gripper_action.",
         )
         gripper_topic = declare(node, "gripper_topic", "", "The gripper's topic or action.")
         count, together = len(limits.chain.names), gripper_kind == "same"
@@ -50,14 +53,10 @@ class Ros2ControlArm(Arm):
         self._gripper_names = set(limits.names[count:])
         self._together = together
         if self._gripper_names and not together:
-            try:
-                self._gripper = connect(
-                    gripper_kind, node, gripper_topic, limits, slice(count, None), period
-                )
-            except ImportError:
-                node.get_logger().warning(
-                    "The gripper will not move: control_msgs is not installed."
-                )
+            self._gripper = connect(
+                gripper_kind, node, gripper_topic, limits, slice(count, None), period
+            )
+        self._pendant = PendantScale(node, topic)
 
         service = declare(
             node, "torque_service", "", "A std_srvs/SetBool that switches the torque."
@@ -67,22 +66,41 @@ class Ros2ControlArm(Arm):
             node.create_client(SetBool, service, callback_group=group) if service else None
         )
         self.falls_when_limp = self._torque is not None
-        self._hands_off = False
+        self._limp = self._hands_off = False
 
     def read(self) -> Reading | None:
+        self.speed_scale = min(self._pendant.share, self._arm.time_scale)
+        if self._joints.reading is not None and (self._knows_grippers or not self._together):
+            return self._joints.reading
         self.awaited = self._joints.awaited
-        if self._together and not self._knows_grippers:
+        if not self.node.count_publishers(self._joints.topic):
+            self.awaited += f". {network.why_unseen('the bringup')}"
+        elif self._together and not self._knows_grippers:
             self.awaited += ", and the grippers too"
-            return None
-        return self._joints.reading
+        return None
 
     def write(self, positions: Floats, velocities: Floats) -> None:
-        if not self._hands_off:
-            self._arm.write(positions, velocities)
-            if self._gripper is not None and self._knows_grippers:
-                self._gripper.write(positions, velocities)
+        if self._hands_off or (reading := self._joints.reading) is None:
+            return
+        controllers = [self._arm]
+        if self._gripper is not None and self._knows_grippers:
+            controllers.append(self._gripper)
+        elif self._gripper is not None and velocities[len(self.limits.chain.names) :].any():
+            unheard = listing(sorted(self._gripper_names - self._joints.heard.keys()))
+            self.fault = f"{unheard} cannot move: it is not on {self._joints.topic}"
+        for controller in controllers:
+            controller.write(positions, velocities)
+            self.fault = self.fault or controller.fault(positions, velocities, reading.positions)
 
     async def set_limp(self, limp: bool) -> None:
+        if self.fault and not limp and not self._limp:
+            # The fault was a controller's, and the torque is on.
+            self.fault = ""
+            return
+        await self._switch(limp)
+        self._limp, self.fault = limp, ""
+
+    async def _switch(self, limp: bool) -> None:
         if self._torque is None:
             # The arm is taught by other means, such as a leader arm, and we must not fight them.
             self._hands_off = limp
