@@ -1,3 +1,5 @@
+from itertools import islice
+
 import cv2
 import numpy as np
 import pytest
@@ -20,44 +22,71 @@ table:
 """
 
 
-class Device:
-    """A camera that adapts at every frame for as long as it may, and then is unplugged."""
+EXPOSURE, WARMTH = cv2.CAP_PROP_EXPOSURE, cv2.CAP_PROP_WB_TEMPERATURE
+AUTOMATIC = {EXPOSURE: (cv2.CAP_PROP_AUTO_EXPOSURE, 3), WARMTH: (cv2.CAP_PROP_AUTO_WB, 1)}
 
-    def __init__(self, unlockable=None):
-        self.values = {cv2.CAP_PROP_EXPOSURE: 0, cv2.CAP_PROP_WB_TEMPERATURE: 0}
-        self.frames_left, self.unlockable = 40, unlockable
+
+class Device:
+    """A camera whose automatics give a grey of 120, and whose settings show four frames late.
+
+    Unless it is `honest`, it reports its defaults in automatic mode, as many do.
+    """
+
+    def __init__(self, honest=False, exposure=40, unlockable=None):
+        self.light, self.unlockable = {EXPOSURE: exposure, WARMTH: 5600}, unlockable
+        self.values = {cv2.CAP_PROP_FPS: 30} | dict(AUTOMATIC.values())
+        self.values |= self.light if honest else {EXPOSURE: 250, WARMTH: 4000}
+        self.queue = [None] * 4
 
     def get(self, name):
         return self.values[name]
 
     def set(self, name, value):
-        self.values[name] = 1 if name == self.unlockable else value
+        if name != self.unlockable:
+            self.values[name] = value
         return name != self.unlockable
 
     def grab(self):
-        self.values[cv2.CAP_PROP_EXPOSURE] += self.values[cv2.CAP_PROP_AUTO_EXPOSURE] != 1
-        self.values[cv2.CAP_PROP_WB_TEMPERATURE] += self.values[cv2.CAP_PROP_AUTO_WB] != 0
-        self.frames_left -= 1
-        return self.frames_left >= 0
+        return self.read()[0]
 
     def read(self):
-        seen = self.grab()
-        look = self.values[cv2.CAP_PROP_EXPOSURE], self.values[cv2.CAP_PROP_WB_TEMPERATURE]
-        return seen, look if seen else None
+        bright, warm = (
+            1 if self.values[switch] == on else self.values[name] / self.light[name]
+            for name, (switch, on) in AUTOMATIC.items()
+        )
+        colour = 120 * (bright * np.array([1 / warm, 1, warm])) ** (1 / 2.2)
+        self.queue.append(np.full((4, 4, 3), colour.clip(0, 255).round(), np.uint8))
+        return True, self.queue.pop(0)
 
-    def release(self):
-        self.frames_left = 0
+
+def later(frames):
+    return list(islice(frames, 6))[-1][0, 0].tolist()
 
 
-def test_exposure_and_white_balance_adapt_and_are_then_locked():
+@pytest.mark.parametrize(
+    ("honest", "exposure"), [(True, 40), (False, 40), (False, 3), (False, 320)]
+)
+def test_the_picture_is_locked_as_the_automatics_had_it(honest, exposure):
+    device, warnings = Device(honest, exposure), []
+    frames = watch(device, warnings.append)
+    locked = later(frames)
+    assert (locked, warnings) == (pytest.approx([120] * 3, abs=6), [])
+    device.light = {EXPOSURE: 2 * exposure, WARMTH: 2800}
+    blue, green, red = later(frames)
+    assert blue < green < red < 130
+
+
+@pytest.mark.parametrize(
+    ("device", "name"),
+    [
+        (Device(unlockable=cv2.CAP_PROP_AUTO_WB), "white balance"),
+        (Device(exposure=900), "exposure"),
+    ],
+)
+def test_a_camera_that_cannot_lock_says_so_and_keeps_its_picture(device, name):
     warnings = []
-    assert (list(watch(Device(), warnings.append)), warnings) == ([(30, 30)] * 10, [])
-
-
-def test_a_camera_that_cannot_lock_says_so_and_still_gives_frames():
-    warnings = []
-    assert len(list(watch(Device(cv2.CAP_PROP_AUTO_WB), warnings.append))) == 10
-    assert ["white balance" in warning for warning in warnings] == [True]
+    assert later(watch(device, warnings.append)) == pytest.approx([120] * 3, abs=6)
+    assert [name in warning for warning in warnings] == [True]
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,8 @@ from typing import Any
 import cv2
 
 from ff_model.errors import InputError
+from vision_tracker.locking import lock
 
-_SETTLE_FRAMES = 30
-_V4L2_MANUAL_EXPOSURE, _V4L2_AUTOMATIC_EXPOSURE = 1, 3
 _FALLBACK_RATE = 30.0
 
 
@@ -29,27 +28,16 @@ def open_source(
         capture.set(cv2.CAP_PROP_FRAME_WIDTH, size[0])
         capture.set(cv2.CAP_PROP_FRAME_HEIGHT, size[1])
         capture.set(cv2.CAP_PROP_FPS, rate)
-        capture.set(cv2.CAP_PROP_BUFFERSIZE, 1)
+        # With one buffer, the device has none to fill while we read, and skips every other frame.
+        capture.set(cv2.CAP_PROP_BUFFERSIZE, 2)
     if not capture.grab():
         raise InputError(f"{path} gives no frames. Is it a camera or a video, and free to use?")
     return _play(capture) if path.is_file() else watch(capture, warn)
 
 
 def watch(capture: Any, warn: Callable[[str], None]) -> Iterator[Any]:
-    """Let a device adapt to the light, then lock it: colours must not drift as the arm moves."""
-    capture.set(cv2.CAP_PROP_AUTO_EXPOSURE, _V4L2_AUTOMATIC_EXPOSURE)
-    capture.set(cv2.CAP_PROP_AUTO_WB, 1)
-    for _ in range(_SETTLE_FRAMES):
-        capture.grab()
-    for name, automatic, manual, setting in (
-        ("exposure", cv2.CAP_PROP_AUTO_EXPOSURE, _V4L2_MANUAL_EXPOSURE, cv2.CAP_PROP_EXPOSURE),
-        ("white balance", cv2.CAP_PROP_AUTO_WB, 0, cv2.CAP_PROP_WB_TEMPERATURE),
-    ):
-        settled = capture.get(setting)
-        if capture.set(automatic, manual):
-            capture.set(setting, settled)
-        else:
-            warn(f"The camera cannot lock its {name}, so colours may drift.")
+    """The frames of a device, once it is locked to the light."""
+    lock(capture, warn)
     while (frame := capture.read()[1]) is not None:
         yield frame
     capture.release()
