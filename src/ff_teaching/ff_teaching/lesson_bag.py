@@ -9,9 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from rclpy.qos import QoSProfile
+from rosbags import interfaces
 from rosbags.rosbag2 import StoragePlugin, Writer, WriterError
 
 from ff_model.errors import InputError
+from ff_ros import qos
 from ff_ros.camera import COMPRESSED_TOPIC, IMAGE_TOPIC, INFO_TOPIC
 from ff_teaching.bag_files import open_bag
 from ff_teaching.message_types import (
@@ -43,6 +46,7 @@ _KINDS = (
     | CAMERA_TOPICS
     | {NAME_TOPIC: STRING, RIG_TOPIC: STRING, DESCRIPTION_TOPIC: DESCRIPTION}
 )
+_LATCHED = (NAME_TOPIC, RIG_TOPIC, DESCRIPTION_TOPIC, "arm/state")
 # What closing needs: the metadata, and an index entry for each chunk.
 _CLOSING_BYTES, _INDEX_BYTES = 32 * 1024, 200
 
@@ -52,6 +56,22 @@ def stamp_of(message: bytes) -> int:
     little_endian = message[1] & 1
     sec, nanosec = struct.unpack_from("<iI" if little_endian else ">iI", message, 4)
     return max(0, int(sec * 10**9 + nanosec))
+
+
+def _offer(profile: QoSProfile) -> interfaces.Qos:
+    """What `ros2 bag play` offers for a topic. With none, it matches no latched subscriber."""
+    unset = interfaces.QosTime(0, 0)
+    return interfaces.Qos(
+        history=interfaces.QosHistory[profile.history.name],
+        depth=profile.depth,
+        reliability=interfaces.QosReliability[profile.reliability.name],
+        durability=interfaces.QosDurability[profile.durability.name],
+        deadline=unset,
+        lifespan=unset,
+        liveliness=interfaces.QosLiveliness.AUTOMATIC,
+        liveliness_lease_duration=unset,
+        avoid_ros_namespace_conventions=False,
+    )
 
 
 class LessonBag:
@@ -78,7 +98,10 @@ class LessonBag:
         if topic not in self._connections:
             first = not self._connections
             self._connections[topic] = self._writer.add_connection(
-                f"{self._namespace}/{topic}", _KINDS[topic], typestore=self._types
+                f"{self._namespace}/{topic}",
+                _KINDS[topic],
+                typestore=self._types,
+                offered_qos_profiles=[_offer(qos.LATCHED if topic in _LATCHED else qos.STREAM)],
             )
             if first and topic != NAME_TOPIC:
                 name = self._types.serialize_cdr(self._types.types[STRING](self._name), STRING)

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
+import yaml
 from mcap.reader import make_reader
 from mcap.writer import CompressionType
 from mcap.writer import Writer as McapWriter
@@ -107,6 +108,20 @@ def test_an_independent_reader_finds_the_messages_and_their_definitions(lesson):
     schemas = {channel.topic: schema for schema, channel, _ in messages}
     assert len(messages) == 14
     assert b"bool[] seen" in schemas["/tracks"].data
+
+
+def test_a_player_is_told_which_topics_are_latched(lesson):
+    with (lesson / "take1.mcap").open("rb") as file:
+        channels = make_reader(file).get_summary().channels.values()
+    inside = {
+        each.topic: yaml.safe_load(each.metadata["offered_qos_profiles"]) for each in channels
+    }
+    about = yaml.safe_load((lesson / "metadata.yaml").read_text())["rosbag2_bagfile_information"]
+    topics = [each["topic_metadata"] for each in about["topics_with_message_count"]]
+    assert inside == {each["name"]: each["offered_qos_profiles"] for each in topics}
+    assert {offer["reliability"] for (offer,) in inside.values()} == {"reliable"}
+    latched = {topic for topic, (offer,) in inside.items() if offer["durability"] != "volatile"}
+    assert latched == {"/rig", "/lesson/name"}
 
 
 def test_a_lesson_never_replaces_a_bag(lesson):
