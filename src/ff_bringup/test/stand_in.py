@@ -84,6 +84,7 @@ class Bringup:
         if self._trajectory is not None:
             times, joints, points = self._trajectory
             self.target[joints] = [np.interp(now, times, series) for series in points.T]
+            self._trajectory = self._trajectory if now < times[-1] else None
         if self._switch is not None and now > self._switch[0]:
             self.torque, self._switch = self._switch[1], None
             self.switches.append(self.torque)

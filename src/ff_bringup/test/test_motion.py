@@ -29,6 +29,8 @@ from ff_model.io import model_file
 from ff_model.learning.training import train
 from ff_ros.client import Client
 from ff_ros.messages import header_at
+from ff_teaching.arm_watch import ArmWatch
+from ff_teaching.travel import travel
 from harness import JOINTS, PATIENCE, Command, up, write_parameters, write_table
 from stand_in import Bringup
 
@@ -97,6 +99,14 @@ def test_a_continuous_joint_is_replayed_and_performed_across_its_seam():
             command = graph.run(*words)
             assert command.code == 0, command.err
             assert made[0].pose[0] == pytest.approx(math.tau - 2.6, abs=0.03)
+
+        # As after a lesson that crossed the seam, and left another joint beyond its limit.
+        watch = ArmWatch(graph.client)
+        graph.wait(1)
+        start, made[0].target[[0, 3]] = watch.pose, (3.0, -1.9)
+        graph.wait(1)
+        travel(graph.client, watch, start, lift=False)
+        assert made[0].pose == pytest.approx([math.tau - 2.6, *POSE[1:]], abs=0.03)
     assert np.ptp(made[0].path, axis=0)[0] < 0.72
 
 
@@ -167,6 +177,15 @@ def test_a_motion_ends_with_the_command_that_began_it_but_outlives_a_plain_clien
         assert graph.run("resume").code == 0
         graph.assert_holds(settle=0)
         assert state().mode == ArmState.HOLDING
+
+
+@pytest.mark.slow
+def test_a_stop_holds_even_if_it_comes_before_the_arm_does():
+    prepare, _ = stand_in(POSE)
+    with up(*REAL_ARM, "--only", "arm_driver", ready="Starting the graph") as graph:
+        assert graph.run("stop").code == 0
+        prepare(graph.client)
+        assert graph.client.arm_state().mode == ArmState.STOPPED
 
 
 MONITOR = """

@@ -79,7 +79,7 @@ def test_a_behaviour_with_a_bad_verdict_runs_only_if_forced(model, names):
     lessons = (*model.lessons, replace(model.lessons[0], name="poor"))
     model = replace(model, behaviours=model.behaviours | {"poor": poor}, lessons=lessons)
     request = {"behaviour": names[0], "alternatives": names[1]}
-    with pytest.raises(InputError, match=r"'poor' is poor, .* Do not perform it\..* --force"):
+    with pytest.raises(InputError, match=r"'poor' is: Do not perform it\..* --force"):
         new_goal(model, **request)
     for option in ("force", "dry_run"):
         assert new_goal(model, **request, **{option: True}).memory.behaviour == names[0]

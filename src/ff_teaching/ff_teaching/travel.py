@@ -26,7 +26,10 @@ def travel(client: Client, arm: ArmWatch, goal: Floats, lift: bool = True) -> No
         steps = int(np.ceil(np.abs(there - here).max() / _MEAN_SPEED * _RATE))
         eased = (1 - np.cos(np.linspace(0, np.pi, steps + 1)[1:])) / 2
         path.append(here + eased[:, None] * (there - here))
-    play(client, Recording("travel", _RATE, arm.joints, np.vstack(path)))
+    # A limp arm may have been left beyond a limit, and must still come back.
+    chain = client.chain()
+    poses = np.vstack(path).clip(chain.lower, chain.upper)
+    play(client, Recording("travel", _RATE, arm.joints, poses))
 
 
 def _lifted(arm: ArmWatch, pose: Floats) -> Floats:

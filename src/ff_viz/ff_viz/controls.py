@@ -5,7 +5,7 @@ from typing import Any
 
 from ff_interfaces.msg import ArmState
 from ff_model.control.signals import FASTEST, SLOWEST
-from ff_model.learning.verdict import PAPER_BOUND
+from ff_model.learning.verdict import objection
 from ff_model.model import Model
 from ff_viz.actions import Actions
 from ff_viz.colours import primitive_colour
@@ -46,8 +46,7 @@ class PerformTab(Widget):
         self.behaviour.clear()
         self.behaviour.addItems(list(model.behaviours) if model else [])
         self.behaviour.setCurrentText(self.wanted)
-        behaviours = model.behaviours if model else {}
-        self._refused = {name for name, each in behaviours.items() if each.error > PAPER_BOUND}
+        self._refused = {n for n in model.behaviours if objection(model, n)} if model else set()
 
     def refresh(self, _: ArmState) -> None:
         """Enable what can be done now."""
