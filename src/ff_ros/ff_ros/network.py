@@ -34,12 +34,13 @@ def environment(network: bool, own_camera: bool = False) -> dict[str, str]:
     return closed
 
 
-def confine() -> None:
+def confine(share_memory: bool = False) -> None:
     """Call before `rclpy.init`: new contexts stay on this host, unless FFMODEL_NETWORK is 1.
 
-    Those that the process already has, such as rqt's, are left as they are.
+    Those that the process already has, such as rqt's, are left as they are. Only a node may
+    `share_memory` with its graph: a window that froze there could block a publisher for seconds.
     """
-    variables = environment(_is_open(), own_camera=bool(_variables_with(_MEMORY_PROFILE)))
+    variables = environment(_is_open(), share_memory and bool(_variables_with(_MEMORY_PROFILE)))
     if _PROFILE in variables.values() and not _variables_with(_PROFILE):
         fast_dds.impose(_PROFILE)
     for name, value in variables.items():

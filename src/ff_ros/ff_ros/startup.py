@@ -72,7 +72,7 @@ def run_node(create: Callable[[], Node]) -> NoReturn:
 
 
 def _init() -> None:
-    network.confine()
+    network.confine(share_memory=True)
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:

@@ -18,12 +18,13 @@ def test_another_middleware_gets_the_localhost_range_and_no_peers():
     assert (os.environ[RANGE], "ROS_STATIC_PEERS" in os.environ) == ("LOCALHOST", False)
 
 
-def test_a_node_keeps_the_shared_memory_of_a_graph_with_its_own_camera():
+def test_only_a_node_keeps_the_shared_memory_of_a_graph_with_its_own_camera():
     given = network.environment(network=False, own_camera=True)
     os.environ.update(given)
-    network.confine()
+    network.confine(share_memory=True)
     assert {name: os.environ.get(name, "") for name in given} == given
-    assert given != network.environment(network=False)
+    network.confine()
+    assert not any("memory_loopback" in value for value in os.environ.values())
 
 
 def test_the_network_can_be_opened_from_a_confined_process():
