@@ -66,7 +66,7 @@ def run_trial(
     """Move the object at that share of the second lap. With None, only disturb its track."""
     bench = Bench(flaws, seed)
     policy = bench.policy(model)
-    policy.reset(FIRST, [SECOND], _LAPS, rule=rule)
+    policy.reset(FIRST, [SECOND], _LAPS, rule=rule, force=True)
     memory = policy.memory
     lap, rng = len(memory.lap.places), np.random.default_rng(seed)
     moved = round(lap * (1 + (phase or 0)))

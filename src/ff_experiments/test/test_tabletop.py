@@ -11,6 +11,7 @@ from ff_experiments.tabletop.tasks import TASKS
 from ff_experiments.tabletop.trials import Setup, attempt, disturbance, new_world, teach
 from ff_experiments.tabletop.world import OPEN, Sensing, target_of
 from ff_model.learning.verdict import held_out_miss, verdict
+from ff_model.rnn.regression import Rule
 
 LIMP = Setup(limp=True, lag=0.15, sensing=Sensing(hides=True))
 
@@ -49,6 +50,47 @@ def test_a_gripper_that_never_closes_fails_after_a_few_tries_and_says_why():
     assert "after 5 tries: cube is not in the gripper" in result.reason
 
 
+def test_a_carry_stops_as_soon_as_the_fingers_give_way():
+    ways = []
+
+    def open_in_mid_carry(world):
+        start = world.place("cube")
+
+        def disturb(target):
+            if ways or np.linalg.norm((world.place("cube") - start)[:2]) > 0.04:
+                ways.append(target[:2])
+            return np.append(target[:4], OPEN) if 0 < len(ways) < 8 else target
+
+        return disturb
+
+    assert trial("bowl", Setup(), 3, open_in_mid_carry)[:2] == (True, "succeeded")
+    strides = np.linalg.norm(np.diff(ways[:6], axis=0), axis=1)
+    assert strides[-1] < strides[0] / 4
+
+
+def test_a_thing_that_sticks_to_the_hand_is_not_chased():
+    heights = []
+
+    def never_let_go(world):
+        def disturb(target):
+            if heights or world.place("cube")[2] > 0.06:
+                heights.append(world.hand[2])
+            return np.append(target[:4], 0) if heights else target
+
+        return disturb
+
+    model, (take,) = taught("stack", Setup())
+    assert trial("stack", Setup(), 1, never_let_go, model).status == "failed"
+    assert max(heights) < take.select(["hand_z"]).values.max() + 0.15
+
+
+def test_a_hidden_thing_leaves_no_jolt_where_two_primitives_meet():
+    rng = np.random.default_rng([23, list(TASKS).index("drawer")])
+    model = ff_model.train(teach("drawer", Setup.drawn(rng), 1, rng))
+    made, lesson = model.expectations.rollout("drawer"), model.lesson_of("drawer").values
+    assert np.abs(made - lesson)[:, :3].max() < 0.02
+
+
 def test_what_is_undone_behind_its_back_is_done_again_and_the_rest_is_not():
     lifts = []
 
@@ -67,13 +109,14 @@ def test_what_is_undone_behind_its_back_is_done_again_and_the_rest_is_not():
     assert np.sum(np.diff(np.array(lifts, int)) == 1) == 1
 
 
-def test_a_thing_that_is_not_seen_is_waited_for_and_the_arm_does_not_move():
+@pytest.mark.parametrize("rule", [None, Rule(0.1, 0.0, 0.0, 1.0, 0.0, 0.0)])
+def test_a_thing_that_is_not_seen_is_waited_for_and_the_arm_does_not_move(rule):
     world, policy = (
         new_world("bowl", LIMP, np.random.default_rng(0)),
         ff_model.Policy(taught("bowl")[0]),
     )
     seen = {name: value for name, value in world.observe().items() if not name.startswith("cube")}
-    policy.reset("bowl")
+    policy.reset("bowl", rule=rule)
     targets = [target_of(policy.step(seen)) for _ in range(30)]
     assert (policy.status, policy.reason) == ("failed", "Stopped: cube has not been seen.")
     np.testing.assert_allclose(targets, [world.hand] * 30, atol=1e-6)

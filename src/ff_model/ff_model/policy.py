@@ -7,6 +7,7 @@ import numpy as np
 
 from ff_model.arrays import Floats, Integers
 from ff_model.control.controller import Controller, Motion
+from ff_model.control.objection import require_fit
 from ff_model.control.recognition import ProgressFilter
 from ff_model.control.signals import BottomUp
 from ff_model.errors import InputError, listing
@@ -46,12 +47,16 @@ class Policy:
         speed: float = 1.0,
         rule: Rule | None = None,
         imagining: bool = False,
+        force: bool = False,
     ) -> None:
         """Begin a behaviour from wherever the arm is. It may switch to the `alternatives`.
 
         `speed` is relative to the lessons. With a `rule` the bias comes from Tani's Eq. 4 and 5.
+        Raises InputError if the verdict says not to perform it, unless you `force` that.
         """
-        model = self.model
+        model, self.status = self.model, FAILED
+        if not (force or imagining):
+            require_fit(model, [behaviour, *alternatives], "pass force=True")
         self.memory = WorkingMemory(model, [behaviour, *alternatives], repeat, speed)
         self.memory.rule = rule
         self.memory.respect(self._max_speeds or {})

@@ -11,6 +11,8 @@ from ff_model.io import model_file
 from ff_model.learning.continual import learn
 from ff_model.learning.training import train
 from ff_model.learning.verdict import verdict
+from ff_model.levels import lower
+from ff_model.policy import Policy
 from ff_model.segmentation.features import FeatureExtractor
 from ff_model.settings import Settings
 
@@ -177,6 +179,20 @@ def test_a_poor_behaviour_is_called_so_with_advice(model, lessons):
     assert verdict(model, "square").startswith("good, error 0.000")
     hasty = train(lessons, Settings(lower_updates=5))
     assert re.match(r"poor, .* It is worst in p\d, .* split it", verdict(hasty, "square"))
+    with pytest.raises(InputError, match=r"Do not perform it\..*force=True"):
+        Policy(hasty).reset("square")
+    Policy(hasty).reset("square", force=True)
+
+
+def test_training_that_turns_chaotic_begins_again_more_slowly(lessons):
+    model = train(lessons, QUICK)
+    network = model.lower
+    network.randomise(np.random.default_rng(0))
+    errors = []
+    given = (model.lessons, model.primitives, Settings(), np.random.default_rng(0))
+    lower.fit(network, *given, lambda _, error: errors.append(error), rate=0.4)
+    assert max(errors[8:]) > 0.25
+    assert errors[-1] < 0.005
 
 
 def test_the_papers_recipe_fits_with_the_papers_sizes_and_finer_cuts(model, lessons):

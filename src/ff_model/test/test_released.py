@@ -24,9 +24,7 @@ def test_a_released_model_moves_as_it_did_also_once_saved_again(file, name, roll
     model = ff_model.load(tmp_path / "again.npz")
     then = np.loadtxt(RELEASED / "rollouts" / f"{rollout}.csv", delimiter=",", skiprows=1)[:, 1:]
     now = model.generate(name).values
-    # The policy may take a step more to come to rest, in which the release's arm stood still.
-    assert len(now) - len(then) in (0, 1)
-    then = np.pad(then, [(0, len(now) - len(then)), (0, 0)], "edge")
+    assert now.shape == then.shape
     misses = np.abs(now - then) / (2 * model.scaling.half_range)
     assert misses.max() < 0.03
 

@@ -6,9 +6,9 @@ from array import array
 from typing import Any
 
 from ff_interfaces.msg import ArmState, Evidence, Plan
+from ff_model.control.objection import require_fit
 from ff_model.control.signals import BottomUp
 from ff_model.errors import InputError, listing
-from ff_model.learning.verdict import objection
 from ff_model.levels.schedule import ProgramRef
 from ff_model.model import Model
 from ff_model.planning.held_bias import HeldBias
@@ -43,12 +43,9 @@ class Goal:
         )
         self._names = names if request.behaviour else list(model.behaviours)
         self.programs: dict[str, ProgramRef] = {}
+        if request.behaviour and not (request.force or request.dry_run):
+            require_fit(model, names, "add --force, or set the goal's force")
         for name in names if request.behaviour else []:
-            if not (request.force or request.dry_run) and (advice := objection(model, name)):
-                raise InputError(
-                    f"The verdict on {name!r} is: Do not perform it. {advice} "
-                    "To perform it all the same, add --force, or set the goal's force."
-                )
             for primitive in {chunk.primitive for chunk in model.plan(name)} & set(model.programs):
                 program = model.programs[primitive]
                 if not program.content:

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from ff_interfaces.msg import ArmState
+from ff_model.control.objection import objection
 from ff_model.control.signals import FASTEST, SLOWEST
-from ff_model.learning.verdict import objection
 from ff_model.model import Model
 from ff_viz.actions import Actions
 from ff_viz.colours import primitive_colour

@@ -8,8 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ff_model.control.objection import PAPER_BOUND
 from ff_model.data.recording import Recording
-from ff_model.learning.verdict import GOOD, PAPER_BOUND
+from ff_model.learning.verdict import GOOD
 from ff_model.model import Model
 from ff_model.policy import imagine
 from ff_model.segmentation.segmenter import Segment

@@ -13,8 +13,9 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
+from ff_model.control.objection import PAPER_BOUND
 from ff_model.io import files
-from ff_model.learning.verdict import GOOD, PAPER_BOUND, verdict
+from ff_model.learning.verdict import GOOD, verdict
 from ff_model.model import Model
 from ff_model.segmentation.segmenter import Segment
 from ff_viz import sketches

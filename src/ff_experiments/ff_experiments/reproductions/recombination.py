@@ -93,7 +93,7 @@ def _recombine(
 def _perform(model: Model, name: str) -> tuple[Floats, str]:
     bench, sensed = Bench(), []
     policy = bench.policy(model)
-    policy.reset(name)
+    policy.reset(name, force=True)
     bench.table.place_object(*model.scaling.unscale(model.behaviour(name).start)[-2:])
     try:
         for step in bench.perform(policy):

@@ -12,7 +12,7 @@ from ff_experiments.charts import draw_bias, draw_channels, panels
 from ff_experiments.paper_task import RIVALS
 from ff_experiments.study import Outcome, Request, run_trials
 from ff_experiments.switching_task import FIRST, Trial, learn_rivals, run_trial
-from ff_model.learning.verdict import PAPER_BOUND
+from ff_model.control.objection import PAPER_BOUND
 from ff_model.levels.demonstration import paper_error
 from ff_model.model import Model
 from ff_model.rnn.regression import Rule

@@ -90,17 +90,20 @@ class Controller:
         hand = self._hand(measured, follower)
         if follower and not doubting:
             self._follow(follower, measured, hand, step, joining)
+        watcher = self._follower if plan.rule else follower
+        if watcher and not follower:
+            self._setback = self._setback or watcher.await_things(measured, step)
         held = self._arm.is_held(measured, hand, self.skill, follower, step)
         grasping = not self._imagining and self._grippers.is_busy(measured, step, self._arm.off)
         if follower and self._setback is None and self._grippers.is_empty(step):
             self._setback = follower.conditions.lose(step)
-        unsure = bool(follower and follower.conditions.waiting) or self._setback is not None
+        unsure = bool(watcher and watcher.conditions.waiting) or self._setback is not None
         waiting = held or doubting or grasping or unsure or plan.paused or at >= len(plan.places)
         pace = 0.0 if waiting else self._arm.pace(follower, step, plan.schedule.phase[at] == 0)
         pace = min(pace, follower.pace) if follower else pace
 
         biases = self._generate(measured, plan, at, planned, pace * plan.speed)
-        if follower and (follower.conditions.blind or (self._setback and self._setback.resume < 0)):
+        if watcher and (watcher.conditions.blind or (self._setback and self._setback.resume < 0)):
             made, self._led = 0.0, self._led._replace(targets=self._led.targets[[1, 1, 1]])
         else:
             made = self._lead(plan, step, pace * plan.speed, follower, grasping)

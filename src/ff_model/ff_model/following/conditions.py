@@ -56,6 +56,11 @@ class Conditions:
         self._lasted = {cause: self._lasted[cause] for cause in self._heard}
         return setback
 
+    def await_things(self, step: int) -> Setback | None:
+        """The one check of a motion that stays as taught: its things must have been seen."""
+        self.waiting = self.blind = False
+        return self._wait_for(int(self._task.leg[step]))
+
     def lose(self, step: int) -> Setback | None:
         """The fingers say that they are empty. That may be wrong, so only early tries heed it."""
         if self.tactics.failures >= _TRIES_BY_FEEL or not self._frames.aiming:

@@ -86,6 +86,12 @@ class Follower:
             self._steering.update(step, hand, active[-1] if active else None)
         return self.conditions.needs(step) if self._imagining else self.conditions.check(step, hand)
 
+    def await_things(self, measured: Floats, step: int) -> Setback | None:
+        """`observe` for a motion that does not follow the things, but must not set out blind."""
+        for belief in self.beliefs.values():
+            belief.observe(measured)
+        return self.conditions.await_things(step)
+
     def target(self, taught: HandPose, step: float) -> HandPose:
         """Where the hand must be at a step, from where it is in the taught scene."""
         pinned = taught.place + self.skill.pins[int(step)]

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.linalg import norm
 
 from ff_model.arrays import Floats
+from ff_model.control.objection import PAPER_BOUND, advice, objection
 from ff_model.data.recording import bridge_gaps, rows_at
 from ff_model.errors import InputError, listing
 from ff_model.model import Model
@@ -16,21 +17,13 @@ from ff_model.task.settings import TASK
 from ff_model.task.task import Task
 
 GOOD = 0.0005
-PAPER_BOUND = 0.005
 
-# A channel that holds this share of the error, and is one of several, is the cause.
-_CULPRIT_SHARE = 0.5
 _MOST_TAKES_TRIED, _MOST_STRETCHES = 5, 12
 
 
 def grade(model: Model, name: str) -> str:
     """good, fair or poor; composed if there is no lesson to compare with."""
     return _grade(model, name, held_out_miss(model, name))
-
-
-def objection(model: Model, name: str) -> str:
-    """What to do about a behaviour that should not be performed, or "" if it may be."""
-    return _advice(model, name) if model.behaviour(name).error > PAPER_BOUND else ""
 
 
 def verdict(model: Model, name: str) -> str:
@@ -44,7 +37,10 @@ def verdict(model: Model, name: str) -> str:
         first = "composed, so there is no lesson to compare it with"
     else:
         first = f"{_grade(model, name, miss)}, error {error:.5f}"
-        first += f". Do not perform it. {advice}" if (advice := objection(model, name)) else ""
+        if error > PAPER_BOUND:
+            first += (
+                f".{' Do not perform it.' * bool(objection(model, name))} {advice(model, name)}"
+            )
     lines = [first]
     if model.body.roles.things and not task.keys:
         lines.append("It goes to no thing and moves none, so it stays where it was taught.")
@@ -180,22 +176,3 @@ def _next(model: Model, name: str, miss: tuple[float, str] | None) -> str:
             thing = task.name_of(key.thing)
             return f"Every take had {thing} in one place. Next, show it with that elsewhere."
     return "The takes bear its frames out, so it needs no more."
-
-
-def _advice(model: Model, name: str) -> str:
-    lesson = model.lesson_of(name)
-    assert lesson is not None
-    if model.plan(name) != lesson.chunks:
-        return "The higher level has not learned its order: raise higher_hidden with --config."
-    misses = (model.expectations.rollout(name) - lesson.values) * model.lower.generates
-    squares = np.nan_to_num(misses) ** 2
-    shares = squares.sum(axis=0) / squares.sum()
-    if len(shares) > 3 and shares.max() > _CULPRIT_SHARE:
-        channel = model.channels[shares.argmax()]
-        return f"Most of the error is in {channel}: if that is noisy, leave it out with --channels."
-    worst = max(lesson.segments, key=lambda each: squares[each.start : each.end].sum())
-    primitive = model.primitives.names[worst.primitive]
-    return (
-        f"It is worst in {primitive}, {worst.start / model.rate:.1f} s in. If that covers "
-        "different motions, split it or ask for more --primitives; if it is quick, raise --rate."
-    )

@@ -30,6 +30,9 @@ _START_NOISE = 0.05
 _CONTEXT_GAIN = 0.3
 _UPDATES_PER_LESSON, _AMPLE_UPDATES, _EPOCHS = 2000, 20_000, 1000
 _MANNER_EPOCHS, _MANNER_RATE = 300, 0.03
+# A closed loop can turn chaotic. If the error is this great so far into the training, it begins
+# again with the rate divided by the next of the cautions.
+_DIVERGED, _SETTLED_BY, _CAUTIONS = 0.25, 0.2, (1, 4, 16)
 _JOINING_RATES = (0.01, 0.005)
 
 
@@ -114,19 +117,26 @@ def fit(
     drives += compress(plain, shared)
     targets += list(compress(targets, shared))
     own = np.pad(shared, (0, sum(shared)))
-    part, kept = network.part()
-    trainer = Trainer(
-        part,
-        *_of_units(kept, part, drives, targets),
-        rng,
-        decay=_DECAY,
-        start_noise=_START_NOISE,
-        learn_context=own,
-    )
-    updates = min(_UPDATES_PER_LESSON * len(lessons), _AMPLE_UPDATES)
-    updates = max(updates, round(_EPOCHS * trainer.updates_per_epoch))
-    for done, loss in trainer.anneal(settings.lower_updates or updates, rate):
-        progress(done, loss)
+    (_, kept), first = network.part(), network.weights.flat.copy()
+    for caution in _CAUTIONS:
+        network.weights.flat[:] = first
+        part, _ = network.part()
+        trainer = Trainer(
+            part,
+            *_of_units(kept, part, drives, targets),
+            rng,
+            decay=_DECAY,
+            start_noise=_START_NOISE,
+            learn_context=own,
+        )
+        updates = min(_UPDATES_PER_LESSON * len(lessons), _AMPLE_UPDATES)
+        updates = max(updates, round(_EPOCHS * trainer.updates_per_epoch))
+        for done, loss in trainer.anneal(settings.lower_updates or updates, rate / caution):
+            progress(done, loss)
+            if done > _SETTLED_BY and not loss < _DIVERGED and caution != _CAUTIONS[-1]:
+                break
+        else:
+            break
     network.adopt(part, kept)
     return join_manners(network, _with_manners(lessons, trainer.contexts), primitives, rng)
 
@@ -216,7 +226,9 @@ def _problem(
     network: JordanWeights, lessons: Sequence[Demonstration], primitives: Primitives
 ) -> tuple[list[RnnInputs], list[Floats]]:
     every = list(uses(lessons))
-    return [segment_drive(network.sizes, primitives, u) for u in every], [u.targets for u in every]
+    # Even a channel that is missing must end where the next segment was taught to begin.
+    targets = [np.vstack([use.targets[:-1], use.end]) for use in every]
+    return [segment_drive(network.sizes, primitives, use) for use in every], targets
 
 
 def _with_manners(lessons: Sequence[Demonstration], contexts: Floats) -> list[Demonstration]:

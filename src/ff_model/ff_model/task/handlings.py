@@ -179,20 +179,7 @@ def _handling(
         grasp = None
     if grasp:
         start = max(start, grasp.start)
-        later = changes[len(earlier) :]
-        # Fingers that only loosen for a moment, while the thing goes on, have not let go.
-        pause = TASK.pause_seconds * paths.rate
-        while len(later) > 1 and later[1].start < min(last, later[0].end + pause):
-            later = later[2:]
-        release = later[0].start if later else len(hand) - 1
-        # Nor have they if it goes on with the hand, as a lid that hangs from them does.
-        slip, after = TASK.slip * paths.size, slice(release, max(end, release) + 1)
-        if (
-            norm(np.ptp(places[after] - hand[after], axis=0))
-            < slip
-            < norm(np.ptp(places[after], axis=0)) / 2
-        ):
-            release = end
+        release = _release(paths, thing, changes[len(earlier) :], last, end)
     else:
         touching = gaps[start : end + 1] < gaps[under_way] + 2 * band + 0.3 * gaps[under_way]
         release = start + int(np.flatnonzero(touching)[-1])
@@ -211,3 +198,17 @@ def _handling(
     seized = earliest + int(np.argmax(closing <= closing.min() + band / 4))
     lifted = bool(rise > max(2 * band, (0.1 if grasp else 0.3) * travel))
     return Handling(thing, start, release, end, before, after, travel, lifted, grasp, seized)
+
+
+def _release(paths: Paths, thing: int, later: list[GripChange], last: int, end: int) -> int:
+    """When the gripper lets go of a thing, which moves until step `last` and rests from `end`."""
+    # Fingers that only loosen for a moment, while the thing goes on, have not let go.
+    pause = TASK.pause_seconds * paths.rate
+    while len(later) > 1 and later[1].start < min(last, later[0].end + pause):
+        later = later[2:]
+    release = later[0].start if later else len(paths.hand) - 1
+    # Nor have they if it goes on with the hand, as a lid that hangs from them does.
+    after = slice(release, max(end, release) + 1)
+    places = paths.places[thing, after]
+    slipped, gone = (norm(np.ptp(way, axis=0)) for way in (places - paths.hand[after], places))
+    return end if slipped < TASK.slip * paths.size < gone / 2 else release
