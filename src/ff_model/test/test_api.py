@@ -15,6 +15,7 @@ def test_the_manuals_examples_run_without_ros(tmp_path):
     examples = re.findall(r"```python\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)
     checks = [
         "assert np.abs(rollout - wave.values).max() < 0.1",
+        "assert policy.status == 'succeeded' and abs(observation['hand_y'] + 0.2) < 0.005",
         "assert loss < 0.1",
         "import sys; assert 'rclpy' not in sys.modules",
     ]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ff_model.errors import InputError
+from ff_model.levels import lower
 from ff_model.levels.demonstration import paper_error
 from ff_model.model import Model
 
@@ -27,7 +28,8 @@ def objection(model: Model, name: str) -> str:
         roles = model.body.roles
         own = [*roles.controlled.values(), *roles.commands.values()]
         made = model.expectations.rollout(name)
-        if paper_error(made[:, own], lesson.values[:, own]) <= PAPER_BOUND:
+        arm = paper_error(made[:, own], lesson.values[:, own])
+        if arm <= PAPER_BOUND < lower.error(model.lower, made, lesson.values):
             return ""
     return advice(model, name)
 
