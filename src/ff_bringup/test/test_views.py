@@ -189,7 +189,7 @@ def test_rviz_gets_the_layout_and_the_arm_that_the_driver_has(tmp_path, monkeypa
     own = write_parameters(tmp_path / "own.yaml", urdf="so101")
     nodes = {p.name: p for p in describe(Choices(rviz=True, params_file=str(own))).processes}
     assert "lower_arm" in nodes["robot_state_publisher"].parameters["robot_description"]
-    assert nodes["markers"].parameters["frame"] == nodes["rviz"].arguments[-1] == "base"
+    assert nodes["markers"].parameters["frame"] == nodes["rviz"].arguments[-1] == "base_link"
     assert "Value: markers" in Path(nodes["rviz"].arguments[1]).read_text()
     assert "markers" not in [process.name for process in describe(Choices()).processes]
 
