@@ -1,7 +1,6 @@
 # Without ROS, everything comes from wheels. In a shell where ROS is sourced, colcon builds
 # against that install, and pip adds only what is not ROS.
 
-PYTHON ?= python3
 SOURCES := $(foreach setup,$(wildcard src/*/setup.cfg),$(dir $(setup))$(word 2,$(subst /, ,$(setup))))
 # Python files are used in place. A change to any of these needs a new install.
 INSTALLED := pyproject.toml constraints.txt packaging/CMakeLists.txt packaging/node.in \
@@ -10,6 +9,7 @@ INSTALLED := pyproject.toml constraints.txt packaging/CMakeLists.txt packaging/n
 .PHONY: demo install tools test test-slow lint demo-gazebo test-gazebo test-install bench
 
 ifeq ($(ROS_DISTRO),)
+PYTHON ?= $(or $(shell command -v python$(file < .python-version)),python3)
 VENV := .venv
 RUN := PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
 
@@ -36,6 +36,8 @@ $(GAZEBO)/.installed: $(GAZEBO)/.created $(INSTALLED)
 	touch $@
 
 else
+# ROS is built against the system's Python, so .python-version must not choose another.
+PYTHON ?= $(shell cd / && python3 -c 'import sys; print(sys.executable)')
 VENV := .venv-ros
 RUN := . install/setup.sh && PATH="$(CURDIR)/$(VENV)/bin:$$PATH"
 GAZEBO := $(VENV)
@@ -79,9 +81,9 @@ demo-gazebo: $(GAZEBO)/.installed
 test-gazebo: $(GAZEBO)/.installed
 	$(RUN_GAZEBO) python -m pytest -m gazebo src/ff_bringup/test/test_gazebo.py src/ff_bringup/test/test_cpg.py
 
-# claspy needs older releases of numba and NumPy than the project pins.
+# claspy needs older releases of Python, numba and NumPy than the project pins.
 .venv-claspy/.installed:
-	$(PYTHON) -m venv .venv-claspy
+	micromamba create --quiet --yes --override-channels -c conda-forge -p "$(CURDIR)/.venv-claspy" python=3.12 pip
 	.venv-claspy/bin/pip install --quiet claspy==0.2.8
 	touch $@
 
@@ -91,7 +93,12 @@ test-gazebo: $(GAZEBO)/.installed
 	.venv-metaworld/bin/pip install --quiet metaworld==3.1.2 numba scikit-learn
 	touch $@
 
-bench: tools .venv-claspy/.installed
+$(VENV)/.bench: pyproject.toml constraints.txt | $(VENV)/.tools
+	$(VENV)/bin/python packaging/requirements.py bench > $@.txt
+	$(VENV)/bin/pip install --quiet -c constraints.txt -r $@.txt
+	touch $@
+
+bench: tools $(VENV)/.bench .venv-claspy/.installed
 	$(RUN) python -m benchmarks all
 
 test-install: tools

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 import tempfile
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -11,12 +12,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
-from backports import zstd
 from rosbags import rosbag1, rosbag2
 
 from ff_model.errors import InputError, listing
 from ff_teaching.mcap_scan import CutMcap, is_cut, scan
 from ff_teaching.message_types import DESCRIPTION, IMAGE, TRACKS, decode_cdr, typestore
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 _PART = re.compile(r"(?P<name>.*?)(_(?P<number>\d+))?\.(bag|mcap|db3)(\.zstd)?")
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"

@@ -4,6 +4,7 @@ A file that a crash cut short has no index, which stops other readers.
 """
 
 import struct
+import sys
 import zlib
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -11,7 +12,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import lz4.frame
-from backports import zstd
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 _MAGIC = b"\x89MCAP0\r\n"
 _SCHEMA, _CHANNEL, _MESSAGE, _CHUNK, _DATA_END = 0x03, 0x04, 0x05, 0x06, 0x0F
