@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from ff_bringup.commands.output import print_table
+from ff_bringup.commands.common.output import print_table
 
 NAMES = [
     path.stem

@@ -10,11 +10,11 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from benchmarks.tracker import moving_marks, rig_of_marks
-from ff_ros.camera import IMAGE_TOPIC
-from ff_ros.messages import header_at, stamp_at, tracks_message
-from ff_teaching.lesson_bag import LessonBag
-from ff_teaching.message_types import RIG_TOPIC, TRACKS, decode_cdr, typestore
-from vision_tracker.rig_file import rig_text
+from ff_recordings.bag.message_types import RIG_TOPIC, TRACKS, decode_cdr, typestore
+from ff_recordings.bag.writer import LessonBag
+from ff_ros.topics.camera import IMAGE_TOPIC
+from ff_ros.topics.messages import header_at, stamp_at, tracks_message
+from vision_tracker.rig.rig_file import rig_text
 
 _JOINT_RATE, _TICKS_PER_FRAME = 100, 4
 

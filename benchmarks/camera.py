@@ -17,13 +17,13 @@ from sensor_msgs.msg import Image, JointState
 
 from ff_interfaces.msg import Tracks
 from ff_interfaces.srv import EndLesson, StartLesson
-from ff_ros import qos
-from ff_ros.client import Client
-from ff_ros.messages import header_at, image_message, seconds
-from ff_teaching.bag_files import open_bag
-from ff_teaching.message_types import IMAGE
-from vision_tracker.rig import Mark, Rig
-from vision_tracker.rig_file import write_rig
+from ff_recordings.bag.files import open_bag
+from ff_recordings.bag.message_types import IMAGE
+from ff_ros.client.graph_client import Client
+from ff_ros.network import qos
+from ff_ros.topics.messages import header_at, image_message, seconds
+from vision_tracker.rig.rig import Mark, Rig
+from vision_tracker.rig.rig_file import write_rig
 
 _FRAMES, _RATE = 150, 30.0
 _CAMERAS = [(reliable, size) for reliable in (True, False) for size in ((640, 480), (1280, 720))]

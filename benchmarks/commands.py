@@ -56,7 +56,7 @@ def _tour(stops: Floats, steps: int, rng: np.random.Generator) -> Floats:
     """Smooth moves among a few poses, in any order."""
     path, at = [stops[:1]], 0
     while sum(map(len, path)) < steps:
-        at = (at + rng.choice([1, 2])) % len(stops)
+        at = (at + int(rng.choice([1, 2]))) % len(stops)
         share = (1 - np.cos(np.linspace(0, np.pi, rng.integers(15, 25))[1:, None])) / 2
         path.append(path[-1][-1] + share * (stops[at] - path[-1][-1]))
     values = np.vstack(path)

@@ -19,9 +19,9 @@ from ff_description.scene import Scene
 from ff_interfaces.action import Perform, RunProgram
 from ff_interfaces.msg import ArmState, ParametricBias
 from ff_interfaces.srv import PlaceObject
-from ff_ros import qos
-from ff_ros.client import Client
-from ff_ros.messages import seconds
+from ff_ros.client.graph_client import Client
+from ff_ros.network import qos
+from ff_ros.topics.messages import seconds
 
 NODES = {
     "lower_rnn": "pb/bottom_up",

@@ -9,11 +9,11 @@ import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
 from ff_description.scene import Scene
-from ff_experiments.paper_task import SEQUENCES, plan_lesson
-from ff_experiments.switching_task import teach
+from ff_experiments.tasks.paper_task import SEQUENCES, plan_lesson
+from ff_experiments.tasks.switching_task import teach
 from ff_model.data.recording import Recording
 from ff_model.segmentation.segmenter import Segment
-from ff_teaching.reading import read_recordings
+from ff_recordings.reading import read_recordings
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 

@@ -9,15 +9,15 @@ from typing import Any, TypeVar
 import numpy as np
 
 from benchmarks.labelled import DATA, labelled_sets
-from ff_experiments.paper_task import SEQUENCES
-from ff_experiments.reproductions.recombination import NEW_ORDERS
-from ff_experiments.switching_task import teach
+from ff_experiments.reproductions.tani.recombination import NEW_ORDERS
+from ff_experiments.tasks.paper_task import SEQUENCES
+from ff_experiments.tasks.switching_task import teach
 from ff_model.control.recognition import recognize
 from ff_model.data.recording import Recording
 from ff_model.learning.continual import learn
 from ff_model.learning.training import train
 from ff_model.model import Model
-from ff_teaching.reading import read_recordings
+from ff_recordings.reading import read_recordings
 
 Result = TypeVar("Result")
 

@@ -9,7 +9,7 @@ from rosbags.highlevel import AnyReader
 
 from benchmarks.bag_making import write_bag
 from benchmarks.timing import race
-from ff_teaching.reading import read_recordings
+from ff_recordings.reading import read_recordings
 
 # Seconds, joints, and whether it has images to track in place of tracks.
 _BAGS = {"arm": (120, 7, False), "wide": (30, 128, False), "images": (10, 7, True)}

@@ -16,16 +16,16 @@ from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import Image, JointState
 from std_msgs.msg import Header
 
-from ff_experiments.paper_task import RIVALS
-from ff_experiments.switching_task import FIRST, teach
+from ff_experiments.tasks.paper_task import RIVALS
+from ff_experiments.tasks.switching_task import FIRST, teach
 from ff_interfaces.action import Perform
 from ff_interfaces.msg import ArmCommand
 from ff_model.io import model_file
 from ff_model.learning.training import train
 from ff_model.model import Model
-from ff_ros import qos
-from ff_ros.client import Client, GraphError
-from ff_ros.messages import seconds
+from ff_ros.client.graph_client import Client, GraphError
+from ff_ros.network import qos
+from ff_ros.topics.messages import seconds
 
 _FAST_RATE = 100.0
 _HEADER_BYTES = 128

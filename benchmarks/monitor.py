@@ -18,11 +18,11 @@ from benchmarks.timing import race
 from ff_bringup.choices import Choices
 from ff_bringup.graph import describe
 from ff_bringup.supervisor import Supervisor
-from ff_experiments.paper_task import SEQUENCES
-from ff_experiments.switching_task import teach
+from ff_experiments.tasks.paper_task import SEQUENCES
+from ff_experiments.tasks.switching_task import teach
 from ff_model.io import model_file
 from ff_model.learning.training import train
-from ff_viz.moment import Moment
+from ff_viz.live.snapshot import Snapshot
 
 _SIZE = (1280, 800)
 _WARM_UP_SECONDS, _SECONDS = 10, 30
@@ -42,8 +42,8 @@ def run() -> dict[str, float]:
 
 def watch(behaviour: str) -> dict[str, float]:
     """Measure on the graph that is running."""
-    from ff_viz.monitor import Monitor
-    from ff_viz.qt import QtCore, application
+    from ff_viz.monitor.widget import Monitor
+    from ff_viz.widgets.qt import QtCore, application
 
     def show_for(seconds: int) -> None:
         loop = QtCore.QEventLoop()
@@ -59,17 +59,17 @@ def watch(behaviour: str) -> dict[str, float]:
     frames, began, cpu = monitor.chart.frames, time.monotonic(), time.process_time()
     show_for(_SECONDS)
     seconds, cpu = time.monotonic() - began, time.process_time() - cpu
-    frames, moment = monitor.chart.frames - frames, monitor.link.thoughts.moment(10)
+    frames, snapshot = monitor.chart.frames - frames, monitor.link.history.snapshot(10)
     monitor.shut_down()
-    if not moment.performing:
+    if not snapshot.performing:
         raise RuntimeError(f"The arm stopped during the measurement. {monitor.notice.text()}")
 
     def new_step() -> None:
-        monitor.chart.show_moment(moment, np.empty(0), np.empty(0))
+        monitor.chart.show_snapshot(snapshot, np.empty(0), np.empty(0))
         monitor.chart.repaint()
 
     size = monitor.chart.width(), monitor.chart.height()
-    times = race({"step": new_step, "matplotlib": _matplotlib_frame(moment, size)}, rounds=20)
+    times = race({"step": new_step, "matplotlib": _matplotlib_frame(snapshot, size)}, rounds=20)
     return {
         "frames_per_second": round(frames / seconds, 1),
         "share_of_a_core": round(cpu / seconds, 2),
@@ -79,15 +79,15 @@ def watch(behaviour: str) -> dict[str, float]:
     }
 
 
-def _matplotlib_frame(moment: Moment, size: tuple[int, int]) -> Any:
+def _matplotlib_frame(snapshot: Snapshot, size: tuple[int, int]) -> Any:
     """A redraw of artists that exist already, as rqt_plot does it."""
     figure = Figure(figsize=(size[0] / 100, size[1] / 100), dpi=100)
     top_down, bottom_up, joints, tracks, surprise = figure.subplots(5, sharex=True)
-    top_down.imshow(np.vstack([moment.intended.bias, moment.future.bias]).T, aspect="auto")
-    bottom_up.imshow(moment.recalled.bias.T, aspect="auto")
-    predicted = np.vstack([moment.intended.values, moment.future.values])
+    top_down.imshow(np.vstack([snapshot.intended.bias, snapshot.future.bias]).T, aspect="auto")
+    bottom_up.imshow(snapshot.recalled.bias.T, aspect="auto")
+    predicted = np.vstack([snapshot.intended.values, snapshot.future.values])
     for panel, columns in ((joints, slice(4)), (tracks, slice(4, None))):
-        panel.plot(moment.recalled.values[:, columns])
+        panel.plot(snapshot.recalled.values[:, columns])
         panel.plot(predicted[:, columns], "--")
-    surprise.plot(moment.surprise)
+    surprise.plot(snapshot.surprise)
     return FigureCanvasAgg(figure).draw

@@ -12,10 +12,10 @@ import ff_model
 from ff_bringup.choices import Choices
 from ff_bringup.graph import describe
 from ff_bringup.supervisor import Supervisor
-from ff_experiments import pushing
-from ff_experiments.stage import Stage
-from ff_ros.client import Client, GraphError
-from ff_teaching.reading import read_recordings
+from ff_experiments.demo.sim_client import SimClient
+from ff_experiments.tasks import pushing
+from ff_recordings.reading import read_recordings
+from ff_ros.client.graph_client import Client, GraphError
 
 # The method was developed on seeds below these.
 _SEEDS = range(1000, 1040)
@@ -28,18 +28,18 @@ def run() -> dict[str, Any]:
         if client.spin_until(lambda: client.node.count_publishers("joint_states"), 1.0):
             raise GraphError("An arm is running in this ROS_DOMAIN_ID. Try again.")
         with Supervisor(describe(Choices(lock_step=True, headless=True))):
-            stage, bag, model = Stage(client), Path(folder) / "push", Path(folder) / "model.npz"
-            stage.wait_until_ready()
-            stage.teach(
-                "push", next(pushing.lessons(stage.scene, np.random.default_rng(_SEEDS[0]))), bag
+            sim, bag, model = SimClient(client), Path(folder) / "push", Path(folder) / "model.npz"
+            sim.wait_until_ready()
+            sim.teach(
+                "push", next(pushing.lessons(sim.scene, np.random.default_rng(_SEEDS[0]))), bag
             )
             ff_model.save(ff_model.train(read_recordings([bag])), model)
-            stage.load_model(model)
-            return {"rows": [_tally(stage, moved) for moved in (False, True)]}
+            sim.load_model(model)
+            return {"rows": [_tally(sim, moved) for moved in (False, True)]}
 
 
-def _tally(stage: Stage, moved: bool) -> dict[str, Any]:
-    trials = [_push(stage, pushing.placement(seed, moved), moved) for seed in _SEEDS]
+def _tally(sim: SimClient, moved: bool) -> dict[str, Any]:
+    trials = [_push(sim, pushing.placement(seed, moved), moved) for seed in _SEEDS]
     return {
         "object": "moved in mid-reach" if moved else "left alone",
         "trials": len(trials),
@@ -49,18 +49,16 @@ def _tally(stage: Stage, moved: bool) -> dict[str, Any]:
     }
 
 
-def _push(stage: Stage, where: pushing.Placement, due: bool) -> tuple[bool, bool]:
+def _push(sim: SimClient, where: pushing.Placement, due: bool) -> tuple[bool, bool]:
     """Whether the object ended at its goal, and whether the arm said so. It begins where it is."""
 
     def move_when_due() -> None:
         nonlocal due
-        if due and where.is_due(np.array(stage.seen("hand")), stage.scene):
-            stage.place_object((where.last[0], where.last[1]))
+        if due and where.is_due(np.array(sim.seen("hand")), sim.scene):
+            sim.place_object((where.last[0], where.last[1]))
             due = False
 
-    stage.place_object((where.first[0], where.first[1]))
-    stage.run_for(0.5)
-    result = stage.finish_performing(stage.start_performing("push"), move_when_due)
-    return where.miss(
-        np.array(stage.seen("object")), stage.scene
-    ) < pushing.GOOD_PUSH, result.success
+    sim.place_object((where.first[0], where.first[1]))
+    sim.run_for(0.5)
+    result = sim.finish_performing(sim.start_performing("push"), move_when_due)
+    return where.miss(np.array(sim.seen("object")), sim.scene) < pushing.GOOD_PUSH, result.success

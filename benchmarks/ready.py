@@ -10,7 +10,7 @@ import psutil
 
 from benchmarks.soak import finished_demo
 from ff_interfaces.msg import ParametricBias, Tracks
-from ff_ros.client import Client
+from ff_ros.client.graph_client import Client
 
 _STARTS = 7
 _PATIENCE = 60.0

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from benchmarks.timing import race
-from ff_experiments.paper_task import SEQUENCES
-from ff_experiments.switching_task import teach
+from ff_experiments.tasks.paper_task import SEQUENCES
+from ff_experiments.tasks.switching_task import teach
 from ff_model.control.signals import WINDOW
 from ff_model.learning.composition import script
 from ff_model.learning.training import train

@@ -16,11 +16,11 @@ import psutil
 from ff_bringup.choices import Choices
 from ff_bringup.graph import describe
 from ff_bringup.supervisor import Supervisor
-from ff_experiments.demo import run_demo
-from ff_experiments.paper_task import LEFT, RIVALS, SEQUENCES
-from ff_experiments.stage import Stage
+from ff_experiments.demo.acts import run_demo
+from ff_experiments.demo.sim_client import SimClient
+from ff_experiments.tasks.paper_task import LEFT, RIVALS, SEQUENCES
 from ff_model.io import model_file
-from ff_ros.client import Client, GraphError
+from ff_ros.client.graph_client import Client, GraphError
 
 _HOUR = 3600.0
 
@@ -48,27 +48,27 @@ def endure(model: Path, duration: float) -> dict[str, Any]:
     """
     behaviours = itertools.cycle(model_file.load(model).behaviours)
     with _in_lock_step(model=str(model)) as (client, supervisor):
-        stage = _CountingStage(client)
-        stage.wait_until_ready()
-        stage.steps = stage.missed = 0
+        sim = _CountingStage(client)
+        sim.wait_until_ready()
+        sim.steps = sim.missed = 0
         nodes = {name: psutil.Process(child.pid) for name, child in supervisor.children.items()}
-        begun, start, failures = time.monotonic(), stage.time, []
+        begun, start, failures = time.monotonic(), sim.time, []
         times, sizes = [], []
-        while stage.time - start < duration:
+        while sim.time - start < duration:
             name = next(behaviours)
             through_centre = "CE" in (SEQUENCES | RIVALS).get(name, "")
-            stage.place_object(LEFT if through_centre else stage.scene.object_start)
-            result = stage.finish_performing(stage.start_performing(name))
+            sim.place_object(LEFT if through_centre else sim.scene.object_start)
+            result = sim.finish_performing(sim.start_performing(name))
             failures += [] if result.success else [result.message]
-            times.append(stage.time - start)
+            times.append(sim.time - start)
             sizes.append([node.memory_info().rss / 2**20 for node in nodes.values()])
         wall = time.monotonic() - begun
     warm, last = sizes[np.searchsorted(times, duration / 3)], sizes[-1]
     return {
         "simulated_seconds": round(times[-1]),
         "wall_seconds": round(wall),
-        "steps": stage.steps,
-        "missed_steps": stage.missed,
+        "steps": sim.steps,
+        "missed_steps": sim.missed,
         "goals": len(times),
         "failed_goals": len(failures),
         "first_failure": failures[0] if failures else "",
@@ -79,7 +79,7 @@ def endure(model: Path, duration: float) -> dict[str, Any]:
     }
 
 
-class _CountingStage(Stage):
+class _CountingStage(SimClient):
     """A step is missed if the tracker or either level does not answer its frame."""
 
     steps = missed = 0

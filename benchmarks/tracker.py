@@ -8,11 +8,11 @@ import numpy as np
 
 from benchmarks.timing import race
 from ff_model.arrays import Floats
-from ff_ros.messages import image_message, tracks_message
-from vision_tracker.colour import MarkFinder, centres
-from vision_tracker.images import frame_of
-from vision_tracker.rig import Mark, Rig
-from vision_tracker.table_map import TableMap
+from ff_ros.topics.messages import image_message, tracks_message
+from vision_tracker.rig.rig import Mark, Rig
+from vision_tracker.rig.table_map import TableMap
+from vision_tracker.tracking.colour import MarkFinder, centres
+from vision_tracker.tracking.images import frame_of
 
 WIDTH, HEIGHT, FRAMES = 640, 480, 40
 _METRES_PER_PIXEL = 0.001

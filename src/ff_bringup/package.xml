@@ -14,6 +14,7 @@
   <exec_depend>ff_experiments</exec_depend>
   <exec_depend>ff_interfaces</exec_depend>
   <exec_depend>ff_model</exec_depend>
+  <exec_depend>ff_recordings</exec_depend>
   <exec_depend>ff_model_node</exec_depend>
   <exec_depend>ff_ros</exec_depend>
   <exec_depend>ff_teaching</exec_depend>

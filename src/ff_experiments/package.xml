@@ -11,6 +11,8 @@
   <exec_depend>ff_description</exec_depend>
   <exec_depend>ff_interfaces</exec_depend>
   <exec_depend>ff_model</exec_depend>
+  <exec_depend>ff_recordings</exec_depend>
+  <exec_depend>ff_sim</exec_depend>
   <exec_depend>ff_ros</exec_depend>
   <exec_depend>ff_teaching</exec_depend>
   <exec_depend>ff_viz</exec_depend>

@@ -1,5 +1,5 @@
 <library path="src">
-  <class name="Monitor" type="ff_viz.rqt_plugin.MonitorPlugin" base_class_type="rqt_gui_py::Plugin">
+  <class name="Monitor" type="ff_viz.monitor.rqt_plugin.MonitorPlugin" base_class_type="rqt_gui_py::Plugin">
     <description>What the robot recalls and plans, and controls to teach and to perform.</description>
     <qtgui>
       <group>

@@ -7,14 +7,14 @@ from dataclasses import replace
 from sensor_msgs.msg import JointState
 
 from arm_driver.arms.base import Arm, SimulatedArm
-from arm_driver.safety import Reading, SafetyLayer
+from arm_driver.safety.layer import Reading, SafetyLayer
 from arm_driver.simulation.lock_step import LockStep
-from arm_driver.simulation.person import Person
+from arm_driver.simulation.services import SimServices
 from ff_model.errors import InputError
-from ff_ros import qos
-from ff_ros.description import publish_description
-from ff_ros.messages import header_at
-from ff_ros.waiting import steady_timer, until
+from ff_ros.network import qos
+from ff_ros.node.timers import steady_timer, until
+from ff_ros.topics.description import publish_description
+from ff_ros.topics.messages import header_at
 
 _BLIND_SECONDS = 0.5
 _SETTLING_SECONDS = 1.0
@@ -26,7 +26,7 @@ class ControlLoop:
     def __init__(self, arm: Arm, first: Reading, on_tick: Callable[[], None]) -> None:
         self.safety = SafetyLayer(arm.limits, first, arm.listener.sources if arm.listener else str)
         self._arm, self._on_tick = arm, on_tick
-        self._person = Person(arm) if isinstance(arm, SimulatedArm) else None
+        self._person = SimServices(arm) if isinstance(arm, SimulatedArm) else None
         self._joint_states = None
         if not arm.owns_joint_states:
             self._joint_states = arm.node.create_publisher(JointState, "joint_states", qos.STREAM)

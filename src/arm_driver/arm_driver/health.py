@@ -4,8 +4,8 @@ from collections import Counter
 
 import numpy as np
 
-from arm_driver.safety import Mode, SafetyLayer
-from ff_ros.diagnostics import Health
+from arm_driver.safety.layer import Mode, SafetyLayer
+from ff_ros.node.diagnostics import Health
 
 _AT_SPEED = 0.999
 _AT_END_RADIANS = 0.005

@@ -12,25 +12,26 @@ from rclpy.callback_groups import MutuallyExclusiveCallbackGroup, ReentrantCallb
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
-from arm_driver.caller_watch import CallerWatch
 from arm_driver.control_loop import ControlLoop
-from arm_driver.hand_check import HandCheck
 from arm_driver.health import DriverHealth
-from arm_driver.horizon import Horizon
 from arm_driver.parameters import create_arm, declare_limits
-from arm_driver.reaching import answer_reach
-from arm_driver.safety import SafetyLayer
-from arm_driver.teacher_watch import TeacherWatch
+from arm_driver.reach_service import answer_reach
+from arm_driver.safety.caller_watch import CallerWatch
+from arm_driver.safety.hand_check import HandCheck
+from arm_driver.safety.layer import SafetyLayer
+from arm_driver.safety.targets import TimedTargets
+from arm_driver.safety.teacher_watch import TeacherWatch
 from ff_interfaces.msg import ArmCommand, ArmState, Heartbeat, Tracks
 from ff_interfaces.srv import ClaimArm, ReachFrom, ReleaseArm, SetTeaching
 from ff_model.errors import InputError
-from ff_ros import heartbeat, qos
-from ff_ros.channels import TABLE, mark_channels, track_channels
-from ff_ros.diagnostics import Health
-from ff_ros.fit import Extent, require_fit
-from ff_ros.messages import answering, header_at, seconds
-from ff_ros.startup import declare, declare_positive, run_node
-from ff_ros.waiting import steady_timer, until
+from ff_ros.joint_limits import Extent, require_fit
+from ff_ros.network import qos
+from ff_ros.node.diagnostics import Health
+from ff_ros.node.startup import declare, declare_positive, run_node
+from ff_ros.node.timers import steady_timer, until
+from ff_ros.topics import heartbeat
+from ff_ros.topics.channels import TABLE, mark_channels, track_channels
+from ff_ros.topics.messages import answering, header_at, seconds
 
 _STATE_PERIOD = 0.5
 _WAIT_NOTICE_SECONDS = 5.0
@@ -164,7 +165,9 @@ class ArmDriver(Node):
         if (owner := self._safety.owner) and stamp > owner.stamp:
             self._health.command_ages.append(max(0.0, self._safety.reading.stamp - stamp))
         try:
-            horizon = Horizon.checked(command.joint_names, stamp, command.times, command.positions)
+            horizon = TimedTargets.checked(
+                command.joint_names, stamp, command.times, command.positions
+            )
             self._safety.command(command.lease, stamp, horizon, time.monotonic(), command.sender)
         except InputError as error:
             message = f"Ignored a command from {command.sender!r}: {error}."

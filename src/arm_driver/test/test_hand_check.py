@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from arm_driver.hand_check import HandCheck
-from arm_driver.reaching import answer_reach
+from arm_driver.reach_service import answer_reach
+from arm_driver.safety.hand_check import HandCheck
 from ff_description.resources import urdf_path
 from ff_description.scene import Scene
 from ff_description.urdf import read_chain

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from arm_driver.health import DriverHealth
-from arm_driver.horizon import Horizon
-from arm_driver.limiter import Limits
-from arm_driver.safety import Reading, SafetyLayer
+from arm_driver.safety.layer import Reading, SafetyLayer
+from arm_driver.safety.limiter import Limits
+from arm_driver.safety.targets import TimedTargets
 from ff_description.resources import urdf_path
 from ff_description.urdf import read_chain
-from ff_ros.diagnostics import Health
+from ff_ros.node.diagnostics import Health
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ def test_the_limits_that_a_sender_runs_into_are_named_and_counted(velocity, hits
     lease = safety.claim("sender", chain.names, 0.0).lease
     for now in np.arange(0, 4, 0.02):
         targets = np.outer([now, now + 1], velocity).clip(-4, 4).ravel() * (now > 0)
-        safety.command(lease, now, Horizon.checked(chain.names, now, [0, 1], targets), now)
+        safety.command(lease, now, TimedTargets.checked(chain.names, now, [0, 1], targets), now)
         safety.update(now, 0.02, (0.0, ""))
         safety.observe(Reading(now + 0.02, safety.limiter.position.copy(), now + 0.02))
         watch.watch(safety)

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arm_driver.horizon import Horizon
-from arm_driver.limiter import Limits
-from arm_driver.safety import Mode, Reading, SafetyLayer
+from arm_driver.safety.layer import Mode, Reading, SafetyLayer
+from arm_driver.safety.limiter import Limits
+from arm_driver.safety.targets import TimedTargets
 from ff_description.resources import urdf_path
 from ff_description.urdf import read_chain
 from ff_model.errors import InputError
@@ -53,7 +53,7 @@ class Rig:
         safety, stamp = self.safety, self.safety.reading.stamp
         if target is not None and safety.owner is not None:
             times = np.arange(len(np.atleast_2d(target))) / 10
-            horizon = Horizon.checked(CHAIN.names, stamp, times, np.ravel(target))
+            horizon = TimedTargets.checked(CHAIN.names, stamp, times, np.ravel(target))
             safety.command(safety.owner.lease, stamp, horizon, self.now)
         safety.update(stamp, dt, safety.longest_silence(self.now))
         self.now, self.ticks = self.now + dt, self.ticks + 1

@@ -4,9 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from arm_driver.horizon import Horizon
-from arm_driver.limiter import Limits
-from arm_driver.safety import Mode, Reading, SafetyLayer
+from arm_driver.safety.layer import Mode, Reading, SafetyLayer
+from arm_driver.safety.limiter import Limits
+from arm_driver.safety.targets import TimedTargets
 from ff_description.resources import urdf_path
 from ff_description.urdf import read_chain
 from ff_model.errors import InputError
@@ -26,7 +26,7 @@ LIMITS = Limits(
 DT = 0.02
 
 
-class Bench:
+class OfflineArm:
     """The safety layer over perfect servos, on a made-up clock. `stuck` joints do not move."""
 
     def __init__(self, start=(0, 0, 0, 0, 0), limits=LIMITS):
@@ -59,7 +59,7 @@ class Bench:
 
     def send(self, target, names=NAMES, lease=None, stamp=None):
         stamp = self.safety.reading.stamp if stamp is None else stamp
-        horizon = Horizon.checked(names, stamp, [0.0], target)
+        horizon = TimedTargets.checked(names, stamp, [0.0], target)
         self.safety.command(lease or self.lease, stamp, horizon, self.now)
 
     def race(self):
@@ -92,13 +92,13 @@ def assert_within_limits(bench):
 
 
 def test_nothing_moves_until_a_command_even_from_outside_the_limits():
-    bench = Bench(start=(0, 1.6, 0, 0, 0)).claim()
+    bench = OfflineArm(start=(0, 1.6, 0, 0, 0)).claim()
     bench.run(1)
     assert bench.speeds.max() == 0
 
 
 def test_a_new_owner_approaches_slowly_without_overshoot():
-    bench = Bench().claim()
+    bench = OfflineArm().claim()
     bench.run(1, [1, 0, 0, 0, 0])
     assert bench.safety.mode == Mode.APPROACHING
     bench.run(4, [1, 0, 0, 0, 0])
@@ -109,7 +109,7 @@ def test_a_new_owner_approaches_slowly_without_overshoot():
 
 @pytest.mark.parametrize("seed", range(4))
 def test_wild_targets_never_pass_a_limit_or_the_table(seed):
-    rng, bench = np.random.default_rng(seed), Bench().claim()
+    rng, bench = np.random.default_rng(seed), OfflineArm().claim()
     bench.run(0.1, np.zeros(5))
     for _ in range(40):
         bench.run(rng.choice([0.02, 0.2, 3]), rng.uniform(-4, 4, 5))
@@ -120,7 +120,7 @@ def test_wild_targets_never_pass_a_limit_or_the_table(seed):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_in_any_order_of_events_the_limits_hold_and_only_an_owner_moves_the_arm(seed):
-    rng, bench = np.random.default_rng(seed), Bench().claim("peer")
+    rng, bench = np.random.default_rng(seed), OfflineArm().claim("peer")
     safety, peers = bench.safety, [[], ["peer"], ["peer"]]
     events = [
         *[lambda: bench.claim("peer"), safety.resume] * 3,
@@ -147,17 +147,17 @@ def test_an_approach_slides_over_the_table_where_a_straight_one_would_hit_it():
     start, end = np.array([0, 0.8, -0.9, 1.9, 0]), np.array([0, 0.8, -0.2, -0.3, 0])
     heights = [CHAIN.hand(pose[:4])[2] for pose in np.linspace(start, end, 21)]
     assert min(heights) < 0 < 0.01 < min(heights[0], heights[-1])
-    bench = Bench(start).claim()
+    bench = OfflineArm(start).claim()
     bench.run(15, end)
     assert bench.path[-1] == pytest.approx(end, abs=1e-3)
     assert min(CHAIN.hand(pose[:4])[2] for pose in bench.path) > 0.0095
 
 
 def test_a_sparse_horizon_is_interpolated_to_the_drivers_rate():
-    bench = Bench().claim()
+    bench = OfflineArm().claim()
     bench.run(0.1, np.zeros(5))
     stamp = bench.safety.reading.stamp
-    ramp = Horizon.checked(NAMES, stamp, [0, 2], [0] * 5 + [1, 0, 0, 0, 0])
+    ramp = TimedTargets.checked(NAMES, stamp, [0, 2], [0] * 5 + [1, 0, 0, 0, 0])
     for _ in range(50):
         bench.safety.command(bench.lease, stamp, ramp, bench.now)
         bench.run(DT)
@@ -177,7 +177,7 @@ def test_a_sparse_horizon_is_interpolated_to_the_drivers_rate():
     ],
 )
 def test_the_arm_holds_within_200_ms_of_a_fault(fault, reason):
-    bench = Bench().claim("tracker", "planner")
+    bench = OfflineArm().claim("tracker", "planner")
     target = bench.race()
     if fault:
         fault(bench)
@@ -189,7 +189,7 @@ def test_the_arm_holds_within_200_ms_of_a_fault(fault, reason):
 
 
 def test_a_brief_silence_only_pauses_the_motion():
-    bench = Bench().claim()
+    bench = OfflineArm().claim()
     target = bench.race()
     bench.run(0.5)
     bench.run(0.5, target)
@@ -197,7 +197,7 @@ def test_a_brief_silence_only_pauses_the_motion():
 
 
 def test_a_late_message_is_no_clock_jump():
-    safety = Bench().claim().safety
+    safety = OfflineArm().claim().safety
     stamp, pose, now = safety.reading.stamp, safety.reading.positions, safety.reading.received
     safety.observe(Reading(stamp + 0.01, pose, now + 0.5))
     safety.observe(Reading(stamp + 0.5, pose, now + 0.5))
@@ -205,7 +205,7 @@ def test_a_late_message_is_no_clock_jump():
 
 
 def test_a_stop_latches_until_resume_and_then_nothing_moves():
-    bench = Bench().claim()
+    bench = OfflineArm().claim()
     bench.race()
     bench.safety.stop("asked")
     bench.run(5)
@@ -218,7 +218,7 @@ def test_a_stop_latches_until_resume_and_then_nothing_moves():
 
 
 def test_a_blocked_arm_stops_after_3_s_and_no_longer_pushes():
-    bench = Bench().claim()
+    bench = OfflineArm().claim()
     target = bench.race()
     bench.stuck = [0]
     bench.run(2.9, target)
@@ -230,7 +230,7 @@ def test_a_blocked_arm_stops_after_3_s_and_no_longer_pushes():
 
 
 def test_a_gripper_that_grips_is_not_blocked():
-    bench = Bench().claim()
+    bench = OfflineArm().claim()
     bench.stuck = [4]
     bench.run(10, [0, 0, 0, 0, 1])
     assert (bench.safety.mode, bench.safety.lagging) == (Mode.FOLLOWING, False)
@@ -238,14 +238,14 @@ def test_a_gripper_that_grips_is_not_blocked():
 
 
 def test_a_lower_speed_limit_in_the_urdf_holds():
-    bench = Bench(limits=replace(LIMITS, speed=np.array([0.2, 1, 1, 1, 1]))).claim()
+    bench = OfflineArm(limits=replace(LIMITS, speed=np.array([0.2, 1, 1, 1, 1]))).claim()
     bench.run(0.1, np.zeros(5))
     bench.run(2, [1, -1, 0, 0, 0])
     assert bench.speeds[:, 0].max() == pytest.approx(0.2)
 
 
 def test_the_arms_own_speed_scaling_slows_the_reference_and_at_0_holds_it():
-    bench = Bench().claim()
+    bench = OfflineArm().claim()
     target = bench.race()
     for scale in (0.2, 0):
         bench.safety.speed_scale = scale
@@ -259,7 +259,7 @@ def test_the_arms_own_speed_scaling_slows_the_reference_and_at_0_holds_it():
 
 
 def test_a_step_that_the_limiter_lets_through_becomes_a_stop(monkeypatch):
-    bench = Bench().claim()
+    bench = OfflineArm().claim()
     target = bench.race()
     limiter = bench.safety.limiter
     monkeypatch.setattr(limiter, "follow", lambda target, *_: limiter.reset(target))
@@ -269,7 +269,7 @@ def test_a_step_that_the_limiter_lets_through_becomes_a_stop(monkeypatch):
 
 
 def test_one_sender_owns_the_arm():
-    bench = Bench().claim()
+    bench = OfflineArm().claim()
     with pytest.raises(InputError, match="test owns the arm"):
         bench.safety.claim("other", NAMES, bench.now)
     with pytest.raises(InputError, match="test owns the arm"):
@@ -280,7 +280,7 @@ def test_one_sender_owns_the_arm():
 
 def test_a_sender_for_other_joints_is_refused_with_both_lists():
     with pytest.raises(InputError, match=r"waist, elbow.*joint1, joint2, joint3, joint4, grip"):
-        Bench().safety.claim("test", ["waist", "elbow"], 0)
+        OfflineArm().safety.claim("test", ["waist", "elbow"], 0)
 
 
 @pytest.mark.parametrize(
@@ -295,7 +295,7 @@ def test_a_sender_for_other_joints_is_refused_with_both_lists():
     ],
 )
 def test_a_bad_command_is_refused_and_moves_nothing(command, cause):
-    bench = Bench().claim()
+    bench = OfflineArm().claim()
     with pytest.raises(InputError, match=cause):
         bench.send(**command)
     bench.run(0.5)
@@ -303,7 +303,7 @@ def test_a_bad_command_is_refused_and_moves_nothing(command, cause):
 
 
 def test_after_teaching_the_arm_holds_where_it_was_left():
-    bench = Bench()
+    bench = OfflineArm()
     bench.safety.set_teaching(True)
     left = np.array([0.5, 0.2, 0.1, 0, 0])
     for pose in np.linspace(bench.path[0], left, 8):
@@ -315,13 +315,13 @@ def test_after_teaching_the_arm_holds_where_it_was_left():
 
 
 def test_a_joint_outside_its_limits_stays_there_unless_it_is_sent_back():
-    bench = Bench(start=(0, 0, 0, 0, -2)).claim()
+    bench = OfflineArm(start=(0, 0, 0, 0, -2)).claim()
     bench.run(3, [0.5, 0, 0, 0, -3])
     assert bench.path[-1] == pytest.approx([0.5, 0, 0, 0, -2])
 
 
 def test_after_a_lost_link_the_motion_goes_on_from_where_the_arm_is():
-    bench = Bench().claim()
+    bench = OfflineArm().claim()
     target = bench.race()
     bench.stuck, bench.measuring = [0], False
     bench.run(0.6, target)
@@ -335,13 +335,13 @@ def test_after_a_lost_link_the_motion_goes_on_from_where_the_arm_is():
 def send_line(bench, sender, start, velocity, names=NAMES):
     stamp = bench.safety.reading.stamp
     ends = np.array([start, np.add(start, velocity)])[:, : len(names)]
-    horizon = Horizon.checked(names, stamp, [0.0, 1.0], ends.ravel())
+    horizon = TimedTargets.checked(names, stamp, [0.0, 1.0], ends.ravel())
     bench.safety.command(bench.lease, stamp, horizon, bench.now, sender)
 
 
 def hand_over(second_sender):
     """The first sender moves a joint. The second wants it elsewhere, and at rest."""
-    bench = Bench().claim()
+    bench = OfflineArm().claim()
     bench.run(0.1, np.zeros(5))
     for tick in range(50):
         send_line(bench, "test", [0.3 * tick * DT, 0, 0, 0, 0], [0.3, 0, 0, 0, 0])
@@ -364,7 +364,7 @@ def test_a_new_sender_under_the_same_lease_is_blended_in():
 
 def test_the_last_senders_late_commands_do_not_take_the_arm_back():
     bench = hand_over("next")
-    late = Horizon.checked(NAMES, bench.safety.owner.stamp - 0.1, [0.0], np.ones(5))
+    late = TimedTargets.checked(NAMES, bench.safety.owner.stamp - 0.1, [0.0], np.ones(5))
     bench.safety.command(bench.lease, late.times[0], late, bench.now, "test")
     bench.run(2)
     assert bench.path[-1] == pytest.approx([0.2, 0.1, 0, 0, 0], abs=1e-4)
@@ -372,7 +372,7 @@ def test_the_last_senders_late_commands_do_not_take_the_arm_back():
 
 
 def test_a_gripper_that_a_command_leaves_out_keeps_its_grip():
-    bench = Bench().claim()
+    bench = OfflineArm().claim()
     bench.run(3, [0, 0, 0, 0, 0.5])
     for _ in range(50):
         send_line(bench, "next", [0.1, 0, 0, 0, 0], np.zeros(5), NAMES[:4])

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from cpg_controller import kernels
-from cpg_controller.block import Block, lane_slices
+from cpg_controller.ctrnn import kernels
+from cpg_controller.ctrnn.block import Block, lane_slices
 from cpg_controller.network import REST, SHORTEST_TIME_CONSTANT, TIME_CONSTANT, Network
 from ff_model.arrays import Floats
 from ff_model.errors import InputError

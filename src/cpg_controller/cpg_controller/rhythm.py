@@ -4,8 +4,8 @@ from enum import StrEnum
 
 import numpy as np
 
-from cpg_controller import kernels
-from cpg_controller.block import Block, lane_slices
+from cpg_controller.ctrnn import kernels
+from cpg_controller.ctrnn.block import Block, lane_slices
 from cpg_controller.network import REST, Network
 from ff_model.arrays import Flags, Floats, Integers
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from cpg_controller.calls import Calls
 from cpg_controller.program import save
-from cpg_controller.senses import Senses
+from cpg_controller.ros.calls import Calls
+from cpg_controller.ros.senses import Senses
 from ff_interfaces.msg import ProgramCall
 from ff_model.errors import InputError
 

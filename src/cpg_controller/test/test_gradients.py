@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from cpg_controller import reference
+from cpg_controller.ctrnn import reference
 from cpg_controller.network import Network, plastic_parameters
 from cpg_controller.nn import CTRNN
 from cpg_controller.paper import learners, tasks

@@ -14,7 +14,7 @@ from ff_bringup.choices import ARM_FILES, SIMULATORS, Choices
 from ff_bringup.robot_model import RobotModel
 from ff_description.resources import package_prefix, shared_file
 from ff_model.errors import InputError, listing
-from ff_ros import network
+from ff_ros.network import confinement
 
 # So that two arms in two namespaces do not share one tree of frames.
 _OWN_FRAMES = (("/tf", "tf"), ("/tf_static", "tf_static"))
@@ -58,7 +58,7 @@ def describe(choices: Choices) -> Graph:
     processes = _select(_processes(choices) + _viewers(choices, files), choices)
     camera = "arm_driver" if choices.arm in SIMULATORS else "camera"
     own_camera = any(process.name == camera for process in processes)
-    environment = network.environment(choices.network, own_camera)
+    environment = confinement.environment(choices.network, own_camera)
     if choices.arm == "gazebo":
         # Only our bridge talks to Gazebo, and each graph has a Gazebo of its own.
         shared = os.environ.get("GZ_PARTITION") or f"ffmodel{os.environ.get('ROS_DOMAIN_ID', '0')}"

@@ -3,9 +3,9 @@
 import time
 
 from ff_interfaces.msg import ArmState
-from ff_ros import qos
-from ff_ros.client import Client
-from ff_ros.messages import seconds
+from ff_ros.client.graph_client import Client
+from ff_ros.network import qos
+from ff_ros.topics.messages import seconds
 
 _LESSON_SPEED = 4.0
 _LONGEST_STEP_SECONDS = 0.5

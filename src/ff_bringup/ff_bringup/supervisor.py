@@ -15,7 +15,7 @@ from typing import Self
 
 from ff_bringup.graph import Graph, Process
 from ff_description.resources import package_prefix
-from ff_ros import exits
+from ff_ros.node import exit_codes
 
 RESTART_SECONDS = 0.5
 
@@ -35,7 +35,7 @@ def judge_exit(process: Process, code: int) -> str:
     """What to say of a node that has ended. Raises if its death ends the graph."""
     if process.window:
         return f"{process.name} has closed. The graph goes on."
-    if exits.failed_to_start(code):
+    if exit_codes.failed_to_start(code):
         raise GraphEndedError(f"{process.name} could not start.", failed_start=True)
     how = signal.strsignal(-code) if code < 0 else f"exit code {code}"
     if process.essential:
@@ -49,7 +49,7 @@ class Supervisor:
     def __init__(self, graph: Graph) -> None:
         self.children: dict[str, subprocess.Popen[bytes]] = {}
         self._graph = graph
-        self._environment = {exits.SUPERVISOR_VARIABLE: str(os.getpid()), **graph.environment}
+        self._environment = {exit_codes.SUPERVISOR_VARIABLE: str(os.getpid()), **graph.environment}
         self._failure: BaseException | None = None
         self._stopping, self._stopped = threading.Event(), threading.Event()
         # One thread starts every child, because the kernel ties a child's life to that thread.

@@ -15,11 +15,11 @@ from sensor_msgs.msg import JointState
 
 from ff_description.resources import package_prefix
 from ff_interfaces.msg import ParametricBias, Tracks
-from ff_ros import qos
-from ff_ros.channels import joint_channels, mark_channels, track_channels
-from ff_ros.client import Client
-from ff_ros.messages import seconds
-from ff_ros.ordering import Order
+from ff_ros.client.graph_client import Client
+from ff_ros.network import qos
+from ff_ros.topics.channels import joint_channels, mark_channels, track_channels
+from ff_ros.topics.messages import seconds
+from ff_ros.topics.ordering import Order
 
 JOINTS = ["joint1", "joint2", "joint3", "joint4"]
 NODES = {"arm_driver", "vision_tracker", "lower_rnn", "higher_rnn", "cpg_controller", "recorder"}

@@ -6,7 +6,7 @@ import rclpy
 from std_srvs.srv import Trigger
 
 from ff_interfaces.msg import Tracks
-from ff_ros.client import Client
+from ff_ros.client.graph_client import Client
 
 rclpy.init(args=[])
 own = rclpy.create_node("rqt")

@@ -6,7 +6,7 @@ import unittest
 import launch_testing
 
 import scenarios
-from ff_ros.client import Client
+from ff_ros.client.graph_client import Client
 from harness import NODES, Graph
 from launched import include
 

@@ -7,7 +7,7 @@ import unittest
 import launch_testing
 
 import scenarios
-from ff_ros.client import Client
+from ff_ros.client.graph_client import Client
 from harness import PATIENCE, Graph, write_table
 from launched import include
 

@@ -7,7 +7,7 @@ from std_srvs.srv import Trigger
 
 from ff_interfaces.msg import ArmState
 from ff_interfaces.srv import PlaceObject
-from ff_teaching.reading import read_recordings
+from ff_recordings.reading import read_recordings
 from harness import NODES
 
 

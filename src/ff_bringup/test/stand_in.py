@@ -10,7 +10,7 @@ from std_msgs.msg import Float64MultiArray
 from std_srvs.srv import SetBool
 from trajectory_msgs.msg import JointTrajectory
 
-from ff_ros.messages import seconds
+from ff_ros.topics.messages import seconds
 
 SERVO_SECONDS = 0.04
 TORQUE_DELAY = 0.2

@@ -10,8 +10,8 @@ from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import Image, JointState
 
 from ff_interfaces.msg import ArmCommand, Evidence, Plan, Tracks
-from ff_ros import qos
-from ff_ros.messages import seconds
+from ff_ros.network import qos
+from ff_ros.topics.messages import seconds
 
 TOPICS = {
     "joint_states": JointState,

@@ -12,8 +12,8 @@ from trajectory_msgs.msg import JointTrajectory
 
 from arm_driver.parameters import create_arm, declare_limits
 from ff_description.resources import shared_file
-from ff_ros.client import Client
-from ff_ros.messages import seconds
+from ff_ros.client.graph_client import Client
+from ff_ros.topics.messages import seconds
 from harness import JOINTS, listen
 
 REST = np.zeros(5)

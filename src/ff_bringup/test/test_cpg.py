@@ -11,20 +11,20 @@ from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
 from cpg_controller import program
-from cpg_controller.goals import pursue
 from cpg_controller.robot.series import interpolate
+from cpg_controller.ros.goals import pursue
 from ff_bringup.choices import Choices
 from ff_bringup.graph import describe
 from ff_bringup.supervisor import Supervisor
 from ff_description.resources import urdf_path
 from ff_description.urdf import read_chain
-from ff_experiments.tapping import learn_tapping
+from ff_experiments.demo.tapping import learn_tapping
 from ff_interfaces.action import Babble, RunProgram
 from ff_interfaces.msg import ArmCommand, ArmState, Plan, Press, ProgramCall, Tracks
 from ff_interfaces.srv import AdjustProgram, ClaimArm, PlaceObject, ReleaseArm, StepSimulation
-from ff_ros import qos
-from ff_ros.client import Client, GraphError
-from ff_ros.messages import header_at, seconds
+from ff_ros.client.graph_client import Client, GraphError
+from ff_ros.network import qos
+from ff_ros.topics.messages import header_at, seconds
 from harness import JOINTS, PATIENCE, Command, ffmodel, up
 from stand_in import Bringup
 

@@ -5,9 +5,9 @@ import numpy as np
 import psutil
 
 from ff_description.scene import Scene
-from ff_experiments.paper_task import RIVALS, SEQUENCES, plan_lesson
+from ff_experiments.tasks.paper_task import RIVALS, SEQUENCES, plan_lesson
 from ff_model.io import model_file
-from ff_teaching.reading import read_recordings
+from ff_recordings.reading import read_recordings
 from harness import NODES, Command, ffmodel, survivors
 
 

@@ -9,8 +9,8 @@ from arm_driver.parameters import create_arm, declare_limits
 from ff_description.resources import shared_file
 from ff_interfaces.msg import ArmState
 from ff_interfaces.srv import SetTeaching
-from ff_ros import network
-from ff_ros.client import GraphError
+from ff_ros.client.graph_client import GraphError
+from ff_ros.network import confinement
 from harness import ffmodel, up, write_parameters, write_table
 from servo_bus import CURRENT, DRIVE, ERROR, GOAL, HIGHEST, MODE, POSITION, PWM, TORQUE, ServoBus
 
@@ -32,7 +32,7 @@ def bus(tmp_path):
 @pytest.fixture
 def connect(bus):
     """Makes the arm of the shipped file, with no graph round it."""
-    network.confine()
+    confinement.confine()
     context = rclpy.Context()
     rclpy.init(args=[], context=context)
     shipped = shared_file("ff_bringup", "launch", "config", "dynamixel.yaml")

@@ -19,14 +19,14 @@ from cpg_controller import program
 from ff_bringup.choices import Choices
 from ff_bringup.graph import describe
 from ff_bringup.supervisor import Supervisor
-from ff_experiments.stage import Stage
+from ff_experiments.demo.sim_client import SimClient
 from ff_interfaces.action import Perform
 from ff_interfaces.msg import ArmState, ParametricBias, SensoryMotor
 from ff_interfaces.srv import LoadModel
 from ff_model.io import model_file
-from ff_ros.client import Client
-from ff_ros.messages import header_at
-from ff_teaching.reading import read_raw
+from ff_recordings.reading import read_raw
+from ff_ros.client.graph_client import Client
+from ff_ros.topics.messages import header_at
 from harness import JOINTS, PATIENCE, listen, up, write_table
 from strays import FAULTS, TOPICS, Strays
 
@@ -98,10 +98,10 @@ def test_the_torque_returns_when_teach_is_killed_and_not_before():
 def test_in_lock_step_a_slow_caller_loses_no_goal(demo):
     choices = Choices(model=str(demo.model), lock_step=True)
     with Client() as client, Supervisor(describe(choices)):
-        stage, pauses = Stage(client), [*[0.3] * 6, 2.0]
-        stage.wait_until_ready()
-        outcome = stage.start_performing("approach")
-        result = stage.finish_performing(outcome, lambda: pauses and client.spin_for(pauses.pop(0)))
+        sim, pauses = SimClient(client), [*[0.3] * 6, 2.0]
+        sim.wait_until_ready()
+        outcome = sim.start_performing("approach")
+        result = sim.finish_performing(outcome, lambda: pauses and client.spin_for(pauses.pop(0)))
     assert result.success, result.message
 
 
@@ -157,11 +157,11 @@ def test_without_a_model_the_channels_of_a_publisher_that_has_gone_are_dropped()
     "module",
     [
         "arm_driver.node",
-        "cpg_controller.node",
+        "cpg_controller.ros.node",
         "ff_model_node.higher_rnn",
         "ff_model_node.lower_rnn",
-        "ff_teaching.recorder",
-        "vision_tracker.tracker_node",
+        "ff_teaching.recorder.node",
+        "vision_tracker.node",
     ],
 )
 def test_a_node_runs_blas_on_one_thread(module):

@@ -16,8 +16,8 @@ from ff_model.io import files
 from ff_model.learning.composition import bind
 from ff_model.levels.schedule import ProgramRef
 from harness import Command, executable, write_table
-from vision_tracker.rig import Rig
-from vision_tracker.rig_file import read_rig, write_rig
+from vision_tracker.rig.rig import Rig
+from vision_tracker.rig.rig_file import read_rig, write_rig
 
 THERE = (1 - np.cos(np.linspace(0, np.pi, 16))) / 2
 SWING = np.r_[THERE, THERE[::-1]]

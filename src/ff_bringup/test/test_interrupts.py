@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from ff_model.io import model_file
-from ff_teaching.reading import read_raw
+from ff_recordings.reading import read_raw
 from harness import Command, survivors, up
 
 pytestmark = pytest.mark.slow

@@ -10,9 +10,9 @@ from rosgraph_msgs.msg import Clock
 
 from ff_interfaces.msg import ArmState, Tracks
 from ff_interfaces.srv import GuideHand
-from ff_ros.client import Client
-from ff_ros.messages import seconds
-from ff_teaching.reading import read_raw
+from ff_recordings.reading import read_raw
+from ff_ros.client.graph_client import Client
+from ff_ros.topics.messages import seconds
 from ff_teaching.republishing import table_events
 from harness import Command, executable, listen, up, write_table
 

@@ -20,17 +20,17 @@ from ff_bringup.choices import Choices
 from ff_bringup.graph import describe
 from ff_bringup.supervisor import Supervisor
 from ff_description.resources import urdf_path
-from ff_experiments.stage import Stage
+from ff_experiments.demo.sim_client import SimClient
 from ff_interfaces.action import Perform
 from ff_interfaces.msg import ArmState
 from ff_interfaces.srv import LoadModel
 from ff_model.data.recording import Recording
 from ff_model.io import model_file
 from ff_model.learning.training import train
-from ff_ros.client import Client
-from ff_ros.messages import header_at
-from ff_teaching.arm_watch import ArmWatch
-from ff_teaching.travel import travel
+from ff_ros.client.graph_client import Client
+from ff_ros.topics.messages import header_at
+from ff_teaching.motion.arm_watch import ArmWatch
+from ff_teaching.motion.travel import travel
 from harness import JOINTS, PATIENCE, Command, up, write_parameters, write_table
 from stand_in import Bringup
 
@@ -189,8 +189,8 @@ def test_a_stop_holds_even_if_it_comes_before_the_arm_does():
 
 
 MONITOR = """
-from ff_viz.monitor import Monitor
-from ff_viz.qt import QtCore, application
+from ff_viz.monitor.widget import Monitor
+from ff_viz.widgets.qt import QtCore, application
 running, monitor = application(), Monitor()
 tab, timer = monitor.performing, QtCore.QTimer()
 timer.timeout.connect(lambda: press())
@@ -225,46 +225,46 @@ def test_the_monitor_needs_its_box_for_a_bad_verdict_and_its_goal_ends_if_it_fre
 
 
 @pytest.fixture
-def stage(demo):
+def sim(demo):
     with Client() as client, Supervisor(describe(Choices(model=str(demo.model), lock_step=True))):
-        stage = Stage(client)
-        stage.wait_until_ready()
-        yield stage
+        sim = SimClient(client)
+        sim.wait_until_ready()
+        yield sim
 
 
 @pytest.mark.slow
-def test_a_stop_ends_a_goal_that_has_yet_to_claim_the_arm(stage):
+def test_a_stop_ends_a_goal_that_has_yet_to_claim_the_arm(sim):
     # In lock step, the claim waits for the next frame.
-    outcome = stage.start_performing("approach")
+    outcome = sim.start_performing("approach")
     for service in ("arm/stop", "arm/resume"):
-        stage.client.call(Trigger, service)
-    result = stage.finish_performing(outcome)
+        sim.client.call(Trigger, service)
+    result = sim.finish_performing(outcome)
     assert (result.started, "was stopped" in result.message) == (False, True)
-    assert stage.finish_performing(stage.start_performing("approach")).success
+    assert sim.finish_performing(sim.start_performing("approach")).success
 
 
-def colour_object(stage, hue):
+def colour_object(sim, hue):
     request = [Parameter("marks.object.hue", value=float(hue)).to_parameter_msg()]
-    answer = stage.client.call(SetParameters, "vision_tracker/set_parameters", parameters=request)
+    answer = sim.client.call(SetParameters, "vision_tracker/set_parameters", parameters=request)
     assert answer.results[0].successful, answer.results[0].reason
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("cause", ["hidden", "out of view"])
-def test_a_behaviour_whose_object_is_not_seen_fails_and_touches_nothing(stage, cause):
-    place, hand = stage.seen("object"), stage.seen("hand")
+def test_a_behaviour_whose_object_is_not_seen_fails_and_touches_nothing(sim, cause):
+    place, hand = sim.seen("object"), sim.seen("hand")
     if cause == "hidden":
-        colour_object(stage, 240)
+        colour_object(sim, 240)
     else:
-        stage.place_object((0.24, -0.6))
-    stage.run_for(1)
+        sim.place_object((0.24, -0.6))
+    sim.run_for(1)
     for behaviour in ("seq4", "seq1", "seq2", "approach", "tap"):
-        result = stage.finish_performing(stage.start_performing(behaviour))
+        result = sim.finish_performing(sim.start_performing(behaviour))
         assert (result.success, "object has not been seen" in result.message) == (False, True), (
             behaviour
         )
-        assert math.dist(stage.seen("hand"), hand) < 0.003
+        assert math.dist(sim.seen("hand"), hand) < 0.003
     if cause == "hidden":
-        colour_object(stage, 0)
-        stage.run_for(1)
-        assert math.dist(stage.seen("object"), place) < 0.003
+        colour_object(sim, 0)
+        sim.run_for(1)
+        assert math.dist(sim.seen("object"), place) < 0.003

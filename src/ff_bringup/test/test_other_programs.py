@@ -12,15 +12,15 @@ from sensor_msgs.msg import JointState
 from ff_bringup.choices import Choices
 from ff_bringup.graph import describe
 from ff_interfaces.srv import EndLesson, StartLesson
-from ff_ros import qos
-from ff_ros.client import Client
-from ff_ros.messages import header_at, stamp_at
-from ff_ros.sensors import SensorSubscription
-from ff_teaching.bag_files import Topic, open_bag
-from ff_teaching.message_types import IMAGE
+from ff_recordings.bag.files import Topic, open_bag
+from ff_recordings.bag.message_types import IMAGE
+from ff_ros.client.graph_client import Client
+from ff_ros.network import qos
+from ff_ros.topics.messages import header_at, stamp_at
+from ff_ros.topics.sensors import SensorSubscription
 from harness import Command, up
-from vision_tracker.rig import Mark, Rig
-from vision_tracker.rig_file import write_rig
+from vision_tracker.rig.rig import Mark, Rig
+from vision_tracker.rig.rig_file import write_rig
 
 FRAMES = 30
 

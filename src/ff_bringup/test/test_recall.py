@@ -9,7 +9,7 @@ import pytest
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 
-from ff_experiments.paper_task import LEFT
+from ff_experiments.tasks.paper_task import LEFT
 from ff_interfaces.msg import ParametricBias, Plan
 from ff_interfaces.srv import PlaceObject
 from ff_model.io import model_file

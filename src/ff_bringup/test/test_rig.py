@@ -12,15 +12,15 @@ from std_msgs.msg import String
 from ff_description.scene import Scene
 from ff_interfaces.msg import Tracks
 from ff_interfaces.srv import ClaimArm, ReleaseArm, SetTeaching
-from ff_ros import qos
-from ff_ros.client import Client, GraphError
-from ff_ros.messages import header_at, image_message, seconds, stamp_at, tracks_message
+from ff_ros.client.graph_client import Client, GraphError
+from ff_ros.network import qos
+from ff_ros.topics.messages import header_at, image_message, seconds, stamp_at, tracks_message
 from harness import JOINTS, Command, ffmodel, up
-from vision_tracker.images import frame_of
-from vision_tracker.rig import Mark, Rig
-from vision_tracker.rig_file import parse_rig, read_rig, write_rig
-from vision_tracker.table_map import TableMap
-from vision_tracker.tracker_node import VisionTracker
+from vision_tracker.node import VisionTracker
+from vision_tracker.rig.rig import Mark, Rig
+from vision_tracker.rig.rig_file import parse_rig, read_rig, write_rig
+from vision_tracker.rig.table_map import TableMap
+from vision_tracker.tracking.images import frame_of
 
 BLUE_BALL = cv2.circle(np.full((120, 160, 3), 200, np.uint8), (50, 70), 10, (0, 0, 255), -1)
 CORNERS = ["0,0,0.2,0.1", "100,0,0.2,0", "100,100,0.1,0", "0,100,0.1,0.1"]
@@ -156,8 +156,8 @@ def test_the_mouse_guides_a_limp_hand_and_moves_the_object(monkeypatch):
     mouse = pytest.importorskip(
         "PySide6.QtTest", reason="Qt is not installed", exc_type=ImportError
     ).QTest
-    from ff_viz.guiding import GuidingWindow
-    from ff_viz.qt import Qt, QtCore
+    from ff_viz.widgets.guiding import GuidingWindow
+    from ff_viz.widgets.qt import Qt, QtCore
 
     with up("--only", "arm_driver,vision_tracker") as graph:
         client, scene = graph.client, Scene.load()

@@ -7,8 +7,8 @@ import pytest
 
 from ff_interfaces.msg import ArmState
 from ff_interfaces.srv import SetTeaching
-from ff_ros.client import GraphError
-from ff_teaching.reading import read_recordings
+from ff_recordings.reading import read_recordings
+from ff_ros.client.graph_client import GraphError
 from harness import JOINTS, ffmodel, up, write_parameters, write_table
 from stand_in import Bringup
 

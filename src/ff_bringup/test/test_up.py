@@ -10,9 +10,9 @@ from rosbags.rosbag2 import Reader
 import scenarios
 from ff_interfaces.msg import ArmCommand, Tracks
 from ff_interfaces.srv import ClaimArm
-from ff_ros import qos
-from ff_ros.client import Client
-from ff_ros.messages import header_at
+from ff_ros.client.graph_client import Client
+from ff_ros.network import qos
+from ff_ros.topics.messages import header_at
 from harness import (
     JOINTS,
     Command,

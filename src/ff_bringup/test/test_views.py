@@ -18,8 +18,8 @@ from ff_interfaces.msg import ArmState, ParametricBias, Plan, Tracks
 from ff_interfaces.srv import PlaceObject
 from ff_model.errors import InputError
 from ff_model.io import model_file
-from ff_ros import qos
-from ff_teaching.reading import read_recordings
+from ff_recordings.reading import read_recordings
+from ff_ros.network import qos
 from ff_viz.colours import primitive_colour, rgb
 from harness import NODES, ffmodel, up, write_parameters
 
@@ -33,8 +33,8 @@ def mouse(monkeypatch, tmp_path):
 
 
 def test_a_user_drives_the_graph_from_the_monitor(demo, mouse, tmp_path, monkeypatch):
-    from ff_viz.monitor import Monitor
-    from ff_viz.qt import Qt, QtCore, application
+    from ff_viz.monitor.widget import Monitor
+    from ff_viz.widgets.qt import Qt, QtCore, application
 
     model, scene, left = model_file.load(demo.model), Scene.load(), Qt.MouseButton.LeftButton
     with up("--model", demo.model, namespace="cell") as graph:
@@ -76,9 +76,9 @@ def test_a_user_drives_the_graph_from_the_monitor(demo, mouse, tmp_path, monkeyp
             monitor.commands.perform(behaviour="tap", speed=2.0)
             wait(lambda: any("CPG" in panel.title for panel in monitor.chart.panels), "the units")
             graph.wait(0.3)
-            moment = monitor.link.thoughts.moment(5)
-            assert moment.intended.primitive[-1] in model.programs
-            assert moment.future.primitive[0] in model.programs
+            snapshot = monitor.link.history.snapshot(5)
+            assert snapshot.intended.primitive[-1] in model.programs
+            assert snapshot.future.primitive[0] in model.programs
             click(monitor.performing.cancel)
 
             wait(monitor.recall.isEnabled, "the parameters")
@@ -88,9 +88,9 @@ def test_a_user_drives_the_graph_from_the_monitor(demo, mouse, tmp_path, monkeyp
             wait(lambda: monitor.headline.text().startswith("Performing seq1"), "the behaviour")
             wait(lambda: list(client.latest.get("pb/top_down", Plan()).rule[:1]) == [0.2], "k_top")
             graph.wait(0.3)
-            moment, plan = monitor.link.thoughts.moment(5), model.plan("seq1")
-            assert moment.future.primitive[-1] == plan[-1].primitive
-            assert np.nanmax(np.abs(moment.recalled.values - moment.intended.values)) < 0.2
+            snapshot, plan = monitor.link.history.snapshot(5), model.plan("seq1")
+            assert snapshot.future.primitive[-1] == plan[-1].primitive
+            assert np.nanmax(np.abs(snapshot.recalled.values - snapshot.intended.values)) < 0.2
             image = monitor.chart.grab().toImage()
             ahead = range(image.width() * 3 // 4, image.width())
             painted = {image.pixelColor(x, 26).name().upper() for x in ahead}
@@ -108,7 +108,7 @@ def test_a_user_drives_the_graph_from_the_monitor(demo, mouse, tmp_path, monkeyp
             monitor.bias.sliders[0].setValue(25)
             wait(lambda: client.latest["pb"].bias[0] == 0.25, "the slider's value")
             graph.nodes()["higher_rnn"].kill()
-            monkeypatch.setattr("ff_viz.actions._LOST_SECONDS", 0)
+            monkeypatch.setattr("ff_viz.monitor.actions._LOST_SECONDS", 0)
             wait(monitor.bias.hold.isEnabled, "the goal to be given up")
 
             monitor.lesson.name.setText("../<b>wave</b>")

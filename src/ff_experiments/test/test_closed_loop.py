@@ -6,17 +6,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ff_experiments import pushing, situations
-from ff_experiments.bench import CHEAP, NOISY, Bench
-from ff_experiments.paper_task import RIVALS, plan_lesson, sloppy
-from ff_experiments.switching_task import learn_rivals, run_trial, teach
+from ff_experiments.tasks import pushing, situations
+from ff_experiments.tasks.offline_arm import CHEAP, NOISY, OfflineArm
+from ff_experiments.tasks.paper_task import RIVALS, plan_lesson, sloppy
+from ff_experiments.tasks.switching_task import learn_rivals, run_trial, teach
 from ff_model.errors import InputError
 from ff_model.learning.continual import learn
 from ff_model.learning.training import train
 from ff_model.learning.verdict import verdict
 from ff_model.policy import imagine
 from ff_model.rnn.regression import Rule
-from ff_teaching.reading import read_recordings
+from ff_recordings.reading import read_recordings
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,7 @@ def model():
 
 @pytest.fixture(scope="module")
 def pusher():
-    bench = Bench(NOISY)
+    bench = OfflineArm(NOISY)
     take = bench.teach("push", next(pushing.lessons(bench.scene, np.random.default_rng(7))))
     return train([take]), take
 
@@ -40,8 +40,8 @@ def failing():
 
 
 @pytest.mark.parametrize("flaws", [NOISY, CHEAP])
-def test_moving_the_object_switches_once_soon_and_without_a_jump(model, flaws):
-    trials = [run_trial(model, flaws, 0, phase) for phase in (0.1, 0.4, 0.8)]
+def test_moving_the_object_switches_once_soon_and_without_a_jump(model, imperfections):
+    trials = [run_trial(model, imperfections, 0, phase) for phase in (0.1, 0.4, 0.8)]
     assert [trial.switches for trial in trials] == [1, 1, 1]
     _, median, longest = sorted(trial.lag for trial in trials)
     assert median <= 10
@@ -64,7 +64,7 @@ def test_the_papers_rule_switches_unless_it_is_too_stiff(model, k_top, switches)
     ("place", "cause"), [((0.24, -0.6), "has not been seen"), ((0.395, 0.1), "mm out of reach")]
 )
 def test_it_says_why_and_does_not_move_if_it_cannot_see_or_reach_the_object(pusher, place, cause):
-    bench = Bench()
+    bench = OfflineArm()
     bench.table.place_object(*place)
     home, policy = bench.hand, bench.policy(pusher[0])
     policy.reset("push")
@@ -93,7 +93,7 @@ def test_one_sloppy_push_serves_anywhere_and_only_a_closed_loop_follows_the_obje
 
 
 def test_the_hand_goes_round_an_object_that_lies_behind_its_home(pusher):
-    bench = Bench()
+    bench = OfflineArm()
     bench.table.place_object(0.2, -0.2)
     policy, (first, *_) = bench.policy(pusher[0]), pusher[0].skill("push").task.outcomes
     policy.reset("push")
@@ -106,7 +106,7 @@ def test_the_hand_goes_round_an_object_that_lies_behind_its_home(pusher):
 
 def performed_and_imagined(model, name, place):
     """The hand's paths on the bench and in a dry run, and where the object ended."""
-    bench = Bench()
+    bench = OfflineArm()
     bench.table.place_object(*place)
     policy = bench.policy(model)
     policy.reset(name)
@@ -121,7 +121,7 @@ def assert_alike(performed, imagined):
 
 
 def test_with_two_takes_the_arm_does_what_the_dry_run_shows(model):
-    bench, rng = Bench(NOISY), np.random.default_rng(3)
+    bench, rng = OfflineArm(NOISY), np.random.default_rng(3)
     takes = [
         bench.teach("again", sloppy(plan_lesson("AO HO", bench.scene, rng), rng)) for _ in "ab"
     ]
@@ -146,7 +146,7 @@ def test_a_table_of_joints_finds_its_robot_by_its_hand_and_cannot_aim_without_on
     assert train([take]).robot.names == pusher[1].joints
     blind = train([take.select([name for name in take.channels if not name.startswith("hand")])])
     assert "--robot" in verdict(blind, "push")
-    bench = Bench()
+    bench = OfflineArm()
     bench.table.place_object(0.3, 0.02)
     policy = bench.policy(blind)
     policy.reset("push")

@@ -5,7 +5,7 @@ import json
 import pytest
 from joblib import parallel_config
 
-from ff_experiments.reproductions import cpg_search, cpg_transfer
+from ff_experiments.reproductions.miller import cpg_search, cpg_transfer
 from ff_experiments.study import Request, save_figure
 
 

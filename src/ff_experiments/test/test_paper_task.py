@@ -1,7 +1,7 @@
 import numpy as np
 
 from ff_description.scene import Scene
-from ff_experiments.paper_task import SEQUENCES, plan_lesson
+from ff_experiments.tasks.paper_task import SEQUENCES, plan_lesson
 
 
 def test_takes_vary_in_path_and_timing_but_go_smoothly_from_home_to_home():

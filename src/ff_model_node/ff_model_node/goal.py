@@ -15,7 +15,7 @@ from ff_model.planning.held_bias import HeldBias
 from ff_model.planning.working_memory import WorkingMemory
 from ff_model.rnn.regression import Rule
 from ff_model_node.signals import write_plan
-from ff_ros.fit import Extent
+from ff_ros.joint_limits import Extent
 
 _PATIENCE_SECONDS = 5.0
 # cpg_controller reads a program in this time.

@@ -26,13 +26,13 @@ from ff_model_node.model_holder import ModelHolder
 from ff_model_node.recall_parameters import RecallParameters
 from ff_model_node.signals import read_evidence
 from ff_model_node.turns import Turns
-from ff_ros import qos
-from ff_ros.goal_server import serve_goals
-from ff_ros.heartbeat import start_heartbeat
-from ff_ros.messages import answering, seconds
-from ff_ros.ordering import Order
-from ff_ros.startup import run_node
-from ff_ros.waiting import ask, until
+from ff_ros.network import qos
+from ff_ros.node.goal_server import serve_goals
+from ff_ros.node.startup import run_node
+from ff_ros.node.timers import ask, until
+from ff_ros.topics.heartbeat import start_heartbeat
+from ff_ros.topics.messages import answering, seconds
+from ff_ros.topics.ordering import Order
 
 _LAST_WORD_SECONDS = 0.2
 

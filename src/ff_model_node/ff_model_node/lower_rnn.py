@@ -20,12 +20,12 @@ from ff_model.model import Model
 from ff_model_node.model_holder import ModelHolder
 from ff_model_node.signals import read_plan, write_evidence
 from ff_model_node.turns import Turns
-from ff_ros import qos
-from ff_ros.channels import joint_channels, track_channels
-from ff_ros.heartbeat import PERIOD, start_heartbeat
-from ff_ros.messages import header_at, seconds, stamp_or_now
-from ff_ros.ordering import Order
-from ff_ros.startup import run_node
+from ff_ros.network import qos
+from ff_ros.node.startup import run_node
+from ff_ros.topics.channels import joint_channels, track_channels
+from ff_ros.topics.heartbeat import PERIOD, start_heartbeat
+from ff_ros.topics.messages import header_at, seconds, stamp_or_now
+from ff_ros.topics.ordering import Order
 
 _CLOCK_RESET_SECONDS = 1.0
 _MOST_STEPS_CAUGHT_UP = 5

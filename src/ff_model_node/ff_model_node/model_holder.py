@@ -11,8 +11,8 @@ from ff_model.control.controller import rehearse
 from ff_model.errors import InputError
 from ff_model.io import model_file
 from ff_model.model import Model
-from ff_ros import qos
-from ff_ros.startup import declare
+from ff_ros.network import qos
+from ff_ros.node.startup import declare
 
 
 class ModelHolder:

@@ -7,7 +7,8 @@ from ff_description.chain import Chain
 from ff_interfaces.msg import ArmDescription
 from ff_model.arrays import Floats
 from ff_model.model import Model
-from ff_ros import description, qos
+from ff_ros.network import qos
+from ff_ros.topics import description
 
 
 class Turns:

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from ff_ros import network
+from ff_ros.network import confinement
 
 RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 
@@ -14,23 +14,23 @@ def open_shell(monkeypatch):
 
 def test_another_middleware_gets_the_localhost_range_and_no_peers():
     os.environ["RMW_IMPLEMENTATION"] = "rmw_cyclonedds_cpp"
-    network.confine()
+    confinement.confine()
     assert (os.environ[RANGE], "ROS_STATIC_PEERS" in os.environ) == ("LOCALHOST", False)
 
 
 def test_only_a_node_keeps_the_shared_memory_of_a_graph_with_its_own_camera():
-    given = network.environment(network=False, own_camera=True)
+    given = confinement.environment(network=False, own_camera=True)
     os.environ.update(given)
-    network.confine(share_memory=True)
+    confinement.confine(share_memory=True)
     assert {name: os.environ.get(name, "") for name in given} == given
-    network.confine()
+    confinement.confine()
     assert not any("memory_loopback" in value for value in os.environ.values())
 
 
 def test_the_network_can_be_opened_from_a_confined_process():
-    network.confine()
+    confinement.confine()
     assert any(value.endswith("loopback.xml") for value in os.environ.values())
-    os.environ[network.VARIABLE] = "1"
-    network.confine()
+    os.environ[confinement.VARIABLE] = "1"
+    confinement.confine()
     assert os.environ[RANGE] == "SUBNET"
     assert not any(value.endswith("loopback.xml") for value in os.environ.values())

@@ -8,7 +8,7 @@ from ff_description.resources import urdf_path
 from ff_description.urdf import read_chain
 from ff_interfaces.srv import ClaimArm
 from ff_model.errors import InputError
-from ff_ros.fit import Extent, require_fit
+from ff_ros.joint_limits import Extent, require_fit
 
 CHAIN = read_chain(urdf_path("arm"))
 NAMES = (*CHAIN.names, "grip")

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from ff_ros.ordering import Order
+from ff_ros.topics.ordering import Order
 
 
 def kept(order, stamps):

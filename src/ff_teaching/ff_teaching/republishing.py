@@ -13,17 +13,17 @@ from std_msgs.msg import String
 
 from ff_interfaces.msg import Tracks
 from ff_model.errors import InputError, listing
-from ff_ros import qos
-from ff_ros.camera import COMPRESSED_TOPIC, IMAGE_TOPIC, INFO_TOPIC
-from ff_ros.channels import mark_channels
-from ff_ros.client import Client
-from ff_ros.messages import header_at, stamp_at, tracks_message
-from ff_teaching import message_types as types
-from ff_teaching.bag_files import Bag, open_bag
-from ff_teaching.bag_topics import Sources
-from ff_teaching.bags import BagReading
-from ff_teaching.raw import RawRecording, Stream
-from ff_teaching.reading import bag_at, read_raw
+from ff_recordings.bag import message_types as types
+from ff_recordings.bag.files import Bag, open_bag
+from ff_recordings.bag.reader import BagReading
+from ff_recordings.bag.topics import Sources
+from ff_recordings.raw import RawRecording, Stream
+from ff_recordings.reading import bag_at, read_raw
+from ff_ros.client.graph_client import Client
+from ff_ros.network import qos
+from ff_ros.topics.camera import COMPRESSED_TOPIC, IMAGE_TOPIC, INFO_TOPIC
+from ff_ros.topics.channels import mark_channels
+from ff_ros.topics.messages import header_at, stamp_at, tracks_message
 
 # Only what senses is published, and under our names. A command in a bag could move an arm.
 _OUTLETS = {

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from ff_model.errors import InputError
-from vision_tracker.capture import open_source, watch
-from vision_tracker.rig import Mark, Rig
-from vision_tracker.rig_file import parse_rig, read_rig, rig_text
-from vision_tracker.table_map import Lens, TableMap
+from vision_tracker.camera.capture import open_source, watch
+from vision_tracker.rig.rig import Mark, Rig
+from vision_tracker.rig.rig_file import parse_rig, read_rig, rig_text
+from vision_tracker.rig.table_map import Lens, TableMap
 
 RIG = """format: 1
 image_size: [640, 480]

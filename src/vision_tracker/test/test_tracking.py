@@ -7,10 +7,10 @@ import pytest
 
 from ff_description.scene import Scene
 from ff_model.errors import InputError
-from vision_tracker.calibration import learn_mark, rival_of
-from vision_tracker.colour import MarkFinder, centres
-from vision_tracker.images import Frame, frame_of, read_frame
-from vision_tracker.rig import Mark, Rig
+from vision_tracker.rig.colour_calibration import learn_mark, rival_of
+from vision_tracker.rig.rig import Mark, Rig
+from vision_tracker.tracking.colour import MarkFinder, centres
+from vision_tracker.tracking.images import Frame, frame_of, read_frame
 
 SCENE = Scene.load()
 RIG = Rig.of_scene(SCENE)

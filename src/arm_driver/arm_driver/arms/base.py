@@ -6,12 +6,12 @@ from collections.abc import Callable
 from rclpy.node import Node
 
 from arm_driver.arms.joint_listener import JointListener
-from arm_driver.limiter import Limits
-from arm_driver.safety import Reading
+from arm_driver.safety.layer import Reading
+from arm_driver.safety.limiter import Limits
 from ff_description.scene import Scene
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
-from ff_ros.startup import declare
+from ff_ros.node.startup import declare
 
 
 class Arm(ABC):

@@ -12,12 +12,12 @@ from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from arm_driver.arms.speed_scaling import ControllerScale
-from arm_driver.limiter import Limits
+from arm_driver.safety.limiter import Limits
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
-from ff_ros import qos
-from ff_ros.startup import declare
-from ff_ros.waiting import steady_timer
+from ff_ros.network import qos
+from ff_ros.node.startup import declare
+from ff_ros.node.timers import steady_timer
 
 _HOLD_SECONDS = 0.1
 _LOOK_SECONDS = 0.2

@@ -11,11 +11,11 @@ from rclpy.node import Node
 
 from arm_driver.arms import dynamixel_bus as table
 from arm_driver.arms.base import Arm
-from arm_driver.limiter import Limits
-from arm_driver.safety import Reading
+from arm_driver.safety.layer import Reading
+from arm_driver.safety.limiter import Limits
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
-from ff_ros.startup import declare
+from ff_ros.node.startup import declare
 
 _TURN = 4096
 _ZERO_TICKS = _TURN // 2

@@ -11,13 +11,13 @@ from std_msgs.msg import Float64
 from arm_driver.arms.base import SimulatedArm
 from arm_driver.arms.joint_listener import JointListener
 from arm_driver.gazebo import bindings
-from arm_driver.gazebo.world import TIME_STEP, WORLD
-from arm_driver.limiter import Limits
-from arm_driver.safety import Reading
+from arm_driver.safety.layer import Reading
+from arm_driver.safety.limiter import Limits
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
-from ff_ros import qos
-from ff_ros.messages import seconds
+from ff_ros.network import qos
+from ff_ros.topics.messages import seconds
+from ff_sim.gazebo_world import TIME_STEP, WORLD
 
 _REQUEST_MILLISECONDS = 20_000
 _BRIDGED_SERVOS = 6

@@ -9,12 +9,12 @@ import numpy as np
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
-from arm_driver.limiter import Limits
-from arm_driver.safety import Reading
+from arm_driver.safety.layer import Reading
+from arm_driver.safety.limiter import Limits
 from ff_model.errors import listing
-from ff_ros import qos
-from ff_ros.channels import joint_channels
-from ff_ros.ordering import Order
+from ff_ros.network import qos
+from ff_ros.topics.channels import joint_channels
+from ff_ros.topics.ordering import Order
 
 _MOST_UNREAD = 200
 

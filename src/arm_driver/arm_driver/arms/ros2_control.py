@@ -8,14 +8,14 @@ from arm_driver.arms.base import Arm
 from arm_driver.arms.controllers import Controller, connect
 from arm_driver.arms.joint_listener import JointListener
 from arm_driver.arms.speed_scaling import PendantScale
-from arm_driver.limiter import Limits
-from arm_driver.safety import Reading
+from arm_driver.safety.layer import Reading
+from arm_driver.safety.limiter import Limits
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
-from ff_ros import network
-from ff_ros.messages import stamp_or_now
-from ff_ros.startup import declare
-from ff_ros.waiting import until
+from ff_ros.network import confinement
+from ff_ros.node.startup import declare
+from ff_ros.node.timers import until
+from ff_ros.topics.messages import stamp_or_now
 
 _ANSWER_SECONDS = 2.0
 # The torque service answers before it acts.
@@ -74,7 +74,7 @@ class Ros2ControlArm(Arm):
             return self._joints.reading
         self.awaited = self._joints.awaited
         if not self.node.count_publishers(self._joints.topic):
-            self.awaited += f". {network.why_unseen('the bringup')}"
+            self.awaited += f". {confinement.why_unseen('the bringup')}"
         elif self._together and not self._knows_grippers:
             self.awaited += ", and the grippers too"
         return None

@@ -8,16 +8,16 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image
 
 from arm_driver.arms.base import SimulatedArm
-from arm_driver.limiter import Limits
-from arm_driver.safety import Reading
-from arm_driver.simulation.overhead_view import OverheadView
-from arm_driver.simulation.table import TIME_STEP, Table
+from arm_driver.safety.layer import Reading
+from arm_driver.safety.limiter import Limits
 from ff_description.resources import urdf_path
 from ff_model.arrays import Floats
-from ff_ros import qos
-from ff_ros.channels import SIMULATED_CAMERA
-from ff_ros.messages import image_message, stamp_at
-from ff_ros.startup import declare
+from ff_ros.network import qos
+from ff_ros.node.startup import declare
+from ff_ros.topics.channels import SIMULATED_CAMERA
+from ff_ros.topics.messages import image_message, stamp_at
+from ff_sim.camera import OverheadView
+from ff_sim.world import TIME_STEP, MujocoWorld
 
 
 class SimArm(SimulatedArm):
@@ -26,7 +26,9 @@ class SimArm(SimulatedArm):
     def __init__(self, node: Node, limits: Limits, period: float) -> None:
         super().__init__(node, limits, period, TIME_STEP)
         seed = declare(node, "seed", 0, "Seeds the simulated camera's noise.")
-        self._table = Table(urdf_path(node.get_parameter("urdf").value), limits.chain, self.scene)
+        self._table = MujocoWorld(
+            urdf_path(node.get_parameter("urdf").value), limits.chain, self.scene
+        )
         self._view = OverheadView(self._table.model, self.scene, seed)
         self._clock = node.create_publisher(Clock, "clock", qos.STREAM)
         self._images = node.create_publisher(Image, "camera/image_raw", qos.STREAM)

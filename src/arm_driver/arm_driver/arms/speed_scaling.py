@@ -8,7 +8,7 @@ from rclpy.node import Node
 from rclpy.serialization import deserialize_message
 from std_msgs.msg import Float64
 
-from ff_ros import qos
+from ff_ros.network import qos
 
 _PENDANT_TOPIC = "speed_scaling_state_broadcaster/speed_scaling"
 

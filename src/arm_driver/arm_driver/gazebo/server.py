@@ -13,12 +13,12 @@ import ff_ros.prelude
 
 from rclpy.node import Node
 
-from arm_driver.gazebo.world import write_world
 from arm_driver.parameters import declare_chain
 from ff_description.scene import Scene
 from ff_model.errors import InputError
-from ff_ros.startup import declare, end_with_parent, run_node
-from ff_ros.waiting import steady_timer
+from ff_ros.node.startup import declare, end_with_parent, run_node
+from ff_ros.node.timers import steady_timer
+from ff_sim.gazebo_world import write_world
 
 _GRACE_SECONDS = 2.0
 

@@ -8,9 +8,9 @@ from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.task import Future
 
 from arm_driver.arms.base import SimulatedArm
-from arm_driver.safety import LOST_SECONDS, STALE_SECONDS, SafetyLayer
+from arm_driver.safety.layer import LOST_SECONDS, STALE_SECONDS, SafetyLayer
 from ff_interfaces.srv import StepSimulation
-from ff_ros.messages import stamp_at
+from ff_ros.topics.messages import stamp_at
 
 Tick = Callable[[tuple[float, str], Callable[[], None]], None]
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpg_controller.kernels import (
+from cpg_controller.ctrnn.kernels import (
     HEIGHT,
     Net,
     Trace,

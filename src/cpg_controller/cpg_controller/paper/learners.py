@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cpg_controller.block import Block, lane_slices
+from cpg_controller.ctrnn.block import Block, lane_slices
 from cpg_controller.network import (
     SHORTEST_TIME_CONSTANT,
     TIME_CONSTANT,

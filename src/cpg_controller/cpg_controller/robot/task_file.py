@@ -63,7 +63,7 @@ def _task(content: Any, default_name: str) -> ButtonTask:
     shift = _number(entries.get("shift", DEFAULT_SHIFT), "shift")
     if not 0 <= shift <= _FURTHEST_METRES:
         raise ValueError(f"shift must be 0 or more, in metres, not {shift:g}")
-    centre = (places.min(axis=0) + places.max(axis=0)) / 2
+    centre: Floats = (places.min(axis=0) + places.max(axis=0)) / 2
     if "centre" in entries:
         centre = _place(_button(entries["centre"], "centre"), "centre")
     name = _text(entries.get("name", default_name), "name")

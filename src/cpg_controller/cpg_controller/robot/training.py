@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import minimize
 
-from cpg_controller import kernels
-from cpg_controller.block import Block, lane_slices
+from cpg_controller.ctrnn import kernels
+from cpg_controller.ctrnn.block import Block, lane_slices
 from cpg_controller.network import (
     REST,
     SHORTEST_TIME_CONSTANT,

@@ -9,10 +9,10 @@ from typing import Any
 import click
 
 from ff_bringup.choices import SIMULATORS
-from ff_bringup.commands import options
-from ff_bringup.commands.cluster import cluster_option, workers
-from ff_bringup.commands.connection import connected
-from ff_bringup.commands.output import print_table, say
+from ff_bringup.commands.common import options
+from ff_bringup.commands.common.cluster import cluster_option, workers
+from ff_bringup.commands.common.connection import connected
+from ff_bringup.commands.common.output import print_table, say
 from ff_model.errors import InputError
 
 _MAP = "hand-map.npz"
@@ -63,9 +63,9 @@ def babble(
     """Move the hand about, and learn from the camera where the joints put it."""
     from tqdm import tqdm
 
-    from cpg_controller.goals import pursue
     from cpg_controller.robot.babbling import REACH
-    from ff_experiments.clearing import cleared_table
+    from cpg_controller.ros.goals import pursue
+    from ff_experiments.demo.clearing import cleared_table
     from ff_interfaces.action import Babble
 
     with connected(namespace) as client:
@@ -128,12 +128,12 @@ def train(task: Path, map_path: Path, out: Path | None, seed: int) -> None:
 @options.namespace
 def run(program: Path, namespace: str, **wishes: Any) -> None:
     """Run a program, given by its file or name, and print each press as the camera saw it."""
-    from cpg_controller.goals import pursue
     from cpg_controller.program import load
+    from cpg_controller.ros.goals import pursue
     from ff_interfaces.action import RunProgram
     from ff_interfaces.msg import Press
-    from ff_ros import qos
-    from ff_ros.messages import seconds
+    from ff_ros.network import qos
+    from ff_ros.topics.messages import seconds
 
     if not program.is_file() and program.suffix != ".npz":
         program = Path(f"{program}.npz")

@@ -1,1 +1,12 @@
 """The papers' experiments. Each module has `run(request) -> Outcome`; see `study`."""
+
+MODULES = {
+    "cpg-search": "miller.cpg_search",
+    "cpg-transfer": "miller.cpg_transfer",
+    "learning": "tani.learning",
+    "pb-map": "tani.pb_map",
+    "recombination": "tani.recombination",
+    "situated": "tani.situated",
+    "switching": "tani.switching",
+}
+"""The module of each name that `ffmodel reproduce` takes. Each has `run(Request) -> Outcome`."""

@@ -67,7 +67,7 @@ class Skill:
         taught = [scales.targets(bridge_gaps(each)) for each in takes or [lesson]]
         made = scales.targets(rollout)
         hands = [body.hand(each) for each in (*taught, made)]
-        lengths = [norm(np.diff(place, axis=0), axis=1).max() + 1e-9 for place, _ in hands]
+        lengths = [float(norm(np.diff(place, axis=0), axis=1).max()) + 1e-9 for place, _ in hands]
         length = max(lengths)
         turned = [rotations.angle(t[1:], t[:-1]).max() for _, t in hands if t is not None]
         # A hand that was never turned may still turn, as fast as it would swing round its task.

@@ -73,7 +73,7 @@ def held_out_miss(model: Model, name: str) -> tuple[float, str] | None:
         tried = task.matches[:: -(-len(task.matches) // _MOST_TAKES_TRIED)]
         misses = np.max([_misses_at_keys(model, name, match) for match in tried], axis=0) * widening
         key = task.keys[1 + int(misses.argmax())]
-        words = f"{model.body.length(misses.max())}, {_event(task, key)}"
+        words = f"{model.body.length(float(misses.max()))}, {_event(task, key)}"
         return float(misses.max() / (TASK.slip * task.paths.size)), words
     lesson, columns = model.lesson_of(name), list(model.body.roles.controlled.values())
     assert lesson is not None

@@ -95,7 +95,7 @@ def _reach(lessons: Sequence[Demonstration], generated: Flags) -> float:
     """Twice a brisk step leaves room to correct an error on the way."""
     changes = np.vstack([np.diff(lesson.bridged, axis=0) for lesson in lessons])
     changes = np.abs(changes[:, generated]).max(axis=1)
-    return float(max(2 * changes @ changes / changes.sum(), 1.2 * np.quantile(changes, 0.999)))
+    return float(np.max([2 * changes @ changes / changes.sum(), 1.2 * np.quantile(changes, 0.999)]))
 
 
 def fit(

@@ -214,7 +214,8 @@ class Trainer:
         worthwhile = each > 1 and len(self._problem.targets) >= _ROWS_FOR_TWO_CORES
         with handoff.assisted(partial(descend, False), worthwhile) as board:
             descend(True, board)
-        return float(sum(half.squares.sum() for half in self._halves) / max(known[chosen].sum(), 1))
+        squares = sum(float(half.squares.sum()) for half in self._halves)
+        return squares / max(int(known[chosen].sum()), 1)
 
     def anneal(self, updates: int, rate: float) -> Iterator[tuple[float, float]]:
         """Train with a rate that rises briefly, then falls. Yields the share done and the error."""

@@ -1,0 +1,1 @@
+"""The safety layer, which every command passes. `layer.py` joins its parts."""

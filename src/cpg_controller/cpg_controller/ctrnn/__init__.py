@@ -1,0 +1,1 @@
+"""The kernels of the continuous-time RNN."""

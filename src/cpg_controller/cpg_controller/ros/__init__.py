@@ -1,0 +1,1 @@
+"""The node cpg_controller."""

@@ -1,0 +1,90 @@
+"""Arguments that several subcommands take."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import click
+
+PATH = click.Path(path_type=Path)
+
+
+class Positive(click.FloatRange):
+    """A number within limits above 0. Unlike click's own range, it refuses NaN."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        if math.isnan(number):
+            self.fail("nan is not a number.", param, ctx)
+        return number
+
+
+def split_names(_: click.Context, __: click.Parameter, text: str | None) -> list[str] | None:
+    if text is None:
+        return None
+    names = list(dict.fromkeys(name.strip() for name in text.split(",") if name.strip()))
+    if not names:
+        raise click.BadParameter("it names no channel.")
+    return names
+
+
+def _rig_text(_: click.Context, __: click.Parameter, path: Path | None) -> str:
+    if path is None:
+        return ""
+    from vision_tracker.rig.rig_file import read_rig, rig_text
+
+    return rig_text(read_rig(path))
+
+
+class Numbers(click.types.StringParamType):
+    """Finite numbers with commas between them, as many as one of `counts`."""
+
+    name = "numbers"
+
+    def __init__(self, *counts: int) -> None:
+        self._counts = counts
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        numbers = tuple(click.FLOAT.convert(part, param, ctx) for part in value.split(","))
+        if len(numbers) not in self._counts or not all(map(math.isfinite, numbers)):
+            counts = " or ".join(map(str, self._counts))
+            self.fail(f"{value} is not {counts} numbers with commas between them.", param, ctx)
+        return numbers
+
+
+channels = click.option(
+    "--channels", metavar="A,B", callback=split_names, help="Use only these channels."
+)
+topic = click.option(
+    "--topic", metavar="A,B", help="The joint states, or the camera, in a bag that has several."
+)
+rig = click.option(
+    "--rig",
+    metavar="FILE",
+    type=PATH,
+    callback=_rig_text,
+    help="The rig with which to track a bag that has images and no tracks.",
+)
+rate = click.option(
+    "--rate",
+    metavar="HZ",
+    type=Positive(0.01, 10_000),
+    help="Steps a second, by default 10. Also the rate of a table that has no times.",
+)
+row_rate = click.option(
+    "--rate",
+    metavar="HZ",
+    type=Positive(0.01, 10_000),
+    help="The rate of a table that has no times.",
+)
+seed = click.option(
+    "--seed", type=click.IntRange(0, 2**31), default=0, help="The same seed gives the same result."
+)
+namespace = click.option("--namespace", default="", help="The namespace of the graph.")
+speed = click.option(
+    "--speed",
+    metavar="X",
+    type=Positive(0.05, 4),
+    default=1.0,
+    help="Relative to the lesson. It is lowered if a joint would pass its speed limit.",
+)

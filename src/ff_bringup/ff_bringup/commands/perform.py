@@ -1,0 +1,126 @@
+"""The subcommands that run a model on the live graph."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ff_bringup.commands.common import options
+from ff_bringup.commands.common.connection import connected
+from ff_bringup.commands.common.output import print_table, say
+from ff_model.errors import InputError
+
+if TYPE_CHECKING:
+    from ff_ros.client.graph_client import Client
+
+_LOAD_SECONDS = 120.0
+
+
+def parse_bias(text: str) -> list[float]:
+    """The numbers in "1,-1,0.5"."""
+    return [click.FLOAT(value) for value in text.split(",")]
+
+
+@click.command()
+@click.argument("behaviour")
+@click.argument("more", metavar="[--or OTHER...]", nargs=-1)
+@click.option(
+    "--or",
+    "others",
+    metavar="OTHER",
+    multiple=True,
+    help="What it may switch to, if the world asks.",
+)
+@click.option("--repeat", type=click.IntRange(1, 2**31), default=1, help="How many times.")
+@options.speed
+@click.option("--dry-run", is_flag=True, help="Only print the path, and draw it in the views.")
+@click.option("--force", is_flag=True, help="Run it even if its verdict says not to.")
+@options.namespace
+def perform(
+    behaviour: str,
+    more: tuple[str, ...],
+    others: tuple[str, ...],
+    repeat: int,
+    speed: float,
+    dry_run: bool,
+    force: bool,
+    namespace: str,
+) -> None:
+    """Run a behaviour on the live graph. It ends if this command does, as on Ctrl-C or Ctrl-Z."""
+    from ff_interfaces.msg import Rollout
+    from ff_ros.network import qos
+
+    if more and not others:
+        raise InputError(f"Name one behaviour. To allow a switch, add: --or {' '.join(more)}")
+    with connected(namespace) as client:
+        goal = {"alternatives": [*others, *more], "repeat": repeat, "dry_run": dry_run}
+        _run(client, behaviour=behaviour, speed=speed, force=force, **goal)
+        if dry_run:
+            client.watch(Rollout, "rollout", qos.LATCHED)
+            client.wait_for(lambda: "rollout" in client.latest, "the path")
+            path = client.latest["rollout"]
+            rows = zip(*[iter(path.values)] * len(path.channels), strict=True)
+            timed = ([step / path.rate / speed, *row] for step, row in enumerate(rows, 1))
+            print_table(["time", *path.channels], timed)
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("bias", metavar="A,B,C,D")
+@options.speed
+@options.namespace
+def hold(bias: str, speed: float, namespace: str) -> None:
+    """Run the lower level under a bias from -1 to 1, until Ctrl-C.
+
+    Type another bias and Enter to change it, or publish one on pb/held.
+    """
+    import select
+
+    from ff_interfaces.msg import ParametricBias
+    from ff_ros.network import qos
+
+    with connected(namespace) as client:
+        changes = client.node.create_publisher(ParametricBias, "pb/held", qos.STREAM)
+        first = parse_bias(bias)
+
+        def pass_on_typed() -> None:
+            if select.select([sys.stdin], [], [], 0)[0] and (line := sys.stdin.readline().strip()):
+                try:
+                    typed = parse_bias(line)
+                except click.BadParameter:
+                    typed = []
+                if len(typed) == len(first) and all(abs(value) <= 1 for value in typed):
+                    changes.publish(ParametricBias(bias=typed))
+                else:
+                    say(f"A bias is {len(first)} numbers from -1 to 1, with commas between.")
+
+        client.node.create_timer(0.05, pass_on_typed)
+        _run(client, bias=first, speed=speed)
+
+
+@click.command()
+@click.argument("model", type=options.PATH)
+@options.namespace
+def load(model: Path, namespace: str) -> None:
+    """Have the running graph read a model, without a restart."""
+    from ff_interfaces.srv import LoadModel
+
+    if not model.is_file():
+        raise InputError(f"The model {model} does not exist.")
+    with connected(namespace) as client:
+        client.service(LoadModel, "load_model")
+        client.call(LoadModel, "load_model", _LOAD_SECONDS, path=str(model.resolve()))
+    say(f"The graph has loaded {model}.")
+
+
+def _run(client: "Client", **goal: Any) -> None:
+    from ff_interfaces.action import Perform
+    from ff_ros.client.perform import perform_to_the_end
+
+    result = perform_to_the_end(client, Perform.Goal(**goal), say)
+    if not result.success:
+        raise (click.ClickException if result.started else InputError)(result.message)
+    say(result.message)
+
+
+COMMANDS = (perform, hold, load)

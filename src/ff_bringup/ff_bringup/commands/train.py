@@ -1,0 +1,165 @@
+"""The subcommands that train a model and use it off-line."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ff_bringup.commands.common import options
+from ff_bringup.commands.common.output import print_recording, print_table, say, say_written
+from ff_bringup.commands.edit import verdicts
+from ff_bringup.commands.perform import parse_bias
+from ff_model.errors import InputError, require_new
+
+if TYPE_CHECKING:
+    from ff_model.data.recording import Recording
+    from ff_model.model import Model
+
+
+@click.command()
+@click.argument("recordings", metavar="REC...", nargs=-1, required=True, type=options.PATH)
+@click.option(
+    "-o", "--output", metavar="MODEL", required=True, type=options.PATH, help="The file to write."
+)
+@options.channels
+@options.rate
+@options.topic
+@options.rig
+@options.seed
+@click.option("--name", help="Learn them all as takes of this behaviour.")
+@click.option("--robot", default="", help="The arm of a table's joints: a shipped name, or a URDF.")
+@click.option("--primitives", metavar="N", type=int, help="How many primitives, if you know.")
+@click.option("--min-duration", metavar="S", type=float, help="The least seconds of a segment.")
+@click.option(
+    "--recipe", type=click.Choice(["default", "paper"]), help="paper is Tani's Eq. 1 to 3."
+)
+@click.option("--config", type=options.PATH, help="A YAML file of sizes and the paper's constants.")
+def train(
+    recordings: tuple[Path, ...],
+    output: Path,
+    channels: list[str] | None,
+    rate: float | None,
+    topic: str | None,
+    rig: str,
+    seed: int,
+    name: str | None,
+    robot: str,
+    config: Path | None,
+    **chosen: Any,
+) -> None:
+    """Learn both levels from recordings, without labels."""
+    from ff_experiments.progress import learning_bar
+    from ff_model.io import files, model_file, npz
+    from ff_model.learning import training
+    from ff_model.settings import Settings
+    from ff_recordings.reading import read_recordings
+
+    files.require_room(output, npz.MODEL)
+    given = {key: value for key, value in chosen.items() if value is not None}
+    settings = Settings.from_mapping((_read_settings(config) if config else {}) | given)
+    takes = read_recordings(recordings, rate, channels, topic, rig)
+    if name is not None:
+        require_new(name, (), "behaviour")
+    takes = [replace(take, name=name or take.name).made_by(robot) for take in takes]
+    with learning_bar() as progress:
+        model = training.train(takes, settings, seed, progress)
+    kept = model_file.save(model, output)
+    say("\n".join(verdicts(model, model.behaviours)))
+    say(f"Found {len(model.primitives.names)} primitives.")
+    say_written(output, kept)
+
+
+@click.command()
+@click.argument("model_path", metavar="MODEL", type=options.PATH)
+@click.argument("recording", metavar="REC", type=options.PATH)
+@options.row_rate
+@options.topic
+@options.rig
+def segment(
+    model_path: Path, recording: Path, rate: float | None, topic: str | None, rig: str
+) -> None:
+    """Cut a recording into a model's primitives."""
+    from ff_model.io import model_file
+
+    model = model_file.load(model_path)
+    sampled = read_for(model, recording, rate, topic, rig)
+    rows = [
+        (part.start / model.rate, part.end / model.rate, model.primitives.names[part.primitive])
+        for part in model.segment(sampled)
+    ]
+    print_table(["start", "end", "primitive"], rows)
+
+
+@click.command()
+@click.argument("model_path", metavar="MODEL", type=options.PATH)
+@click.argument("behaviour", required=False)
+@click.option(
+    "--pb", metavar="A,B,C,D", help="Run the lower level alone, under this bias from -1 to 1."
+)
+def generate(model_path: Path, behaviour: str | None, pb: str | None) -> None:
+    """Print a behaviour's closed-loop rollout."""
+    from ff_model.io import model_file
+
+    model = model_file.load(model_path)
+    if behaviour is not None and pb is None:
+        print_recording(model.generate(behaviour))
+    elif pb is not None and behaviour is None:
+        print_recording(model.generate_under(parse_bias(pb)))
+    else:
+        raise InputError(f"Give either --pb or one behaviour of: {', '.join(model.behaviours)}.")
+
+
+@click.command()
+@click.argument("model_path", metavar="MODEL", type=options.PATH)
+@click.argument("recording", metavar="REC", type=options.PATH)
+@options.row_rate
+@options.topic
+@options.rig
+def recognize(
+    model_path: Path, recording: Path, rate: float | None, topic: str | None, rig: str
+) -> None:
+    """Name the behaviour and the primitive at each step, from the past alone."""
+    from ff_model.control import recognition
+    from ff_model.io import model_file
+
+    model = model_file.load(model_path)
+    sampled = read_for(model, recording, rate, topic, rig)
+    steps = zip(sampled.times.tolist(), recognition.recognize(model, sampled), strict=True)
+    print_table(["time", "behaviour", "primitive", "surprise"], ((t, *row) for t, row in steps))
+
+
+def read_for(
+    model: "Model", path: Path, rate: float | None, topic: str | None, rig: str
+) -> "Recording":
+    """A recording with a model's channels, at its rate."""
+    from ff_recordings.reading import read_raw
+
+    raw = read_raw(path, rate, model.channels, topic, rig or model.rig)
+    return raw.sample(model.rate, model.channels)
+
+
+def _read_settings(path: Path) -> dict[str, Any]:
+    import yaml
+
+    from ff_description.text_yaml import load_as_text
+
+    try:
+        values = load_as_text(path.read_bytes()) or {}
+    except (OSError, ValueError, yaml.YAMLError) as error:
+        raise InputError(f"Cannot read the settings {path}: {error}") from error
+    if not isinstance(values, dict):
+        raise InputError(f"{path} must have lines such as 'lower_hidden: 20'.")
+    return {name: _number(text) for name, text in values.items() if text not in ("", "~", "null")}
+
+
+def _number(text: Any) -> Any:
+    """The number that a value spells, if it does."""
+    try:
+        number = float(text)
+    except (TypeError, ValueError):
+        return text
+    return int(number) if number.is_integer() else number
+
+
+COMMANDS = (train, segment, generate, recognize)

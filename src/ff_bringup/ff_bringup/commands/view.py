@@ -1,0 +1,41 @@
+"""The subcommands that show a model: live, and as a page."""
+
+from pathlib import Path
+
+import click
+
+from ff_bringup.commands.common import options
+from ff_bringup.commands.common.output import say
+
+
+@click.command()
+@options.namespace
+def monitor(namespace: str) -> None:
+    """Watch what the robot recalls and plans, and command it."""
+    from ff_bringup.graph import absolute_namespace
+    from ff_viz.monitor.window import show_monitor
+
+    show_monitor(absolute_namespace(namespace))
+
+
+@click.command()
+@click.argument("model", metavar="MODEL", type=options.PATH)
+@click.option(
+    "-o",
+    "--out",
+    metavar="FILE",
+    type=options.PATH,
+    help="The page to write. By default it is named as the model, with .html.",
+)
+def report(model: Path, out: Path | None) -> None:
+    """Write one HTML page about a model. It needs no network."""
+    from ff_model.io import model_file
+    from ff_viz.report.page import write_report
+
+    loaded = model_file.load(model)
+    out = out or model.with_suffix(".html")
+    write_report(out, loaded)
+    say(f"Wrote {out}.")
+
+
+COMMANDS = (monitor, report)

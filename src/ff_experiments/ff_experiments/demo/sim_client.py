@@ -1,0 +1,141 @@
+"""Teaching and performing on a simulated graph that runs in lock step."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ff_description.scene import Scene
+from ff_experiments.tasks.paper_task import ScriptedPath
+from ff_interfaces.action import Perform
+from ff_interfaces.msg import ParametricBias, SensoryMotor, Tracks
+from ff_interfaces.srv import (
+    EndLesson,
+    GuideHand,
+    LoadModel,
+    PlaceObject,
+    SetTeaching,
+    StartLesson,
+    StepSimulation,
+)
+from ff_ros.client.graph_client import Client, GraphError
+from ff_ros.topics.messages import seconds, stamp_at
+
+_START_SECONDS = 120.0
+_ANSWER_SECONDS = 2.0
+# Lessons begin at a fixed time, so that a seed gives the same bags however slow the start was.
+_WARM_UP_SECONDS = 3.0
+_RETURN_SECONDS = 1.0
+_LONGEST_GOAL_SECONDS = 600.0
+
+
+class SimClient:
+    """Steps the simulator one camera frame at a time, waiting for the graph's answer to each.
+
+    `states` and `biases` keep every step's message of the last goal.
+    """
+
+    def __init__(self, client: Client) -> None:
+        self.client, self.scene = client, Scene.load()
+        self.time = 0.0
+        self.states: list[SensoryMotor] = []
+        self.biases: list[ParametricBias] = []
+        for kind, topic in (
+            (Tracks, "tracks"),
+            (SensoryMotor, "sensory_motor"),
+            (ParametricBias, "pb"),
+        ):
+            client.watch(kind, topic)
+
+    def wait_until_ready(self) -> None:
+        """Step until every node answers."""
+        node = self.client.node
+        needed = {"joint_states": 3, "tracks": 5, "pb/bottom_up": 1}
+        self.client.wait_for(
+            lambda: all(
+                node.count_subscribers(node.resolve_topic_name(t)) >= n for t, n in needed.items()
+            ),
+            "the nodes to start",
+            _START_SECONDS,
+        )
+        self.run_until(self.step, "every node to answer", _START_SECONDS)
+        self.run_for(_WARM_UP_SECONDS - self.time)
+
+    def step(self) -> bool:
+        """Advance one frame, and return whether the tracker and both levels answered it."""
+        self.time = seconds(self.client.call(StepSimulation, "sim/step", _START_SECONDS).frame)
+        return self.client.spin_until(self._answered, _ANSWER_SECONDS)
+
+    def run_for(self, duration: float) -> None:
+        """Advance by at least this much simulated time."""
+        for _ in range(math.ceil(duration * self.scene.camera_rate - 1e-6)):
+            self.step()
+
+    def run_until(self, done: Callable[[], Any], what: str, longest: float) -> None:
+        """Advance until `done()`. Raises GraphError after `longest` simulated seconds."""
+        deadline = self.time + longest
+        while not done():
+            if self.time > deadline:
+                raise GraphError(f"Waited {longest:g} s of simulated time for {what}, in vain.")
+            self.step()
+
+    def seen(self, mark: str) -> tuple[float, float]:
+        """Where the tracker last saw a mark."""
+        tracks = self.client.latest["tracks"]
+        return tracks.x[tracks.names.index(mark)], tracks.y[tracks.names.index(mark)]
+
+    def place_object(self, place: tuple[float, float]) -> None:
+        """Move the object by hand."""
+        self.client.call(PlaceObject, "sim/place", x=place[0], y=place[1])
+
+    def teach(self, name: str, lesson: ScriptedPath, bag: Path) -> None:
+        """Guide the limp arm through a lesson, recording it."""
+        call = self.client.call
+        call(SetTeaching, "arm/teach", limp=True)
+        call(GuideHand, "sim/guide", times=[0.0], x=[lesson.points[0, 0]], y=[lesson.points[0, 1]])
+        self.place_object(lesson.object_start)
+        self.run_for(_RETURN_SECONDS)
+        call(
+            StartLesson,
+            "lesson/start",
+            name=name,
+            path=str(bag.resolve()),
+            start=stamp_at(self.time),
+        )
+        x, y = np.transpose(lesson.points).tolist()
+        call(GuideHand, "sim/guide", times=lesson.times.tolist(), x=x, y=y)
+        self.run_for(lesson.times[-1])
+        call(EndLesson, "lesson/end", end=stamp_at(self.time))
+        call(SetTeaching, "arm/teach", limp=False)
+
+    def load_model(self, path: Path) -> None:
+        """Have both levels read a model."""
+        self.client.call(LoadModel, "load_model", _START_SECONDS, path=str(path.resolve()))
+        self.run_until(self.step, "the lower level to read the model", _START_SECONDS)
+
+    def start_performing(self, behaviour: str, **options: Any) -> Any:
+        """Send a goal. Returns the future of its result."""
+        self.states, self.biases = [], []
+        goal = Perform.Goal(behaviour=behaviour, **options)
+        return self.client.start_performing(goal).get_result_async()
+
+    def finish_performing(
+        self, outcome: Any, each_step: Callable[[], None] = lambda: None
+    ) -> Perform.Result:
+        """Step until a goal ends, and return its result."""
+
+        def ended() -> bool:
+            each_step()
+            self.states.append(self.client.latest["sensory_motor"])
+            self.biases.append(self.client.latest["pb"])
+            return bool(outcome.done())
+
+        self.run_until(ended, "the behaviour to end", _LONGEST_GOAL_SECONDS)
+        result: Perform.Result = outcome.result().result
+        return result
+
+    def _answered(self) -> bool:
+        latest = [self.client.latest.get(topic) for topic in ("tracks", "sensory_motor", "pb")]
+        return all(m is not None and seconds(m.header.stamp) > self.time - 1e-3 for m in latest)

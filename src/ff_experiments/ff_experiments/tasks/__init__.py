@@ -1,0 +1,1 @@
+"""The simulated arm's tasks, their scripted teachers, and their trials."""

@@ -1,0 +1,95 @@
+"""The paper's section 3.2 on the bench: one behaviour runs, and the object may be moved."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ff_experiments.tasks.offline_arm import Imperfections, OfflineArm, Step
+from ff_experiments.tasks.paper_task import LEFT, RIVALS, SEQUENCES, plan_lesson
+from ff_model.data.recording import Recording
+from ff_model.errors import InputError
+from ff_model.learning.continual import learn
+from ff_model.learning.training import train
+from ff_model.model import Model
+from ff_model.rnn.regression import Rule
+from ff_model.settings import Settings
+
+FIRST, SECOND = RIVALS
+
+_LAPS, _LONGEST_IN_LAPS = 3, 7
+_GLITCH_STEPS, _HIDDEN_STEPS = 3, 10
+
+
+class Trial(NamedTuple):
+    """`moved` is the step after which the object was moved. `stopped` is an abort's reason."""
+
+    steps: list[Step]
+    moved: int
+    stopped: str
+
+    @property
+    def lag(self) -> int | None:
+        """The steps from the move until the second behaviour drives the arm for good, if ever."""
+        if self.stopped or self.steps[-1].behaviour != SECOND:
+            return None
+        last = max(i for i, step in enumerate(self.steps) if step.behaviour != SECOND)
+        driving = (i for i, step in enumerate(self.steps) if i > last and step.evidence.moving)
+        first = next(driving, None)
+        return None if first is None or first <= self.moved else first - self.moved
+
+    @property
+    def switches(self) -> int:
+        return sum(a.behaviour != b.behaviour for a, b in pairwise(self.steps))
+
+    @property
+    def largest_step(self) -> float:
+        """The largest change of a joint's command from one step to the next, in radians."""
+        return float(np.abs(np.diff([step.command for step in self.steps], axis=0)).max())
+
+
+def teach(sequences: Mapping[str, str], seed: int) -> list[Recording]:
+    """A take of each sequence, as the camera and the joints record it."""
+    bench, rng = OfflineArm(), np.random.default_rng(seed)
+    return [bench.teach(n, plan_lesson(s, bench.scene, rng)) for n, s in sequences.items()]
+
+
+def learn_rivals(seed: int, settings: Settings | None = None) -> Model:
+    """A model of the seven sequences, without labels, to which the two behaviours are added."""
+    return learn(train(teach(SEQUENCES, seed), settings, seed), teach(RIVALS, seed + 1), seed)
+
+
+def run_trial(
+    model: Model,
+    imperfections: Imperfections,
+    seed: int,
+    phase: float | None,
+    rule: Rule | None = None,
+) -> Trial:
+    """Move the object at that share of the second lap. With None, only disturb its track."""
+    bench = OfflineArm(imperfections, seed)
+    policy = bench.policy(model)
+    policy.reset(FIRST, [SECOND], _LAPS, rule=rule, force=True)
+    memory = policy.memory
+    lap, rng = len(memory.lap.places), np.random.default_rng(seed)
+    moved = round(lap * (1 + (phase or 0)))
+    # Each lap has one fault. A glitch shows the object just where the other behaviour expects it.
+    glitches = np.zeros((_LONGEST_IN_LAPS * lap, 2))
+    for number in range(_LAPS if phase is None else 0):
+        first = number * lap + rng.integers(lap - _HIDDEN_STEPS)
+        if (number + seed) % 2:
+            glitches[first : first + _HIDDEN_STEPS] = np.nan
+        else:
+            glitches[first : first + _GLITCH_STEPS] = np.subtract(LEFT, bench.scene.object_start)
+
+    steps: list[Step] = []
+    try:
+        for step, glitch in zip(bench.perform(policy), glitches, strict=False):
+            if phase is not None and len(steps) == moved:
+                bench.table.place_object(*LEFT)
+            bench.glitch = glitch
+            steps.append(step)
+    except InputError as error:
+        return Trial(steps, moved, str(error))
+    return Trial(steps, moved, "" if memory.finished else "It did not end.")

@@ -1,0 +1,1 @@
+"""Reading and writing recordings. It needs no running graph."""

@@ -1,0 +1,80 @@
+"""Which of a bag's topics make up a recording."""
+
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from ff_model.errors import InputError, listing
+from ff_recordings.bag.files import Bag
+from ff_recordings.bag.message_types import (
+    CAMERA_INFO,
+    COMPRESSED_IMAGE,
+    DESCRIPTION,
+    IMAGE,
+    JOINT_STATE,
+    NAME_TOPIC,
+    RIG_TOPIC,
+    STRING,
+    TRACKS,
+)
+from ff_recordings.raw import choose_topics, topic_names
+
+_NO_COLOUR_CAMERA = ("debug", "depth", "infra", "mono")
+
+
+@dataclass(frozen=True)
+class Sources:
+    """The topics of each part of a recording. Only `joints` cannot be empty."""
+
+    joints: list[str]
+    tracks: list[str]
+    images: list[str]
+    camera_info: list[str]
+    rig: list[str]
+    name: list[str]
+    description: list[str]
+
+    @classmethod
+    def of(cls, bag: Bag, asked: str | None) -> "Sources":
+        """They are found by type. Where there are several, `asked` chooses as --topic does."""
+        everything = sorted(topic.name for topic in bag.topics)
+        if not (offered := bag.named(JOINT_STATE)):
+            held = f"Its topics are: {listing(everything)}." if everything else "It is empty."
+            faults = "".join(f" {fault}" for fault in bag.faults)
+            raise InputError(f"The bag {bag.path} has no joint states. {held}{faults}")
+        names = topic_names(asked)
+        if unknown := names - {name.strip("/") for name in everything}:
+            absent = listing(sorted(unknown))
+            raise InputError(f"{bag.path} has no topic {absent}. It has: {listing(everything)}.")
+        joints = choose_topics(bag.path, offered, names)
+
+        def nearest(topics: list[str]) -> list[str]:
+            chosen = [topic for topic in topics if topic.strip("/") in names]
+            return chosen or _beside(joints[0], topics)
+
+        cameras = bag.named(IMAGE, COMPRESSED_IMAGE)
+        cameras = [
+            name
+            for name in cameras
+            if name.strip("/") in names
+            or not (
+                any(word in name.lower() for word in _NO_COLOUR_CAMERA)
+                or (name.endswith("/compressed") and name.removesuffix("/compressed") in cameras)
+            )
+        ]
+        texts = (
+            [name for name in bag.named(STRING) if f"/{name}".endswith(f"/{ending}")]
+            for ending in (RIG_TOPIC, NAME_TOPIC)
+        )
+        tracks = nearest(bag.named(TRACKS))
+        if len(tracks) > 1:
+            raise InputError(f"Choose the tracks of {bag.path} with --topic: {listing(tracks)}.")
+        images = nearest(cameras)
+        stems = [name.removesuffix("/compressed").rpartition("/")[0] for name in images]
+        info = [name for name in bag.named(CAMERA_INFO) if name.rpartition("/")[0] in stems]
+        return cls(joints, tracks, images, info, *map(nearest, (*texts, bag.named(DESCRIPTION))))
+
+
+def _beside(joints: str, topics: list[str]) -> list[str]:
+    """Of several topics, those in the namespace of the joints, if there are any."""
+    namespace = PurePosixPath("/", joints).parent
+    return [t for t in topics if PurePosixPath("/", t).is_relative_to(namespace)] or topics

@@ -1,0 +1,117 @@
+"""Telling what a recording holds, and what is wrong with it."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ff_model.arrays import Flags, Floats
+from ff_model.data.recording import Recording
+from ff_model.errors import listing
+from ff_recordings.raw import RawRecording, usual_rate
+from ff_recordings.reading import bag_at, default_rate, read_raw
+
+_FEWEST_STEPS = 10
+_SLOWEST_LIKELY_RATE = 1.0
+# A lone step counts as a spike if it is this many times the channel's usual range from both sides.
+_SPIKE_RANGES = 2.0
+
+
+def inspect_recording(
+    path: Path,
+    rate: float | None = None,
+    channels: Sequence[str] | None = None,
+    topic: str | None = None,
+    rig: str = "",
+) -> Iterator[str]:
+    """The lines of a report. A bag's topics come even before it is refused."""
+    if (bag_path := bag_at(path)) is not None:
+        from ff_recordings.bag.files import open_bag
+
+        with open_bag(bag_path) as bag:
+            topics = [(*each, f"{count:,}") for each, count in sorted(bag.topics.items())]
+        yield from [*_aligned([("topic", "type", "messages"), *topics]), ""]
+    raw = read_raw(path, rate, channels, topic, rig, quiet=True)
+    sampled = raw.sample(rate or default_rate(raw.rate), channels)
+    steps = f"{len(sampled.values):,} steps at {sampled.rate:g} Hz"
+    facts = [("behaviour", raw.name), ("length", f"{raw.duration:.2f} s, or {steps}")]
+    yield from [*_aligned(facts + ([("rig", _rig_summary(raw.rig))] if raw.rig else [])), ""]
+    rows = [_channel_row(raw, sampled, name) for name in sampled.channels]
+    yield from [*_aligned([("channel", "Hz", "least", "greatest", "missing"), *rows]), ""]
+    faults = [*raw.faults, *_faults(raw, sampled)]
+    yield from ["Problems:", *(f"- {fault}" for fault in faults)] if faults else ["No problems."]
+
+
+def _rig_summary(text: str) -> str:
+    from vision_tracker.rig.rig_file import parse_rig
+
+    rig = parse_rig(text)
+    table = f"a table of {len(rig.table.pixels)} points" if rig.table else "no table"
+    return f"the marks {listing(rig.marks)}, and {table}"
+
+
+def _channel_row(raw: RawRecording, sampled: Recording, name: str) -> tuple[str, ...]:
+    rate = max(
+        usual_rate(stream.times[np.isfinite(stream.values[:, stream.names.index(name)])])
+        for stream in raw.streams
+        if name in stream.names
+    )
+    values = sampled.values[:, sampled.channels.index(name)]
+    known = values[np.isfinite(values)]
+    extremes = (f"{known.min():.4g}", f"{known.max():.4g}") if len(known) else ("", "")
+    return name, f"{rate:.4g}", *extremes, f"{1 - len(known) / len(values):.0%}"
+
+
+def _faults(raw: RawRecording, sampled: Recording) -> Iterator[str]:
+    if len(sampled.values) < _FEWEST_STEPS:
+        yield f"It has only {len(sampled.values)} steps, which is little to learn from."
+    if raw.rate < _SLOWEST_LIKELY_RATE:
+        yield f"Its samples are {1 / raw.rate:.3g} s apart. If that is ms, name the column time_ms."
+    found: dict[str, list[str]] = {}
+    ranges = np.array([*map(_usual_range, sampled.values.T)])
+    # Against its own range alone, the noise of a channel at rest would be full of spikes.
+    ranges = np.maximum(ranges, np.median(ranges))
+    for name, values, usual in zip(sampled.channels, sampled.values.T, ranges, strict=True):
+        for fault in _channel_faults(values, usual, sampled.rate, name in sampled.joints):
+            found.setdefault(fault, []).append(name)
+    for fault, names in found.items():
+        yield f"{listing(names)}: {fault}."
+
+
+def _usual_range(values: Floats) -> float:
+    known = values[np.isfinite(values)]
+    return float(np.ptp(np.quantile(known, [0.05, 0.95]))) if len(known) else 0.0
+
+
+def _channel_faults(values: Floats, usual: float, rate: float, joint: bool) -> Iterator[str]:
+    missing = np.isnan(values)
+    known = values[~missing]
+    if len(known) == 0:
+        yield "no value at all"
+        return
+    if missing.any():
+        start, length = _longest_run(missing)
+        yield (
+            f"missing for {missing.sum() / rate:.3g} s, which learning leaves out; "
+            f"the longest gap is {length / rate:.3g} s from {start / rate:.6g} s on"
+        )
+    if np.ptp(known) < 1e-9 * max(1.0, abs(known[0])):
+        yield "no motion"
+    elif joint and np.ptp(known) > 2 * np.pi:
+        yield "over a full turn, as of a wheel; --channels leaves out what it does not name"
+    rise, fall = values[1:-1] - values[:-2], values[1:-1] - values[2:]
+    away = np.minimum(np.abs(rise), np.abs(fall)) * (rise * fall > 0)
+    if usual > 0 and (spikes := away > _SPIKE_RANGES * usual).any():
+        yield f"a spike at {(1 + spikes.argmax()) / rate:.6g} s"
+
+
+def _longest_run(flags: Flags) -> tuple[int, int]:
+    """Its first index and its length."""
+    starts, ends = np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2).T
+    longest = np.argmax(ends - starts)
+    return int(starts[longest]), int(ends[longest] - starts[longest])
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

@@ -1,0 +1,1 @@
+"""Talking to a running graph from a command or a script."""

@@ -1,0 +1,1 @@
+"""The middleware: confinement to this host, and qualities of service."""

@@ -1,0 +1,1 @@
+"""Reading and writing the topics that several nodes share."""

@@ -1,0 +1,72 @@
+"""Stamps, tracks, images, and the answers of services."""
+
+import array
+import math
+from collections.abc import Awaitable, Callable, Iterable
+from typing import Any
+
+from builtin_interfaces.msg import Time
+from rclpy.node import Node
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
+
+from ff_interfaces.msg import Tracks
+from ff_model.arrays import Floats
+from ff_model.errors import InputError
+from ff_ros.topics.channels import TABLE
+
+
+def seconds(stamp: Any) -> float:
+    """A stamp as a number."""
+    return float(stamp.sec + stamp.nanosec * 1e-9)
+
+
+def stamp_at(time: float) -> Time:
+    """A number as a stamp."""
+    sec, nanosec = divmod(round(time * 1e9), 10**9)
+    return Time(sec=sec, nanosec=nanosec)
+
+
+def header_at(time: float, frame: str = "") -> Header:
+    """A header with that stamp."""
+    return Header(stamp=stamp_at(time), frame_id=frame)
+
+
+def tracks_message(stamp: Time, names: Iterable[str], places: Floats, frame: str = TABLE) -> Tracks:
+    """Tracks of (marks, 2) places, which are NaN for a mark that is not seen."""
+    tracks = Tracks()
+    tracks.header.stamp, tracks.header.frame_id, tracks.names = stamp, frame, list(names)
+    tracks.x, tracks.y = (array.array("d", axis) for axis in places.T.tolist())
+    tracks.seen = [math.isfinite(x) for x in tracks.x]
+    return tracks
+
+
+def image_message(pixels: Any, encoding: str, time: float, frame: str = "camera") -> Image:
+    """An Image of a (height, width, depth) array of bytes."""
+    height, width, depth = pixels.shape
+    image = Image(header=header_at(time, frame), height=height, width=width, step=width * depth)
+    image.encoding, image.data = encoding, array.array("B", pixels.tobytes())
+    return image
+
+
+def stamp_or_now(node: Node, stamp: Any) -> float:
+    """A stamp as a number. Some publishers leave theirs at 0, and get the node's time."""
+    return seconds(stamp) or node.get_clock().now().nanoseconds / 1e9
+
+
+def answering(handle: Callable[[Any, Any], Awaitable[None] | None]) -> Callable[[Any, Any], Any]:
+    """A service callback that reports success, or the InputError that `handle` raises.
+
+    If `handle` awaits, give its service a callback group of its own.
+    """
+
+    async def answer(request: Any, response: Any) -> Any:
+        try:
+            if (pending := handle(request, response)) is not None:
+                await pending
+            response.success = True
+        except InputError as error:
+            response.success, response.message = False, str(error)
+        return response
+
+    return answer

@@ -1,0 +1,1 @@
+"""The simulated arm, table and camera. Nothing here imports ROS."""

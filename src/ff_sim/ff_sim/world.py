@@ -1,0 +1,106 @@
+"""The table scene in MuJoCo."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+import mujoco
+import numpy as np
+
+from ff_description.chain import Chain, hand_error
+from ff_description.scene import Scene
+from ff_description.urdf import read_urdf
+from ff_model.arrays import Floats
+
+TIME_STEP = 0.002
+
+# A geared servo: its rotor's inertia, and the gains of its position loop.
+_ARMATURE = 0.01
+_SERVO_STIFFNESS, _SERVO_DAMPING = 60.0, 1.5
+# A person's grip on the hand: against shifts in N/m and N s/m, against tilts in N m/rad.
+_GRIP_STIFFNESS = np.repeat([300.0, 2.0], 3)
+_GRIP_DAMPING = np.repeat([10.0, 0.02], 3)
+
+
+class MujocoWorld:
+    """An arm with position servos, and an object that it can push. The arm's weight is carried."""
+
+    def __init__(self, urdf: Path, chain: Chain, scene: Scene) -> None:
+        self.model = _build(urdf, chain, scene)
+        self.data = mujoco.MjData(self.model)
+        self.hand_target: Floats | None = None
+        self._chain, self._scene = chain, scene
+        self._joints = slice(len(chain.names))
+        self._servo_gains = self.model.actuator_gainprm.copy(), self.model.actuator_biasprm.copy()
+        self.data.qpos[self._joints] = self.data.ctrl[:] = scene.home_pose(chain)
+        self.place_object(*scene.object_start)
+
+    @property
+    def positions(self) -> Floats:
+        """The joints of the chain."""
+        return np.array(self.data.qpos[self._joints])
+
+    def servo(self, positions: Floats, velocities: Floats) -> None:
+        """Set the servos' reference."""
+        self.data.ctrl[:] = positions + velocities * _SERVO_DAMPING / _SERVO_STIFFNESS
+
+    def set_limp(self, limp: bool) -> None:
+        """Switch the servos off or on."""
+        self.model.actuator_gainprm[:] = 0 if limp else self._servo_gains[0]
+        self.model.actuator_biasprm[:] = 0 if limp else self._servo_gains[1]
+
+    def place_object(self, x: float, y: float) -> None:
+        """Put the object down at rest."""
+        joint = self.data.joint("object")
+        joint.qpos[:] = [x, y, self._scene.object_height / 2, 1, 0, 0, 0]
+        joint.qvel[:] = 0
+        mujoco.mj_forward(self.model, self.data)
+
+    def advance(self, dt: float) -> None:
+        """Run the physics for a whole number of time steps."""
+        steps = round(dt / TIME_STEP)
+        if self.hand_target is None:
+            self.data.qfrc_applied[:] = 0
+            mujoco.mj_step(self.model, self.data, steps)
+            return
+        frames = self._chain.frames(self.positions)
+        jacobian, start = self._chain.jacobian(frames), self.positions
+        pull = jacobian.T @ (_GRIP_STIFFNESS * hand_error(frames[-1], self.hand_target))
+        # The spring is linearised once, and evaluated at every step to stay stable.
+        stiffness = jacobian.T * _GRIP_STIFFNESS * [1, 1, 1, 1, 1, 0] @ jacobian
+        damping = jacobian.T * _GRIP_DAMPING @ jacobian
+        positions, velocities = self.data.qpos[self._joints], self.data.qvel[self._joints]
+        for _ in range(steps):
+            torques = pull - stiffness @ (positions - start) - damping @ velocities
+            self.data.qfrc_applied[self._joints] = torques
+            mujoco.mj_step(self.model, self.data)
+
+
+def _build(urdf: Path, chain: Chain, scene: Scene) -> mujoco.MjModel:
+    # MuJoCo drops a URDF's visual shapes unless the file itself says otherwise.
+    keep_visuals = '<mujoco><compiler discardvisual="false"/></mujoco></robot>'
+    text = ElementTree.tostring(read_urdf(urdf), "unicode")
+    spec = mujoco.MjSpec.from_string(text.replace("</robot>", keep_visuals))
+    spec.option.timestep = TIME_STEP
+    spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
+    for body in spec.bodies[1:]:
+        body.gravcomp = 1
+    # A slide has the same servo, behind a pinion.
+    for name, gearing in zip(chain.names, chain.radian**-2, strict=True):
+        spec.joint(name).armature = gearing * _ARMATURE
+        servo = spec.add_actuator(target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
+        servo.set_to_position(kp=gearing * _SERVO_STIFFNESS, kv=gearing * _SERVO_DAMPING)
+
+    spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[1, 1, 0.1])
+    puck = spec.worldbody.add_body()
+    puck.add_freejoint(name="object")
+    puck.add_geom(
+        name="object",
+        type=mujoco.mjtGeom.mjGEOM_CYLINDER,
+        size=[scene.object_radius, scene.object_height / 2, 0],
+        mass=scene.object_mass,
+        rgba=[*scene.object_colour, 1],
+    )
+    for geom in spec.geoms:
+        geom.friction[0] = scene.friction
+    return spec.compile()

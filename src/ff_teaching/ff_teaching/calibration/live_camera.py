@@ -1,0 +1,61 @@
+"""The running camera, as a command sees it."""
+
+from typing import Any
+
+from sensor_msgs.msg import CameraInfo
+from std_msgs.msg import String
+
+from ff_model.errors import InputError
+from ff_recordings.bag.message_types import RIG_TOPIC
+from ff_ros.client.graph_client import PATIENCE, Client, GraphError
+from ff_ros.network import confinement, qos
+from ff_ros.topics.camera import IMAGE_TOPIC, INFO_TOPIC, CameraListener
+from vision_tracker.rig.rig import Rig
+from vision_tracker.rig.rig_file import parse_rig
+from vision_tracker.rig.table_map import Lens
+from vision_tracker.tracking.images import Frame, frame_of
+
+_INFO_SECONDS = 1.0
+
+
+def running_rig(client: Client) -> Rig:
+    """The tracker's rig, or an empty one if no tracker answers."""
+    client.watch(String, RIG_TOPIC, qos.LATCHED)
+    heard = client.spin_until(lambda: RIG_TOPIC in client.latest, 2 * _INFO_SECONDS)
+    return parse_rig(client.latest[RIG_TOPIC].data) if heard else Rig()
+
+
+class LiveCamera:
+    """`image` is the newest message, or None."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self.image: Any = None
+        self._camera = CameraListener(client.node, self._hear)
+        client.watch(CameraInfo, INFO_TOPIC, qos.SENSOR)
+
+    def next_frame(self, timeout: float = PATIENCE) -> Frame:
+        """Raises GraphError if none arrives."""
+        self.image = None
+        if not self._client.spin_until(lambda: self.image, timeout):
+            cause = (
+                "" if self._camera.offered else f" {confinement.why_unseen('the camera driver')}."
+            )
+            raise GraphError(f"Waited {timeout:g} s for an image on {IMAGE_TOPIC}.{cause}")
+        try:
+            return frame_of(self.image)
+        except InputError as error:
+            raise InputError(f"Cannot use the camera's image: {error}.") from error
+
+    def lens(self) -> Lens | None:
+        """The distortion in `camera_info`, if there is any."""
+        if not self._client.spin_until(lambda: INFO_TOPIC in self._client.latest, _INFO_SECONDS):
+            return None
+        info = self._client.latest[INFO_TOPIC]
+        try:
+            return Lens.of(info.distortion_model, info.k.tolist(), list(info.d))
+        except InputError as error:
+            raise InputError(f"Cannot use {INFO_TOPIC}: {error}.") from error
+
+    def _hear(self, _: str, image: Any) -> None:
+        self.image = image

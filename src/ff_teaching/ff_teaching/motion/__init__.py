@@ -1,0 +1,1 @@
+"""Moving the arm along given joint positions, as replay and park do."""

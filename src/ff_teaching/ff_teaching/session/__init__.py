@@ -1,0 +1,1 @@
+"""A teaching session: a person guides the arm through several takes."""

@@ -1,0 +1,123 @@
+"""A whole lesson, for one person whose hands are on the arm."""
+
+import math
+import os
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ff_interfaces.srv import PlaceObject
+from ff_model.arrays import Floats
+from ff_model.errors import InputError
+from ff_ros.client.graph_client import Client
+from ff_ros.topics.channels import TABLE, mark_channels, track_channels
+from ff_teaching.motion.arm_watch import ArmWatch
+from ff_teaching.motion.travel import travel
+from ff_teaching.session.console import Console
+from ff_teaching.session.take import POLL_SECONDS, Plan, Takes
+from ff_teaching.session.take_names import discard, next_take
+
+_KEEP, _NEXT, _REDO, _DISCARD = "k", "n", "r", "d"
+_PERSON_SECONDS, _SCRIPT_SECONDS = 15.0, 0.5
+_LETTING_GO_SECONDS = 3
+_AT_START_RADIANS = 0.03
+
+
+class TeachingSession:
+    """Takes of one behaviour, each from the pose in which the lesson found the arm."""
+
+    def __init__(self, client: Client, console: Console, plan: Plan) -> None:
+        if not plan.name.strip():
+            raise InputError("A lesson needs a name.")
+        _require_writable(plan.out)
+        self._client, self._console, self._plan = client, console, plan
+        state = client.arm_state()
+        self._falls, self._simulated = state.falls_when_limp, state.arm in ("sim", "gazebo")
+        if self._falls and not (plan.held or console.attended):
+            raise InputError("This arm falls without torque. Hold it, and confirm with --held.")
+        if state.owner:
+            raise InputError(f"{state.owner} owns the arm.")
+        self._arm = ArmWatch(client)
+        # A take only starts after `_confirm_held`.
+        self._takes = Takes(client, self._arm, console, replace(plan, held=True))
+
+    def run(self) -> None:
+        """Ctrl-C keeps the take that is being recorded, and moves nothing."""
+        start, held = self._arm.pose, self._plan.held
+        while held or not self._falls or self._confirm_held():
+            limp = "Hold the arm. It goes limp in" if self._falls else "The take begins in"
+            self._count_down(limp, self._plan.countdown)
+            bag, place = next_take(self._plan.out, self._plan.name), self._object_place()
+            try:
+                self._takes.make(bag)
+                choice = self._choose()
+            except KeyboardInterrupt:
+                if bag.exists():
+                    return
+                raise
+            if choice in (_REDO, _DISCARD):
+                self._console.say(f"Moved it to {discard(bag)}.")
+            if not self._plan.stay:
+                self._return_to(start)
+            if choice in (_KEEP, _DISCARD):
+                return
+            if place is not None and not self._plan.stay:
+                self._client.call(PlaceObject, "sim/place", x=place[0], y=place[1])
+            held = held and not self._console.attended
+
+    def _confirm_held(self) -> bool:
+        self._console.forget_keys()
+        self._console.say("The arm will go limp. Are you holding it? [y/n]")
+        return self._wait_for_key("yn", math.inf) == "y"
+
+    def _choose(self) -> str:
+        self._console.forget_keys()
+        if self._console.attended:
+            self._console.say("Enter: keep | n: keep, and do the next take | r: redo | d: discard")
+        seconds = _PERSON_SECONDS if self._console.attended else _SCRIPT_SECONDS
+        key = self._wait_for_key(f"\n {_KEEP}{_NEXT}{_REDO}{_DISCARD}", seconds)
+        return key.strip() or _KEEP
+
+    def _wait_for_key(self, keys: str, seconds: float) -> str:
+        deadline = time.monotonic() + seconds
+        while not ((key := self._console.key()) and key in keys):
+            if (left := deadline - time.monotonic()) < 0:
+                return ""
+            self._console.status(f"keeping it in {left:.0f} s" if left < math.inf else "")
+            self._client.spin_for(POLL_SECONDS)
+        return key
+
+    def _count_down(self, words: str, seconds: int) -> None:
+        for left in range(seconds, 0, -1):
+            self._console.say(f"{words} {left}.")
+            self._console.status(self._takes.senses())
+            self._client.spin_for(1.0)
+
+    def _return_to(self, start: Floats) -> None:
+        if np.abs(self._arm.pose - start).max() < _AT_START_RADIANS:
+            return
+        if not (self._simulated or self._falls):
+            # Its torque never went, so something else, such as a leader arm, still commands it.
+            self._console.say("Guide the arm back to its start yourself.")
+            return
+        if self._falls:
+            self._count_down("Let go. The arm returns to its start in", _LETTING_GO_SECONDS)
+        self._console.say("Returning to the start pose.")
+        travel(self._client, self._arm, start)
+
+    def _object_place(self) -> list[float] | None:
+        """Where to put a simulator's object back for the next take."""
+        tracks = self._client.latest.get("tracks")
+        if not (self._simulated and tracks and tracks.header.frame_id == TABLE):
+            return None
+        place = [track_channels(tracks).get(name, math.nan) for name in mark_channels(["object"])]
+        return None if math.isnan(sum(place)) else place
+
+
+def _require_writable(folder: Path) -> None:
+    """Found out before the arm goes limp, and not when it has been guided."""
+    existing = next(path for path in (folder, *folder.resolve().parents) if path.exists())
+    if not (existing.is_dir() and os.access(existing, os.W_OK)):
+        raise InputError(f"Cannot record to {folder}: {existing} is not a writable folder.")

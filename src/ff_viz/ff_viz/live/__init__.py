@@ -1,0 +1,1 @@
+"""What the live views show: the recent past and the plan, as arrays."""

@@ -1,0 +1,120 @@
+"""What the robot is thinking at one step, as arrays. Every live view draws this."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from ff_description.chain import Chain
+from ff_model.arrays import Floats, Integers
+from ff_model.model import Model
+from ff_model.segmentation.segmenter import Segment
+from ff_ros.topics.channels import mark_channels
+from ff_viz.names import shortened
+
+HAND = mark_channels(["hand"])
+
+_LONGEST_NAME = 24
+# Some behaviour is always the nearest. Over this surprise, to name it would mislead.
+_STRANGE = 0.25
+
+
+class Trajectory(NamedTuple):
+    """A row for each step: the channels, the primitive and the bias. NaN and -1 are unknown.
+
+    A plan's values are as taught, and its `hand` is the path among the things as they now lie.
+    """
+
+    name: str
+    values: Floats
+    primitive: Integers
+    bias: Floats
+    hand: Floats | None = None
+
+    @classmethod
+    def unknown(cls, steps: int, channels: int, units: int) -> "Trajectory":
+        """One to fill in."""
+        values, bias = (np.full((steps, width), np.nan) for width in (channels, units))
+        return cls("", values, np.full(steps, -1), bias)
+
+    def then(self, later: "Trajectory") -> "Trajectory":
+        """Its steps, and then another's."""
+        values, bias = np.vstack([self.values, later.values]), np.vstack([self.bias, later.bias])
+        return Trajectory(self.name, values, np.append(self.primitive, later.primitive), bias)
+
+    def take(self, steps: slice | Integers) -> "Trajectory":
+        """Some of its steps."""
+        hand = None if self.hand is None else self.hand[steps]
+        return Trajectory(
+            self.name, self.values[steps], self.primitive[steps], self.bias[steps], hand
+        )
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The past ends with the present `step`, and the future begins with the next.
+
+    `recalled` has what was measured, and the primitive and bias that it was recognised as.
+    `intended` has what was predicted and planned for those steps. `preview` is a dry run's path.
+    `bias`, `primitive` and `behaviour` are those in force or, unless `performing`, recognised.
+    """
+
+    model: Model | None
+    channels: tuple[str, ...]
+    rate: float
+    step: int
+    recalled: Trajectory
+    intended: Trajectory
+    surprise: Floats
+    future: Trajectory
+    performing: bool = False
+    bias: Sequence[float] = ()
+    primitive: str = ""
+    behaviour: str = ""
+    rivals: list[Trajectory] = field(default_factory=list)
+    preview: Trajectory | None = None
+    chain: Chain | None = None
+
+    @property
+    def headline(self) -> str:
+        """What is going on, in a few words."""
+        if self.model is None:
+            return "No model is loaded"
+        behaviour, primitive = (
+            shortened(n, _LONGEST_NAME) for n in (self.behaviour, self.primitive)
+        )
+        if self.performing and not primitive:
+            return "Approaching the start"
+        if self.performing:
+            return f"Performing {behaviour or 'a held bias'}: {primitive}"
+        if self.preview is not None:
+            return f"Dry run of {shortened(self.preview.name, _LONGEST_NAME)}"
+        if self.surprise[-1] > _STRANGE:
+            return "Looks like nothing that was taught"
+        return f"Looks like {behaviour}: {primitive}" if behaviour else "Watching"
+
+    def hand_path(self, trajectory: Trajectory) -> Floats:
+        """The hand's (steps, 3) places, from the joints or else from its mark. NaN if neither."""
+        if trajectory.hand is not None:
+            return trajectory.hand
+        path = np.full((len(trajectory.values), 3), np.nan)
+        if self.chain is not None and set(self.chain.names) <= set(self.channels):
+            path[:] = self.chain.hand(self._columns(trajectory, self.chain.names))
+        elif set(HAND) <= set(self.channels):
+            path[:, :2], path[:, 2] = self._columns(trajectory, HAND), 0.0
+        return path
+
+    def _columns(self, trajectory: Trajectory, names: Sequence[str]) -> Floats:
+        return trajectory.values[:, [self.channels.index(name) for name in names]]
+
+
+def segments_of(primitives: Integers) -> Iterator[Segment]:
+    """Each run of one primitive. Unknown steps are in none."""
+    start = 0
+    for primitive, run in groupby(primitives.tolist()):
+        end = start + len(list(run))
+        if primitive >= 0:
+            yield Segment(start, end, primitive)
+        start = end

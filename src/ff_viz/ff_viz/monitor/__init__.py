@@ -1,0 +1,1 @@
+"""The live monitor, in its own window or in rqt."""

@@ -1,0 +1,57 @@
+"""The node markers: what the robot is thinking, for rviz."""
+
+from typing import NoReturn
+
+from rclpy.node import Node
+from visualization_msgs.msg import Marker, MarkerArray
+
+from ff_description.scene import Scene
+from ff_interfaces.msg import Tracks
+from ff_ros.network import qos
+from ff_ros.node.diagnostics import Health
+from ff_ros.node.startup import declare, declare_positive, run_node
+from ff_ros.node.timers import steady_timer
+from ff_ros.topics.channels import TABLE
+from ff_viz.live.history import History
+from ff_viz.rviz.markers import draw_markers
+
+_PERIOD = 0.1
+
+
+class Markers(Node):
+    """Draws only while someone looks. It has no heartbeat, so its death stops no motion."""
+
+    def __init__(self) -> None:
+        super().__init__("markers")
+        self._past = declare_positive(self, "past", 6.0, "Seconds of the past to draw, up to 60.")
+        self._frame = declare(self, "frame", TABLE, "The frame of the arm's base.")
+        self._scene, self._history, self._tracks = Scene.load(), History(self), Tracks()
+        self._shown = set[tuple[str, int]]()
+        self._markers = self.create_publisher(MarkerArray, "markers", qos.PICTURES)
+        self.create_subscription(Tracks, "tracks", self._on_tracks, qos.NEWEST)
+        steady_timer(self, _PERIOD, self._draw)
+
+    def diagnose(self, health: Health) -> None:
+        """Whether the model could be read."""
+        health.warnings += filter(None, [self._history.fault])
+
+    def _on_tracks(self, tracks: Tracks) -> None:
+        self._tracks = tracks
+
+    def _draw(self) -> None:
+        if not self._markers.get_subscription_count():
+            return
+        markers = draw_markers(self._history.snapshot(self._past), self._tracks, self._scene)
+        drawn = {(marker.ns, marker.id) for marker in markers}
+        # A viewer may miss a message, so whatever was ever shown is deleted again each time.
+        gone = [Marker(ns=ns, id=n, action=Marker.DELETE) for ns, n in sorted(self._shown - drawn)]
+        # Stamps stay 0, which rviz takes for the latest time on any clock.
+        for marker in markers + gone:
+            marker.header.frame_id = self._frame
+        self._shown |= drawn
+        self._markers.publish(MarkerArray(markers=markers + gone))
+
+
+def main() -> NoReturn:
+    """Run the node."""
+    run_node(Markers)

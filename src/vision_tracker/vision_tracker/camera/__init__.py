@@ -1,0 +1,1 @@
+"""The node that publishes a camera or a video file."""

@@ -1,0 +1,52 @@
+"""Frames from a V4L2 device or from a video file."""
+
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import cv2
+
+from ff_model.errors import InputError
+from vision_tracker.camera.locking import lock
+
+_FALLBACK_RATE = 30.0
+
+
+def open_source(
+    source: str, size: tuple[int, int], rate: float, warn: Callable[[str], None]
+) -> Iterator[Any]:
+    """BGR frames as they fall due. A file repeats; a device's frames end if it is unplugged.
+
+    `source` is a path, or the number of a device. `size` and `rate` are asked of a device.
+    """
+    path = Path(f"/dev/video{source}" if source.isdigit() else source).expanduser()
+    if not path.exists():
+        raise InputError(f"There is no camera or video {path}.")
+    capture = cv2.VideoCapture(str(path), cv2.CAP_ANY if path.is_file() else cv2.CAP_V4L2)
+    if path.is_char_device():
+        capture.set(cv2.CAP_PROP_FRAME_WIDTH, size[0])
+        capture.set(cv2.CAP_PROP_FRAME_HEIGHT, size[1])
+        capture.set(cv2.CAP_PROP_FPS, rate)
+        # With one buffer, the device has none to fill while we read, and skips every other frame.
+        capture.set(cv2.CAP_PROP_BUFFERSIZE, 2)
+    if not capture.grab():
+        raise InputError(f"{path} gives no frames. Is it a camera or a video, and free to use?")
+    return _play(capture) if path.is_file() else watch(capture, warn)
+
+
+def watch(capture: Any, warn: Callable[[str], None]) -> Iterator[Any]:
+    """The frames of a device, once it is locked to the light."""
+    lock(capture, warn)
+    while (frame := capture.read()[1]) is not None:
+        yield frame
+    capture.release()
+
+
+def _play(capture: cv2.VideoCapture) -> Iterator[Any]:
+    period, due = 1 / (capture.get(cv2.CAP_PROP_FPS) or _FALLBACK_RATE), time.monotonic()
+    while capture.set(cv2.CAP_PROP_POS_FRAMES, 0):
+        while (frame := capture.read()[1]) is not None:
+            due = max(due + period, time.monotonic())
+            time.sleep(max(0.0, due - time.monotonic()))
+            yield frame

@@ -1,0 +1,1 @@
+"""A camera's calibration, and the rig file that holds it."""

@@ -1,0 +1,93 @@
+"""The rig of a running tracker, which follows its file and its parameters."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.node import Node
+from std_msgs.msg import String
+
+from ff_description.scene import Scene
+from ff_model.errors import InputError
+from ff_ros.network import qos
+from ff_ros.node.startup import declare
+from ff_ros.node.timers import steady_timer
+from vision_tracker.rig.rig import MARK_FIELDS, Rig
+from vision_tracker.rig.rig_file import read_rig, rig_text
+from vision_tracker.tracking.colour import MarkFinder
+
+_LOOK_SECONDS = 0.5
+
+
+class LiveRig:
+    """Offers `marks.NAME.FIELD` as parameters, and publishes the rig in force on `rig`."""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        name = declare(node, "rig", "", "The rig file. Without one, the simulators' rig is used.")
+        self._path = Path(name).expanduser()
+        self._texts = node.create_publisher(String, "rig", qos.LATCHED)
+        self._fields: dict[str, tuple[str, str]] = {}
+        self._written = self._when_written()
+        self._load(read_rig(self._path) if name else Rig.of_scene(Scene.load()), starting=True)
+        node.add_on_set_parameters_callback(self._tune)
+        if name:
+            steady_timer(node, _LOOK_SECONDS, self._follow_file)
+
+    def _load(self, rig: Rig, starting: bool) -> None:
+        if not rig.marks:
+            raise InputError(f"The rig {self._path} has no marks. Run ffmodel calibrate colour.")
+        if rig.table is None:
+            self._node.get_logger().warning(
+                "The rig has no table, so tracks are in pixels. Run ffmodel calibrate table."
+            )
+        for name in self._fields:
+            self._node.undeclare_parameter(name)
+        # While this is empty, `_tune` lets the declarations below pass.
+        self._fields, fields, declared = {}, {}, []
+        for mark, looks in rig.marks.items():
+            for field, value in asdict(looks).items():
+                text = f"The {field.replace('_', ' ')} of the mark, {MARK_FIELDS[field][2]}."
+                about = ParameterDescriptor(description=text, dynamic_typing=True)
+                fields[name := f"marks.{mark}.{field}"] = mark, field
+                declared.append(self._node.declare_parameter(name, value, about, not starting))
+        self._fields = fields
+        self._use(self._tuned(rig, declared))
+
+    def _use(self, rig: Rig) -> None:
+        self.rig, self.finder = rig, MarkFinder(rig.marks.values())
+        self._texts.publish(String(data=rig_text(rig)))
+
+    def _tuned(self, rig: Rig, parameters: list[Any]) -> Rig:
+        marks = dict(rig.marks)
+        for parameter in (each for each in parameters if each.name in self._fields):
+            mark, field = self._fields[parameter.name]
+            if type(parameter.value) not in (int, float):
+                raise InputError(f"{parameter.name} must be a number")
+            marks[mark] = replace(marks[mark], **{field: float(parameter.value)})
+        return replace(rig, marks=marks)
+
+    def _tune(self, parameters: list[Any]) -> SetParametersResult:
+        try:
+            if (tuned := self._tuned(self.rig, parameters)) != self.rig:
+                self._use(tuned)
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+    def _follow_file(self) -> None:
+        if (written := self._when_written()) in (0, self._written):
+            return
+        self._written = written
+        try:
+            self._load(read_rig(self._path), starting=False)
+            self._node.get_logger().info(f"Read {self._path} again.")
+        except InputError as error:
+            self._node.get_logger().error(f"{error} The rig stays as it was.")
+
+    def _when_written(self) -> int:
+        try:
+            return self._path.stat().st_mtime_ns
+        except OSError:
+            return 0

@@ -1,0 +1,1 @@
+"""Finding marks in an image."""
