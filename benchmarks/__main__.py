@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from ff_bringup.commands.common.output import print_table
+from ff_bringup.commands.common.output import print_csv
 
 NAMES = [
     path.stem
@@ -40,9 +40,9 @@ def main(name: str, as_json: bool) -> None:
         click.echo(json.dumps(results))
         return
     if rows := results.pop("rows", None):
-        print_table(list(rows[0]), (list(row.values()) for row in rows))
+        print_csv(list(rows[0]), (list(row.values()) for row in rows))
     if results:
-        print_table(["measure", "value"], results.items())
+        print_csv(["measure", "value"], results.items())
 
 
 if __name__ == "__main__":

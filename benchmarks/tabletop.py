@@ -8,7 +8,7 @@ import numpy as np
 
 import ff_model
 from ff_experiments.study import run_trials
-from ff_experiments.tabletop.tasks import TASKS
+from ff_experiments.tabletop.catalogue import TASKS
 from ff_experiments.tabletop.trials import Setup, Trial, attempt, disturbance, new_world, teach
 
 # The takes, and what disturbs each trial.

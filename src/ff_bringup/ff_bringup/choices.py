@@ -19,7 +19,7 @@ def _offer(default: Any, description: str) -> Any:
 
 @dataclass(frozen=True)
 class Choices:
-    """The fields with a description are offered to users."""
+    """The options of a graph. Each field that has a description is an option of the user."""
 
     arm: str = _offer("sim", f"The kind of arm: {', '.join(ARM_FILES)}.")
     model: str = _offer("", "The model file to perform with.")

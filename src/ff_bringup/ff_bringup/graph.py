@@ -22,9 +22,10 @@ _OWN_FRAMES = (("/tf", "tf"), ("/tf_static", "tf_static"))
 
 @dataclass(frozen=True)
 class Process:
-    """One node. The graph ends when an `essential` one dies; any other is started again.
+    """One node of the graph.
 
-    A `window` is not: it may be closed, or fail, while the graph goes on.
+    If an `essential` node dies, the graph ends. A `window` may be closed or fail, and stays closed.
+    Any other node is started again.
     """
 
     package: str
@@ -130,7 +131,7 @@ def _viewers(choices: Choices, files: list[Path]) -> list[Process]:
 
 
 def _rviz_topics(choices: Choices, robot: RobotModel) -> tuple[tuple[str, str], ...]:
-    """Where the layout's topics are, if someone else publishes them."""
+    """The remappings that lead rviz to topics which another program publishes."""
     topics = dict(_OWN_FRAMES)
     if choices.arm == "ros2_control":
         # A namespace moves a bringup's description, but not its frames.
@@ -174,7 +175,7 @@ def _node(package: str, name: str, parameters: dict[str, Any], essential: bool =
 
 
 def _given(**parameters: Any) -> dict[str, Any]:
-    """Only what was chosen, so that a parameter file can set the rest."""
+    """The options that the user set, so that a parameter file can set the others."""
     return {name: value for name, value in parameters.items() if value}
 
 
@@ -189,7 +190,10 @@ def _existing(path: str, what: str) -> str:
 
 
 def _parameter_file(name: str) -> Path:
-    """A user's file or, failing that, a shipped one. ROS would ignore most of what is refused."""
+    """The path of a user's parameter file, or of the shipped one with that name.
+
+    Raises InputError for mistakes that ROS would ignore without a word.
+    """
     shipped = _config(name.removesuffix(".yaml"))
     use_shipped = "/" not in name and shipped.exists() and not Path(name).is_file()
     path = shipped if use_shipped else Path(_existing(name, "parameter file"))

@@ -12,7 +12,7 @@ _LONGEST_STEP_SECONDS = 0.5
 
 
 class Pace:
-    """The arm performs in real time. Lessons go a few times faster, and the rest is not slowed."""
+    """Slows lock step to real time as the arm performs, and to a few times that in lessons."""
 
     def __init__(self, client: Client) -> None:
         self._client, self._stamp, self._due = client, 0.0, 0.0

@@ -25,7 +25,7 @@ class RobotModel(NamedTuple):
 
     @classmethod
     def named_in(cls, files: list[Path]) -> "RobotModel":
-        """That of the parameter files, of which the last counts. Raises InputError if it is bad."""
+        """The robot that the last of these files names. Raises InputError if it is bad."""
         given = dict(pair for file in files for pair in _pairs(yaml.safe_load(file.read_bytes())))
         try:
             robot = read_urdf(urdf_path(given.get("urdf", "arm")))

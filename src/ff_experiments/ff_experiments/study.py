@@ -57,13 +57,13 @@ def run_trials(
     # Bound, because Dask would keep a large argument on one worker only, and lose it with that.
     calls = [delayed(partial(trial, *each))() for each in arguments]
     with ExitStack() as running:
-        with interrupts.held_back(), _deaf_children():
+        with interrupts.held_back(), _children_ignore_ctrl_c():
             results = running.enter_context(closing(Parallel(-1, return_as="generator")(calls)))
         return list(tqdm(results, desc=what, total=len(calls), unit="trial"))
 
 
 @contextmanager
-def _deaf_children() -> Iterator[None]:
+def _children_ignore_ctrl_c() -> Iterator[None]:
     """Processes that start in this block miss the terminal's Ctrl-C. joblib ends them."""
     # Starting either of these would unblock the signal.
     for tracker in (resource_tracker, loky_tracker):

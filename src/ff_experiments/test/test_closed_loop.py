@@ -26,8 +26,8 @@ def model():
 
 @pytest.fixture(scope="module")
 def pusher():
-    bench = OfflineArm(NOISY)
-    take = bench.teach("push", next(pushing.lessons(bench.scene, np.random.default_rng(7))))
+    arm = OfflineArm(NOISY)
+    take = arm.teach("push", next(pushing.lessons(arm.scene, np.random.default_rng(7))))
     return train([take]), take
 
 
@@ -64,13 +64,13 @@ def test_the_papers_rule_switches_unless_it_is_too_stiff(model, k_top, switches)
     ("place", "cause"), [((0.24, -0.6), "has not been seen"), ((0.395, 0.1), "mm out of reach")]
 )
 def test_it_says_why_and_does_not_move_if_it_cannot_see_or_reach_the_object(pusher, place, cause):
-    bench = OfflineArm()
-    bench.table.place_object(*place)
-    home, policy = bench.hand, bench.policy(pusher[0])
+    arm = OfflineArm()
+    arm.table.place_object(*place)
+    home, policy = arm.hand, arm.policy(pusher[0])
     policy.reset("push")
     with pytest.raises(InputError, match=f"object .*{cause}"):
-        list(bench.perform(policy))
-    assert np.linalg.norm(bench.hand - home) < 0.002
+        list(arm.perform(policy))
+    assert np.linalg.norm(arm.hand - home) < 0.002
 
 
 @pytest.mark.parametrize("shove", [False, True])
@@ -93,26 +93,26 @@ def test_one_sloppy_push_serves_anywhere_and_only_a_closed_loop_follows_the_obje
 
 
 def test_the_hand_goes_round_an_object_that_lies_behind_its_home(pusher):
-    bench = OfflineArm()
-    bench.table.place_object(0.2, -0.2)
-    policy, (first, *_) = bench.policy(pusher[0]), pusher[0].skill("push").task.outcomes
+    arm = OfflineArm()
+    arm.table.place_object(0.2, -0.2)
+    policy, (first, *_) = arm.policy(pusher[0]), pusher[0].skill("push").task.outcomes
     policy.reset("push")
-    for step in bench.perform(policy):
+    for step in arm.perform(policy):
         if step.evidence.cursor > first.handling.start - 8:
             break
-    assert bench.hand[1] < -0.22
-    assert np.linalg.norm(bench.object - (0.2, -0.2)) < 0.003
+    assert arm.hand[1] < -0.22
+    assert np.linalg.norm(arm.object - (0.2, -0.2)) < 0.003
 
 
 def performed_and_imagined(model, name, place):
-    """The hand's paths on the bench and in a dry run, and where the object ended."""
-    bench = OfflineArm()
-    bench.table.place_object(*place)
-    policy = bench.policy(model)
+    """The hand's paths on the arm and in a dry run, and where the object ended."""
+    arm = OfflineArm()
+    arm.table.place_object(*place)
+    policy = arm.policy(model)
     policy.reset(name)
-    steps = [(step.sensed, bench.hand) for step in bench.perform(policy)]
+    steps = [(step.sensed, arm.hand) for step in arm.perform(policy)]
     imagined = model.body.hand(imagine(model, name, steps[0][0]).values)[0][:, :2]
-    return np.array([hand for _, hand in steps]), imagined, bench.object
+    return np.array([hand for _, hand in steps]), imagined, arm.object
 
 
 def assert_alike(performed, imagined):
@@ -121,10 +121,8 @@ def assert_alike(performed, imagined):
 
 
 def test_with_two_takes_the_arm_does_what_the_dry_run_shows(model):
-    bench, rng = OfflineArm(NOISY), np.random.default_rng(3)
-    takes = [
-        bench.teach("again", sloppy(plan_lesson("AO HO", bench.scene, rng), rng)) for _ in "ab"
-    ]
+    arm, rng = OfflineArm(NOISY), np.random.default_rng(3)
+    takes = [arm.teach("again", sloppy(plan_lesson("AO HO", arm.scene, rng), rng)) for _ in "ab"]
     assert_alike(*performed_and_imagined(learn(model, takes), "again", (0.28, 0.03))[:2])
 
 
@@ -146,9 +144,9 @@ def test_a_table_of_joints_finds_its_robot_by_its_hand_and_cannot_aim_without_on
     assert train([take]).robot.names == pusher[1].joints
     blind = train([take.select([name for name in take.channels if not name.startswith("hand")])])
     assert "--robot" in verdict(blind, "push")
-    bench = OfflineArm()
-    bench.table.place_object(0.3, 0.02)
-    policy = bench.policy(blind)
+    arm = OfflineArm()
+    arm.table.place_object(0.3, 0.02)
+    policy = arm.policy(blind)
     policy.reset("push")
     with pytest.raises(InputError, match="from where it was taught"):
-        list(bench.perform(policy))
+        list(arm.perform(policy))

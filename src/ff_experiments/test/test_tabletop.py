@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import ff_model
-from ff_experiments.tabletop.tasks import TASKS
+from ff_experiments.tabletop.catalogue import TASKS
 from ff_experiments.tabletop.trials import Setup, attempt, disturbance, new_world, teach
 from ff_experiments.tabletop.world import OPEN, Sensing, target_of
 from ff_model.learning.verdict import held_out_miss, verdict

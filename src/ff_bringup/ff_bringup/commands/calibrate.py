@@ -12,7 +12,7 @@ import click
 from ff_bringup.choices import SIMULATORS
 from ff_bringup.commands.common import options
 from ff_bringup.commands.common.connection import connected
-from ff_bringup.commands.common.output import print_table, say, say_waiting
+from ff_bringup.commands.common.output import print_csv, say, say_waiting
 from ff_model.errors import InputError, listing
 
 if TYPE_CHECKING:
@@ -245,7 +245,7 @@ def track(image: Path, colours: Path) -> None:
     marks = read_rig(colours).marks
     blobs = dict(zip(marks, MarkFinder(marks.values()).find(read_frame(image)), strict=True))
     seen = {name: blob.centre for name, blob in blobs.items() if blob}
-    print_table(["name", "x", "y"], [(n, round(x, 2), round(y, 2)) for n, (x, y) in seen.items()])
+    print_csv(["name", "x", "y"], [(n, round(x, 2), round(y, 2)) for n, (x, y) in seen.items()])
     if unseen := [name for name, blob in blobs.items() if blob is None]:
         say(f"Not seen: {listing(unseen)}.")
 

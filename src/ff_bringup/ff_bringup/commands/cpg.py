@@ -12,7 +12,7 @@ from ff_bringup.choices import SIMULATORS
 from ff_bringup.commands.common import options
 from ff_bringup.commands.common.cluster import cluster_option, workers
 from ff_bringup.commands.common.connection import connected
-from ff_bringup.commands.common.output import print_table, say
+from ff_bringup.commands.common.output import print_csv, say
 from ff_model.errors import InputError
 
 _MAP = "hand-map.npz"
@@ -144,12 +144,12 @@ def run(program: Path, namespace: str, **wishes: Any) -> None:
         nonlocal start
         if start is None:
             start = seconds(press.header.stamp)
-            print_table(["time", "button", "x", "y", "seen_x", "seen_y", "miss"], [])
+            print_csv(["time", "button", "x", "y", "seen_x", "seen_y", "miss"], [])
         metres = [*press.place, *press.seen, math.dist(press.place, press.seen)]
         time = round(seconds(press.header.stamp) - start, 2)
         # A header is a row like any other, so this prints one as soon as it is known.
         row: list[Any] = [time, press.button, *(round(float(each), 4) for each in metres)]
-        print_table(row, [])
+        print_csv(row, [])
 
     with connected(namespace) as client:
         presses = client.node.create_subscription(Press, "cpg/presses", show, qos.STREAM)
@@ -207,7 +207,7 @@ def search(
         [task, method, own, each.rhythm, each.trials if math.isfinite(each.trials) else ""]
         for own, each in zip(seeds, found, strict=True)
     ]
-    print_table(["task", "method", "seed", "rhythm", "trials_to_target"], rows)
+    print_csv(["task", "method", "seed", "rhythm", "trials_to_target"], rows)
 
 
 COMMANDS = (cpg,)

@@ -1,6 +1,5 @@
 """The subcommands that change a model."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -9,7 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from ff_bringup.commands.common import options
-from ff_bringup.commands.common.output import print_table, say, say_waiting, say_written
+from ff_bringup.commands.common.models import read_for, verdicts
+from ff_bringup.commands.common.output import say, say_waiting, say_written
 
 if TYPE_CHECKING:
     from ff_model.model import Model
@@ -48,43 +48,6 @@ def changes_model(function: Callable[..., Change]) -> click.Command:
     return command
 
 
-def verdicts(model: "Model", names: Iterable[str]) -> list[str]:
-    """How well each of these behaviours was learned."""
-    from ff_model.learning.verdict import verdict
-
-    return [f"{n}: {model.behaviour(n).length} segments, {verdict(model, n)}" for n in names]
-
-
-def describe_model(path: Path) -> None:
-    """Print a model's primitives and behaviours as one table."""
-    from ff_model.io import model_file
-    from ff_model.learning.verdict import grade
-
-    model = model_file.load(path)
-    names, rows = model.primitives.names, list[list[float | str]]()
-    uses = Counter(primitive for lesson in model.lessons for primitive in lesson.order)
-    takes = Counter(lesson.name for lesson in model.lessons) | Counter(t.name for t in model.takes)
-    for index, (name, code) in enumerate(zip(names, model.primitives.codes, strict=True)):
-        seconds, bits = (
-            model.primitives.durations[index] / model.rate,
-            f"({','.join(f'{b:g}' for b in code)})",
-        )
-        rows.append(["primitive", name, seconds, uses[index], bits, "", ""])
-    for name, behaviour in model.behaviours.items():
-        plan, error = model.plan(name), behaviour.error
-        seconds = sum(chunk.duration for chunk in plan) / model.rate
-        steps = " ".join(names[chunk.primitive] for chunk in plan)
-        rows.append(
-            ["behaviour", name, seconds, takes[name], steps, round(error, 6), grade(model, name)]
-        )
-    sizes = model.lower.sizes
-    say(
-        f"{model.rate:g} Hz, {model.settings.recipe} recipe. Channels: {', '.join(model.channels)}."
-    )
-    say(f"The lower level has {sizes.hidden} hidden and {sizes.context} context units.")
-    print_table(["kind", "name", "seconds", "uses", "content", "error", "verdict"], rows)
-
-
 @changes_model
 @click.argument("recordings", metavar="REC...", nargs=-1, required=True, type=options.PATH)
 @click.option("--name", help="Learn them all as takes of this behaviour.")
@@ -104,7 +67,6 @@ def learn(
     """Add behaviours to a model, and keep the old ones."""
     from dataclasses import replace
 
-    from ff_bringup.commands.train import read_for
     from ff_experiments.progress import learning_bar
     from ff_model.learning import continual
 
@@ -135,7 +97,7 @@ def compose(model: "Model", name: str, primitives: tuple[str, ...], seed: int) -
 @click.option("--name", help="The primitive's name, if not the program's.")
 def bind(model: "Model", program_path: Path, name: str | None) -> Change:
     """Put a motor program in the model, with a PB code, so that compose takes it as a step."""
-    from ff_experiments.demo.binding import bind_program
+    from ff_experiments.binding import bind_program
 
     return Change(bind_program(model, program_path, name))
 

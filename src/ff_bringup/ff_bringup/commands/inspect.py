@@ -1,11 +1,12 @@
-"""The subcommands that show what a recording holds."""
+"""The subcommands that show what a recording or a model holds."""
 
+from collections import Counter
 from pathlib import Path
 
 import click
 
 from ff_bringup.commands.common import options
-from ff_bringup.commands.common.output import print_recording
+from ff_bringup.commands.common.output import print_csv, print_recording, say
 
 
 @click.command()
@@ -17,7 +18,7 @@ from ff_bringup.commands.common.output import print_recording
 def export(
     recording: Path, rate: float | None, channels: list[str] | None, topic: str | None, rig: str
 ) -> None:
-    """Print the table that learning would see."""
+    """Print as CSV what learning would see."""
     from ff_recordings.reading import read_recordings
 
     print_recording(read_recordings([recording], rate, channels, topic, rig)[0])
@@ -36,14 +37,42 @@ def inspect(
     from ff_model.io.npz import MODEL
 
     if path.suffix == ".npz" or MODEL.matches(path):
-        from ff_bringup.commands.edit import describe_model
-
-        describe_model(path)
+        _describe_model(path)
         return
     from ff_recordings.inspection import inspect_recording
 
     for line in inspect_recording(path, rate, channels, topic, rig):
         click.echo(line)
+
+
+def _describe_model(path: Path) -> None:
+    """Print a model's primitives and behaviours as CSV."""
+    from ff_model.io import model_file
+    from ff_model.learning.verdict import grade
+
+    model = model_file.load(path)
+    names, rows = model.primitives.names, list[list[float | str]]()
+    uses = Counter(primitive for lesson in model.lessons for primitive in lesson.order)
+    takes = Counter(lesson.name for lesson in model.lessons) | Counter(t.name for t in model.takes)
+    for index, (name, code) in enumerate(zip(names, model.primitives.codes, strict=True)):
+        seconds, bits = (
+            model.primitives.durations[index] / model.rate,
+            f"({','.join(f'{b:g}' for b in code)})",
+        )
+        rows.append(["primitive", name, seconds, uses[index], bits, "", ""])
+    for name, behaviour in model.behaviours.items():
+        plan, error = model.plan(name), behaviour.error
+        seconds = sum(chunk.duration for chunk in plan) / model.rate
+        steps = " ".join(names[chunk.primitive] for chunk in plan)
+        rows.append(
+            ["behaviour", name, seconds, takes[name], steps, round(error, 6), grade(model, name)]
+        )
+    sizes = model.lower.sizes
+    say(
+        f"{model.rate:g} Hz, {model.settings.recipe} recipe. Channels: {', '.join(model.channels)}."
+    )
+    say(f"The lower level has {sizes.hidden} hidden and {sizes.context} context units.")
+    print_csv(["kind", "name", "seconds", "uses", "content", "error", "verdict"], rows)
 
 
 COMMANDS = (export, inspect)

@@ -8,18 +8,13 @@ import click
 
 from ff_bringup.commands.common import options
 from ff_bringup.commands.common.connection import connected
-from ff_bringup.commands.common.output import print_table, say
+from ff_bringup.commands.common.output import print_csv, say
 from ff_model.errors import InputError
 
 if TYPE_CHECKING:
     from ff_ros.client.graph_client import Client
 
 _LOAD_SECONDS = 120.0
-
-
-def parse_bias(text: str) -> list[float]:
-    """The numbers in "1,-1,0.5"."""
-    return [click.FLOAT(value) for value in text.split(",")]
 
 
 @click.command()
@@ -62,7 +57,7 @@ def perform(
             path = client.latest["rollout"]
             rows = zip(*[iter(path.values)] * len(path.channels), strict=True)
             timed = ([step / path.rate / speed, *row] for step, row in enumerate(rows, 1))
-            print_table(["time", *path.channels], timed)
+            print_csv(["time", *path.channels], timed)
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -81,12 +76,12 @@ def hold(bias: str, speed: float, namespace: str) -> None:
 
     with connected(namespace) as client:
         changes = client.node.create_publisher(ParametricBias, "pb/held", qos.STREAM)
-        first = parse_bias(bias)
+        first = options.parse_bias(bias)
 
         def pass_on_typed() -> None:
             if select.select([sys.stdin], [], [], 0)[0] and (line := sys.stdin.readline().strip()):
                 try:
-                    typed = parse_bias(line)
+                    typed = options.parse_bias(line)
                 except click.BadParameter:
                     typed = []
                 if len(typed) == len(first) and all(abs(value) <= 1 for value in typed):

@@ -9,7 +9,7 @@ import click
 
 from ff_bringup.commands.common import options
 from ff_bringup.commands.common.cluster import cluster_option, workers
-from ff_bringup.commands.common.output import print_table, say
+from ff_bringup.commands.common.output import print_csv, say
 from ff_experiments.reproductions import MODULES
 from ff_model.errors import InputError
 
@@ -77,9 +77,7 @@ def _print_results(outcome: "Outcome", as_json: bool) -> None:
         click.echo(json.dumps(outcome.summary, allow_nan=False))
         return
     columns = list(dict.fromkeys(column for trial in outcome.trials for column in trial))
-    print_table(
-        columns, ([trial.get(column, "") for column in columns] for trial in outcome.trials)
-    )
+    print_csv(columns, ([trial.get(column, "") for column in columns] for trial in outcome.trials))
     say(json.dumps(outcome.summary, indent=2))
 
 

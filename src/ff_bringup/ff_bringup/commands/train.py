@@ -2,19 +2,14 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from ff_bringup.commands.common import options
-from ff_bringup.commands.common.output import print_recording, print_table, say, say_written
-from ff_bringup.commands.edit import verdicts
-from ff_bringup.commands.perform import parse_bias
+from ff_bringup.commands.common.models import read_for, verdicts
+from ff_bringup.commands.common.output import print_csv, print_recording, say, say_written
 from ff_model.errors import InputError, require_new
-
-if TYPE_CHECKING:
-    from ff_model.data.recording import Recording
-    from ff_model.model import Model
 
 
 @click.command()
@@ -28,7 +23,7 @@ if TYPE_CHECKING:
 @options.rig
 @options.seed
 @click.option("--name", help="Learn them all as takes of this behaviour.")
-@click.option("--robot", default="", help="The arm of a table's joints: a shipped name, or a URDF.")
+@click.option("--robot", default="", help="The arm of a CSV file: a shipped name, or a URDF.")
 @click.option("--primitives", metavar="N", type=int, help="How many primitives, if you know.")
 @click.option("--min-duration", metavar="S", type=float, help="The least seconds of a segment.")
 @click.option(
@@ -88,7 +83,7 @@ def segment(
         (part.start / model.rate, part.end / model.rate, model.primitives.names[part.primitive])
         for part in model.segment(sampled)
     ]
-    print_table(["start", "end", "primitive"], rows)
+    print_csv(["start", "end", "primitive"], rows)
 
 
 @click.command()
@@ -105,7 +100,7 @@ def generate(model_path: Path, behaviour: str | None, pb: str | None) -> None:
     if behaviour is not None and pb is None:
         print_recording(model.generate(behaviour))
     elif pb is not None and behaviour is None:
-        print_recording(model.generate_under(parse_bias(pb)))
+        print_recording(model.generate_under(options.parse_bias(pb)))
     else:
         raise InputError(f"Give either --pb or one behaviour of: {', '.join(model.behaviours)}.")
 
@@ -126,17 +121,7 @@ def recognize(
     model = model_file.load(model_path)
     sampled = read_for(model, recording, rate, topic, rig)
     steps = zip(sampled.times.tolist(), recognition.recognize(model, sampled), strict=True)
-    print_table(["time", "behaviour", "primitive", "surprise"], ((t, *row) for t, row in steps))
-
-
-def read_for(
-    model: "Model", path: Path, rate: float | None, topic: str | None, rig: str
-) -> "Recording":
-    """A recording with a model's channels, at its rate."""
-    from ff_recordings.reading import read_raw
-
-    raw = read_raw(path, rate, model.channels, topic, rig or model.rig)
-    return raw.sample(model.rate, model.channels)
+    print_csv(["time", "behaviour", "primitive", "surprise"], ((t, *row) for t, row in steps))
 
 
 def _read_settings(path: Path) -> dict[str, Any]:

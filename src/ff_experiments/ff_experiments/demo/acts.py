@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from ff_experiments.demo.binding import bind_program
+from ff_experiments.binding import bind_program
 from ff_experiments.demo.sim_client import SimClient
 from ff_experiments.demo.tapping import learn_tapping
 from ff_experiments.progress import learning_bar
@@ -148,7 +148,7 @@ class _Demo:
         self.runs.append(self._timeline(behaviour))
 
     def _in_goal(self) -> list[Any]:
-        """The last goal's `pb` from its first primitive on. Before its approach, it recognises."""
+        """The `pb` messages of the last goal, from its first primitive on."""
         biases = self.sim.biases
         approach = next((i for i, bias in enumerate(biases) if not bias.primitive), len(biases))
         running = (i for i in range(approach, len(biases)) if biases[i].primitive)

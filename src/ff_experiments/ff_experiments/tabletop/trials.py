@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.linalg import norm
 
-from ff_experiments.tabletop.tasks import TASKS
+from ff_experiments.tabletop.catalogue import TASKS
 from ff_experiments.tabletop.teacher import Teacher
 from ff_experiments.tabletop.world import OPEN, RATE, Sensing, World, target_of
 from ff_model.arrays import Floats
@@ -45,7 +45,7 @@ def new_world(task: str, setup: Setup, rng: np.random.Generator) -> World:
 
 
 def teach(task: str, setup: Setup, count: int, rng: np.random.Generator) -> list[Recording]:
-    """Takes in which the teacher did the task, each in another placement, with idle ends."""
+    """Record `count` successful takes of one of TASKS, each in another placement."""
 
     def takes() -> Iterator[Recording]:
         while True:
@@ -75,7 +75,11 @@ def attempt(
 
 
 def disturbance(kind: str, world: World, rng: np.random.Generator) -> Callable[[Floats], Floats]:
-    """Once, at a random point: the first thing is `moved` in mid-reach, or `dropped` on its way."""
+    """A function for `attempt` that disturbs the first thing once, at a random point.
+
+    `kind` is "moved" (by 3 to 7 cm, in mid-reach), "dropped" (the gripper opens in mid-carry), or
+    "" for no disturbance.
+    """
     name = next(iter(world.things))
     start, angle = world.place(name), rng.uniform(0, 2 * np.pi)
     gap = rng.uniform(0.15, 0.8) * norm(start - world.hand[:3])

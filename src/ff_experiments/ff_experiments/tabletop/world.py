@@ -73,7 +73,11 @@ class Sensing(NamedTuple):
 
 
 class World:
-    """The servos lag by `lag` seconds. The hand stays upright, and turns about the vertical."""
+    """One gripper and some things, stepped one period at a time.
+
+    `things` gives each name a kind and a place. The servos lag by `lag` seconds, and `rng` draws
+    the start and the noise. The hand stays upright, and turns about the vertical.
+    """
 
     def __init__(
         self, things: Mapping[str, Thing], sensing: Sensing, lag: float, rng: np.random.Generator
@@ -117,7 +121,7 @@ class World:
         mujoco.mj_forward(self.model, self.data)
 
     def step(self, target: Floats) -> None:
-        """Lead the servos to a hand and an opening, like `hand`, over one period."""
+        """Lead the servos over one period to a (5,) `target`: x, y, z, yaw and opening."""
         start, end = self.data.ctrl.copy(), np.array([*target[:4], target[4] / 2, target[4] / 2])
         for share in np.linspace(0.2, 1, 5):
             self.data.ctrl[:] = start + share * (end - start)
@@ -143,7 +147,7 @@ class World:
 
 
 def channels_of(hand: Floats) -> dict[str, float]:
-    """The channels of a hand and an opening."""
+    """The named channels of a (5,) hand: x, y, z, yaw and opening."""
     x, y, z, yaw, opening = hand.tolist()
     pose = (x, y, z, 0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2))
     return {**{f"hand_{axis}": v for axis, v in zip(_POSE, pose, strict=True)}, "gripper": opening}

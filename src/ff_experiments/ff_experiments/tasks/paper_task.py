@@ -70,7 +70,11 @@ def plan_lesson(
     rng: np.random.Generator,
     place: tuple[float, float] | None = None,
 ) -> ScriptedPath:
-    """One take of a sequence such as "AO PO HO", from home. `place` moves the object's centre."""
+    """The path of one take, from home, with a person's small errors of aim and timing.
+
+    `sequence` names the paper's strokes, as in "AO PO HO". `place` is the object's x and y in
+    metres, by default the scene's.
+    """
     place = place or scene.object_start
     names, strokes = sequence.split(), _strokes(scene, place)
     points, labels = [np.array(scene.home)], []
@@ -92,7 +96,7 @@ def plan_lesson(
 
 
 def sloppy(lesson: ScriptedPath, rng: np.random.Generator) -> ScriptedPath:
-    """A person's take: an uneven pace, pauses, second thoughts and idle ends."""
+    """The same path as a careless person guides it: uneven pace, pauses, retreats, idle ends."""
     paces = np.exp(np.interp(lesson.times, *_wander(lesson.times[-1], 1.0, 0.35, rng)))
     waits = np.append(0, np.diff(lesson.times) * paces[1:])
     clock, times = lesson.times.tolist(), (rng.uniform(0.2, 2.5) + np.cumsum(waits)).tolist()

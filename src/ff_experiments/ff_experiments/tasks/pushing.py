@@ -42,9 +42,9 @@ def lessons(scene: Scene, rng: np.random.Generator) -> Iterator[ScriptedPath]:
     """Sloppy takes of the push, in the table's centre, that do push the object to its goal."""
     centre = np.array(scene.object_start)
     while True:
-        lesson, bench = sloppy(plan_lesson("AO PO HO", scene, rng), rng), OfflineArm()
-        bench.teach("push", lesson)
-        if Placement(centre, centre, 0).miss(bench.object, scene) < GOOD_PUSH / 2:
+        lesson, arm = sloppy(plan_lesson("AO PO HO", scene, rng), rng), OfflineArm()
+        arm.teach("push", lesson)
+        if Placement(centre, centre, 0).miss(arm.object, scene) < GOOD_PUSH / 2:
             yield lesson
 
 
@@ -58,9 +58,9 @@ def placement(seed: int, moved: bool) -> Placement:
             return Placement(first, last, rng.uniform(0.1, 0.5))
 
 
-def shifted(take: Recording, place: Floats, bench: OfflineArm) -> Recording:
-    """A take's joints with the hand's whole path moved by the object's offset."""
-    chain, values = bench.chain, bridge_gaps(take.values)
+def shifted(take: Recording, place: Floats, arm: OfflineArm) -> Recording:
+    """A take whose joints lead the hand along its path, shifted to an object at (2,) `place`."""
+    chain, values = arm.chain, bridge_gaps(take.values)
     offset = np.append(place - values[0, -2:], 0)
     joints = values[:, : len(chain.names)]
     values[:, : len(chain.names)] = [chain.reach(chain.hand(own) + offset, own) for own in joints]
@@ -69,10 +69,10 @@ def shifted(take: Recording, place: Floats, bench: OfflineArm) -> Recording:
 
 def _can_be_pushed(place: Floats) -> bool:
     """Whether a tidy teacher, who begins right behind the object, can push it there."""
-    bench = OfflineArm()
-    if norm(place - bench.scene.home) < _CLEAR_OF_HOME:
+    arm = OfflineArm()
+    if norm(place - arm.scene.home) < _CLEAR_OF_HOME:
         return False
-    scene = replace(bench.scene, home=(place[0], place[1] - 0.05))
-    take = bench.teach("", plan_lesson("PO", scene, np.random.default_rng(0), (place[0], place[1])))
+    scene = replace(arm.scene, home=(place[0], place[1] - 0.05))
+    take = arm.teach("", plan_lesson("PO", scene, np.random.default_rng(0), (place[0], place[1])))
     seen = np.isfinite(take.values[[0, -1], -2:]).all()
-    return bool(seen and Placement(place, place, 0).miss(bench.object, scene) < GOOD_PUSH)
+    return bool(seen and Placement(place, place, 0).miss(arm.object, scene) < GOOD_PUSH)

@@ -29,53 +29,57 @@ def push(
     moved: bool,
     imperfections: Imperfections = NOISY,
 ) -> Row:
-    """How far the object ends from its goal. The replay is shifted to where it first sees it."""
-    bench, where = OfflineArm(imperfections, seed), pushing.placement(seed, moved)
-    bench.table.place_object(*where.first)
+    """Push from a random place, and return how far the object ends from its goal.
+
+    `controller` is one of CONTROLLERS. The replay is `take`, shifted to where it first sees the
+    object. If `moved`, the object is moved in mid-reach.
+    """
+    arm, where = OfflineArm(imperfections, seed), pushing.placement(seed, moved)
+    arm.table.place_object(*where.first)
     due = moved
 
     def move_when_due() -> None:
         nonlocal due
-        if due and where.is_due(bench.hand, bench.scene):
-            bench.table.place_object(*where.last)
+        if due and where.is_due(arm.hand, arm.scene):
+            arm.table.place_object(*where.last)
             due = False
 
     if controller == "replay":
-        take = pushing.shifted(take, bench.advance()[-2:], bench)
-    stopped = _finish(_run(bench, controller, model, take), move_when_due)
+        take = pushing.shifted(take, arm.advance()[-2:], arm)
+    stopped = _finish(_run(arm, controller, model, take), move_when_due)
     x, y = where.last.tolist()
-    return {"x": x, "y": y, "miss_mm": _mm(where.miss(bench.object, bench.scene)), **stopped}
+    return {"x": x, "y": y, "miss_mm": _mm(where.miss(arm.object, arm.scene)), **stopped}
 
 
 def disturb(model: Model, lesson: Recording, controller: str, shove: bool, step: int) -> Row:
     """Hold the arm for 2 s from a step on, where it is or shoved aside, and then let go."""
-    bench, path, speeds = _bench_for(lesson), [], []
-    before = bench.table.positions
-    for count, _ in enumerate(_run(bench, controller, model, lesson)):
+    arm, path, speeds = _arm_for(lesson), [], []
+    before = arm.table.positions
+    for count, _ in enumerate(_run(arm, controller, model, lesson)):
         if count == step:
-            caught = bench.table.positions
+            caught = arm.table.positions
         if step <= count < step + _HOLD_STEPS:
-            bench.pin(caught + shove * min(1, (count - step) / 5) * _SHOVE)
+            arm.pin(caught + shove * min(1, (count - step) / 5) * _SHOVE)
         else:
-            bench.pin(None)
-            path.append(bench.hand)
-        speeds.append(np.abs(bench.table.positions - before).max() * lesson.rate)
-        before = bench.table.positions
+            arm.pin(None)
+            path.append(arm.hand)
+        speeds.append(np.abs(arm.table.positions - before).max() * lesson.rate)
+        before = arm.table.positions
     taught = np.abs(np.diff(lesson.select(lesson.joints).values, axis=0)).max() * lesson.rate
     first, *later = speeds[step + _HOLD_STEPS + 1 :]
     return {
         # A position servo springs to its reference in the first step, whatever commands it.
         "spring_back_rad": round(float(first / lesson.rate), 3),
         "later_speed_over_taught": round(float(max(later) / taught), 2),
-        "path_missed_mm": _mm(distances(_hand_path(bench, lesson), np.array(path)).max()),
+        "path_missed_mm": _mm(distances(_hand_path(arm, lesson), np.array(path)).max()),
     }
 
 
 def repeat(model: Model, lesson: Recording, controller: str, laps: int, speed: float) -> Row:
     """How far the hand strays from the lesson's path, in the first lap and in the last."""
-    bench = _bench_for(lesson)
-    path = np.array([bench.hand for _ in _run(bench, controller, model, lesson, laps, speed)])
-    taught, lap = _hand_path(bench, lesson), len(path) // laps
+    arm = _arm_for(lesson)
+    path = np.array([arm.hand for _ in _run(arm, controller, model, lesson, laps, speed)])
+    taught, lap = _hand_path(arm, lesson), len(path) // laps
     return {
         f"{name}_lap_mm": _mm(max(distances(part, taught).max(), distances(taught, part).max()))
         for name, part in (("first", path[: lap + 2]), ("last", path[-lap - 4 :]))
@@ -84,21 +88,21 @@ def repeat(model: Model, lesson: Recording, controller: str, laps: int, speed: f
 
 def hide(model: Model, lesson: Recording, controller: str) -> Row:
     """How far the hand goes, and why it stops, with the object out of sight."""
-    bench = _bench_for(lesson)
-    bench.glitch = np.full(2, np.nan)
+    arm = _arm_for(lesson)
+    arm.glitch = np.full(2, np.nan)
     path: list[Floats] = []
-    stopped = _finish(_run(bench, controller, model, lesson), lambda: path.append(bench.hand))
+    stopped = _finish(_run(arm, controller, model, lesson), lambda: path.append(arm.hand))
     return {"travel_mm": _mm(norm(np.array(path) - path[0], axis=1).max()), **stopped}
 
 
-def _bench_for(lesson: Recording) -> OfflineArm:
-    bench = OfflineArm(NOISY)
-    bench.table.place_object(*lesson.values[0, -2:])
-    return bench
+def _arm_for(lesson: Recording) -> OfflineArm:
+    arm = OfflineArm(NOISY)
+    arm.table.place_object(*lesson.values[0, -2:])
+    return arm
 
 
 def _run(
-    bench: OfflineArm,
+    arm: OfflineArm,
     controller: str,
     model: Model,
     lesson: Recording,
@@ -106,10 +110,10 @@ def _run(
     speed: float = 1,
 ) -> Iterator[Any]:
     if controller == "replay":
-        return (target for _ in range(laps) for target in bench.replay(lesson, speed))
-    policy = bench.policy(model)
+        return (target for _ in range(laps) for target in arm.replay(lesson, speed))
+    policy = arm.policy(model)
     policy.reset(lesson.name, repeat=laps, speed=speed)
-    return bench.perform(policy)
+    return arm.perform(policy)
 
 
 def _finish(steps: Iterator[Any], each_step: Callable[[], None] = lambda: None) -> Row:
@@ -121,12 +125,12 @@ def _finish(steps: Iterator[Any], each_step: Callable[[], None] = lambda: None) 
     return {"stopped": ""}
 
 
-def _hand_path(bench: OfflineArm, lesson: Recording) -> Floats:
-    return np.array([bench.chain.hand(q)[:2] for q in lesson.select(lesson.joints).values])
+def _hand_path(arm: OfflineArm, lesson: Recording) -> Floats:
+    return np.array([arm.chain.hand(q)[:2] for q in lesson.select(lesson.joints).values])
 
 
 def distances(points: Floats, path: Floats) -> Floats:
-    """From each point to the line through a path's points."""
+    """The distance from each of (n, 2) `points` to the polyline through the (m, 2) `path`."""
     starts, sides = path[:-1], np.diff(path, axis=0)
     offsets = points[:, None] - starts
     along = np.sum(offsets * sides, axis=2) / np.maximum(np.sum(sides**2, axis=1), 1e-12)

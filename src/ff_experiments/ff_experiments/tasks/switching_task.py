@@ -1,4 +1,4 @@
-"""The paper's section 3.2 on the bench: one behaviour runs, and the object may be moved."""
+"""The paper's section 3.2 in the simulator: one behaviour runs, and the object may be moved."""
 
 from collections.abc import Mapping
 from itertools import pairwise
@@ -51,8 +51,8 @@ class Trial(NamedTuple):
 
 def teach(sequences: Mapping[str, str], seed: int) -> list[Recording]:
     """A take of each sequence, as the camera and the joints record it."""
-    bench, rng = OfflineArm(), np.random.default_rng(seed)
-    return [bench.teach(n, plan_lesson(s, bench.scene, rng)) for n, s in sequences.items()]
+    arm, rng = OfflineArm(), np.random.default_rng(seed)
+    return [arm.teach(n, plan_lesson(s, arm.scene, rng)) for n, s in sequences.items()]
 
 
 def learn_rivals(seed: int, settings: Settings | None = None) -> Model:
@@ -67,9 +67,13 @@ def run_trial(
     phase: float | None,
     rule: Rule | None = None,
 ) -> Trial:
-    """Move the object at that share of the second lap. With None, only disturb its track."""
-    bench = OfflineArm(imperfections, seed)
-    policy = bench.policy(model)
+    """Repeat the first behaviour, and move the object to where the second expects it.
+
+    `phase`, from 0 to 1, is when in the second lap it is moved. With None it stays, and only its
+    track is disturbed. With a `rule`, the bias comes from Tani's Eq. 4 and 5.
+    """
+    arm = OfflineArm(imperfections, seed)
+    policy = arm.policy(model)
     policy.reset(FIRST, [SECOND], _LAPS, rule=rule, force=True)
     memory = policy.memory
     lap, rng = len(memory.lap.places), np.random.default_rng(seed)
@@ -81,14 +85,14 @@ def run_trial(
         if (number + seed) % 2:
             glitches[first : first + _HIDDEN_STEPS] = np.nan
         else:
-            glitches[first : first + _GLITCH_STEPS] = np.subtract(LEFT, bench.scene.object_start)
+            glitches[first : first + _GLITCH_STEPS] = np.subtract(LEFT, arm.scene.object_start)
 
     steps: list[Step] = []
     try:
-        for step, glitch in zip(bench.perform(policy), glitches, strict=False):
+        for step, glitch in zip(arm.perform(policy), glitches, strict=False):
             if phase is not None and len(steps) == moved:
-                bench.table.place_object(*LEFT)
-            bench.glitch = glitch
+                arm.table.place_object(*LEFT)
+            arm.glitch = glitch
             steps.append(step)
     except InputError as error:
         return Trial(steps, moved, str(error))

@@ -28,6 +28,11 @@ def split_names(_: click.Context, __: click.Parameter, text: str | None) -> list
     return names
 
 
+def parse_bias(text: str) -> list[float]:
+    """The numbers in "1,-1,0.5"."""
+    return [click.FLOAT(value) for value in text.split(",")]
+
+
 def _rig_text(_: click.Context, __: click.Parameter, path: Path | None) -> str:
     if path is None:
         return ""
@@ -69,13 +74,13 @@ rate = click.option(
     "--rate",
     metavar="HZ",
     type=Positive(0.01, 10_000),
-    help="Steps a second, by default 10. Also the rate of a table that has no times.",
+    help="Steps a second, by default 10. Also the rate of a CSV file that has no times.",
 )
 row_rate = click.option(
     "--rate",
     metavar="HZ",
     type=Positive(0.01, 10_000),
-    help="The rate of a table that has no times.",
+    help="The rate of a CSV file that has no times.",
 )
 seed = click.option(
     "--seed", type=click.IntRange(0, 2**31), default=0, help="The same seed gives the same result."

@@ -1,4 +1,4 @@
-"""Tables on standard output, and messages on standard error."""
+"""CSV on standard output, and messages on standard error."""
 
 import csv
 import errno
@@ -48,7 +48,7 @@ def checked_stdout() -> Iterator[None]:
         raise InputError(f"Cannot write {what}: {error.strerror}.") from error
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[float | str]]) -> None:
+def print_csv(header: Sequence[str], rows: Iterable[Sequence[float | str]]) -> None:
     """Print CSV. A missing number is an empty cell."""
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(map(_cell, header))
@@ -59,7 +59,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[float | str]]) ->
 def print_recording(recording: "Recording") -> None:
     """Print `time`, then the channels."""
     rows = zip(recording.times.tolist(), recording.values.tolist(), strict=True)
-    print_table(["time", *recording.channels], ([time, *values] for time, values in rows))
+    print_csv(["time", *recording.channels], ([time, *values] for time, values in rows))
 
 
 def _cell(value: float | str) -> str:

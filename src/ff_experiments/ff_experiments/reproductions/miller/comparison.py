@@ -20,7 +20,7 @@ RATES = tuple(float(f"{0.7 * 2 ** (k / 2):.2g}") for k in range(-2, 11))
 
 
 def generator(seed: int, *purpose: object) -> np.random.Generator:
-    """Random numbers that nothing with another purpose has seen."""
+    """A random generator that is independent of those for other purposes."""
     return np.random.default_rng([seed, zlib.crc32(repr(purpose).encode())])
 
 

@@ -34,7 +34,7 @@ _DRAWN_STEPS = 400
 
 @dataclass(frozen=True)
 class Budget:
-    """The runs of each search on each task, a share of their generations, and a test's trials."""
+    """How much work the study does: runs per search and task, generations, and test trials."""
 
     runs: int = 5
     generations: float = 1.0

@@ -20,7 +20,7 @@ _SEEDS, _MOST_DRAWN = 3, 7
 
 
 def run(request: Request) -> Outcome:
-    """The segmentation rate is relative to the true segments, or else to the default's."""
+    """Train at each `l`, and compare the cuts with the true ones, or else with the default's."""
     recordings = request.recordings or teach(SEQUENCES, request.seed)
     seeds = range(request.seed, request.seed + (request.trials or _SEEDS))
     cases = list(product([None, *_SPANS], seeds))

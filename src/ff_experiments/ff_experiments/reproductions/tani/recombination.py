@@ -36,7 +36,10 @@ class _Result(NamedTuple):
 
 
 def run(request: Request) -> Outcome:
-    """Of a user's recordings, those of the last names are the new orders, and no arm performs."""
+    """Learn new orders with the lower level frozen, and perform them.
+
+    With a user's recordings, the last names are the new orders, and no arm performs.
+    """
     old, new = _divide(request)
     seeds = range(request.seed, request.seed + (request.trials or _SEEDS))
     cases = [(old, new, *case, not request.recordings) for case in product(RECIPES, seeds)]
@@ -91,12 +94,12 @@ def _recombine(
 
 
 def _perform(model: Model, name: str) -> tuple[Floats, str]:
-    bench, sensed = OfflineArm(), []
-    policy = bench.policy(model)
+    arm, sensed = OfflineArm(), []
+    policy = arm.policy(model)
     policy.reset(name, force=True)
-    bench.table.place_object(*model.scaling.unscale(model.behaviour(name).start)[-2:])
+    arm.table.place_object(*model.scaling.unscale(model.behaviour(name).start)[-2:])
     try:
-        for step in bench.perform(policy):
+        for step in arm.perform(policy):
             sensed.append(model.scaling.scale(step.sensed))
     except InputError as error:
         return np.array(sensed), str(error)

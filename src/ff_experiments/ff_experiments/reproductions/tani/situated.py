@@ -22,8 +22,8 @@ _PUSHES = {"new_place": False, "moved_in_mid_reach": True}
 def run(request: Request) -> Outcome:
     """A push succeeds if it leaves the object within 20 mm of its goal."""
     seed, count = request.seed, request.trials or _PLACES
-    bench = OfflineArm(NOISY, seed)
-    take = bench.teach("push", next(pushing.lessons(bench.scene, np.random.default_rng(seed))))
+    arm = OfflineArm(NOISY, seed)
+    take = arm.teach("push", next(pushing.lessons(arm.scene, np.random.default_rng(seed))))
     pusher = train([take], seed=seed)
     approach, curve = lessons = teach(RIVALS, seed)
     model = train(lessons, seed=seed)
@@ -60,7 +60,7 @@ def run(request: Request) -> Outcome:
         claimed = np.array([not row["stopped"] for row in pushes])
         summary[who][name] |= {"trials": count, "succeeded": int(good.sum())}
         summary[who][name] |= {"false_claims": int(np.sum(claimed & ~good))}
-        panel.plot(*bench.scene.object_start, "ks", label="taught")
+        panel.plot(*arm.scene.object_start, "ks", label="taught")
         panel.plot(x[good], y[good], "o", color="#009E73", label="pushed to its goal")
         panel.plot(x[~good], y[~good], "x", color="#D55E00", label="missed")
         panel.set(

@@ -99,7 +99,10 @@ def _tally(rows: Sequence[Row]) -> Row:
 
 
 def _regime(rows: Sequence[Row]) -> Row:
-    """Too weak is a first lap whose joints miss the paper's own bound on the error."""
+    """Sort one k_top's trials into the paper's regimes.
+
+    It is too weak if the joints' error in the first lap is above the paper's bound.
+    """
     tally, error = _tally(rows), float(np.median([row["error_before"] for row in rows]))
     switching = "switching" if 2 * tally["switched"] > len(rows) else "too stiff"
     kept = {key: tally[key] for key in ("trials", "switched", "median_lag_steps")}
