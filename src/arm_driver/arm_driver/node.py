@@ -24,14 +24,16 @@ from arm_driver.safety.teacher_watch import TeacherWatch
 from ff_interfaces.msg import ArmCommand, ArmState, Heartbeat, Tracks
 from ff_interfaces.srv import ClaimArm, ReachFrom, ReleaseArm, SetTeaching
 from ff_model.errors import InputError
-from ff_ros.joint_limits import Extent, require_fit
+from ff_ros.joint_limits import MotionExtent, require_fit
 from ff_ros.network import qos
 from ff_ros.node.diagnostics import Health
-from ff_ros.node.startup import declare, declare_positive, run_node
+from ff_ros.node.parameters import declare, declare_positive
+from ff_ros.node.services import service_callback
+from ff_ros.node.startup import run_node
 from ff_ros.node.timers import steady_timer, until
 from ff_ros.topics import heartbeat
 from ff_ros.topics.channels import TABLE, mark_channels, track_channels
-from ff_ros.topics.messages import answering, header_at, seconds
+from ff_ros.topics.messages import header_at, seconds
 
 _STATE_PERIOD = 0.5
 _WAIT_NOTICE_SECONDS = 5.0
@@ -111,7 +113,7 @@ class ArmDriver(Node):
         handle: Callable[[Any, Any], Awaitable[None] | None],
         group: Any = None,
     ) -> None:
-        self.create_service(kind, name, answering(handle), callback_group=group)
+        self.create_service(kind, name, service_callback(handle), callback_group=group)
 
     def _between_ticks(self) -> None:
         if self._loop is None and (first := self._arm.read()) is not None:
@@ -227,7 +229,7 @@ class ArmDriver(Node):
             raise InputError(f"The arm holds: {self._camera_fault}.")
         grippers = zip(limits.names, limits.lower, limits.upper, strict=True)
         strokes = {name: (low, high) for name, low, high in list(grippers)[limits.arm.stop :]}
-        require_fit(Extent.from_claim(request), self._running.chain, strokes)
+        require_fit(MotionExtent.from_claim(request), self._running.chain, strokes)
         owner = safety.claim(request.sender, request.channels, time.monotonic())
         self._caller = request.caller
         self._seeing_lease = 0 if request.without_camera else owner.lease

@@ -12,7 +12,7 @@ from ff_description.chain import Chain
 from ff_description.resources import urdf_path
 from ff_description.urdf import read_chain
 from ff_model.errors import InputError, listing
-from ff_ros.node.startup import declare, declare_positive
+from ff_ros.node.parameters import declare, declare_positive
 
 # Imported by name, so that one arm's libraries need not be installed for another.
 _ARMS = {

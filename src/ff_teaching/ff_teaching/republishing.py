@@ -15,15 +15,15 @@ from ff_interfaces.msg import Tracks
 from ff_model.errors import InputError, listing
 from ff_recordings.bag import message_types as types
 from ff_recordings.bag.files import Bag, open_bag
-from ff_recordings.bag.reader import BagReading
-from ff_recordings.bag.topics import Sources
+from ff_recordings.bag.reader import DecodedBag
+from ff_recordings.bag.topics import BagTopics
 from ff_recordings.raw import RawRecording, Stream
-from ff_recordings.reading import bag_at, read_raw
-from ff_ros.client.graph_client import Client
+from ff_recordings.reading import find_bag, read_raw
+from ff_ros.client.graph_client import GraphClient
 from ff_ros.network import qos
-from ff_ros.topics.camera import COMPRESSED_TOPIC, IMAGE_TOPIC, INFO_TOPIC
 from ff_ros.topics.channels import mark_channels
 from ff_ros.topics.messages import header_at, stamp_at, tracks_message
+from ff_ros.topics.names import COMPRESSED_TOPIC, IMAGE_TOPIC, INFO_TOPIC, RIG_TOPIC
 
 # Only what senses is published, and under our names. A command in a bag could move an arm.
 _OUTLETS = {
@@ -32,7 +32,7 @@ _OUTLETS = {
     types.IMAGE: (Image, IMAGE_TOPIC, qos.STREAM),
     types.COMPRESSED_IMAGE: (CompressedImage, COMPRESSED_TOPIC, qos.STREAM),
     types.CAMERA_INFO: (CameraInfo, INFO_TOPIC, qos.STREAM),
-    types.STRING: (String, types.RIG_TOPIC, qos.LATCHED),
+    types.STRING: (String, RIG_TOPIC, qos.LATCHED),
 }
 _DISCOVERY_SECONDS, _MATCHING_SECONDS = 1.5, 0.7
 _CLOCK_SECONDS = 0.01
@@ -43,7 +43,7 @@ _Event = tuple[float, str, Any]
 
 
 def republish(
-    client: Client,
+    client: GraphClient,
     path: Path,
     speed: float,
     row_rate: float | None,
@@ -51,19 +51,19 @@ def republish(
     say: Callable[[str], None],
 ) -> None:
     """If a tracker is running and there are images, it makes the tracks anew."""
-    if (bag_path := bag_at(path)) is None:
+    if (bag_path := find_bag(path)) is None:
         raw = read_raw(path, row_rate, topic=topic)
         kinds = {types.JOINT_STATE} | ({types.TRACKS} if _marks(raw.channels) else set())
         _require_no_arm(client, _DISCOVERY_SECONDS)
         _play(client, kinds, table_events(raw), speed, say)
         return
     with open_bag(bag_path) as bag:
-        sources = Sources.of(bag, topic)
+        sources = BagTopics.of(bag, topic)
         if len(sources.images) > 1:
             raise InputError(
                 f"Choose the camera of {path} with --topic: {listing(sources.images)}."
             )
-        reading = BagReading(bag, sources)
+        reading = DecodedBag(bag, sources)
         for fault in bag.faults:
             say(f"{path}: {fault}")
         _require_no_arm(client, _DISCOVERY_SECONDS)
@@ -74,7 +74,7 @@ def republish(
         _play(client, kinds, _bag_events(bag, names, reading), speed, say)
 
 
-def _require_no_arm(client: Client, seconds: float, own: int = 0) -> None:
+def _require_no_arm(client: GraphClient, seconds: float, own: int = 0) -> None:
     """A driver would take the recording for its arm's state, and act on it."""
 
     def present() -> bool:
@@ -87,12 +87,12 @@ def _require_no_arm(client: Client, seconds: float, own: int = 0) -> None:
         )
 
 
-def _publishers(client: Client, topic: str) -> int:
+def _publishers(client: GraphClient, topic: str) -> int:
     return int(client.node.count_publishers(client.node.resolve_topic_name(topic)))
 
 
 def _play(
-    client: Client,
+    client: GraphClient,
     kinds: set[str],
     events: Iterable[_Event],
     speed: float,
@@ -114,7 +114,7 @@ def _play(
     client.spin_for(_MATCHING_SECONDS / 2)
 
 
-def _bag_events(bag: Bag, names: list[str], reading: BagReading) -> Iterator[_Event]:
+def _bag_events(bag: Bag, names: list[str], reading: DecodedBag) -> Iterator[_Event]:
     for connection, logged, data in bag.messages(names):
         due = float(reading.time_base.at(np.array([logged]))[0]) / 1e9
         yield due, connection.msgtype, bag.as_ros2(data, connection.msgtype)

@@ -11,7 +11,7 @@ from arm_driver.safety.limiter import Limits
 from ff_description.scene import Scene
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
-from ff_ros.node.startup import declare
+from ff_ros.node.parameters import declare
 
 
 class Arm(ABC):

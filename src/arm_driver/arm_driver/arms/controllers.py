@@ -16,7 +16,7 @@ from arm_driver.safety.limiter import Limits
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
 from ff_ros.network import qos
-from ff_ros.node.startup import declare
+from ff_ros.node.parameters import declare
 from ff_ros.node.timers import steady_timer
 
 _HOLD_SECONDS = 0.1

@@ -15,7 +15,7 @@ from arm_driver.safety.layer import Reading
 from arm_driver.safety.limiter import Limits
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
-from ff_ros.node.startup import declare
+from ff_ros.node.parameters import declare
 
 _TURN = 4096
 _ZERO_TICKS = _TURN // 2

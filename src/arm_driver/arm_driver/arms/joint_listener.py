@@ -14,7 +14,7 @@ from arm_driver.safety.limiter import Limits
 from ff_model.errors import listing
 from ff_ros.network import qos
 from ff_ros.topics.channels import joint_channels
-from ff_ros.topics.ordering import Order
+from ff_ros.topics.ordering import StampOrder
 
 _MOST_UNREAD = 200
 
@@ -36,7 +36,11 @@ class JointListener:
         self.reading: Reading | None = None
         self.heard: dict[str, tuple[float, float]] = {}
         self._limits, self._stamp_of, self._on_reading = limits, stamp_of, on_reading
-        self._node, self._order, self._unread = node, Order(), deque[Reading](maxlen=_MOST_UNREAD)
+        self._node, self._order, self._unread = (
+            node,
+            StampOrder(),
+            deque[Reading](maxlen=_MOST_UNREAD),
+        )
         self.topic = node.create_subscription(JointState, topic, self._hear, qos.SENSOR).topic_name
 
     @property

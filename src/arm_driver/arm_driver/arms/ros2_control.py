@@ -13,7 +13,7 @@ from arm_driver.safety.limiter import Limits
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
 from ff_ros.network import confinement
-from ff_ros.node.startup import declare
+from ff_ros.node.parameters import declare
 from ff_ros.node.timers import until
 from ff_ros.topics.messages import stamp_or_now
 

@@ -13,7 +13,7 @@ from arm_driver.safety.limiter import Limits
 from ff_description.resources import urdf_path
 from ff_model.arrays import Floats
 from ff_ros.network import qos
-from ff_ros.node.startup import declare
+from ff_ros.node.parameters import declare
 from ff_ros.topics.channels import SIMULATED_CAMERA
 from ff_ros.topics.messages import image_message, stamp_at
 from ff_sim.camera import OverheadView

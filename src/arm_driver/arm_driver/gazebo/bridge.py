@@ -19,7 +19,8 @@ from std_msgs.msg import Float64
 from arm_driver.gazebo import bindings
 from ff_model.errors import InputError
 from ff_ros.network import qos
-from ff_ros.node.startup import declare, run_node
+from ff_ros.node.parameters import declare
+from ff_ros.node.startup import run_node
 
 
 def _time(stamp: Any) -> Time:

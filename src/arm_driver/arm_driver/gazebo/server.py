@@ -16,7 +16,8 @@ from rclpy.node import Node
 from arm_driver.parameters import declare_chain
 from ff_description.scene import Scene
 from ff_model.errors import InputError
-from ff_ros.node.startup import declare, end_with_parent, run_node
+from ff_ros.node.parameters import declare
+from ff_ros.node.startup import end_with_parent, run_node
 from ff_ros.node.timers import steady_timer
 from ff_sim.gazebo_world import write_world
 

@@ -8,7 +8,7 @@ from arm_driver.arms.base import SimulatedArm
 from ff_interfaces.srv import GuideHand, PlaceObject
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
-from ff_ros.topics.messages import answering
+from ff_ros.node.services import service_callback
 
 _TABLE_HALF_WIDTH = 1.0
 # However far away a path is, a person pulls no further ahead of the hand than this.
@@ -23,8 +23,8 @@ class SimServices:
         self._path: tuple[Floats, Floats, Floats] | None = None
         self._time, self._max_speed = 0.0, 0.0
         self._grip: Floats | None = None
-        arm.node.create_service(GuideHand, "sim/guide", answering(self._guide))
-        arm.node.create_service(PlaceObject, "sim/place", answering(self._place))
+        arm.node.create_service(GuideHand, "sim/guide", service_callback(self._guide))
+        arm.node.create_service(PlaceObject, "sim/place", service_callback(self._place))
 
     def let_go(self) -> None:
         """Take the hand off the arm."""

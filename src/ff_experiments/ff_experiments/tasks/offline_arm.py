@@ -27,9 +27,9 @@ from ff_model.model import Model
 from ff_model.policy import FAILED, RUNNING, Policy
 from ff_sim.camera import OverheadView
 from ff_sim.world import MujocoWorld
+from vision_tracker.detectors.colour import ColourDetector, centres
+from vision_tracker.images import ColourImage
 from vision_tracker.rig.rig import Rig
-from vision_tracker.tracking.colour import MarkFinder, centres
-from vision_tracker.tracking.images import Frame
 
 _TICK = 0.02
 _TICKS = round(1 / DEFAULT_RATE / _TICK)
@@ -76,7 +76,7 @@ class OfflineArm:
         ones = np.ones(len(chain.names))
         limits = Limits(chain, chain.names, chain.lower, chain.upper, ones, 16 * ones, 0.01, 0.1)
         self._view, self._rig = _camera()
-        self._finder = MarkFinder(self._rig.marks.values())
+        self._finder = ColourDetector(self._rig.marks.values())
         self._rng, self._sampler = np.random.default_rng(seed), Sampler(DEFAULT_RATE)
         self._frames: deque[Floats] = deque(maxlen=1 + imperfections.camera_steps_late)
         self._step = 0
@@ -165,7 +165,7 @@ class OfflineArm:
             joints = (reading.positions + noise)[None]
             self._sampler.push(self.chain.names, np.array([reading.stamp]), joints)
         self._step += 1
-        frame = Frame(self._view.render(self.table.data, self._step))
+        frame = ColourImage(self._view.render(self.table.data, self._step))
         self._frames.append(self._rig.places(centres(self._finder.find(frame))))
         marks = self._frames[0] + self._rng.normal(0, self.imperfections.mark_noise, (2, 2))
         marks[1] += self.glitch

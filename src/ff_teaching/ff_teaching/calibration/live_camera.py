@@ -6,19 +6,19 @@ from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import String
 
 from ff_model.errors import InputError
-from ff_recordings.bag.message_types import RIG_TOPIC
-from ff_ros.client.graph_client import PATIENCE, Client, GraphError
+from ff_ros.client.graph_client import PATIENCE, GraphClient, GraphError
 from ff_ros.network import confinement, qos
-from ff_ros.topics.camera import IMAGE_TOPIC, INFO_TOPIC, CameraListener
+from ff_ros.topics.camera import CameraListener
+from ff_ros.topics.names import IMAGE_TOPIC, INFO_TOPIC, RIG_TOPIC
+from vision_tracker.images import ColourImage, decode_image
+from vision_tracker.rig.lens import Lens
 from vision_tracker.rig.rig import Rig
 from vision_tracker.rig.rig_file import parse_rig
-from vision_tracker.rig.table_map import Lens
-from vision_tracker.tracking.images import Frame, frame_of
 
 _INFO_SECONDS = 1.0
 
 
-def running_rig(client: Client) -> Rig:
+def running_rig(client: GraphClient) -> Rig:
     """The tracker's rig, or an empty one if no tracker answers."""
     client.watch(String, RIG_TOPIC, qos.LATCHED)
     heard = client.spin_until(lambda: RIG_TOPIC in client.latest, 2 * _INFO_SECONDS)
@@ -28,13 +28,13 @@ def running_rig(client: Client) -> Rig:
 class LiveCamera:
     """`image` is the newest message, or None."""
 
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: GraphClient) -> None:
         self._client = client
         self.image: Any = None
         self._camera = CameraListener(client.node, self._hear)
         client.watch(CameraInfo, INFO_TOPIC, qos.SENSOR)
 
-    def next_frame(self, timeout: float = PATIENCE) -> Frame:
+    def next_frame(self, timeout: float = PATIENCE) -> ColourImage:
         """Raises GraphError if none arrives."""
         self.image = None
         if not self._client.spin_until(lambda: self.image, timeout):
@@ -43,7 +43,7 @@ class LiveCamera:
             )
             raise GraphError(f"Waited {timeout:g} s for an image on {IMAGE_TOPIC}.{cause}")
         try:
-            return frame_of(self.image)
+            return decode_image(self.image)
         except InputError as error:
             raise InputError(f"Cannot use the camera's image: {error}.") from error
 

@@ -9,13 +9,14 @@ from ff_description.scene import Scene
 from ff_interfaces.srv import PlaceObject
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
-from ff_ros.client.graph_client import Client, GraphError
+from ff_ros.client.graph_client import GraphClient, GraphError
 from ff_teaching.calibration.live_camera import LiveCamera
 from ff_teaching.motion.arm_watch import ArmWatch
 from ff_teaching.motion.travel import travel
+from vision_tracker.detectors.colour import ColourDetector, centres
+from vision_tracker.rig.homography import TableHomography
+from vision_tracker.rig.lens import Lens
 from vision_tracker.rig.rig import Mark
-from vision_tracker.rig.table_map import Lens, TableMap
-from vision_tracker.tracking.colour import MarkFinder, centres
 
 _REACHES = (0.75, 1.0, 1.2)
 _LEAST_SWEEP = 0.5
@@ -31,7 +32,7 @@ _OUT_OF_THE_WAY = -0.5
 class Survey:
     """The hand visits nine places in front of the base, with the tilt that it has now."""
 
-    def __init__(self, client: Client, camera: LiveCamera, height: float | None) -> None:
+    def __init__(self, client: GraphClient, camera: LiveCamera, height: float | None) -> None:
         self._client, self._camera, self._arm = client, camera, ArmWatch(client)
         self._start = self._arm.pose
         hand = self._arm.hand(self._start)
@@ -48,7 +49,7 @@ class Survey:
                 "Guide it to the middle of its work, and try again."
             )
 
-    def run(self, mark: Mark, lens: Lens | None, say: Callable[[str], None]) -> TableMap:
+    def run(self, mark: Mark, lens: Lens | None, say: Callable[[str], None]) -> TableHomography:
         """Raises InputError, once the arm is back, if too little was seen or it fits no plane."""
         simulated = self._client.arm_state().arm in ("sim", "gazebo")
         if simulated:
@@ -80,12 +81,12 @@ class Survey:
 
     def _look(self, mark: Mark) -> tuple[Floats, float]:
         """The arm has rested by now for longer than a camera is late."""
-        finder = MarkFinder([mark])
+        finder = ColourDetector([mark])
         blobs = [finder.find(self._camera.next_frame())[0] for _ in range(_FRAMES)]
         return np.median(centres(blobs), axis=0), min(blob.area if blob else 0.0 for blob in blobs)
 
 
-def fit_table(size: tuple[int, int], sightings: Floats, lens: Lens | None) -> TableMap:
+def fit_table(size: tuple[int, int], sightings: Floats, lens: Lens | None) -> TableHomography:
     """From rows of column, row, x, y and the mark's area, which is 0 where it was hidden."""
     areas = sightings[:, 4]
     seen = sightings[areas > _LEAST_SHARE_SEEN * np.median(areas)]
@@ -96,7 +97,7 @@ def fit_table(size: tuple[int, int], sightings: Floats, lens: Lens | None) -> Ta
         )
     advice = "Is the mark right above the hand's tip, and is nothing else of its colour in view?"
     try:
-        table = TableMap(size, seen[:, :2], seen[:, 2:4], lens)
+        table = TableHomography(size, seen[:, :2], seen[:, 2:4], lens)
     except InputError as error:
         raise InputError(f"The mark did not move with the hand. {advice}") from error
     if table.errors.max() > _WORST_ERROR:

@@ -9,11 +9,11 @@ from sensor_msgs.msg import JointState
 
 from ff_interfaces.srv import ReachFrom
 from ff_model.arrays import Floats
-from ff_ros.client.graph_client import Client
+from ff_ros.client.graph_client import GraphClient
 from ff_ros.network import qos
 from ff_ros.topics.channels import joint_channels
 from ff_ros.topics.messages import stamp_or_now
-from ff_ros.topics.ordering import Order
+from ff_ros.topics.ordering import StampOrder
 
 # Above a held arm's tremor, in radians. A gripper may be in metres, and hardly trembles.
 _JOINT_MOTION, _GRIPPER_MOTION = 0.025, 0.004
@@ -22,10 +22,10 @@ _JOINT_MOTION, _GRIPPER_MOTION = 0.025, 0.004
 class ArmWatch:
     """`joints` names the arm's joints without its grippers. `time` is the newest stamp."""
 
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: GraphClient) -> None:
         self._client, self._names = client, tuple(client.arm_state().joint_names)
         self._positions: dict[str, float] = {}
-        self._order = Order()
+        self._order = StampOrder()
         chain = client.chain()
         self.time, self.joints = 0.0, chain.names
         self._continuous = set(compress(chain.names, chain.continuous))

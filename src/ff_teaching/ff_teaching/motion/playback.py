@@ -13,8 +13,8 @@ from ff_interfaces.msg import ArmCommand, ArmState
 from ff_interfaces.srv import ClaimArm, ReleaseArm
 from ff_model.data.recording import Recording, bridge_gaps
 from ff_model.errors import InputError
-from ff_ros.client.graph_client import Client
-from ff_ros.joint_limits import Extent
+from ff_ros.client.graph_client import GraphClient
+from ff_ros.joint_limits import MotionExtent
 from ff_ros.network import qos
 from ff_ros.topics.messages import header_at, stamp_or_now
 
@@ -28,7 +28,7 @@ class MotionError(RuntimeError):
     """The driver ended a motion before it was done."""
 
 
-def park(client: Client) -> None:
+def park(client: GraphClient) -> None:
     """Bring the arm to the rest pose in its parameters."""
     state = client.arm_state()
     if not state.park_pose:
@@ -38,7 +38,7 @@ def park(client: Client) -> None:
 
 
 def play(
-    client: Client,
+    client: GraphClient,
     recording: Recording,
     speed: float = 1.0,
     say: Callable[[str], None] = lambda _: None,
@@ -55,7 +55,7 @@ def play(
     client.wait_for(commands.get_subscription_count, "the driver to listen")
     known = np.array(recording.channels)[np.isfinite(recording.values).any(axis=0)].tolist()
     recording = _unwrapped(recording.select(known), client.chain())
-    extent = Extent.of(known, [bridge_gaps(recording.values)], recording.rate)
+    extent = MotionExtent.of(known, [bridge_gaps(recording.values)], recording.rate)
     who = {"sender": client.node.get_name(), "caller": client.caller.identity, "asked_ns": asked}
     claim = client.call(ClaimArm, "arm/claim", without_camera=True, **who, **extent.claim_fields())
     try:
@@ -80,10 +80,10 @@ def play(
             command.header, command.positions = header_at(now), targets.ravel().tolist()
             commands.publish(command)
     finally:
-        client.tell(ReleaseArm, "arm/release", lease=claim.lease)
+        client.try_call(ReleaseArm, "arm/release", lease=claim.lease)
 
 
-def _beats(client: Client, lease: int) -> Iterator[tuple[float, bool]]:
+def _beats(client: GraphClient, lease: int) -> Iterator[tuple[float, bool]]:
     """Whenever a command is due: the arm's time, and whether it has reached the last one."""
     last, heard = None, 0.0
     while (state := client.arm_state()).ended_lease != lease:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ff_model.arrays import Floats
 from ff_model.data.recording import Recording
-from ff_ros.client.graph_client import Client, GraphError
+from ff_ros.client.graph_client import GraphClient, GraphError
 from ff_teaching.motion.arm_watch import ArmWatch
 from ff_teaching.motion.playback import play
 
@@ -17,7 +17,7 @@ _CLEAR_HEIGHT = 0.07
 _LARGEST_LIFTING_TURN = 1.0
 
 
-def travel(client: Client, arm: ArmWatch, goal: Floats, lift: bool = True) -> None:
+def travel(client: GraphClient, arm: ArmWatch, goal: Floats, lift: bool = True) -> None:
     """Grippers stay as they are. With `lift`, a low hand rises first and comes down last."""
     start = arm.pose
     lifted = [_lifted(arm, pose) for pose in (start, goal)] if lift else []

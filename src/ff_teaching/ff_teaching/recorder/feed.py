@@ -10,11 +10,11 @@ from rclpy.node import Node
 from std_msgs.msg import String
 
 from ff_interfaces.msg import ArmDescription
-from ff_recordings.bag.message_types import DESCRIPTION_TOPIC, RIG_TOPIC
 from ff_recordings.bag.writer import CAMERA_TOPICS, stamp_of
 from ff_ros.network import qos
-from ff_ros.topics.camera import INFO_TOPIC, CameraListener
-from ff_ros.topics.ordering import Order
+from ff_ros.topics.camera import CameraListener
+from ff_ros.topics.names import DESCRIPTION_TOPIC, INFO_TOPIC, RIG_TOPIC
+from ff_ros.topics.ordering import StampOrder
 from ff_ros.topics.sensors import SensorSubscription
 
 Entry = tuple[str, int, bytes]
@@ -44,7 +44,7 @@ class Feed:
         self.newest: dict[str, int] = {}
         self.latched: dict[str, bytes] = {}
         self._node, self._pass_on, self._stamped = node, hear, False
-        self._order = Order(slack=LATE_NS / 1e9)
+        self._order = StampOrder(slack=LATE_NS / 1e9)
         self._arrivals: dict[str, deque[float]] = defaultdict(deque)
         self._camera: tuple[CameraListener, SensorSubscription] | None = None
         for topic, kind in topics.items():

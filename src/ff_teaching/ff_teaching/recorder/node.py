@@ -18,9 +18,10 @@ from ff_model.errors import InputError
 from ff_recordings.bag.writer import CAMERA_TOPICS, LESSON_TOPICS, RUN_TOPICS, LessonBag
 from ff_ros.network import qos
 from ff_ros.node.diagnostics import Health
-from ff_ros.node.startup import declare, run_node
+from ff_ros.node.parameters import declare
+from ff_ros.node.services import service_callback
+from ff_ros.node.startup import run_node
 from ff_ros.node.timers import steady_timer, until
-from ff_ros.topics.messages import answering
 from ff_teaching.recorder.feed import LATE_NS, Entry, Feed
 from ff_teaching.session.take_names import next_take
 
@@ -51,7 +52,7 @@ class Recorder(Node):
             (StartLesson, "lesson/start", self._start_lesson),
             (EndLesson, "lesson/end", self._end_lesson),
         ):
-            self.create_service(kind, name, answering(handle), callback_group=group)
+            self.create_service(kind, name, service_callback(handle), callback_group=group)
 
     def diagnose(self, health: Health) -> None:
         """What is being recorded, and why the last bag ended early."""

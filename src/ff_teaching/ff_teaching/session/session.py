@@ -11,7 +11,7 @@ import numpy as np
 from ff_interfaces.srv import PlaceObject
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
-from ff_ros.client.graph_client import Client
+from ff_ros.client.graph_client import GraphClient
 from ff_ros.topics.channels import TABLE, mark_channels, track_channels
 from ff_teaching.motion.arm_watch import ArmWatch
 from ff_teaching.motion.travel import travel
@@ -28,7 +28,7 @@ _AT_START_RADIANS = 0.03
 class TeachingSession:
     """Takes of one behaviour, each from the pose in which the lesson found the arm."""
 
-    def __init__(self, client: Client, console: Console, plan: Plan) -> None:
+    def __init__(self, client: GraphClient, console: Console, plan: Plan) -> None:
         if not plan.name.strip():
             raise InputError("A lesson needs a name.")
         _require_writable(plan.out)

@@ -9,10 +9,10 @@ from ff_interfaces.srv import EndLesson, SetTeaching, StartLesson
 from ff_model.errors import InputError
 from ff_recordings.bag.writer import mend
 from ff_recordings.reading import read_raw
-from ff_ros.client.graph_client import Client, GraphError
-from ff_ros.topics.camera import COMPRESSED_TOPIC, IMAGE_TOPIC
+from ff_ros.client.graph_client import GraphClient, GraphError
 from ff_ros.topics.heartbeat import TEACHER_TOPIC, start_heartbeat
 from ff_ros.topics.messages import stamp_at
+from ff_ros.topics.names import COMPRESSED_TOPIC, IMAGE_TOPIC
 from ff_teaching.motion.arm_watch import ArmWatch
 from ff_teaching.motion.playback import MotionError
 from ff_teaching.session.console import Console
@@ -51,7 +51,7 @@ class Plan:
 class Takes:
     """Makes one take after another."""
 
-    def __init__(self, client: Client, arm: ArmWatch, console: Console, plan: Plan) -> None:
+    def __init__(self, client: GraphClient, arm: ArmWatch, console: Console, plan: Plan) -> None:
         self._client, self._arm, self._console, self._plan = client, arm, console, plan
         start_heartbeat(client.node, topic=TEACHER_TOPIC)
         client.watch(Tracks, "tracks")
@@ -103,7 +103,7 @@ class Takes:
             recording = True
             fault = self._follow(bag, start)
         finally:
-            stiff = client.tell(SetTeaching, "arm/teach", limp=False)
+            stiff = client.try_call(SetTeaching, "arm/teach", limp=False)
             say(
                 "The arm holds itself."
                 if stiff
