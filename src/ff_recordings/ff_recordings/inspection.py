@@ -9,7 +9,7 @@ from ff_model.arrays import Flags, Floats
 from ff_model.data.recording import Recording
 from ff_model.errors import listing
 from ff_recordings.raw import RawRecording, usual_rate
-from ff_recordings.reading import bag_at, default_rate, read_raw
+from ff_recordings.reading import default_rate, find_bag, read_raw
 
 _FEWEST_STEPS = 10
 _SLOWEST_LIKELY_RATE = 1.0
@@ -25,7 +25,7 @@ def inspect_recording(
     rig: str = "",
 ) -> Iterator[str]:
     """The lines of a report. A bag's topics come even before it is refused."""
-    if (bag_path := bag_at(path)) is not None:
+    if (bag_path := find_bag(path)) is not None:
         from ff_recordings.bag.files import open_bag
 
         with open_bag(bag_path) as bag:

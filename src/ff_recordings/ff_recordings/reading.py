@@ -61,7 +61,7 @@ def read_raw(
     `topic` picks among several topics. `rig` is the text of a rig file, for images without tracks.
     """
     # Each reader's libraries take long to import, and most commands need only one.
-    if (bag := bag_at(path)) is not None:
+    if (bag := find_bag(path)) is not None:
         from ff_recordings.bag.reader import read_bag
 
         raw = read_bag(bag, topic, channels, rig)
@@ -74,7 +74,7 @@ def read_raw(
     return raw
 
 
-def bag_at(path: Path) -> Path | None:
+def find_bag(path: Path) -> Path | None:
     """The bag that a path means, or None for a table. Raises InputError if there is nothing."""
     if not path.exists():
         raise InputError(f"The recording {path} does not exist.")

@@ -21,7 +21,7 @@ _RADIANS = "The arm takes radians, and metres for a slide, so convert it."
 
 
 @dataclass(frozen=True)
-class Extent:
+class MotionExtent:
     """The extremes and the top speed of each of a motion's channels, NaN where not known."""
 
     channels: Sequence[str]
@@ -30,7 +30,7 @@ class Extent:
     fastest: Floats
 
     @classmethod
-    def of(cls, channels: Sequence[str], paths: Sequence[Floats], rate: float) -> "Extent":
+    def of(cls, channels: Sequence[str], paths: Sequence[Floats], rate: float) -> "MotionExtent":
         """Of some (steps, channels) paths, which may have gaps."""
         lag, poses = max(1, round(_SPEED_WINDOW_SECONDS * rate)), np.vstack(paths)
         changes = np.vstack([np.abs(path[lag:] - path[:-lag]) for path in paths])
@@ -38,7 +38,7 @@ class Extent:
         return cls(channels, np.fmin.reduce(poses), np.fmax.reduce(poses), fastest)
 
     @classmethod
-    def from_claim(cls, claim: Any) -> "Extent":
+    def from_claim(cls, claim: Any) -> "MotionExtent":
         """Of a ClaimArm request. Raises InputError if its lists do not match."""
         lists, count = (claim.lowest, claim.highest, claim.fastest), len(claim.channels)
         if any(len(each) not in (0, count) for each in lists):
@@ -57,7 +57,7 @@ class Extent:
 
 
 def require_fit(
-    extent: Extent, chain: Chain, grippers: Mapping[str, tuple[float, float]] | None = None
+    extent: MotionExtent, chain: Chain, grippers: Mapping[str, tuple[float, float]] | None = None
 ) -> None:
     """Raise InputError if a joint, or one of the `grippers`, would have to pass its limits."""
     if not set(chain.names) <= set(extent.channels):

@@ -8,7 +8,7 @@ from ff_description.resources import urdf_path
 from ff_description.urdf import read_chain
 from ff_interfaces.srv import ClaimArm
 from ff_model.errors import InputError
-from ff_ros.joint_limits import Extent, require_fit
+from ff_ros.joint_limits import MotionExtent, require_fit
 
 CHAIN = read_chain(urdf_path("arm"))
 NAMES = (*CHAIN.names, "grip")
@@ -16,8 +16,8 @@ PATH = np.linspace([-0.6, 0.2, 0.4, 0.1, 0.0], [0.6, 0.3, 0.2, 0.1, 0.02], 40)
 
 
 def check(path, chain=CHAIN):
-    claim = ClaimArm.Request(**Extent.of(NAMES, [path], 10.0).claim_fields())
-    require_fit(Extent.from_claim(claim), chain, {"grip": (-0.01, 0.02)})
+    claim = ClaimArm.Request(**MotionExtent.of(NAMES, [path], 10.0).claim_fields())
+    require_fit(MotionExtent.from_claim(claim), chain, {"grip": (-0.01, 0.02)})
 
 
 def with_column(column, values):
@@ -66,4 +66,4 @@ def test_a_continuous_joint_may_make_many_turns_but_not_in_degrees():
 
 def test_a_claim_whose_lists_do_not_match_is_refused():
     with pytest.raises(InputError, match="a value for each channel"):
-        Extent.from_claim(ClaimArm.Request(channels=NAMES, lowest=[0.0]))
+        MotionExtent.from_claim(ClaimArm.Request(channels=NAMES, lowest=[0.0]))

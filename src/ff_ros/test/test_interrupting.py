@@ -5,7 +5,7 @@ import pytest
 
 SCRIPT = """
 import signal, time
-from ff_ros.client import interrupts
+from ff_ros import interrupts
 
 class Doomed:
     def __del__(self):

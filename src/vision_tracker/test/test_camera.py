@@ -6,9 +6,10 @@ import pytest
 
 from ff_model.errors import InputError
 from vision_tracker.camera.capture import open_source, watch
+from vision_tracker.rig.homography import TableHomography
+from vision_tracker.rig.lens import Lens
 from vision_tracker.rig.rig import Mark, Rig
 from vision_tracker.rig.rig_file import parse_rig, read_rig, rig_text
-from vision_tracker.rig.table_map import Lens, TableMap
 
 RIG = """format: 1
 image_size: [640, 480]
@@ -139,11 +140,11 @@ def test_four_points_and_the_lens_map_the_whole_table_and_survive_the_file(lens)
     pose = np.array([2.9, 0.1, 0]), np.array([0, 0, 0.5])
     pixels = project(points, *pose, matrix, np.array(lens.distortion))[0][:, 0]
     given = [6, 8, 26, 28]
-    table = TableMap((640, 480), pixels[given], metres[given], lens)
+    table = TableHomography((640, 480), pixels[given], metres[given], lens)
     rig = parse_rig(rig_text(Rig({"no": Mark(10, 1, 1, 50), "007": Mark(99, 1, 1, 50)}, table)))
     assert list(rig.marks) == ["no", "007"]
     assert np.abs(rig.places(pixels) - metres).max() < 1e-4
     assert np.isnan(rig.places(np.full((1, 2), np.nan))).all()
-    pinhole = TableMap((640, 480), pixels[given], metres[given])
+    pinhole = TableHomography((640, 480), pixels[given], metres[given])
     assert np.abs(pinhole.metres_at(pixels) - metres).max() > 0.01
     assert pinhole.with_lens_of(table).lens == lens

@@ -7,10 +7,10 @@ import pytest
 
 from ff_description.scene import Scene
 from ff_model.errors import InputError
-from vision_tracker.rig.colour_calibration import learn_mark, rival_of
+from vision_tracker.detectors.colour import ColourDetector, centres
+from vision_tracker.detectors.colour_calibration import learn_mark, rival_of
+from vision_tracker.images import ColourImage, decode_image, read_image
 from vision_tracker.rig.rig import Mark, Rig
-from vision_tracker.tracking.colour import MarkFinder, centres
-from vision_tracker.tracking.images import Frame, frame_of, read_frame
 
 SCENE = Scene.load()
 RIG = Rig.of_scene(SCENE)
@@ -26,8 +26,8 @@ def picture(*discs):
 
 
 def track(frame):
-    frame = frame if isinstance(frame, Frame) else Frame(frame)
-    return RIG.places(centres(MarkFinder(RIG.marks.values()).find(frame)))
+    frame = frame if isinstance(frame, ColourImage) else ColourImage(frame)
+    return RIG.places(centres(ColourDetector(RIG.marks.values()).find(frame)))
 
 
 def message(pixels, encoding, padding=0):
@@ -59,7 +59,7 @@ def test_a_hidden_mark_and_a_speck_are_not_seen():
 )
 def test_every_encoding_gives_the_same_tracks_with_padded_rows(encoding, conversion):
     image = picture(((0.2, -0.14), 5, GREEN), ((0.3, 0.1), 18, RED))
-    decoded = frame_of(message(cv2.cvtColor(image, conversion), encoding, padding=8))
+    decoded = decode_image(message(cv2.cvtColor(image, conversion), encoding, padding=8))
     assert track(decoded) == pytest.approx(track(image), abs=1e-3)
     assert np.abs(decoded.rgb().astype(int) - image).mean() < 2
 
@@ -69,17 +69,17 @@ def test_every_encoding_gives_the_same_tracks_with_padded_rows(encoding, convers
 )
 def test_a_bad_image_is_refused(change, cause):
     with pytest.raises(InputError, match=cause):
-        frame_of(SimpleNamespace(**vars(message(picture(), "rgb8")) | change))
+        decode_image(SimpleNamespace(**vars(message(picture(), "rgb8")) | change))
 
 
 @pytest.mark.parametrize("kind", [".png", ".jpg"])
 def test_a_compressed_image_gives_the_same_tracks(kind):
     image = picture(((0.2, -0.14), 5, GREEN), ((0.3, 0.1), 18, RED))
     data = cv2.imencode(kind, image[..., ::-1])[1].tobytes()
-    decoded = frame_of(SimpleNamespace(format=kind, data=data))
+    decoded = decode_image(SimpleNamespace(format=kind, data=data))
     assert track(decoded) == pytest.approx(track(image), abs=1e-3)
     with pytest.raises(InputError, match="not a whole"):
-        frame_of(SimpleNamespace(format=kind, data=data[:20]))
+        decode_image(SimpleNamespace(format=kind, data=data[:20]))
 
 
 @pytest.mark.parametrize("pattern", ["rggb", "bggr", "gbrg", "grbg"])
@@ -87,7 +87,7 @@ def test_a_bayer_image_gives_the_same_tracks(pattern):
     image = picture(((0.2, -0.14), 6, GREEN), ((0.3, 0.1), 18, RED))
     filters = np.tile(np.reshape(["rgb".index(colour) for colour in pattern], (2, 2)), (120, 160))
     mosaic = np.take_along_axis(image, filters[..., None], axis=2)
-    assert track(frame_of(message(mosaic, f"bayer_{pattern}8"))) == pytest.approx(
+    assert track(decode_image(message(mosaic, f"bayer_{pattern}8"))) == pytest.approx(
         track(image), abs=1e-3
     )
 
@@ -107,12 +107,16 @@ def test_a_mark_of_any_hue_and_size_is_found_anywhere_among_others():
             cv2.circle(image, place, radius, (255 * rgb).tolist(), -1)
             marks.append(Mark(hue, 0.8, 0.7, np.pi * radius**2))
             places.append(place)
-        np.testing.assert_allclose(centres(MarkFinder(marks).find(Frame(image))), places, atol=0.1)
+        np.testing.assert_allclose(
+            centres(ColourDetector(marks).find(ColourImage(image))), places, atol=0.1
+        )
 
 
 def test_one_click_learns_a_mark_and_tells_of_a_rival():
     image = np.full((240, 320, 3), 200, np.uint8)
-    frame = Frame(cv2.circle(cv2.circle(image, (60, 50), 12, RED, -1), (200, 90), 20, RED, -1))
+    frame = ColourImage(
+        cv2.circle(cv2.circle(image, (60, 50), 12, RED, -1), (200, 90), 20, RED, -1)
+    )
     mark = learn_mark(frame, (68, 52))
     assert (mark.hue, mark.area) == (0, pytest.approx(np.pi * 12**2, rel=0.1))
     assert rival_of(frame, mark, (68, 52)).centre == pytest.approx((200, 90))
@@ -128,11 +132,11 @@ def test_real_faces_are_found_in_any_light_and_absent_ones_are_not(cube, shown, 
     folder = Path(__file__).resolve().parents[4] / "shared" / "data" / "images" / cube
     if not folder.is_dir():
         pytest.skip("the public frames are not in ../shared/data")
-    frames = [read_frame(folder / f"{name}_image.png") for name in (shown, other)]
+    frames = [read_image(folder / f"{name}_image.png") for name in (shown, other)]
     masks = [cv2.imread(str(path), 0) for path in folder.glob(f"{shown}_mask_*")]
     truth = np.array([np.argwhere(mask).mean(axis=0)[::-1] for mask in masks])
-    finder = MarkFinder([learn_mark(frames[0], at) for at in truth])
+    finder = ColourDetector([learn_mark(frames[0], at) for at in truth])
     for gain in (0.7, 1, 1.3):
-        lit, absent = (Frame(cv2.convertScaleAbs(f.pixels, alpha=gain), True) for f in frames)
+        lit, absent = (ColourImage(cv2.convertScaleAbs(f.pixels, alpha=gain), True) for f in frames)
         assert np.linalg.norm(centres(finder.find(lit)) - truth, axis=1).max() < 4
         assert finder.find(absent) == [None] * 3

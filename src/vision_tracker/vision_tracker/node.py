@@ -19,10 +19,10 @@ from ff_ros.topics.camera import CameraListener
 from ff_ros.topics.channels import PIXELS, TABLE
 from ff_ros.topics.heartbeat import start_heartbeat
 from ff_ros.topics.messages import image_message, seconds, tracks_message
-from vision_tracker.rig.live_rig import LiveRig
-from vision_tracker.tracking.colour import centres
-from vision_tracker.tracking.debug_image import debug_image
-from vision_tracker.tracking.images import frame_of
+from vision_tracker.debug_image import debug_image
+from vision_tracker.detectors.colour import centres
+from vision_tracker.images import decode_image
+from vision_tracker.live_rig import LiveRig
 
 _BLIND_SECONDS = 2.0
 
@@ -56,7 +56,7 @@ class VisionTracker(Node):
     def _on_image(self, _: str, image: Any) -> None:
         rig, stamp = self._live.rig, image.header.stamp
         try:
-            frame = frame_of(image)
+            frame = decode_image(image)
             rig.require_size(frame.size)
         except InputError as error:
             self.get_logger().error(f"Ignored an image: {error}.", throttle_duration_sec=5.0)

@@ -8,10 +8,10 @@ from ff_model.errors import InputError, listing
 from ff_recordings.bag.files import Bag
 from ff_recordings.raw import IN_PIXELS
 from ff_ros.topics.channels import SIMULATED_CAMERA, mark_channels
+from vision_tracker.detectors.colour import ColourDetector, centres
+from vision_tracker.images import decode_image
 from vision_tracker.rig.rig import Rig
 from vision_tracker.rig.rig_file import parse_rig, rig_text
-from vision_tracker.tracking.colour import MarkFinder, centres
-from vision_tracker.tracking.images import frame_of
 
 
 class ImageTracker:
@@ -24,7 +24,7 @@ class ImageTracker:
             if bag.decode(data, connection.msgtype).header.frame_id == SIMULATED_CAMERA:
                 rig = rig_text(Rig.of_scene(Scene.load()))
         self.rig_text, self._rig = rig, parse_rig(rig) if rig else Rig()
-        self._finder = MarkFinder(self._rig.marks.values())
+        self._finder = ColourDetector(self._rig.marks.values())
         self._names = mark_channels(self._rig.marks)
         self._tracked, self._refusals, self._cause = 0, 0, ""
 
@@ -40,7 +40,7 @@ class ImageTracker:
     def channels(self, image: Any) -> dict[str, float]:
         """The marks in one message. Empty if it is no image that the rig can use."""
         try:
-            frame = frame_of(image)
+            frame = decode_image(image)
             self._rig.require_size(frame.size)
         except InputError as error:
             self._refusals, self._cause = self._refusals + 1, str(error)

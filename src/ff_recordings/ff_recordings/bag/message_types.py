@@ -16,8 +16,6 @@ COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 STRING = "std_msgs/msg/String"
 
-NAME_TOPIC, RIG_TOPIC, DESCRIPTION_TOPIC = "lesson/name", "rig", "arm/description"
-
 _LARGE_BYTES = 50_000
 
 

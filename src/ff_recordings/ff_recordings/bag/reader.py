@@ -14,7 +14,7 @@ from ff_recordings import limits
 from ff_recordings.bag.files import Bag, open_bag
 from ff_recordings.bag.message_types import JOINT_STATE, TRACKS
 from ff_recordings.bag.time_base import Clocks, TimeBase
-from ff_recordings.bag.topics import Sources
+from ff_recordings.bag.topics import BagTopics
 from ff_recordings.raw import IN_PIXELS, RawRecording, Stream
 from ff_ros.topics.channels import PIXELS, joint_channels, track_channels
 
@@ -34,10 +34,10 @@ class _Rows:
         self.values.frombytes(values)
 
 
-class BagReading:
+class DecodedBag:
     """One pass over the chosen topics of a bag."""
 
-    def __init__(self, bag: Bag, sources: Sources, images: "ImageTracker | None" = None) -> None:
+    def __init__(self, bag: Bag, sources: BagTopics, images: "ImageTracker | None" = None) -> None:
         self.faults = Counter[str]()
         self._path = bag.path
         self._rows: dict[tuple[bool, frozenset[str]], _Rows] = {}
@@ -106,7 +106,7 @@ def read_bag(
     `rig` is the text of a rig file, to use in place of the bag's own.
     """
     with open_bag(path) as bag:
-        sources = Sources.of(bag, topic)
+        sources = BagTopics.of(bag, topic)
         own_rig, images = _last_text(bag, sources.rig), None
         # Someone else's topic of that name may hold anything.
         own_rig = own_rig if own_rig.startswith("format:") else ""
@@ -114,7 +114,7 @@ def read_bag(
             from ff_recordings.bag.images import ImageTracker
 
             images = ImageTracker(bag, sources.images, rig or own_rig)
-        reading = BagReading(bag, sources, images if images and images.serves(channels) else None)
+        reading = DecodedBag(bag, sources, images if images and images.serves(channels) else None)
         name = _last_text(bag, sources.name)
         robot = _robot(bag, sources.description)
     streams = reading.streams()

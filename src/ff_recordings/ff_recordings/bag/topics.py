@@ -11,18 +11,17 @@ from ff_recordings.bag.message_types import (
     DESCRIPTION,
     IMAGE,
     JOINT_STATE,
-    NAME_TOPIC,
-    RIG_TOPIC,
     STRING,
     TRACKS,
 )
 from ff_recordings.raw import choose_topics, topic_names
+from ff_ros.topics.names import LESSON_NAME_TOPIC, RIG_TOPIC
 
 _NO_COLOUR_CAMERA = ("debug", "depth", "infra", "mono")
 
 
 @dataclass(frozen=True)
-class Sources:
+class BagTopics:
     """The topics of each part of a recording. Only `joints` cannot be empty."""
 
     joints: list[str]
@@ -34,7 +33,7 @@ class Sources:
     description: list[str]
 
     @classmethod
-    def of(cls, bag: Bag, asked: str | None) -> "Sources":
+    def of(cls, bag: Bag, asked: str | None) -> "BagTopics":
         """They are found by type. Where there are several, `asked` chooses as --topic does."""
         everything = sorted(topic.name for topic in bag.topics)
         if not (offered := bag.named(JOINT_STATE)):
@@ -63,7 +62,7 @@ class Sources:
         ]
         texts = (
             [name for name in bag.named(STRING) if f"/{name}".endswith(f"/{ending}")]
-            for ending in (RIG_TOPIC, NAME_TOPIC)
+            for ending in (RIG_TOPIC, LESSON_NAME_TOPIC)
         )
         tracks = nearest(bag.named(TRACKS))
         if len(tracks) > 1:

@@ -19,17 +19,21 @@ from ff_recordings.bag.message_types import (
     CAMERA_INFO,
     COMPRESSED_IMAGE,
     DESCRIPTION,
-    DESCRIPTION_TOPIC,
     IMAGE,
     JOINT_STATE,
-    NAME_TOPIC,
-    RIG_TOPIC,
     STRING,
     TRACKS,
     typestore,
 )
 from ff_ros.network import qos
-from ff_ros.topics.camera import COMPRESSED_TOPIC, IMAGE_TOPIC, INFO_TOPIC
+from ff_ros.topics.names import (
+    COMPRESSED_TOPIC,
+    DESCRIPTION_TOPIC,
+    IMAGE_TOPIC,
+    INFO_TOPIC,
+    LESSON_NAME_TOPIC,
+    RIG_TOPIC,
+)
 
 LESSON_TOPICS = {"joint_states": JOINT_STATE, "tracks": TRACKS}
 RUN_TOPICS = LESSON_TOPICS | {
@@ -44,9 +48,9 @@ CAMERA_TOPICS = {IMAGE_TOPIC: IMAGE, COMPRESSED_TOPIC: COMPRESSED_IMAGE, INFO_TO
 _KINDS = (
     RUN_TOPICS
     | CAMERA_TOPICS
-    | {NAME_TOPIC: STRING, RIG_TOPIC: STRING, DESCRIPTION_TOPIC: DESCRIPTION}
+    | {LESSON_NAME_TOPIC: STRING, RIG_TOPIC: STRING, DESCRIPTION_TOPIC: DESCRIPTION}
 )
-_LATCHED = (NAME_TOPIC, RIG_TOPIC, DESCRIPTION_TOPIC, "arm/state")
+_LATCHED = (LESSON_NAME_TOPIC, RIG_TOPIC, DESCRIPTION_TOPIC, "arm/state")
 # What closing needs: the metadata, and an index entry for each chunk.
 _CLOSING_BYTES, _INDEX_BYTES = 32 * 1024, 200
 
@@ -103,9 +107,9 @@ class LessonBag:
                 typestore=self._types,
                 offered_qos_profiles=[_offer(qos.LATCHED if topic in _LATCHED else qos.STREAM)],
             )
-            if first and topic != NAME_TOPIC:
+            if first and topic != LESSON_NAME_TOPIC:
                 name = self._types.serialize_cdr(self._types.types[STRING](self._name), STRING)
-                self.write(NAME_TOPIC, time, bytes(name))
+                self.write(LESSON_NAME_TOPIC, time, bytes(name))
         self._writer.write(self._connections[topic], time, message)
         self._unflushed += len(message)
 
@@ -159,7 +163,9 @@ def _copy(source: Path, target: Path) -> None:
     with open_bag(source) as cut:
         if not (names := cut.named(STRING)):
             raise InputError(f"{source} is empty.")
-        namespace = next(n for n in names if n.endswith(NAME_TOPIC)).removesuffix(NAME_TOPIC)
+        namespace = next(n for n in names if n.endswith(LESSON_NAME_TOPIC)).removesuffix(
+            LESSON_NAME_TOPIC
+        )
         copy = LessonBag(target, "", namespace)
         for connection, time, message in cut.messages({topic.name for topic in cut.topics}):
             copy.write(connection.topic.removeprefix(namespace), time, message)

@@ -18,12 +18,12 @@ from ff_description.chain import Chain
 from ff_interfaces.action import Perform
 from ff_interfaces.msg import ArmDescription, ArmState
 from ff_model.errors import InputError
-from ff_ros.client import interrupts
+from ff_ros import interrupts
 from ff_ros.network import confinement, qos
 from ff_ros.topics import description
-from ff_ros.topics.heartbeat import Caller
+from ff_ros.topics.heartbeat import CallerHeartbeat
 from ff_ros.topics.messages import stamp_or_now
-from ff_ros.topics.ordering import Order
+from ff_ros.topics.ordering import StampOrder
 
 PATIENCE = 15.0
 
@@ -38,7 +38,7 @@ class GraphError(InputError):
     """The graph did not answer, or refused."""
 
 
-class Client:
+class GraphClient:
     """A node that spins only while it waits. `latest` has the last message of each watched topic.
 
     `check` is called during every wait, and may raise to end it. A goal that it sends ends if
@@ -65,7 +65,7 @@ class Client:
             namespace=namespace,
             start_parameter_services=False,
         )
-        self.caller = Caller(self.node)
+        self.caller = CallerHeartbeat(self.node)
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
         self._services: dict[str, Any] = {}
@@ -96,7 +96,7 @@ class Client:
         self, kind: Any, topic: str, profile: QoSProfile = qos.STREAM, in_order: bool = False
     ) -> None:
         """Keep `latest[topic]` up to date. With `in_order`, a late message does not count."""
-        order = Order()
+        order = StampOrder()
 
         def hear(message: Any) -> None:
             if not (in_order and order.is_late(stamp_or_now(self.node, message.header.stamp))):
@@ -142,7 +142,7 @@ class Client:
         self.wait_for(lambda: description.TOPIC in self.latest, "the arm's description")
         return description.read_description(self.latest[description.TOPIC])
 
-    def tell(self, kind: Any, service: str, **fields: Any) -> bool:
+    def try_call(self, kind: Any, service: str, **fields: Any) -> bool:
         """`call`, for tidying up: it waits only briefly, and returns whether it succeeded."""
         try:
             self.call(kind, service, _TIDYING_SECONDS, **fields)
@@ -181,7 +181,7 @@ class Client:
             raise GraphError(future.result().message)
         return future.result()
 
-    def insist(self, kind: Any, service: str, **fields: Any) -> Any:
+    def call_with_retries(self, kind: Any, service: str, **fields: Any) -> Any:
         """`call`, for a request that may be repeated: a new client's first one may be lost."""
         client, sent = self.service(kind, service), list[Any]()
 

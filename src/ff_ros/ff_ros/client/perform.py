@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ff_interfaces.action import Perform
-from ff_ros.client.graph_client import Client
+from ff_ros.client.graph_client import GraphClient
 
 _CANCEL_SECONDS = 2.0
 # Feedback comes at every step, and a goal that cannot start is aborted sooner than this.
@@ -13,7 +13,7 @@ _SILENCE_SECONDS = 8.0
 
 
 def perform_to_the_end(
-    client: Client, goal: Perform.Goal, say: Callable[[str], None]
+    client: GraphClient, goal: Perform.Goal, say: Callable[[str], None]
 ) -> Perform.Result:
     """Name each primitive as it starts, and return the result. An interrupt cancels the goal."""
     heard, primitive, behaviour = time.monotonic(), None, goal.behaviour

@@ -1,4 +1,4 @@
-"""Running a node as a process, and declaring its parameters."""
+"""Running a node as a process."""
 
 import ctypes
 import os
@@ -6,23 +6,20 @@ import signal
 import sys
 import traceback
 from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar, cast
+from typing import NoReturn
 
 import rclpy
-from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from ff_description.errors import DescriptionError
 from ff_model.errors import InputError
-from ff_ros import prelude
-from ff_ros.client import interrupts
+from ff_ros import interrupts, prelude
 from ff_ros.network import confinement
 from ff_ros.node import exit_codes
 from ff_ros.node.diagnostics import Diagnostics
 
-Value = TypeVar("Value")
 _LIBC = ctypes.CDLL(None)
 _PR_SET_PDEATHSIG = 1
 _WIND_DOWN_SECONDS = 3.0
@@ -80,34 +77,3 @@ def _init() -> None:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         raise InputError(f"ROS cannot start: {error}") from error
-
-
-def declare(node: Node, name: str, default: Value, description: str) -> Value:
-    """Declare a parameter that is fixed at start-up, and return its value.
-
-    A whole number may stand for a real one, as people type it. `[""]` is an empty list of names.
-    """
-    descriptor = ParameterDescriptor(description=description, read_only=True, dynamic_typing=True)
-    value: Any = node.declare_parameter(name, cast(Any, default), descriptor).value
-    if isinstance(default, list):
-        items = [] if value is None else value
-        if isinstance(items, str) or not hasattr(items, "__iter__"):
-            raise InputError(f"The parameter {name} must be a list, not {value!r}.")
-        return cast(Value, [_like(default[0], item, name) for item in items if item != ""])
-    return cast(Value, _like(default, value, name))
-
-
-def declare_positive(node: Node, name: str, default: float, description: str) -> float:
-    """Declare a real parameter that must be above 0."""
-    value = declare(node, name, default, description)
-    if not 0 < value < float("inf"):
-        raise InputError(f"The parameter {name} must be above 0, not {value}.")
-    return value
-
-
-def _like(example: Any, value: Any, name: str) -> Any:
-    if type(example) is float and type(value) is int:
-        return float(value)
-    if type(value) is not type(example):
-        raise InputError(f"The parameter {name} must be a {type(example).__name__}, not {value!r}.")
-    return value

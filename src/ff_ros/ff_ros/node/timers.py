@@ -10,10 +10,7 @@ from rclpy.node import Node
 from rclpy.task import Future
 from rclpy.timer import Timer
 
-from ff_model.errors import InputError
-
 _POLL_SECONDS = 0.01
-_ANSWER_SECONDS = 5.0
 
 
 def steady_timer(
@@ -37,15 +34,3 @@ async def until(node: Node, done: Callable[[], Any], timeout: float) -> bool:
     await finished
     node.destroy_timer(timer)
     return bool(done())
-
-
-async def ask(node: Node, client: Any, request: Any, server: str) -> Any:
-    """The response of a service. Raises InputError if `server` is silent or reports no success."""
-    if await until(node, client.service_is_ready, _ANSWER_SECONDS):
-        answer = client.call_async(request)
-        if await until(node, answer.done, _ANSWER_SECONDS):
-            if not answer.result().success:
-                raise InputError(answer.result().message)
-            return answer.result()
-        client.remove_pending_request(answer)
-    raise InputError(f"{server} does not answer.")

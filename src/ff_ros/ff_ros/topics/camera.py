@@ -9,11 +9,8 @@ from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
 
 from ff_ros.node.timers import steady_timer
+from ff_ros.topics.names import COMPRESSED_TOPIC, IMAGE_TOPIC
 from ff_ros.topics.sensors import SensorSubscription
-
-IMAGE_TOPIC = "camera/image_raw"
-COMPRESSED_TOPIC = "camera/image_raw/compressed"
-INFO_TOPIC = "camera/camera_info"
 
 _LOOK_SECONDS = 0.5
 _STALE_NS = 10**8

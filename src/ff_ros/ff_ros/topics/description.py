@@ -5,8 +5,9 @@ from rclpy.node import Node
 from ff_description.chain import Chain
 from ff_interfaces.msg import ArmDescription
 from ff_ros.network import qos
+from ff_ros.topics.names import DESCRIPTION_TOPIC
 
-TOPIC = "arm/description"
+TOPIC = DESCRIPTION_TOPIC
 
 
 def publish_description(node: Node, chain: Chain, min_hand_height: float) -> None:

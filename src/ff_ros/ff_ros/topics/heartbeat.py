@@ -33,7 +33,7 @@ def start_heartbeat(
     return message
 
 
-class Caller:
+class CallerHeartbeat:
     """Beats for as long as the process runs, so that a motion which names `identity` may go on.
 
     It has a thread, since a command does not spin while it reads a file or draws.

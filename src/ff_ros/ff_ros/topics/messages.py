@@ -2,7 +2,7 @@
 
 import array
 import math
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from builtin_interfaces.msg import Time
@@ -12,7 +12,6 @@ from std_msgs.msg import Header
 
 from ff_interfaces.msg import Tracks
 from ff_model.arrays import Floats
-from ff_model.errors import InputError
 from ff_ros.topics.channels import TABLE
 
 
@@ -52,21 +51,3 @@ def image_message(pixels: Any, encoding: str, time: float, frame: str = "camera"
 def stamp_or_now(node: Node, stamp: Any) -> float:
     """A stamp as a number. Some publishers leave theirs at 0, and get the node's time."""
     return seconds(stamp) or node.get_clock().now().nanoseconds / 1e9
-
-
-def answering(handle: Callable[[Any, Any], Awaitable[None] | None]) -> Callable[[Any, Any], Any]:
-    """A service callback that reports success, or the InputError that `handle` raises.
-
-    If `handle` awaits, give its service a callback group of its own.
-    """
-
-    async def answer(request: Any, response: Any) -> Any:
-        try:
-            if (pending := handle(request, response)) is not None:
-                await pending
-            response.success = True
-        except InputError as error:
-            response.success, response.message = False, str(error)
-        return response
-
-    return answer

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 _RESET_SECONDS = 0.3
 
 
-class Order:
+class StampOrder:
     """The newest stamp of each stream. If only old stamps come for a while, the clock went back.
 
     A stamp is old if it is more than `slack` seconds before the newest. With `repeats`, one that

@@ -14,7 +14,8 @@ from sensor_msgs.msg import Image
 from ff_model.errors import InputError
 from ff_ros.network import qos
 from ff_ros.node.diagnostics import Health
-from ff_ros.node.startup import declare, declare_positive, run_node
+from ff_ros.node.parameters import declare, declare_positive
+from ff_ros.node.startup import run_node
 from ff_ros.topics.heartbeat import start_heartbeat
 from ff_ros.topics.messages import image_message
 from vision_tracker.camera.capture import open_source

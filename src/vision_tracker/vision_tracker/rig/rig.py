@@ -9,7 +9,7 @@ import numpy as np
 from ff_description.scene import Colour, Scene
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
-from vision_tracker.rig.table_map import TableMap
+from vision_tracker.rig.homography import TableHomography
 
 MARK_FIELDS = {
     "hue": (0.0, 360.0, "in degrees"),
@@ -48,7 +48,7 @@ class Rig:
     """Until it has a `table`, places are in pixels. `image_size` is the last calibration's."""
 
     marks: dict[str, Mark] = field(default_factory=dict)
-    table: TableMap | None = None
+    table: TableHomography | None = None
     image_size: tuple[int, int] | None = None
 
     @classmethod
@@ -65,7 +65,9 @@ class Rig:
             "hand": mark(scene.hand_mark_colour, scene.hand_mark_radius),
             "object": mark(scene.object_colour, scene.object_radius),
         }
-        return cls(marks, TableMap((scene.camera_size[0], scene.camera_size[1]), pixels, square))
+        return cls(
+            marks, TableHomography((scene.camera_size[0], scene.camera_size[1]), pixels, square)
+        )
 
     def require_size(self, size: tuple[int, int]) -> None:
         """Raise InputError if the table was mapped in images of another width and height."""

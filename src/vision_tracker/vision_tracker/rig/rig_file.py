@@ -12,8 +12,9 @@ import yaml
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
 from ff_model.io import files
+from vision_tracker.rig.homography import TableHomography
+from vision_tracker.rig.lens import Lens
 from vision_tracker.rig.rig import MARK_FIELDS, Mark, Rig
-from vision_tracker.rig.table_map import Lens, TableMap
 
 FORMAT_VERSION = 1
 
@@ -119,7 +120,7 @@ def _image_size(entries: Any) -> tuple[int, int]:
     return width, height
 
 
-def _table(entries: Any) -> TableMap:
+def _table(entries: Any) -> TableHomography:
     pixels, metres = (
         np.array([_pair(point, name) for point in entries["table"]]) for name in ("pixel", "metres")
     )
@@ -127,7 +128,7 @@ def _table(entries: Any) -> TableMap:
     if given := entries.get("lens"):
         matrix, distortion = (_numbers(given, name).tolist() for name in ("matrix", "distortion"))
         lens = Lens.of(_entry(given, "model"), matrix, distortion)
-    return TableMap(_image_size(entries), pixels, metres, lens)
+    return TableHomography(_image_size(entries), pixels, metres, lens)
 
 
 def _refuse_unknown(entries: Any, known: tuple[str, ...]) -> None:

@@ -1,62 +1,21 @@
 """From pixels to metres on the table, through a lens that may distort."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
 
 import cv2
 import numpy as np
 
 from ff_model.arrays import Floats
-from ff_model.errors import InputError, listing
+from ff_model.errors import InputError
+from vision_tracker.rig.lens import Lens
 
 MOST_POINTS = 1000
 
-_COEFFICIENTS = {"plumb_bob": (4, 5), "rational_polynomial": (8, 12, 14), "equidistant": (4,)}
 # A triangle that is flatter than this, as its height over its base, counts as a line.
 _FLATTEST = 0.02
-_RAY_ITERATIONS = 50
 
 
-@dataclass(frozen=True)
-class Lens:
-    """The fields `distortion_model`, `k` and `d` of a CameraInfo."""
-
-    model: str
-    matrix: tuple[float, ...]
-    distortion: tuple[float, ...]
-
-    def __post_init__(self) -> None:
-        if self.model not in _COEFFICIENTS:
-            raise InputError(f"the lens is {self.model!r}, not one of {listing(_COEFFICIENTS)}")
-        if len(self.distortion) not in _COEFFICIENTS[self.model]:
-            raise InputError(f"a {self.model} lens cannot have {len(self.distortion)} coefficients")
-        if len(self.matrix) != 9 or not (self.matrix[0] > 0 and self.matrix[4] > 0):
-            raise InputError("the lens's matrix must be nine numbers, with focal lengths above 0")
-
-    @classmethod
-    def of(cls, model: str, matrix: Sequence[float], distortion: Sequence[float]) -> "Lens | None":
-        """None for a camera that is not calibrated, or has no distortion."""
-        if not any(matrix) or not (any(distortion) or model == "equidistant"):
-            return None
-        return cls(model, tuple(map(float, matrix)), tuple(map(float, distortion)))
-
-    def rays(self, pixels: Floats) -> Floats:
-        """Where the rays through these pixels meet a plane at a distance of 1."""
-        points = np.ascontiguousarray(pixels, float).reshape(-1, 1, 2)
-        matrix, distortion = np.array(self.matrix, float).reshape(3, 3), np.array(self.distortion)
-        if self.model == "equidistant":
-            return np.asarray(cv2.fisheye.undistortPoints(points, matrix, distortion), float)[:, 0]
-        # The default of 5 iterations leaves pixels of error in the corners of a wide lens.
-        # OpenCV 5 merged the function that takes a number of them into the plain one.
-        undistort: Any = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
-        until = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, _RAY_ITERATIONS, 1e-3)
-        rays = undistort(points, matrix, distortion, R=None, P=None, criteria=until)
-        return np.asarray(rays, float)[:, 0]
-
-
-class TableMap:
+class TableHomography:
     """The homography that best takes `pixels` to `metres`, both (points, 2).
 
     Raises InputError if the points do not fix one, or if no camera could see them so.
@@ -87,11 +46,11 @@ class TableMap:
         """Whether x and y turn as they would for a camera under the table."""
         return bool(np.linalg.det(self._homography) * self._project(self.pixels)[0, 2] > 0)
 
-    def with_lens_of(self, earlier: "TableMap") -> "TableMap":
+    def with_lens_of(self, earlier: "TableHomography") -> "TableHomography":
         """A camera that was moved still has its lens, unless a newer one is known."""
         if self.lens is not None or self.image_size != earlier.image_size:
             return self
-        return TableMap(self.image_size, self.pixels, self.metres, earlier.lens)
+        return TableHomography(self.image_size, self.pixels, self.metres, earlier.lens)
 
     def metres_at(self, pixels: Floats) -> Floats:
         """The x and y on the table of columns and rows, (n, 2). NaN stays NaN."""

@@ -11,11 +11,11 @@ from std_msgs.msg import String
 from ff_description.scene import Scene
 from ff_model.errors import InputError
 from ff_ros.network import qos
-from ff_ros.node.startup import declare
+from ff_ros.node.parameters import declare
 from ff_ros.node.timers import steady_timer
+from vision_tracker.detectors.colour import ColourDetector
 from vision_tracker.rig.rig import MARK_FIELDS, Rig
 from vision_tracker.rig.rig_file import read_rig, rig_text
-from vision_tracker.tracking.colour import MarkFinder
 
 _LOOK_SECONDS = 0.5
 
@@ -56,7 +56,7 @@ class LiveRig:
         self._use(self._tuned(rig, declared))
 
     def _use(self, rig: Rig) -> None:
-        self.rig, self.finder = rig, MarkFinder(rig.marks.values())
+        self.rig, self.finder = rig, ColourDetector(rig.marks.values())
         self._texts.publish(String(data=rig_text(rig)))
 
     def _tuned(self, rig: Rig, parameters: list[Any]) -> Rig:

@@ -15,8 +15,8 @@ import cv2
 import numpy as np
 
 from ff_model.arrays import Floats
+from vision_tracker.images import ColourImage, Pixels
 from vision_tracker.rig.rig import Mark
-from vision_tracker.tracking.images import Frame, Pixels
 
 # What a pixel needs, as shares of the mark's saturation and value.
 _LEAST_SATURATION, _LEAST_VALUE = 0.7, 0.55
@@ -68,7 +68,7 @@ class ColourRange:
         bounds: Any = (self._first, *(least or self._least)), (self._last, 255, 255)
         return cv2.inRange(hsv, *bounds)
 
-    def blobs(self, frame: Frame, box: Box, rim: tuple[float, float]) -> Iterator[Blob]:
+    def blobs(self, frame: ColourImage, box: Box, rim: tuple[float, float]) -> Iterator[Blob]:
         """The patches of the colour in a part of the image. A glint inside one is part of it."""
         left, top, right, bottom = box
         part = frame.pixels[top:bottom, left:right]
@@ -93,13 +93,13 @@ def rim_of(saturation: float, value: float) -> tuple[float, float]:
     return _RIM_SATURATION * saturation, _RIM_VALUE * value
 
 
-class MarkFinder:
+class ColourDetector:
     """Finds each mark as the largest blob of its colour, if that is near its size."""
 
     def __init__(self, marks: Iterable[Mark]) -> None:
         self._marks = [(_grid_for(mark), mark, ColourRange(mark)) for mark in marks]
 
-    def find(self, frame: Frame) -> list[Blob | None]:
+    def find(self, frame: ColourImage) -> list[Blob | None]:
         """Each mark's blob, or None."""
         if min(frame.size) < max(_GRIDS):
             return [None] * len(self._marks)
@@ -121,7 +121,7 @@ def _grid_for(mark: Mark) -> int:
 
 
 def _best_blob(
-    frame: Frame, sparse: Pixels, grid: int, mark: Mark, colour: ColourRange
+    frame: ColourImage, sparse: Pixels, grid: int, mark: Mark, colour: ColourRange
 ) -> Blob | None:
     least, greatest = _LEAST_AREA * mark.area, _GREATEST_AREA * mark.area
     mask = colour.mask(sparse)
@@ -141,7 +141,7 @@ def _best_blob(
 
 
 def _whole_blob(
-    frame: Frame, colour: ColourRange, rim: tuple[float, float], box: Box, margin: int
+    frame: ColourImage, colour: ColourRange, rim: tuple[float, float], box: Box, margin: int
 ) -> Blob | None:
     """The largest blob in and around a box. The box grows until it no longer cuts the blob."""
     window = _widen(box, margin, frame.size)

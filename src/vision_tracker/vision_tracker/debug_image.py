@@ -3,15 +3,15 @@
 import cv2
 import numpy as np
 
+from vision_tracker.detectors.colour import Blob, ColourRange
+from vision_tracker.images import ColourImage, Pixels
 from vision_tracker.rig.rig import Rig
-from vision_tracker.tracking.colour import Blob, ColourRange
-from vision_tracker.tracking.images import Frame, Pixels
 
 _WHITE = (255, 255, 255)
 _FONT, _FONT_SCALE, _LINE_HEIGHT = cv2.FONT_HERSHEY_SIMPLEX, 0.45, 16
 
 
-def debug_image(frame: Frame, rig: Rig, blobs: list[Blob | None]) -> Pixels:
+def debug_image(frame: ColourImage, rig: Rig, blobs: list[Blob | None]) -> Pixels:
     """RGB. Only pixels that pass as a mark's keep their colour, and each mark is outlined."""
     rgb = frame.rgb()
     picture = cv2.cvtColor(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY) // 2, cv2.COLOR_GRAY2RGB)

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from ff_model.errors import InputError
+from vision_tracker.detectors.colour import Blob, ColourDetector, ColourRange, rim_of
+from vision_tracker.images import ColourImage, Pixels
 from vision_tracker.rig.rig import Mark
-from vision_tracker.tracking.colour import Blob, ColourRange, MarkFinder, rim_of
-from vision_tracker.tracking.images import Frame, Pixels
 
 _CLICK_RADIUS = 2
 _REFITS = 3
@@ -21,7 +21,7 @@ _LARGEST_SHARE_OF_IMAGE = 0.5
 _SPREADS, _WIDEST_TOLERANCE = 2.0, 18.0
 
 
-def learn_mark(frame: Frame, at: tuple[float, float]) -> Mark:
+def learn_mark(frame: ColourImage, at: tuple[float, float]) -> Mark:
     """The mark at a column and row. Raises InputError if nothing there can be tracked.
 
     The colour is that of the whole patch around the point, so it matters little where one clicks.
@@ -44,9 +44,9 @@ def learn_mark(frame: Frame, at: tuple[float, float]) -> Mark:
     return replace(mark, area=blob.area)
 
 
-def rival_of(frame: Frame, mark: Mark, at: tuple[float, float]) -> Blob | None:
+def rival_of(frame: ColourImage, mark: Mark, at: tuple[float, float]) -> Blob | None:
     """What the tracker would take for the mark, if that is not the patch at the point."""
-    (blob,) = MarkFinder([mark]).find(frame)
+    (blob,) = ColourDetector([mark]).find(frame)
     return blob if blob is not None and _distance(blob, at) > _CLICK_RADIUS else None
 
 
@@ -61,7 +61,7 @@ def _fit(pixels: Pixels, where: str) -> Mark:
     return Mark(360 * float(hue), float(saturation), float(value), len(pixels), tolerance)
 
 
-def _blob_at(frame: Frame, mark: Mark, at: tuple[int, int]) -> Blob:
+def _blob_at(frame: ColourImage, mark: Mark, at: tuple[int, int]) -> Blob:
     rim = rim_of(255 * mark.saturation, 255 * mark.value)
     blobs = ColourRange(mark).blobs(frame, (0, 0, *frame.size), rim)
     near = [b for b in blobs if b.area >= _FEWEST_PIXELS and _distance(b, at) <= _CLICK_RADIUS]

@@ -31,7 +31,7 @@ _ENCODINGS = {
 
 
 @dataclass(frozen=True)
-class Frame:
+class ColourImage:
     """`pixels` is (height, width, 3 or 4), left in the camera's order so that none is copied."""
 
     pixels: Pixels
@@ -65,7 +65,7 @@ class Frame:
         return np.asarray(cv2.cvtColor(part, conversion), np.uint8)
 
 
-def frame_of(image: Any) -> Frame:
+def decode_image(image: Any) -> ColourImage:
     """The pixels of an Image or a CompressedImage. Raises InputError if it cannot hold them."""
     if not hasattr(image, "encoding"):
         return _decode(image.data, f"its {image.format!r} data")
@@ -83,11 +83,11 @@ def frame_of(image: Any) -> Frame:
     rows = np.frombuffer(image.data, np.uint8).reshape(image.height, image.step)
     pixels = rows[:, :row].reshape(image.height, image.width, depth)
     if conversion is None:
-        return Frame(pixels, blue_first=image.encoding.startswith("b"))
-    return Frame(np.asarray(cv2.cvtColor(pixels, conversion), np.uint8), blue_first=True)
+        return ColourImage(pixels, blue_first=image.encoding.startswith("b"))
+    return ColourImage(np.asarray(cv2.cvtColor(pixels, conversion), np.uint8), blue_first=True)
 
 
-def read_frame(path: Path) -> Frame:
+def read_image(path: Path) -> ColourImage:
     """The pixels of a PNG, a JPEG or the like."""
     try:
         return _decode(path.read_bytes(), str(path))
@@ -95,11 +95,11 @@ def read_frame(path: Path) -> Frame:
         raise InputError(f"Cannot read the image {path}: {error.strerror}.") from error
 
 
-def _decode(data: Any, what: str) -> Frame:
+def _decode(data: Any, what: str) -> ColourImage:
     try:
         pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
     except cv2.error:
         pixels = None
     if pixels is None:
         raise InputError(f"{what} is not a whole PNG, JPEG or other image")
-    return Frame(np.asarray(pixels, np.uint8), blue_first=True)
+    return ColourImage(np.asarray(pixels, np.uint8), blue_first=True)

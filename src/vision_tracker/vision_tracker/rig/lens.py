@@ -1,0 +1,51 @@
+"""The distortion of a camera's lens."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+
+from ff_model.arrays import Floats
+from ff_model.errors import InputError, listing
+
+_COEFFICIENTS = {"plumb_bob": (4, 5), "rational_polynomial": (8, 12, 14), "equidistant": (4,)}
+_RAY_ITERATIONS = 50
+
+
+@dataclass(frozen=True)
+class Lens:
+    """The fields `distortion_model`, `k` and `d` of a CameraInfo."""
+
+    model: str
+    matrix: tuple[float, ...]
+    distortion: tuple[float, ...]
+
+    def __post_init__(self) -> None:
+        if self.model not in _COEFFICIENTS:
+            raise InputError(f"the lens is {self.model!r}, not one of {listing(_COEFFICIENTS)}")
+        if len(self.distortion) not in _COEFFICIENTS[self.model]:
+            raise InputError(f"a {self.model} lens cannot have {len(self.distortion)} coefficients")
+        if len(self.matrix) != 9 or not (self.matrix[0] > 0 and self.matrix[4] > 0):
+            raise InputError("the lens's matrix must be nine numbers, with focal lengths above 0")
+
+    @classmethod
+    def of(cls, model: str, matrix: Sequence[float], distortion: Sequence[float]) -> "Lens | None":
+        """None for a camera that is not calibrated, or has no distortion."""
+        if not any(matrix) or not (any(distortion) or model == "equidistant"):
+            return None
+        return cls(model, tuple(map(float, matrix)), tuple(map(float, distortion)))
+
+    def rays(self, pixels: Floats) -> Floats:
+        """Where the rays through these pixels meet a plane at a distance of 1."""
+        points = np.ascontiguousarray(pixels, float).reshape(-1, 1, 2)
+        matrix, distortion = np.array(self.matrix, float).reshape(3, 3), np.array(self.distortion)
+        if self.model == "equidistant":
+            return np.asarray(cv2.fisheye.undistortPoints(points, matrix, distortion), float)[:, 0]
+        # The default of 5 iterations leaves pixels of error in the corners of a wide lens.
+        # OpenCV 5 merged the function that takes a number of them into the plain one.
+        undistort: Any = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
+        until = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, _RAY_ITERATIONS, 1e-3)
+        rays = undistort(points, matrix, distortion, R=None, P=None, criteria=until)
+        return np.asarray(rays, float)[:, 0]
