@@ -15,7 +15,7 @@ from ff_model.planning.held_bias import HeldBias
 from ff_model.planning.working_memory import WorkingMemory
 from ff_model.rnn.regression import Rule
 from ff_model_node.signals import write_plan
-from ff_ros.joint_limits import Extent
+from ff_ros.joint_limits import MotionExtent
 
 _PATIENCE_SECONDS = 5.0
 # cpg_controller reads a program in this time.
@@ -60,11 +60,11 @@ class Goal:
         self._accepted, self._obstacle = time.monotonic(), _NO_ANSWER
 
     @property
-    def extent(self) -> Extent:
+    def extent(self) -> MotionExtent:
         """What it asks of each channel in the taught scene. For a bias, every behaviour counts."""
         model = self._model
         paths = [model.skill(name).rollout for name in self._names]
-        return Extent.of(model.channels, paths, model.rate)
+        return MotionExtent.of(model.channels, paths, model.rate)
 
     def check_evidence(self, evidence: Evidence) -> bool:
         """Whether the lower level is ready for this goal. A graph that is starting gets time."""

@@ -28,11 +28,12 @@ from ff_model_node.signals import read_evidence
 from ff_model_node.turns import Turns
 from ff_ros.network import qos
 from ff_ros.node.goal_server import serve_goals
+from ff_ros.node.services import call_service, service_callback
 from ff_ros.node.startup import run_node
-from ff_ros.node.timers import ask, until
+from ff_ros.node.timers import until
 from ff_ros.topics.heartbeat import start_heartbeat
-from ff_ros.topics.messages import answering, seconds
-from ff_ros.topics.ordering import Order
+from ff_ros.topics.messages import seconds
+from ff_ros.topics.ordering import StampOrder
 
 _LAST_WORD_SECONDS = 0.2
 
@@ -50,7 +51,7 @@ class HigherRnn(Node):
         self._unsent_claim: Any = None
         self._turns = Turns(self)
         self._measured: Floats = np.empty(0)
-        self._arm, self._order = ArmState(), Order(repeats=False)
+        self._arm, self._order = ArmState(), StampOrder(repeats=False)
 
         self._plans = self.create_publisher(Plan, "pb/top_down", qos.STREAM)
         self._biases = self.create_publisher(ParametricBias, "pb", qos.STREAM)
@@ -61,7 +62,7 @@ class HigherRnn(Node):
         self._claims = self.create_client(ClaimArm, "arm/claim")
         self._releases = self.create_client(ReleaseArm, "arm/release")
         self._checks = self.create_client(CheckProgram, "cpg/check")
-        self.create_service(LoadModel, "load_model", answering(self._load_model))
+        self.create_service(LoadModel, "load_model", service_callback(self._load_model))
         self._server = serve_goals(self, Perform, "perform", self._execute)
         start_heartbeat(self, self._check_goal)
 
@@ -119,7 +120,7 @@ class HigherRnn(Node):
         """Only cpg_controller can read a program, and so tell whether it fits this arm."""
         for program in goal.programs.values():
             request = CheckProgram.Request(path=program.path, content=array("B", program.content))
-            await ask(self, self._checks, request, "cpg_controller")
+            await call_service(self, self._checks, request, "cpg_controller")
 
     def _show(self, model: Model, behaviour: str) -> None:
         rollout = Rollout(behaviour=behaviour, rate=float(model.rate), channels=model.channels)

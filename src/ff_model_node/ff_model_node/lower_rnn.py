@@ -25,7 +25,7 @@ from ff_ros.node.startup import run_node
 from ff_ros.topics.channels import joint_channels, track_channels
 from ff_ros.topics.heartbeat import PERIOD, start_heartbeat
 from ff_ros.topics.messages import header_at, seconds, stamp_or_now
-from ff_ros.topics.ordering import Order
+from ff_ros.topics.ordering import StampOrder
 
 _CLOCK_RESET_SECONDS = 1.0
 _MOST_STEPS_CAUGHT_UP = 5
@@ -38,7 +38,7 @@ class LowerRnn(Node):
 
     def __init__(self) -> None:
         super().__init__("lower_rnn")
-        self._order, self._turns = Order(), Turns(self)
+        self._order, self._turns = StampOrder(), Turns(self)
         self._holder = ModelHolder(self, self._restart)
         self._restart()
         self._states = self.create_publisher(SensoryMotor, "sensory_motor", qos.STREAM)

@@ -12,7 +12,7 @@ from ff_model.errors import InputError
 from ff_model.io import model_file
 from ff_model.model import Model
 from ff_ros.network import qos
-from ff_ros.node.startup import declare
+from ff_ros.node.parameters import declare
 
 
 class ModelHolder:

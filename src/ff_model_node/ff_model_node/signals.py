@@ -20,8 +20,10 @@ def write_plan(message: Plan, plan: TopDown) -> None:
     message.start, message.places = plan.start.tolist(), plan.places.tolist()
     message.behaviour, message.lap, message.rivals = plan.behaviour, plan.lap, plan.rivals.tolist()
     message.rule = [float(value) for value in plan.rule or ()]
-    for name, values in vars(plan.schedule).items():
-        setattr(message, name, values.ravel().tolist())
+    schedule = plan.schedule
+    message.primitive, message.bias = schedule.primitive.tolist(), schedule.bias.ravel().tolist()
+    message.phase, message.pace = schedule.phase.tolist(), schedule.pace.tolist()
+    message.manner = schedule.manner.ravel().tolist()
 
 
 def read_plan(message: Plan, model: Model) -> TopDown | None:

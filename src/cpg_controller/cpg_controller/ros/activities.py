@@ -19,7 +19,7 @@ from cpg_controller.ros.senses import HAND, Senses
 from ff_description.chain import Chain
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
-from ff_ros.joint_limits import Extent, require_fit
+from ff_ros.joint_limits import MotionExtent, require_fit
 
 SETTLE_SECONDS = 0.4
 
@@ -104,7 +104,7 @@ class Playing:
 
     def __init__(self, loaded: program.Program, runs: float, chain: Chain, senses: Senses) -> None:
         loaded.require_arm(chain)
-        require_fit(Extent.of(chain.names, list(loaded.corner_poses), 1.0), chain)
+        require_fit(MotionExtent.of(chain.names, list(loaded.corner_poses), 1.0), chain)
         if loaded.surface.height < senses.min_hand_height:
             raise InputError(f"{loaded.name!r} keeps the hand below the driver's min_hand_height.")
         self.player, self._senses = Player(loaded, chain.max_speed, runs), senses

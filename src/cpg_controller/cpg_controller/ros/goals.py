@@ -7,7 +7,7 @@ from typing import Any
 from rclpy.action import ActionClient
 
 from ff_interfaces.action import Babble, RunProgram
-from ff_ros.client.graph_client import Client
+from ff_ros.client.graph_client import GraphClient
 
 _ACTIONS = {Babble.Goal: (Babble, "cpg/babble"), RunProgram.Goal: (RunProgram, "cpg/run")}
 _CANCEL_SECONDS = 2.0
@@ -16,7 +16,7 @@ _SILENCE_SECONDS = 90.0
 
 
 def pursue(
-    client: Client,
+    client: GraphClient,
     goal: Any,
     on_progress: Callable[[float], Any] = lambda progress: None,
     wait: Callable[[], Any] | None = None,

@@ -22,13 +22,14 @@ from ff_interfaces.srv import AdjustProgram, CheckProgram
 from ff_model.errors import InputError
 from ff_ros.network import qos
 from ff_ros.node.goal_server import serve_goals
+from ff_ros.node.services import service_callback
 from ff_ros.node.startup import run_node
 from ff_ros.node.timers import steady_timer, until
 from ff_ros.topics import description
 from ff_ros.topics.channels import joint_channels
 from ff_ros.topics.heartbeat import PERIOD
-from ff_ros.topics.messages import answering, header_at, seconds, stamp_or_now
-from ff_ros.topics.ordering import Order
+from ff_ros.topics.messages import header_at, seconds, stamp_or_now
+from ff_ros.topics.ordering import StampOrder
 
 _HORIZON = np.linspace(0, 0.3, 16)
 _SHORTEST_STEP_SECONDS = 0.015
@@ -47,7 +48,7 @@ class CpgController(Node):
         super().__init__("cpg_controller")
         senses = self._senses = Senses()
         self._session, self._calls = Session(self, senses), Calls(senses)
-        self._reports, self._order = Reports(self, senses), Order()
+        self._reports, self._order = Reports(self, senses), StampOrder()
         self._command, self._stamp, self._sent = ArmCommand(), -np.inf, -np.inf
 
         self._commands = self.create_publisher(ArmCommand, "arm/command", qos.STREAM)
@@ -56,11 +57,11 @@ class CpgController(Node):
         self.create_subscription(ArmState, "arm/state", self._on_arm_state, qos.LATCHED)
         self.create_subscription(ArmDescription, description.TOPIC, self._on_arm, qos.LATCHED)
         self.create_subscription(Plan, "pb/top_down", self._on_plan, qos.STREAM)
-        self.create_service(AdjustProgram, "cpg/adjust", answering(self._adjust))
+        self.create_service(AdjustProgram, "cpg/adjust", service_callback(self._adjust))
         self.create_service(
             CheckProgram,
             "cpg/check",
-            answering(self._check),
+            service_callback(self._check),
             callback_group=ReentrantCallbackGroup(),
         )
         self._servers = [

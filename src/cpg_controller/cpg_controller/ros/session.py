@@ -13,7 +13,8 @@ from ff_description.chain import Chain
 from ff_interfaces.msg import ArmState
 from ff_interfaces.srv import ClaimArm, ReleaseArm
 from ff_model.errors import InputError
-from ff_ros.node.timers import ask, until
+from ff_ros.node.services import call_service
+from ff_ros.node.timers import until
 
 Begin = Callable[[Any, Chain, Senses], Activity]
 
@@ -86,7 +87,7 @@ class Session:
         request = ClaimArm.Request(
             sender=node.get_name(), channels=list(senses.chain.names), **asked
         )
-        claim = await ask(node, self._claims, request, "arm_driver")
+        claim = await call_service(node, self._claims, request, "arm_driver")
         self._arrived, self._progress, self._done_at, self._failure = False, 0.0, math.inf, ""
         self.activity, self.lease = activity, claim.lease
         return activity

@@ -14,7 +14,7 @@ from std_msgs.msg import String
 from ff_interfaces.msg import ArmState, ProgramState, Tracks
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
-from ff_ros.client.graph_client import Client
+from ff_ros.client.graph_client import GraphClient
 from ff_ros.network import qos
 from ff_ros.node import diagnostics
 from ff_ros.topics.camera import CameraListener
@@ -34,7 +34,7 @@ class GraphLink:
     """
 
     def __init__(self, namespace: str = "") -> None:
-        self.client = Client(namespace)
+        self.client = GraphClient(namespace)
         self.history = History(self.client.node)
         self.image: Any = None
         self.notice = ("", False)

@@ -12,9 +12,9 @@ from ff_viz.live.snapshot import Snapshot, Trajectory, segments_of
 from ff_viz.widgets.camera_view import CameraView
 from ff_viz.widgets.painting import pen, polylines
 from ff_viz.widgets.qt import QtCore, QtGui
+from vision_tracker.images import ColourImage
+from vision_tracker.rig.homography import TableHomography
 from vision_tracker.rig.rig import Rig
-from vision_tracker.rig.table_map import TableMap
-from vision_tracker.tracking.images import Frame
 
 _BEAD_RADIUS = 2.6
 _PAST_SECONDS = 5.0
@@ -29,14 +29,16 @@ class TableView(CameraView):
         self._snapshot: Snapshot | None = None
         self.use_rig(Rig.of_scene(scene))
         table = np.full((*scene.camera_size[::-1], 3), 255 * np.array(scene.table_colour), np.uint8)
-        self.show_frame(Frame(table))
+        self.show_frame(ColourImage(table))
 
     def use_rig(self, rig: Rig) -> None:
         """Without a map of the table, no path is drawn. A lens's distortion is left out."""
         self._to_pixels = None
         if (table := rig.table) is not None:
             pixels = np.array(list(product((0.2, 0.4, 0.8), (0.2, 0.5, 0.8)))) * table.image_size
-            self._to_pixels = TableMap(table.image_size, table.metres_at(pixels), pixels).metres_at
+            self._to_pixels = TableHomography(
+                table.image_size, table.metres_at(pixels), pixels
+            ).metres_at
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         """Replace the paths."""

@@ -17,8 +17,8 @@ from ff_viz.monitor.dragging import SIMULATORS, Dragging
 from ff_viz.monitor.graph_link import GraphLink
 from ff_viz.monitor.table_view import TableView
 from ff_viz.widgets.qt import Qt, QtCore, QtGui, QtWidgets, Widget, button, label, row
+from vision_tracker.images import decode_image
 from vision_tracker.rig.rig_file import parse_rig
-from vision_tracker.tracking.images import frame_of
 
 FRAME_MILLISECONDS = 32
 
@@ -138,7 +138,7 @@ class Monitor(Widget):
         if (image := link.image) is not None:
             link.image = None
             with suppress(InputError):  # The tracker's health names what is wrong with it.
-                self.view.show_frame(frame_of(image))
+                self.view.show_frame(decode_image(image))
         self.chart.slide()
         self._show_controls(link.arm)
         if time.monotonic() > self._slow_due:

@@ -9,7 +9,8 @@ from ff_description.scene import Scene
 from ff_interfaces.msg import Tracks
 from ff_ros.network import qos
 from ff_ros.node.diagnostics import Health
-from ff_ros.node.startup import declare, declare_positive, run_node
+from ff_ros.node.parameters import declare, declare_positive
+from ff_ros.node.startup import run_node
 from ff_ros.node.timers import steady_timer
 from ff_ros.topics.channels import TABLE
 from ff_viz.live.history import History

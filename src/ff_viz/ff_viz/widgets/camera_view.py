@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ff_viz.widgets.qt import Qt, QtCore, QtGui, Signal, Widget
-from vision_tracker.tracking.images import Frame
+from vision_tracker.images import ColourImage
 
 _RING_RADIUS = 9
 _BUTTONS = Qt.MouseButton
@@ -29,7 +29,7 @@ class CameraView(Widget):
         self.setMinimumSize(320, 240)
         self.setCursor(Qt.CursorShape.CrossCursor)
 
-    def show_frame(self, frame: Frame) -> None:
+    def show_frame(self, frame: ColourImage) -> None:
         """Replace the picture."""
         rgb, layout = frame.rgb(), QtGui.QImage.Format.Format_RGB888
         self._image = QtGui.QImage(rgb.data, *frame.size, rgb.strides[0], layout).copy()

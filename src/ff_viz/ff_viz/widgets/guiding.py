@@ -8,11 +8,11 @@ import numpy as np
 from ff_description.scene import Scene
 from ff_interfaces.msg import ArmState
 from ff_interfaces.srv import GuideHand, PlaceObject
-from ff_ros.client.graph_client import Client
+from ff_ros.client.graph_client import GraphClient
 from ff_teaching.calibration.live_camera import LiveCamera
 from ff_viz.widgets.view_window import ViewWindow
+from vision_tracker.images import decode_image
 from vision_tracker.rig.rig import Rig
-from vision_tracker.tracking.images import frame_of
 
 # About as fast as the arm may perform, in metres a second.
 HAND_SPEED = 0.18
@@ -32,7 +32,7 @@ def _true_rig() -> Rig:
 class GuidingWindow(ViewWindow):
     """Runs whenever its client waits."""
 
-    def __init__(self, client: Client, title: str) -> None:
+    def __init__(self, client: GraphClient, title: str) -> None:
         super().__init__(title, "Drag to guide the hand. Right-click to put the object down.")
         self._client, self._camera = client, LiveCamera(client)
         self._guide = client.service(GuideHand, "sim/guide")
@@ -49,7 +49,7 @@ class GuidingWindow(ViewWindow):
         """Show the newest image, and send the newest pull once the last is answered."""
         if (image := self._camera.image) is not None:
             self._camera.image = None
-            self.view.show_frame(frame_of(image))
+            self.view.show_frame(decode_image(image))
         if self._pull is not None and (self._answer is None or self._answer.done()):
             (x, y), self._pull = self._pull, None
             request = GuideHand.Request(times=[0.0], x=[x], y=[y], max_speed=HAND_SPEED)

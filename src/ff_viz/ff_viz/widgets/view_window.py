@@ -6,7 +6,7 @@ from typing import Any
 
 from ff_viz.widgets.camera_view import CameraView
 from ff_viz.widgets.qt import Qt, QtWidgets, Widget, application, label
-from vision_tracker.tracking.images import Frame
+from vision_tracker.images import ColourImage
 
 _POLL_SECONDS = 0.02
 
@@ -47,7 +47,7 @@ class ViewWindow(Widget):
         return keys
 
     def ask_for_click(
-        self, question: str, frame: Frame, marks: Mapping[str, tuple[float, float]]
+        self, question: str, frame: ColourImage, marks: Mapping[str, tuple[float, float]]
     ) -> tuple[float, float]:
         """The column and row of the next click on a frame."""
         clicks: list[tuple[float, float]] = []
