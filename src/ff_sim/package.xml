@@ -2,7 +2,7 @@
 <package format="3">
   <name>ff_sim</name>
   <version>0.1.0</version>
-  <description>The simulated arm, table and camera, with no ROS.</description>
+  <description>The simulated arm, table and camera, usable without a running graph.</description>
   <maintainer email="noreply@example.org">The ffmodel project</maintainer>
   <license>Apache-2.0</license>
 
@@ -11,6 +11,7 @@
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
   <test_depend>python3-pytest</test_depend>
   <!-- The Makefile takes mujoco from pip. -->
 

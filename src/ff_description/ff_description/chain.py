@@ -106,7 +106,9 @@ class Chain:
         weights = np.repeat([1, _METRES_PER_RADIAN], [3, 2])
         for _ in range(_IK_ITERATIONS):
             frames = self.frames(positions)
-            error = weights * hand_error(frames[-1], target)[:5]
+            error = weights * np.append(
+                target - frames[-1, :3, 3], [frames[-1, 1, 2], -frames[-1, 0, 2]]
+            )
             jacobian = weights[:, None] * self.jacobian(frames)[:5]
             normal = jacobian.T @ jacobian + _IK_DAMPING * np.eye(len(positions))
             step = np.linalg.solve(normal, jacobian.T @ error)
@@ -136,8 +138,3 @@ class Chain:
             else:
                 twist[:3, :3] = cross_matrix(axis)
         return self.origins[:-1] @ twists, self.origins[:-1] @ twists @ twists
-
-
-def hand_error(hand: Floats, target: Floats) -> Floats:
-    """The shift that takes a hand's frame to `target`, then the small turn that rights it."""
-    return np.concatenate([target - hand[:3, 3], [hand[1, 2], -hand[0, 2], 0]])

@@ -1,1 +1,1 @@
-"""The simulated arm, table and camera. Nothing here imports ROS."""
+"""The simulated arm, table and camera. It needs no running graph: see `simulator.py`."""

@@ -1,4 +1,4 @@
-"""Writing the table scene as a Gazebo world, with only what Harmonic also has."""
+"""Writing the table scene as a Gazebo world, using no feature that Harmonic lacks."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,13 +15,16 @@ from ff_description.urdf import read_urdf
 WORLD = "table"
 TIME_STEP = 0.005
 
-# A servo closes its whole error in one time step, unless it is this fast, in rad/s.
+# The servos' top speed in rad/s. Below it, they close their whole error in one time step.
 _SERVO_SPEED = 2.0
 _GAMMA = 2.2
 
 
 def write_world(folder: Path, urdf: Path, chain: Chain, scene: Scene, lock_step: bool) -> Path:
-    """Write the world and the arm that it includes, and return the world's path."""
+    """Write the world and the arm that it includes, and return the world's path.
+
+    With `lock_step`, the world may run ten times as fast as real time.
+    """
     arm = folder / "arm.urdf"
     _at_home(urdf, chain, scene).write(arm)
     loader = jinja2.PackageLoader("ff_sim", ".")
@@ -69,7 +72,7 @@ def _at_home(urdf: Path, chain: Chain, scene: Scene) -> ElementTree.ElementTree:
 
 
 def _linear(colour: Sequence[float]) -> str:
-    """Gazebo takes linear light, and its camera encodes it."""
+    """A colour in linear light, since Gazebo's camera applies the gamma itself."""
     return _words([*np.power(colour, _GAMMA), 1])
 
 

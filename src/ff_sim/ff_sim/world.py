@@ -1,4 +1,4 @@
-"""The table scene in MuJoCo."""
+"""The physics: the arm, the table and the object in MuJoCo."""
 
 from pathlib import Path
 from xml.etree import ElementTree
@@ -6,7 +6,8 @@ from xml.etree import ElementTree
 import mujoco
 import numpy as np
 
-from ff_description.chain import Chain, hand_error
+from ff_description.chain import Chain
+from ff_description.errors import DescriptionError
 from ff_description.scene import Scene
 from ff_description.urdf import read_urdf
 from ff_model.arrays import Floats
@@ -22,25 +23,55 @@ _GRIP_DAMPING = np.repeat([10.0, 0.02], 3)
 
 
 class MujocoWorld:
-    """An arm with position servos, and an object that it can push. The arm's weight is carried."""
+    """An arm with position servos and no weight, and an object that it can push.
+
+    While `hand_target` is a point (3,) in metres, a spring pulls the hand to it and keeps the hand
+    upright, as a person does. Raises DescriptionError if MuJoCo cannot build the URDF.
+    """
 
     def __init__(self, urdf: Path, chain: Chain, scene: Scene) -> None:
-        self.model = _build(urdf, chain, scene)
+        robot = read_urdf(urdf)
+        try:
+            self.model = _build(robot, chain, scene)
+        except ValueError as error:
+            cause = " ".join(str(error).removeprefix("Error: ").split()).rstrip(".")
+            raise DescriptionError(f"MuJoCo cannot simulate {urdf}: {cause}.") from error
         self.data = mujoco.MjData(self.model)
-        self.hand_target: Floats | None = None
-        self._chain, self._scene = chain, scene
+        self.scene, self._chain, self._home = scene, chain, scene.home_pose(chain)
         self._joints = slice(len(chain.names))
         self._servo_gains = self.model.actuator_gainprm.copy(), self.model.actuator_biasprm.copy()
-        self.data.qpos[self._joints] = self.data.ctrl[:] = scene.home_pose(chain)
-        self.place_object(*scene.object_start)
+        self.reset(*scene.object_start)
+
+    @property
+    def time(self) -> float:
+        """Seconds since the reset."""
+        return round(self.data.time, 6)
+
+    @property
+    def frame(self) -> int:
+        """The number of the camera's newest frame."""
+        return int(self.time * self.scene.camera_rate + 1e-4)
 
     @property
     def positions(self) -> Floats:
-        """The joints of the chain."""
+        """The (joints,) positions of the chain."""
         return np.array(self.data.qpos[self._joints])
 
+    @property
+    def marks(self) -> Floats:
+        """(2, 2): x and y in metres of the hand, then of the object."""
+        return np.array([self._chain.hand(self.positions)[:2], self.data.joint("object").qpos[:2]])
+
+    def reset(self, x: float, y: float) -> None:
+        """Set the time to 0, with the arm at home under torque and the object at x and y."""
+        mujoco.mj_resetData(self.model, self.data)
+        self.data.qpos[self._joints] = self.data.ctrl[:] = self._home
+        self.hand_target: Floats | None = None
+        self.set_limp(False)
+        self.place_object(x, y)
+
     def servo(self, positions: Floats, velocities: Floats) -> None:
-        """Set the servos' reference."""
+        """Set the servos' reference. Both arrays are (joints,)."""
         self.data.ctrl[:] = positions + velocities * _SERVO_DAMPING / _SERVO_STIFFNESS
 
     def set_limp(self, limp: bool) -> None:
@@ -49,14 +80,14 @@ class MujocoWorld:
         self.model.actuator_biasprm[:] = 0 if limp else self._servo_gains[1]
 
     def place_object(self, x: float, y: float) -> None:
-        """Put the object down at rest."""
+        """Put the object down at rest, at x and y in metres."""
         joint = self.data.joint("object")
-        joint.qpos[:] = [x, y, self._scene.object_height / 2, 1, 0, 0, 0]
+        joint.qpos[:] = [x, y, self.scene.object_height / 2, 1, 0, 0, 0]
         joint.qvel[:] = 0
         mujoco.mj_forward(self.model, self.data)
 
     def advance(self, dt: float) -> None:
-        """Run the physics for a whole number of time steps."""
+        """Run the physics for `dt` seconds, rounded to a whole number of time steps."""
         steps = round(dt / TIME_STEP)
         if self.hand_target is None:
             self.data.qfrc_applied[:] = 0
@@ -64,7 +95,9 @@ class MujocoWorld:
             return
         frames = self._chain.frames(self.positions)
         jacobian, start = self._chain.jacobian(frames), self.positions
-        pull = jacobian.T @ (_GRIP_STIFFNESS * hand_error(frames[-1], self.hand_target))
+        hand = frames[-1]
+        shift, righting_turn = self.hand_target - hand[:3, 3], [hand[1, 2], -hand[0, 2], 0]
+        pull = jacobian.T @ (_GRIP_STIFFNESS * np.concatenate([shift, righting_turn]))
         # The spring is linearised once, and evaluated at every step to stay stable.
         stiffness = jacobian.T * _GRIP_STIFFNESS * [1, 1, 1, 1, 1, 0] @ jacobian
         damping = jacobian.T * _GRIP_DAMPING @ jacobian
@@ -75,26 +108,26 @@ class MujocoWorld:
             mujoco.mj_step(self.model, self.data)
 
 
-def _build(urdf: Path, chain: Chain, scene: Scene) -> mujoco.MjModel:
+def _build(robot: ElementTree.Element, chain: Chain, scene: Scene) -> mujoco.MjModel:
     # MuJoCo drops a URDF's visual shapes unless the file itself says otherwise.
     keep_visuals = '<mujoco><compiler discardvisual="false"/></mujoco></robot>'
-    text = ElementTree.tostring(read_urdf(urdf), "unicode")
+    text = ElementTree.tostring(robot, "unicode")
     spec = mujoco.MjSpec.from_string(text.replace("</robot>", keep_visuals))
     spec.option.timestep = TIME_STEP
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
     for body in spec.bodies[1:]:
         body.gravcomp = 1
-    # A slide has the same servo, behind a pinion.
+    # A sliding joint has the same servo, which drives it through a rack and pinion.
     for name, gearing in zip(chain.names, chain.radian**-2, strict=True):
         spec.joint(name).armature = gearing * _ARMATURE
         servo = spec.add_actuator(target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
         servo.set_to_position(kp=gearing * _SERVO_STIFFNESS, kv=gearing * _SERVO_DAMPING)
 
     spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[1, 1, 0.1])
-    puck = spec.worldbody.add_body()
-    puck.add_freejoint(name="object")
-    puck.add_geom(
+    thing = spec.worldbody.add_body()
+    thing.add_freejoint(name="object")
+    thing.add_geom(
         name="object",
         type=mujoco.mjtGeom.mjGEOM_CYLINDER,
         size=[scene.object_radius, scene.object_height / 2, 0],

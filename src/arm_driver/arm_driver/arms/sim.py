@@ -16,7 +16,7 @@ from ff_ros.network import qos
 from ff_ros.node.parameters import declare
 from ff_ros.topics.channels import SIMULATED_CAMERA
 from ff_ros.topics.messages import image_message, stamp_at
-from ff_sim.camera import OverheadView
+from ff_sim.camera import OverheadCamera
 from ff_sim.world import TIME_STEP, MujocoWorld
 
 
@@ -26,35 +26,34 @@ class SimArm(SimulatedArm):
     def __init__(self, node: Node, limits: Limits, period: float) -> None:
         super().__init__(node, limits, period, TIME_STEP)
         seed = declare(node, "seed", 0, "Seeds the simulated camera's noise.")
-        self._table = MujocoWorld(
+        self._world = MujocoWorld(
             urdf_path(node.get_parameter("urdf").value), limits.chain, self.scene
         )
-        self._view = OverheadView(self._table.model, self.scene, seed)
+        self._camera = OverheadCamera(self._world, seed)
         self._clock = node.create_publisher(Clock, "clock", qos.STREAM)
         self._images = node.create_publisher(Image, "camera/image_raw", qos.STREAM)
-        self._frame = 0
 
     def read(self) -> Reading:
-        return Reading(round(self._table.data.time, 6), self._table.positions, time.monotonic())
+        return Reading(self._world.time, self._world.positions, time.monotonic())
 
     def write(self, positions: Floats, velocities: Floats) -> None:
-        self._table.servo(positions, velocities)
+        self._world.servo(positions, velocities)
 
     async def set_limp(self, limp: bool) -> None:
-        self._table.set_limp(limp)
+        self._world.set_limp(limp)
 
     def advance(self, then: Callable[[], None]) -> None:
-        self._table.advance(self.period)
-        now = self.read().stamp
+        frame = self._world.frame
+        self._world.advance(self.period)
+        now = self._world.time
         self._clock.publish(Clock(clock=stamp_at(now)))
-        if (frame := int(now * self.scene.camera_rate + 1e-4)) > self._frame:
-            self._frame = frame
-            pixels = self._view.render(self._table.data, frame)
+        if self._world.frame > frame:
+            pixels = self._camera.render()
             self._images.publish(image_message(pixels, "rgb8", now, SIMULATED_CAMERA))
         then()
 
     def pull_hand(self, target: Floats | None) -> None:
-        self._table.hand_target = target
+        self._world.hand_target = target
 
     def place_object(self, x: float, y: float) -> None:
-        self._table.place_object(x, y)
+        self._world.place_object(x, y)

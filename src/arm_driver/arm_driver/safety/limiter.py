@@ -31,6 +31,14 @@ class Limits:
     floor: float
     max_lag: float
 
+    @classmethod
+    def of(cls, chain: Chain) -> "Limits":
+        """The default limits of a chain that has no gripper."""
+        speed = np.minimum(chain.max_speed, chain.radian)
+        return cls(
+            chain, chain.names, chain.lower, chain.upper, speed, 16 * chain.radian, 0.01, 0.1
+        )
+
     @property
     def arm(self) -> slice:
         """The joints that are not grippers."""
