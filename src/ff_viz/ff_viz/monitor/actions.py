@@ -114,14 +114,18 @@ class Actions:
 
     def _perform(self, goal: Perform.Goal) -> None:
         def on_result(outcome: Any) -> None:
-            result = outcome.result().result
-            self.goal = None if self.goal is goal else self.goal
-            self._link.say(result.message, not result.success and result.message != "Cancelled.")
+            # A dry run's result may arrive after the next goal has begun.
+            if self.goal is None or self.goal is goal:
+                self.goal, result = None, outcome.result().result
+                failed = not result.success and result.message != "Cancelled."
+                self._link.say(result.message, failed)
 
         if self.goal is not None:
             raise InputError("A goal is running. Cancel it first.")
         handle = self._client.start_performing(goal)
-        self._goal_seen, self.goal = time.monotonic(), goal
+        # A dry run does not take the arm, and its path can be on show before its result is in.
+        if not goal.dry_run:
+            self._goal_seen, self.goal = time.monotonic(), goal
         self._link.say("")
         handle.get_result_async().add_done_callback(on_result)
 
