@@ -1,7 +1,6 @@
 """The course of one goal, from claiming the arm to its result."""
 
 import math
-import time
 from array import array
 from typing import Any
 
@@ -16,20 +15,22 @@ from ff_model.planning.working_memory import WorkingMemory
 from ff_model.rnn.regression import Rule
 from ff_model_node.signals import write_plan
 from ff_ros.joint_limits import MotionExtent
+from ff_ros.node.lease import Lease
 
-_PATIENCE_SECONDS = 5.0
-# cpg_controller reads a program in this time.
+# A motor program is announced this long ahead, so that cpg_controller has time to load it.
 _NOTICE_SECONDS = 0.3
 # A topic that drops out for this long is filled in, as a hidden mark is.
 _BLIND_SECONDS = 1.0
-_NO_ANSWER = "The joint states, arm_driver, or lower_rnn with this model do not answer."
+NO_ANSWER = "The joint states, arm_driver, or lower_rnn with this model do not answer."
 
 
 class Goal:
-    """Waits for the driver, follows the working memory, and waits for the arm to settle.
+    """One `Perform.Goal` request, for a model whose `model_file.digest` is `digest`.
 
-    `programs` has the motor programs that it may call, by name.
-    Its methods raise InputError with the reason when the goal cannot go on.
+    It waits for the arm, follows the working memory, and waits for the arm to settle.
+    `programs` has the motor programs that it may call, by name. `obstacle` says why the lower level
+    is not ready for it, and is empty once it is. The constructor and the methods raise InputError
+    with the reason when the goal cannot go on.
     """
 
     def __init__(self, model: Model, digest: str, request: Any) -> None:
@@ -55,9 +56,10 @@ class Goal:
                     )
                 self.programs[model.primitives.names[primitive]] = program
         self.plan = Plan(model_digest=digest)
-        self._model, self._set_out = model, False
-        self._arm, self._all_heard = ArmState(), 0
-        self._accepted, self._obstacle = time.monotonic(), _NO_ANSWER
+        self.lease: Lease | None = None
+        self.obstacle = NO_ANSWER
+        self._model, self._has_moved = model, False
+        self._arm, self._last_complete_step = ArmState(), 0
 
     @property
     def extent(self) -> MotionExtent:
@@ -67,41 +69,33 @@ class Goal:
         return MotionExtent.of(model.channels, paths, model.rate)
 
     def check_evidence(self, evidence: Evidence) -> bool:
-        """Whether the lower level is ready for this goal. A graph that is starting gets time."""
+        """Whether the goal can use this report of the lower level. Updates `obstacle`."""
         if absent := [name for name in self._model.channels if name not in evidence.channels]:
-            self._obstacle = (
+            self.obstacle = (
                 f"Nothing publishes {listing(absent)}. "
                 f"The model has: {listing(self._model.channels)}. "
                 f"The graph has: {listing(evidence.channels)}."
             )
-            if (
-                self.plan.lease
-                and evidence.step - self._all_heard > _BLIND_SECONDS * self._model.rate
-            ):
-                raise InputError(self._obstacle)
-            return bool(self.plan.lease)
-        self._obstacle, self._all_heard = _NO_ANSWER, evidence.step
-        return bool(evidence.model_digest == self.plan.model_digest)
+            blind_steps = evidence.step - self._last_complete_step
+            if self.lease and blind_steps > _BLIND_SECONDS * self._model.rate:
+                raise InputError(self.obstacle)
+            return self.lease is not None
+        self._last_complete_step = evidence.step
+        self.obstacle = "" if evidence.model_digest == self.plan.model_digest else NO_ANSWER
+        return not self.obstacle
 
-    def check_patience(self) -> None:
-        """Give up if the arm has not been granted in good time."""
-        if not self.plan.lease and time.monotonic() - self._accepted > _PATIENCE_SECONDS:
-            raise InputError(self._obstacle)
-
-    def grant(self, claim: Any) -> None:
-        """Take the driver's answer to the claim."""
-        if not claim.success:
-            raise InputError(claim.message)
-        self.plan.lease, self.plan.joint_names = claim.lease, claim.joint_names
-        self.plan.grippers = claim.grippers
-        self.plan.max_speeds = claim.max_speeds
-        self.memory.respect(dict(zip(claim.joint_names, claim.max_speeds, strict=True)))
+    def grant(self, lease: Lease) -> None:
+        """Take the arm, and slow the plan down to its speed limits."""
+        self.lease, plan = lease, self.plan
+        plan.lease, plan.joint_names = lease.id, lease.joint_names
+        plan.grippers, plan.max_speeds = lease.grippers, lease.max_speeds
+        self.memory.respect(dict(zip(lease.joint_names, lease.max_speeds, strict=True)))
 
     def watch(self, arm: ArmState) -> None:
-        """Take the driver's state."""
+        """Take the driver's latest state."""
         self._arm = arm
-        if arm.ended_lease == self.plan.lease != 0:
-            raise InputError(f"The arm holds: {arm.reason}.")
+        if self.lease and (reason := self.lease.why_lost(arm)):
+            raise InputError(reason)
 
     @property
     def finished(self) -> bool:
@@ -114,15 +108,17 @@ class Goal:
         return self.memory.summary
 
     def advance(self, evidence: BottomUp, rule: Rule | None, now: float) -> int | None:
-        """Plan on from the evidence. Returns the primitive that it was under, once one runs."""
-        arm, plan = self._arm, self.plan
-        arrived = arm.lease == plan.lease and arm.mode == ArmState.FOLLOWING and not arm.lagging
-        if not plan.run and not arrived:
+        """Update `plan` from the evidence of the step at `now`, in seconds on the arm's clock.
+
+        Returns the primitive that was in force at that step, or None while the arm approaches.
+        """
+        plan = self.plan
+        if not plan.run and not (self.lease and self.lease.caught_up(self._arm)):
             return None
         primitive = None
         # Until the first step is made, the arm is on its way to the start.
-        self._set_out = self._set_out or evidence.moving
-        if evidence.run == plan.run != 0 and len(plan.primitive) and self._set_out:
+        self._has_moved = self._has_moved or evidence.moving
+        if evidence.run == plan.run != 0 and len(plan.primitive) and self._has_moved:
             at = evidence.cursor - evidence.moving - plan.first
             primitive = plan.primitive[min(max(0, at), len(plan.primitive) - 1)]
         self.memory.rule = rule

@@ -14,20 +14,21 @@ from rclpy.task import Future
 
 from ff_interfaces.action import Perform
 from ff_interfaces.msg import ArmState, Evidence, ParametricBias, Plan, Rollout
-from ff_interfaces.srv import CheckProgram, ClaimArm, LoadModel, ReleaseArm
+from ff_interfaces.srv import CheckProgram, LoadModel
 from ff_model.arrays import Floats
 from ff_model.control.signals import BottomUp
 from ff_model.errors import InputError
 from ff_model.model import Model
 from ff_model.planning.held_bias import HeldBias
 from ff_model.policy import imagine
-from ff_model_node.goal import Goal
+from ff_model_node.goal import NO_ANSWER, Goal
 from ff_model_node.model_holder import ModelHolder
 from ff_model_node.recall_parameters import RecallParameters
 from ff_model_node.signals import read_evidence
 from ff_model_node.turns import Turns
 from ff_ros.network import qos
 from ff_ros.node.goal_server import serve_goals
+from ff_ros.node.lease import LeaseClient, end_goal
 from ff_ros.node.services import call_service, service_callback
 from ff_ros.node.startup import run_node
 from ff_ros.node.timers import until
@@ -35,7 +36,10 @@ from ff_ros.topics.heartbeat import start_heartbeat
 from ff_ros.topics.messages import seconds
 from ff_ros.topics.ordering import StampOrder
 
-_LAST_WORD_SECONDS = 0.2
+# A graph that is still starting gets this long to be ready for a goal.
+_PATIENCE_SECONDS = 5.0
+# At shutdown, the time for the last result to reach its client.
+_FLUSH_SECONDS = 0.2
 
 
 class HigherRnn(Node):
@@ -48,7 +52,6 @@ class HigherRnn(Node):
         self._goal: Goal | None = None
         self._handle: Any = None
         self._outcome: Future[Perform.Result] = Future()
-        self._unsent_claim: Any = None
         self._turns = Turns(self)
         self._measured: Floats = np.empty(0)
         self._arm, self._order = ArmState(), StampOrder(repeats=False)
@@ -59,18 +62,17 @@ class HigherRnn(Node):
         self.create_subscription(ParametricBias, "pb/held", self._on_held, qos.STREAM)
         self.create_subscription(Evidence, "pb/bottom_up", self._on_evidence, qos.STREAM)
         self.create_subscription(ArmState, "arm/state", self._on_arm_state, qos.LATCHED)
-        self._claims = self.create_client(ClaimArm, "arm/claim")
-        self._releases = self.create_client(ReleaseArm, "arm/release")
+        self._leases = LeaseClient(self)
         self._checks = self.create_client(CheckProgram, "cpg/check")
         self.create_service(LoadModel, "load_model", service_callback(self._load_model))
         self._server = serve_goals(self, Perform, "perform", self._execute)
-        start_heartbeat(self, self._check_goal)
+        start_heartbeat(self, self._notice_cancel)
 
     async def wind_down(self) -> None:
         """Tell the goal's client, which would otherwise wait for its result."""
         if self._goal is not None:
             self._end_goal(False, "higher_rnn is shutting down, so the arm holds.")
-            await until(self, lambda: False, _LAST_WORD_SECONDS)
+            await until(self, lambda: False, _FLUSH_SECONDS)
 
     def _load_model(self, request: Any, _: Any) -> None:
         if self._goal is not None:
@@ -87,24 +89,35 @@ class HigherRnn(Node):
             if handle.request.dry_run:
                 self._show(model, handle.request.behaviour)
         except InputError as error:
-            handle.abort()
-            return Perform.Result(success=False, message=str(error))
+            return end_goal(handle, Perform.Result(success=False, message=str(error)))
         if handle.request.dry_run:
-            handle.succeed()
-            return Perform.Result(success=True, message="A dry run: nothing moved.")
-        self._goal = goal
+            result = Perform.Result(success=True, message="A dry run: nothing moved.")
+            return end_goal(handle, result)
+        self._goal, self._handle = goal, handle
         outcome = self._outcome = Future()
-        claim = ClaimArm.Request(sender="lower_rnn", **asked, **goal.extent.claim_fields())
-        self._handle, self._unsent_claim = handle, claim
+        try:
+            await self._claim(goal, asked)
+        except InputError as error:
+            if goal is self._goal:
+                self._end_goal(False, str(error))
         await outcome
-        result: Perform.Result = outcome.result()
-        if handle.is_cancel_requested:
-            handle.canceled()
-        elif result.success:
-            handle.succeed()
+        return end_goal(handle, outcome.result())
+
+    async def _claim(self, goal: Goal, asked: dict[str, int]) -> None:
+        """Claim the arm for lower_rnn once that is ready. The goal may end during either wait."""
+
+        def ready() -> bool:
+            return not goal.obstacle and self._leases.ready
+
+        await until(self, lambda: goal is not self._goal or ready(), _PATIENCE_SECONDS)
+        if goal is not self._goal or not ready():
+            raise InputError(goal.obstacle or NO_ANSWER)
+        lease = await self._leases.claim(sender="lower_rnn", **asked, **goal.extent.claim_fields())
+        if goal is self._goal:
+            goal.grant(lease)
+            goal.watch(self._arm)
         else:
-            handle.abort()
-        return result
+            self._leases.release(lease)
 
     def _new_goal(self, request: Any) -> tuple[Model, Goal]:
         holder = self._holder
@@ -144,9 +157,10 @@ class HigherRnn(Node):
     def _end_goal(self, success: bool, message: str) -> None:
         goal, self._goal = self._goal, None
         if goal is not None:
-            self._releases.call_async(ReleaseArm.Request(lease=goal.plan.lease))
+            if goal.lease:
+                self._leases.release(goal.lease)
             self._plans.publish(Plan(header=goal.plan.header, model_digest=self._holder.digest))
-            started = goal.plan.lease != 0
+            started = goal.lease is not None
             self._outcome.set_result(
                 Perform.Result(success=success, started=started, message=message)
             )
@@ -159,12 +173,9 @@ class HigherRnn(Node):
         except InputError as error:
             self._end_goal(False, str(error))
 
-    def _check_goal(self) -> None:
-        if self._goal is not None:
-            with self._ending_goal_on_error():
-                if self._handle.is_cancel_requested:
-                    raise InputError("Cancelled.")
-                self._goal.check_patience()
+    def _notice_cancel(self) -> None:
+        if self._goal is not None and self._handle.is_cancel_requested:
+            self._end_goal(False, "Cancelled.")
 
     def _on_arm_state(self, state: ArmState) -> None:
         self._arm = state
@@ -197,14 +208,9 @@ class HigherRnn(Node):
     def _pursue(
         self, goal: Goal, model: Model, message: Evidence, evidence: BottomUp, bias: ParametricBias
     ) -> None:
-        if self._unsent_claim is not None and self._claims.service_is_ready():
-            request, self._unsent_claim = self._unsent_claim, None
-            self._claims.call_async(request).add_done_callback(
-                lambda f: self._on_claim(goal, f.result())
-            )
-        if not goal.plan.lease:
+        if goal.lease is None:
             return
-        if message.lease != goal.plan.lease:
+        if message.lease != goal.lease.id:
             evidence = BottomUp(evidence.recalled, evidence.surprise)
         behaviour = goal.memory.behaviour
         primitive = goal.advance(
@@ -223,14 +229,6 @@ class HigherRnn(Node):
         self._handle.publish_feedback(feedback)
         if goal.finished:
             self._end_goal(True, goal.summary)
-
-    def _on_claim(self, goal: Goal, claim: Any) -> None:
-        if goal is not self._goal:
-            self._releases.call_async(ReleaseArm.Request(lease=claim.lease))
-            return
-        with self._ending_goal_on_error():
-            goal.grant(claim)
-            goal.watch(self._arm)
 
 
 def main() -> NoReturn:

@@ -1,11 +1,11 @@
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from ff_interfaces.action import Perform
 from ff_interfaces.msg import ArmState, Evidence, Plan
+from ff_interfaces.srv import ClaimArm
 from ff_model.control.recognition import Recalled
 from ff_model.control.signals import BottomUp, Setback
 from ff_model.data.recording import Recording
@@ -16,6 +16,7 @@ from ff_model.levels.schedule import ProgramRef
 from ff_model.settings import Settings
 from ff_model_node.goal import Goal
 from ff_model_node.signals import read_evidence, read_plan, write_evidence, write_plan
+from ff_ros.node.lease import Lease
 
 FOLLOWING = ArmState(mode=ArmState.FOLLOWING, lease=7)
 
@@ -33,8 +34,7 @@ def new_goal(model, **request):
 @pytest.fixture
 def goal(model):
     goal = new_goal(model, behaviour="wave")
-    claim = {"joint_names": ["joint"], "max_speeds": [1.0], "grippers": []}
-    goal.grant(SimpleNamespace(success=True, lease=7, **claim))
+    goal.grant(Lease(ClaimArm.Response(lease=7, joint_names=["joint"], max_speeds=[1.0])))
     return goal
 
 

@@ -128,9 +128,11 @@ class CpgController(Node):
 
     def _current(self) -> tuple[Activity | None, int]:
         """What has the arm, and under which lease."""
-        if self._session.activity is None and (called := self._calls.due()) is not None:
+        if self._session.lease is not None:
+            return self._session.activity, self._session.lease.id
+        if (called := self._calls.due()) is not None:
             return called.playing, called.call.lease
-        return self._session.activity, self._session.lease
+        return None, 0
 
     def _step(self) -> bool:
         """Command the arm for the senses' time, if anything has it."""
