@@ -11,7 +11,7 @@ from ff_bringup import commands
 from ff_bringup.commands.common import output
 from ff_description.errors import DescriptionError
 from ff_model.errors import InputError
-from ff_ros.client import interrupts
+from ff_ros import interrupts
 
 _INTERRUPTED = 130
 

@@ -3,7 +3,7 @@
 import time
 
 from ff_interfaces.msg import ArmState
-from ff_ros.client.graph_client import Client
+from ff_ros.client.graph_client import GraphClient
 from ff_ros.network import qos
 from ff_ros.topics.messages import seconds
 
@@ -14,7 +14,7 @@ _LONGEST_STEP_SECONDS = 0.5
 class Pace:
     """Slows lock step to real time as the arm performs, and to a few times that in lessons."""
 
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: GraphClient) -> None:
         self._client, self._stamp, self._due = client, 0.0, 0.0
         self._performing = False
         client.watch(ArmState, "arm/state", qos.LATCHED)

@@ -16,9 +16,10 @@ from ff_bringup.commands.common.output import print_csv, say, say_waiting
 from ff_model.errors import InputError, listing
 
 if TYPE_CHECKING:
+    from vision_tracker.images import ColourImage
+    from vision_tracker.rig.homography import TableHomography
+    from vision_tracker.rig.lens import Lens
     from vision_tracker.rig.rig import Rig
-    from vision_tracker.rig.table_map import Lens, TableMap
-    from vision_tracker.tracking.images import Frame
 
 _CAMERA_SECONDS = 3.0
 
@@ -52,15 +53,15 @@ def colour(
 ) -> None:
     """Learn the mark NAME from one point, in IMAGE or else in the live camera."""
     from ff_teaching.calibration.live_camera import LiveCamera
-    from vision_tracker.rig.colour_calibration import learn_mark, rival_of
+    from vision_tracker.detectors.colour_calibration import learn_mark, rival_of
+    from vision_tracker.images import read_image
     from vision_tracker.rig.rig_file import write_rig
-    from vision_tracker.tracking.images import read_frame
 
     if not name.strip() or "," in name:
         raise InputError("A mark needs a name, without commas.")
     rig = _rig_so_far(output)
     if image is not None:
-        frame = read_frame(image)
+        frame = read_image(image)
     else:
         with connected(namespace) as client:
             frame = LiveCamera(client).next_frame()
@@ -142,20 +143,20 @@ def _from_points(
     namespace: str,
     lens: "Lens | None",
     size: tuple[int, int] | None,
-) -> "TableMap":
+) -> "TableHomography":
     import numpy as np
 
     from ff_ros.client.graph_client import PATIENCE, GraphError
     from ff_teaching.calibration.live_camera import LiveCamera
-    from vision_tracker.rig.table_map import TableMap
-    from vision_tracker.tracking.images import read_frame
+    from vision_tracker.images import read_image
+    from vision_tracker.rig.homography import TableHomography
 
     if len(points) < 4 or len({len(point) for point in points}) > 1:
         raise InputError(
             "Give four or more of --point, either all with their pixel or all without."
         )
     needs_frame = size is None or len(points[0]) == 2
-    frame = read_frame(image) if image else None
+    frame = read_image(image) if image else None
     if frame is None:
         with connected(namespace) as client:
             camera = LiveCamera(client)
@@ -176,14 +177,16 @@ def _from_points(
     if not ((np.array(pixels) >= -0.5) & (np.array(pixels) <= size)).all():
         raise InputError("A --point is outside the image of {} x {} pixels.".format(*size))
     try:
-        return TableMap(size, np.array(pixels), np.array([point[-2:] for point in points]), lens)
+        return TableHomography(
+            size, np.array(pixels), np.array([point[-2:] for point in points]), lens
+        )
     except InputError as error:
         raise InputError(f"Cannot use those points: {error}.") from error
 
 
 def _from_the_arm(
     rig: "Rig", mark: str, height: float | None, yes: bool, namespace: str, lens: "Lens | None"
-) -> tuple["Rig", "TableMap"]:
+) -> tuple["Rig", "TableHomography"]:
     from ff_teaching.calibration.live_camera import LiveCamera, running_rig
     from ff_teaching.calibration.table_survey import Survey
 
@@ -216,7 +219,9 @@ def _rig_so_far(path: Path) -> "Rig":
     return read_rig(path) if path.exists() and path.stat().st_size else Rig()
 
 
-def _clicks(frame: "Frame", questions: dict[str, str], instead: str) -> list[tuple[float, float]]:
+def _clicks(
+    frame: "ColourImage", questions: dict[str, str], instead: str
+) -> list[tuple[float, float]]:
     """A click for each question. Earlier ones stay marked with their keys."""
     try:
         from ff_viz.widgets.view_window import ViewWindow
@@ -238,12 +243,12 @@ def _clicks(frame: "Frame", questions: dict[str, str], instead: str) -> list[tup
 )
 def track(image: Path, colours: Path) -> None:
     """Print the pixel of each mark that is seen in an image."""
+    from vision_tracker.detectors.colour import ColourDetector
+    from vision_tracker.images import read_image
     from vision_tracker.rig.rig_file import read_rig
-    from vision_tracker.tracking.colour import MarkFinder
-    from vision_tracker.tracking.images import read_frame
 
     marks = read_rig(colours).marks
-    blobs = dict(zip(marks, MarkFinder(marks.values()).find(read_frame(image)), strict=True))
+    blobs = dict(zip(marks, ColourDetector(marks.values()).find(read_image(image)), strict=True))
     seen = {name: blob.centre for name, blob in blobs.items() if blob}
     print_csv(["name", "x", "y"], [(n, round(x, 2), round(y, 2)) for n, (x, y) in seen.items()])
     if unseen := [name for name, blob in blobs.items() if blob is None]:

@@ -12,7 +12,7 @@ from ff_bringup.commands.common.output import print_csv, say
 from ff_model.errors import InputError
 
 if TYPE_CHECKING:
-    from ff_ros.client.graph_client import Client
+    from ff_ros.client.graph_client import GraphClient
 
 _LOAD_SECONDS = 120.0
 
@@ -108,7 +108,7 @@ def load(model: Path, namespace: str) -> None:
     say(f"The graph has loaded {model}.")
 
 
-def _run(client: "Client", **goal: Any) -> None:
+def _run(client: "GraphClient", **goal: Any) -> None:
     from ff_interfaces.action import Perform
     from ff_ros.client.perform import perform_to_the_end
 

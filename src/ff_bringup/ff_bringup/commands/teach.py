@@ -14,7 +14,7 @@ from ff_model.errors import InputError, listing
 
 if TYPE_CHECKING:
     from ff_model.data.recording import Recording
-    from ff_ros.client.graph_client import Client
+    from ff_ros.client.graph_client import GraphClient
     from ff_teaching.session.console import Panel
 
 _REPLAY_RATE = 50.0
@@ -73,7 +73,7 @@ def teach(namespace: str, window: bool | None, **plan: Any) -> None:
             TeachingSession(client, Console(panel), Plan(**plan)).run()
 
 
-def _guiding_window(client: "Client", name: str, wanted: bool | None) -> "Panel | None":
+def _guiding_window(client: "GraphClient", name: str, wanted: bool | None) -> "Panel | None":
     simulated = client.arm_state().arm in SIMULATORS
     if wanted and not simulated:
         raise InputError("The mouse guides only a simulated arm.")
@@ -131,7 +131,7 @@ def replay(
     say(f"Replayed {recording}.")
 
 
-def _as_arm(recording: "Recording", client: "Client") -> "Recording":
+def _as_arm(recording: "Recording", client: "GraphClient") -> "Recording":
     names, count = client.arm_state().joint_names, len(recording.channels)
     if count > len(names):
         raise InputError(f"--joints names {count} channels, but the arm has: {listing(names)}.")
@@ -156,7 +156,7 @@ def stop(namespace: str) -> None:
     from std_srvs.srv import Trigger
 
     with connected(namespace) as client:
-        client.insist(Trigger, "arm/stop")
+        client.call_with_retries(Trigger, "arm/stop")
     say("Stopped. Every motion is refused until ffmodel resume.")
 
 

@@ -44,14 +44,14 @@ def demo(arm: str, out: Path | None, seed: int, gui: bool) -> None:
     """Teach, learn and perform in a simulator."""
     from ff_bringup.pacing import Pace
     from ff_experiments.demo.acts import DemoError, require_room, run_demo
-    from ff_ros.client.graph_client import Client
+    from ff_ros.client.graph_client import GraphClient
 
     names = (f"ffmodel-demo-{n}" if n > 1 else "ffmodel-demo" for n in count(1))
     out = out or next(Path(name) for name in names if not Path(name).exists())
     require_room(out)
     # A domain of its own keeps the demo away from any real arm.
     os.environ.setdefault("ROS_DOMAIN_ID", str(random.randint(1, 100)))
-    with Client() as client:
+    with GraphClient() as client:
         if client.spin_until(
             lambda: client.node.count_publishers("joint_states"), _DISCOVERY_SECONDS
         ):
