@@ -18,6 +18,7 @@
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <test_depend>python3-pytest</test_depend>
+  <!-- The Makefile takes pydantic from pip. -->
 
   <export>
     <build_type>ament_python</build_type>

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from ff_model.errors import InputError
-from vision_tracker.camera.capture import open_source, watch
+from vision_tracker.camera.capture import device_frames, open_source
 from vision_tracker.rig.homography import TableHomography
 from vision_tracker.rig.lens import Lens
 from vision_tracker.rig.rig import Mark, Rig
@@ -69,7 +69,7 @@ def later(frames):
 )
 def test_the_picture_is_locked_as_the_automatics_had_it(honest, exposure):
     device, warnings = Device(honest, exposure), []
-    frames = watch(device, warnings.append)
+    frames = device_frames(device, warnings.append)
     locked = later(frames)
     assert (locked, warnings) == (pytest.approx([120] * 3, abs=6), [])
     device.light = {EXPOSURE: 2 * exposure, WARMTH: 2800}
@@ -86,7 +86,7 @@ def test_the_picture_is_locked_as_the_automatics_had_it(honest, exposure):
 )
 def test_a_camera_that_cannot_lock_says_so_and_keeps_its_picture(device, name):
     warnings = []
-    assert later(watch(device, warnings.append)) == pytest.approx([120] * 3, abs=6)
+    assert later(device_frames(device, warnings.append)) == pytest.approx([120] * 3, abs=6)
     assert [name in warning for warning in warnings] == [True]
 
 
@@ -110,7 +110,11 @@ def test_a_rig_file_maps_pixels_to_the_table(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("format: 1", "format: 2", "newer release"),
+        ("format: 1", "format: 2\nlights: 3", "newer release"),
+        ("hue: 130", "hue: green", "mark hand, hue must have only numbers.*'green'"),
+        ("[0.3, 0.2]", "[nan, 0.2]", "metres must be finite"),
+        ("image_size: [640, 480]", "image_size:", "image_size is missing"),
+        ("table:", "tabel:", "tabel is not one of format, marks"),
         ("saturation: 0.8", "saturation: 204", "mark hand, saturation must be from"),
         ("hue: 130, ", "", "hue is missing"),
         ("[0.1, 0.2]", "[0,1, 0,2]", "metres must be two numbers"),

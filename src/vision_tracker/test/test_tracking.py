@@ -7,7 +7,8 @@ import pytest
 
 from ff_description.scene import Scene
 from ff_model.errors import InputError
-from vision_tracker.detectors.colour import ColourDetector, centres
+from vision_tracker.detectors.base import centres
+from vision_tracker.detectors.colour import ColourDetector
 from vision_tracker.detectors.colour_calibration import learn_mark, rival_of
 from vision_tracker.images import ColourImage, decode_image, read_image
 from vision_tracker.rig.rig import Mark, Rig

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from vision_tracker.detectors.colour import Blob, ColourRange
+from vision_tracker.detectors.base import Blob
+from vision_tracker.detectors.colour import ColourRange
 from vision_tracker.images import ColourImage, Pixels
 from vision_tracker.rig.rig import Rig
 
@@ -11,12 +12,12 @@ _WHITE = (255, 255, 255)
 _FONT, _FONT_SCALE, _LINE_HEIGHT = cv2.FONT_HERSHEY_SIMPLEX, 0.45, 16
 
 
-def debug_image(frame: ColourImage, rig: Rig, blobs: list[Blob | None]) -> Pixels:
-    """RGB. Only pixels that pass as a mark's keep their colour, and each mark is outlined."""
-    rgb = frame.rgb()
+def debug_image(image: ColourImage, rig: Rig, blobs: list[Blob | None]) -> Pixels:
+    """An RGB copy in which each blob is outlined, and only the marks' colours are not grey."""
+    rgb = image.rgb()
     picture = cv2.cvtColor(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY) // 2, cv2.COLOR_GRAY2RGB)
     for colour in map(ColourRange, rig.marks.values()):
-        cv2.copyTo(rgb, colour.mask(frame.hsv(frame.pixels, colour.swapped)), picture)
+        cv2.copyTo(rgb, colour.mask(image.hsv(image.pixels, colour.swapped)), picture)
     unseen = 0
     for name, blob in zip(rig.marks, blobs, strict=True):
         if blob is None:

@@ -32,7 +32,12 @@ _ENCODINGS = {
 
 @dataclass(frozen=True)
 class ColourImage:
-    """`pixels` is (height, width, 3 or 4), left in the camera's order so that none is copied."""
+    """An image, with its colours left in the camera's order so that nothing is copied.
+
+    Attributes:
+        pixels: (height, width, 3), or (height, width, 4) with alpha.
+        blue_first: Whether the order is BGR and not RGB.
+    """
 
     pixels: Pixels
     blue_first: bool = False
@@ -43,12 +48,12 @@ class ColourImage:
         return self.pixels.shape[1], self.pixels.shape[0]
 
     def rgb(self) -> Pixels:
-        """A new (height, width, 3) array."""
+        """A copy in RGB, (height, width, 3)."""
         conversion = cv2.COLOR_BGRA2RGB if self.blue_first else cv2.COLOR_RGBA2RGB
         return np.asarray(cv2.cvtColor(self.pixels, conversion), np.uint8)
 
-    def every(self, step: int) -> Pixels:
-        """The first pixel of each whole square of `step` by `step`. A fourth channel is junk."""
+    def subsample(self, step: int) -> Pixels:
+        """Every `step`-th pixel in each direction. A fourth channel in the result is junk."""
         if step == 1:
             return self.pixels
         columns, rows = (side // step for side in self.size)
@@ -57,7 +62,7 @@ class ColourImage:
         return squares[..., :4].view(np.uint32).copy().view(np.uint8)
 
     def hsv(self, part: Any, swapped: bool = False) -> Pixels:
-        """Some of `pixels` as hue, in steps of 2 degrees, saturation and value.
+        """Convert a part of `pixels` to hue (in steps of 2 degrees), saturation and value.
 
         With `swapped`, red is taken for blue and blue for red.
         """
@@ -66,7 +71,7 @@ class ColourImage:
 
 
 def decode_image(image: Any) -> ColourImage:
-    """The pixels of an Image or a CompressedImage. Raises InputError if it cannot hold them."""
+    """Decode an Image or a CompressedImage. Raises InputError if it is damaged or not in colour."""
     if not hasattr(image, "encoding"):
         return _decode(image.data, f"its {image.format!r} data")
     if image.encoding not in _ENCODINGS:

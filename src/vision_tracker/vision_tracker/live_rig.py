@@ -13,27 +13,28 @@ from ff_model.errors import InputError
 from ff_ros.network import qos
 from ff_ros.node.parameters import declare
 from ff_ros.node.timers import steady_timer
-from vision_tracker.detectors.colour import ColourDetector
+from ff_ros.topics.names import RIG_TOPIC
 from vision_tracker.rig.rig import MARK_FIELDS, Rig
 from vision_tracker.rig.rig_file import read_rig, rig_text
+from vision_tracker.tracker import MarkTracker
 
-_LOOK_SECONDS = 0.5
+_POLL_SECONDS = 0.5
 
 
 class LiveRig:
-    """Offers `marks.NAME.FIELD` as parameters, and publishes the rig in force on `rig`."""
+    """Offers `marks.NAME.FIELD` as parameters, and publishes the rig in force on its topic."""
 
     def __init__(self, node: Node) -> None:
         self._node = node
         name = declare(node, "rig", "", "The rig file. Without one, the simulators' rig is used.")
         self._path = Path(name).expanduser()
-        self._texts = node.create_publisher(String, "rig", qos.LATCHED)
+        self._publisher = node.create_publisher(String, RIG_TOPIC, qos.LATCHED)
         self._fields: dict[str, tuple[str, str]] = {}
-        self._written = self._when_written()
+        self._last_modified = self._modified_ns()
         self._load(read_rig(self._path) if name else Rig.of_scene(Scene.load()), starting=True)
         node.add_on_set_parameters_callback(self._tune)
         if name:
-            steady_timer(node, _LOOK_SECONDS, self._follow_file)
+            steady_timer(node, _POLL_SECONDS, self._follow_file)
 
     def _load(self, rig: Rig, starting: bool) -> None:
         if not rig.marks:
@@ -44,20 +45,22 @@ class LiveRig:
             )
         for name in self._fields:
             self._node.undeclare_parameter(name)
-        # While this is empty, `_tune` lets the declarations below pass.
+        # Declaring a parameter calls `_tune`, which does nothing while `_fields` is empty.
         self._fields, fields, declared = {}, {}, []
-        for mark, looks in rig.marks.items():
-            for field, value in asdict(looks).items():
+        for mark, appearance in rig.marks.items():
+            for field, value in asdict(appearance).items():
                 text = f"The {field.replace('_', ' ')} of the mark, {MARK_FIELDS[field][2]}."
                 about = ParameterDescriptor(description=text, dynamic_typing=True)
                 fields[name := f"marks.{mark}.{field}"] = mark, field
-                declared.append(self._node.declare_parameter(name, value, about, not starting))
+                declared.append(
+                    self._node.declare_parameter(name, value, about, ignore_override=not starting)
+                )
         self._fields = fields
         self._use(self._tuned(rig, declared))
 
     def _use(self, rig: Rig) -> None:
-        self.rig, self.finder = rig, ColourDetector(rig.marks.values())
-        self._texts.publish(String(data=rig_text(rig)))
+        self.rig, self.tracker = rig, MarkTracker(rig)
+        self._publisher.publish(String(data=rig_text(rig)))
 
     def _tuned(self, rig: Rig, parameters: list[Any]) -> Rig:
         marks = dict(rig.marks)
@@ -77,16 +80,16 @@ class LiveRig:
         return SetParametersResult(successful=True)
 
     def _follow_file(self) -> None:
-        if (written := self._when_written()) in (0, self._written):
+        if (modified := self._modified_ns()) in (0, self._last_modified):
             return
-        self._written = written
+        self._last_modified = modified
         try:
             self._load(read_rig(self._path), starting=False)
             self._node.get_logger().info(f"Read {self._path} again.")
         except InputError as error:
             self._node.get_logger().error(f"{error} The rig stays as it was.")
 
-    def _when_written(self) -> int:
+    def _modified_ns(self) -> int:
         try:
             return self._path.stat().st_mtime_ns
         except OSError:

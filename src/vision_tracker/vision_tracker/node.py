@@ -20,11 +20,10 @@ from ff_ros.topics.channels import PIXELS, TABLE
 from ff_ros.topics.heartbeat import start_heartbeat
 from ff_ros.topics.messages import image_message, seconds, tracks_message
 from vision_tracker.debug_image import debug_image
-from vision_tracker.detectors.colour import centres
 from vision_tracker.images import decode_image
 from vision_tracker.live_rig import LiveRig
 
-_BLIND_SECONDS = 2.0
+_NO_IMAGES_SECONDS = 2.0
 
 
 class VisionTracker(Node):
@@ -35,43 +34,41 @@ class VisionTracker(Node):
         cv2.setNumThreads(1)
         self._live = LiveRig(self)
         self._tracks = self.create_publisher(Tracks, "tracks", qos.STREAM)
-        self._pictures = self.create_publisher(Image, "tracks/debug_image", qos.PICTURES)
-        self._lost, self._unseen = Counter[str](), set[str]()
+        self._debug_images = self.create_publisher(Image, "tracks/debug_image", qos.PICTURES)
+        self._losses, self._unseen = Counter[str](), set[str]()
         self._answered, self._fault = time.monotonic(), ""
         self._camera = CameraListener(self, self._on_image)
         start_heartbeat(self)
 
     def diagnose(self, health: Health) -> None:
         """How often each mark was lost, and which are lost now."""
-        health.values["marks lost"] = self._lost.total()
-        health.values |= {f"losses of {mark}": self._lost[mark] for mark in self._live.rig.marks}
+        health.values["marks lost"] = self._losses.total()
+        health.values |= {f"losses of {mark}": self._losses[mark] for mark in self._live.rig.marks}
         health.warnings += [f"the mark {mark} is not seen" for mark in sorted(self._unseen)]
-        if time.monotonic() - self._answered > _BLIND_SECONDS:
-            health.errors.append(self._fault or self._blindness())
+        if time.monotonic() - self._answered > _NO_IMAGES_SECONDS:
+            health.errors.append(self._fault or self._why_no_images())
 
-    def _blindness(self) -> str:
+    def _why_no_images(self) -> str:
         unseen = "" if self._camera.offered else f". {confinement.why_unseen('the camera driver')}"
         return f"no images arrive{unseen}"
 
-    def _on_image(self, _: str, image: Any) -> None:
-        rig, stamp = self._live.rig, image.header.stamp
+    def _on_image(self, _: str, message: Any) -> None:
+        rig, stamp = self._live.rig, message.header.stamp
         try:
-            frame = decode_image(image)
-            rig.require_size(frame.size)
+            image = decode_image(message)
+            blobs, places = self._live.tracker.track(image)
         except InputError as error:
             self.get_logger().error(f"Ignored an image: {error}.", throttle_duration_sec=5.0)
             self._fault = str(error)
             return
-        blobs = self._live.finder.find(frame)
-        places, units = rig.places(centres(blobs)), TABLE if rig.table else PIXELS
-        tracks = tracks_message(stamp, rig.marks, places, units)
+        tracks = tracks_message(stamp, rig.marks, places, TABLE if rig.table else PIXELS)
         self._tracks.publish(tracks)
         unseen = {mark for mark, seen in zip(rig.marks, tracks.seen, strict=True) if not seen}
-        self._lost.update(unseen - self._unseen)
+        self._losses.update(unseen - self._unseen)
         self._unseen, self._answered, self._fault = unseen, time.monotonic(), ""
-        if self._pictures.get_subscription_count():
-            picture = debug_image(frame, rig, blobs)
-            self._pictures.publish(image_message(picture, "rgb8", seconds(stamp)))
+        if self._debug_images.get_subscription_count():
+            picture = debug_image(image, rig, blobs)
+            self._debug_images.publish(image_message(picture, "rgb8", seconds(stamp)))
 
 
 def main() -> NoReturn:

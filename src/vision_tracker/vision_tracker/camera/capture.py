@@ -16,9 +16,13 @@ _FALLBACK_RATE = 30.0
 def open_source(
     source: str, size: tuple[int, int], rate: float, warn: Callable[[str], None]
 ) -> Iterator[Any]:
-    """BGR frames as they fall due. A file repeats; a device's frames end if it is unplugged.
+    """BGR frames, each at its time. A file repeats, and a device's frames end if it is unplugged.
 
-    `source` is a path, or the number of a device. `size` and `rate` are asked of a device.
+    Args:
+        source: A path, or the number of a device.
+        size: The width and the height to ask of a device.
+        rate: The frames a second to ask of a device.
+        warn: Is told of each setting that cannot be locked.
     """
     path = Path(f"/dev/video{source}" if source.isdigit() else source).expanduser()
     if not path.exists():
@@ -32,18 +36,18 @@ def open_source(
         capture.set(cv2.CAP_PROP_BUFFERSIZE, 2)
     if not capture.grab():
         raise InputError(f"{path} gives no frames. Is it a camera or a video, and free to use?")
-    return _play(capture) if path.is_file() else watch(capture, warn)
+    return _video_frames(capture) if path.is_file() else device_frames(capture, warn)
 
 
-def watch(capture: Any, warn: Callable[[str], None]) -> Iterator[Any]:
-    """The frames of a device, once it is locked to the light."""
+def device_frames(capture: Any, warn: Callable[[str], None]) -> Iterator[Any]:
+    """The frames of a device, once its exposure and white balance are locked."""
     lock(capture, warn)
     while (frame := capture.read()[1]) is not None:
         yield frame
     capture.release()
 
 
-def _play(capture: cv2.VideoCapture) -> Iterator[Any]:
+def _video_frames(capture: cv2.VideoCapture) -> Iterator[Any]:
     period, due = 1 / (capture.get(cv2.CAP_PROP_FPS) or _FALLBACK_RATE), time.monotonic()
     while capture.set(cv2.CAP_PROP_POS_FRAMES, 0):
         while (frame := capture.read()[1]) is not None:

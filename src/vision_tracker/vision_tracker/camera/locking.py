@@ -1,4 +1,4 @@
-"""Locking a camera's exposure and white balance where its automatics had put them."""
+"""Locking a camera's exposure and white balance at the values that it chose automatically."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -9,12 +9,20 @@ import numpy as np
 _SETTLE_FRAMES = 30
 # A new setting shows only after the frames that are queued or being exposed.
 _DELAY_FRAMES = 6
-_HALVINGS = 9
+_BISECTIONS = 9
+# Differences in a setting's effect: one that ends the search, and the most that is accepted.
 _CLOSE, _TOLERABLE = 0.03, 0.15
 
 
 class _Control(NamedTuple):
-    """`look` weighs the logarithms of a frame's mean blue, green and red: the setting raises it."""
+    """One setting of a camera.
+
+    Attributes:
+        switch: OpenCV's property for its mode, which is `automatic` or `manual`.
+        setting: OpenCV's property for its value, which is searched for within `span`.
+        weights: Of the logarithms of a frame's mean blue, green and red. Their weighted sum
+            rises with the value, and so measures its effect.
+    """
 
     name: str
     switch: int
@@ -22,7 +30,18 @@ class _Control(NamedTuple):
     manual: int
     setting: int
     span: tuple[float, float]
-    look: tuple[float, float, float]
+    weights: tuple[float, float, float]
+
+
+_WHITE_BALANCE = _Control(
+    name="white balance",
+    switch=cv2.CAP_PROP_AUTO_WB,
+    automatic=1,
+    manual=0,
+    setting=cv2.CAP_PROP_WB_TEMPERATURE,
+    span=(2000, 10_000),
+    weights=(-1, 0, 1),
+)
 
 
 def lock(capture: Any, warn: Callable[[str], None]) -> None:
@@ -33,12 +52,16 @@ def lock(capture: Any, warn: Callable[[str], None]) -> None:
     """
     # V4L2 counts exposure in 100 µs. One longer than a frame would lower the rate.
     longest = 10_000 / (capture.get(cv2.CAP_PROP_FPS) or 30.0)
-    exposure = cv2.CAP_PROP_AUTO_EXPOSURE, 3, 1, cv2.CAP_PROP_EXPOSURE
-    balance = cv2.CAP_PROP_AUTO_WB, 1, 0, cv2.CAP_PROP_WB_TEMPERATURE
-    controls = (
-        _Control("exposure", *exposure, (1, longest), (1 / 3, 1 / 3, 1 / 3)),
-        _Control("white balance", *balance, (2000, 10_000), (-1, 0, 1)),
+    exposure = _Control(
+        name="exposure",
+        switch=cv2.CAP_PROP_AUTO_EXPOSURE,
+        automatic=3,
+        manual=1,
+        setting=cv2.CAP_PROP_EXPOSURE,
+        span=(1, longest),
+        weights=(1 / 3, 1 / 3, 1 / 3),
     )
+    controls = exposure, _WHITE_BALANCE
     for control in controls:
         capture.set(control.switch, control.automatic)
     for _ in range(_SETTLE_FRAMES):
@@ -50,14 +73,15 @@ def lock(capture: Any, warn: Callable[[str], None]) -> None:
 
 
 def _hold(capture: Any, control: _Control) -> bool:
-    wanted, value = _look(capture, control), capture.get(control.setting)
+    """Bisect for the manual value that gives the present picture. False if there is none."""
+    wanted, value = _effect(capture, control), capture.get(control.setting)
     if not capture.set(control.switch, control.manual):
         return False
     (low, high), misses = control.span, {}
     value = min(max(value, low), high)
-    for _ in range(_HALVINGS + 1):
+    for _ in range(_BISECTIONS + 1):
         capture.set(control.setting, round(value))
-        excess = _look(capture, control) - wanted
+        excess = _effect(capture, control) - wanted
         if abs(excess) < _CLOSE:
             return True
         misses[round(value)] = abs(excess)
@@ -68,9 +92,9 @@ def _hold(capture: Any, control: _Control) -> bool:
     return misses[best] < _TOLERABLE
 
 
-def _look(capture: Any, control: _Control) -> float:
+def _effect(capture: Any, control: _Control) -> float:
     for _ in range(_DELAY_FRAMES):
         capture.grab()
     if (frame := capture.read()[1]) is None:
         return float("nan")
-    return float(np.log1p(cv2.mean(frame)[:3]) @ control.look)
+    return float(np.log1p(cv2.mean(frame)[:3]) @ control.weights)

@@ -18,6 +18,7 @@ from ff_ros.node.parameters import declare, declare_positive
 from ff_ros.node.startup import run_node
 from ff_ros.topics.heartbeat import start_heartbeat
 from ff_ros.topics.messages import image_message
+from ff_ros.topics.names import IMAGE_TOPIC
 from vision_tracker.camera.capture import open_source
 
 _RETRY_SECONDS = 1.0
@@ -33,20 +34,20 @@ class Camera(Node):
         height = declare(self, "height", 480, "The height to ask of a device.")
         rate = declare_positive(self, "frame_rate", 30.0, "The frames a second to ask of a device.")
         self._open = partial(open_source, source, (width, height), rate, self.get_logger().warning)
-        self._images = self.create_publisher(Image, "camera/image_raw", qos.STREAM)
+        self._images = self.create_publisher(Image, IMAGE_TOPIC, qos.STREAM)
         self._stopping, self._frames = threading.Event(), 0
         self._reader = threading.Thread(target=self._read, args=[self._open()], daemon=True)
         self._reader.start()
         start_heartbeat(self)
 
     def diagnose(self, health: Health) -> None:
-        """Whether any frame came since the last report."""
+        """Report an error if no frame came since the last report."""
         if not self._frames:
             health.errors.append("the camera gives no frames")
         self._frames = 0
 
     def destroy_node(self) -> None:
-        """Stop reading before the publisher goes."""
+        """Stop reading before the publisher is destroyed."""
         self._stopping.set()
         self._reader.join(2 * _RETRY_SECONDS)
         super().destroy_node()

@@ -1,1 +1,4 @@
-"""Finding marks in an image."""
+"""The ways of finding marks in an image.
+
+A new way is a module here that implements `base.Detector`. `tracker.MarkTracker` chooses it.
+"""

@@ -1,1 +1,1 @@
-"""A camera's calibration, and the rig file that holds it."""
+"""The rig, which is a camera's calibration, and the file that holds it."""

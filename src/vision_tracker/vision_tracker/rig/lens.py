@@ -10,13 +10,20 @@ import numpy as np
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
 
+# How many coefficients each model may have.
 _COEFFICIENTS = {"plumb_bob": (4, 5), "rational_polynomial": (8, 12, 14), "equidistant": (4,)}
 _RAY_ITERATIONS = 50
 
 
 @dataclass(frozen=True)
 class Lens:
-    """The fields `distortion_model`, `k` and `d` of a CameraInfo."""
+    """A camera's intrinsics, as in a CameraInfo. Raises InputError if they do not fit the model.
+
+    Attributes:
+        model: Its `distortion_model`.
+        matrix: Its `k`, the 3 x 3 camera matrix row by row, in pixels.
+        distortion: Its `d`, the model's coefficients.
+    """
 
     model: str
     matrix: tuple[float, ...]
@@ -32,20 +39,20 @@ class Lens:
 
     @classmethod
     def of(cls, model: str, matrix: Sequence[float], distortion: Sequence[float]) -> "Lens | None":
-        """None for a camera that is not calibrated, or has no distortion."""
+        """The lens, or None if the camera is not calibrated or has no distortion."""
         if not any(matrix) or not (any(distortion) or model == "equidistant"):
             return None
         return cls(model, tuple(map(float, matrix)), tuple(map(float, distortion)))
 
-    def rays(self, pixels: Floats) -> Floats:
-        """Where the rays through these pixels meet a plane at a distance of 1."""
+    def undistort(self, pixels: Floats) -> Floats:
+        """Undistort (n, 2) columns and rows to normalised image coordinates, (n, 2)."""
         points = np.ascontiguousarray(pixels, float).reshape(-1, 1, 2)
         matrix, distortion = np.array(self.matrix, float).reshape(3, 3), np.array(self.distortion)
         if self.model == "equidistant":
             return np.asarray(cv2.fisheye.undistortPoints(points, matrix, distortion), float)[:, 0]
         # The default of 5 iterations leaves pixels of error in the corners of a wide lens.
         # OpenCV 5 merged the function that takes a number of them into the plain one.
-        undistort: Any = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
+        solve: Any = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)
         until = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, _RAY_ITERATIONS, 1e-3)
-        rays = undistort(points, matrix, distortion, R=None, P=None, criteria=until)
-        return np.asarray(rays, float)[:, 0]
+        ideal = solve(points, matrix, distortion, R=None, P=None, criteria=until)
+        return np.asarray(ideal, float)[:, 0]

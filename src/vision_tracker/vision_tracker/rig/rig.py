@@ -11,6 +11,9 @@ from ff_model.arrays import Floats
 from ff_model.errors import InputError
 from vision_tracker.rig.homography import TableHomography
 
+FORMAT_VERSION = 1
+"""Of the rig file."""
+
 MARK_FIELDS = {
     "hue": (0.0, 360.0, "in degrees"),
     "saturation": (0.05, 1.0, "from 0 to 1"),
@@ -23,7 +26,7 @@ MARK_FIELDS = {
 
 @dataclass(frozen=True)
 class Mark:
-    """How a mark looks. Raises InputError if a field is outside its range in MARK_FIELDS."""
+    """A mark's colour in HSV, and its size. Raises InputError outside the ranges of MARK_FIELDS."""
 
     hue: float
     saturation: float
@@ -38,14 +41,20 @@ class Mark:
 
     @classmethod
     def of_colour(cls, rgb: Iterable[float], area: float) -> "Mark":
-        """From red, green and blue, each from 0 to 1."""
+        """From red, green and blue, each from 0 to 1, and an area in pixels."""
         hue, saturation, value = colorsys.rgb_to_hsv(*map(float, rgb))
-        return cls(360 * hue, saturation, value, float(area))
+        return cls(hue=360 * hue, saturation=saturation, value=value, area=float(area))
 
 
 @dataclass(frozen=True)
 class Rig:
-    """Until it has a `table`, places are in pixels. `image_size` is the last calibration's."""
+    """A camera's calibration.
+
+    Attributes:
+        marks: How each mark looks, by its name.
+        table: The map from pixels to metres. Without one, places are in pixels.
+        image_size: The width and the height of the image that was last calibrated in.
+    """
 
     marks: dict[str, Mark] = field(default_factory=dict)
     table: TableHomography | None = None
@@ -72,12 +81,12 @@ class Rig:
     def require_size(self, size: tuple[int, int]) -> None:
         """Raise InputError if the table was mapped in images of another width and height."""
         if self.table is not None and size != self.table.image_size:
+            (width, height), (own_width, own_height) = size, self.table.image_size
             raise InputError(
-                "the image has {} x {} pixels, but the rig was calibrated for {} x {}".format(
-                    *size, *self.table.image_size
-                )
+                f"the image has {width} x {height} pixels, "
+                f"but the rig was calibrated for {own_width} x {own_height}"
             )
 
     def places(self, pixels: Floats) -> Floats:
-        """What tracks say of these columns and rows, (n, 2)."""
+        """(n, 2) columns and rows as x and y in metres, or unchanged if the rig has no table."""
         return pixels if self.table is None else self.table.metres_at(pixels)

@@ -9,46 +9,40 @@ from typing import Any
 import numpy as np
 import yaml
 
-from ff_model.arrays import Floats
-from ff_model.errors import InputError, listing
+from ff_model.errors import InputError
 from ff_model.io import files
 from vision_tracker.rig.homography import TableHomography
 from vision_tracker.rig.lens import Lens
-from vision_tracker.rig.rig import MARK_FIELDS, Mark, Rig
-
-FORMAT_VERSION = 1
+from vision_tracker.rig.rig import FORMAT_VERSION, Rig
 
 _LARGEST_FILE_BYTES = 2**20
-_SECTIONS = ("format", "marks", "image_size", "lens", "table")
 
 
 def read_rig(path: Path) -> Rig:
-    """Raises InputError, naming the entry, if the file is not a rig."""
-    with _blaming(f"the rig {path}"):
-        return _rig(_load(_content(path)))
+    """The rig in a file. Raises InputError, naming the wrong entry, if it is not one."""
+    with _errors_about(f"the rig {path}"):
+        return _parse(_content(path))
 
 
 def parse_rig(text: str) -> Rig:
     """The rig in a text that a bag, a model or the tracker remembers."""
-    with _blaming("the remembered rig"):
-        return _rig(_load(text))
+    with _errors_about("the remembered rig"):
+        return _parse(text)
 
 
 def read_lens(path: Path) -> tuple[Lens | None, tuple[int, int]]:
-    """The lens and the image size in a file of ROS's camera calibration."""
-    with _blaming(f"the camera calibration {path}"):
-        entries = _load(_content(path))
-        matrix, distortion = (
-            _numbers(_entry(entries, name), "data")
-            for name in ("camera_matrix", "distortion_coefficients")
-        )
-        model = entries.get("distortion_model", "plumb_bob")
-        width, height = (int(_number(entries, name)) for name in ("image_width", "image_height"))
-        return Lens.of(model, matrix.tolist(), distortion.tolist()), (width, height)
+    """The lens, and the image's width and height, in a file of ROS's camera calibration."""
+    from vision_tracker.rig.schema import CameraCalibrationFile, validate
+
+    with _errors_about(f"the camera calibration {path}"):
+        file = validate(CameraCalibrationFile, _load(_content(path)))
+        matrix, distortion = file.camera_matrix.data, file.distortion_coefficients.data
+        lens = Lens.of(file.distortion_model, matrix, distortion)
+        return lens, (file.image_width, file.image_height)
 
 
 def rig_text(rig: Rig) -> str:
-    """What the rig's file holds."""
+    """The text of the rig's file."""
     marks = {
         name: {key: round(float(value), 3) for key, value in asdict(mark).items()}
         for name, mark in rig.marks.items()
@@ -71,7 +65,7 @@ def write_rig(rig: Rig, path: Path) -> None:
 
 
 @contextmanager
-def _blaming(what: str) -> Iterator[None]:
+def _errors_about(what: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -94,70 +88,16 @@ def _load(content: bytes | str) -> Any:
     return yaml.load(content, yaml.BaseLoader)
 
 
-def _rig(entries: Any) -> Rig:
-    if _number(entries, "format") > FORMAT_VERSION:
-        raise InputError("it needs a newer release of ffmodel")
-    _refuse_unknown(entries, _SECTIONS)
-    marks = entries.get("marks") or {}
-    if not isinstance(marks, dict):
-        raise InputError("marks must have a line for each mark, as in `hand: {hue: ...}`")
-    table = _table(entries) if entries.get("table") else None
-    size = _image_size(entries) if "image_size" in entries else None
-    return Rig({name: _mark(name, mark) for name, mark in marks.items()}, table, size)
+def _parse(content: bytes | str) -> Rig:
+    from vision_tracker.rig.schema import RigFile, validate
 
-
-def _mark(name: str, entries: Any) -> Mark:
-    try:
-        _refuse_unknown(entries, tuple(MARK_FIELDS))
-        given = [key for key in MARK_FIELDS if key in entries or not hasattr(Mark, key)]
-        return Mark(**{key: _number(entries, key) for key in given})
-    except InputError as error:
-        raise InputError(f"in the mark {name}, {error}") from error
-
-
-def _image_size(entries: Any) -> tuple[int, int]:
-    width, height = map(int, _pair(entries, "image_size"))
-    return width, height
-
-
-def _table(entries: Any) -> TableHomography:
-    pixels, metres = (
-        np.array([_pair(point, name) for point in entries["table"]]) for name in ("pixel", "metres")
-    )
-    lens = None
-    if given := entries.get("lens"):
-        matrix, distortion = (_numbers(given, name).tolist() for name in ("matrix", "distortion"))
-        lens = Lens.of(_entry(given, "model"), matrix, distortion)
-    return TableHomography(_image_size(entries), pixels, metres, lens)
-
-
-def _refuse_unknown(entries: Any, known: tuple[str, ...]) -> None:
-    if isinstance(entries, dict) and (unknown := [key for key in entries if key not in known]):
-        raise InputError(f"{listing(unknown)} is not one of {listing(known)}")
-
-
-def _entry(entries: Any, name: str) -> Any:
-    if not isinstance(entries, dict) or not entries.get(name):
-        raise InputError(f"{name} is missing")
-    return entries[name]
-
-
-def _numbers(entries: Any, name: str) -> Floats:
-    entry = _entry(entries, name)
-    texts = entry if isinstance(entry, list) else [entry]
-    try:
-        return np.asarray_chkfinite([float(text) for text in texts])
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{name} must have only numbers, with decimal points") from error
-
-
-def _number(entries: Any, name: str) -> float:
-    if len(numbers := _numbers(entries, name)) != 1:
-        raise InputError(f"{name} must be one number")
-    return float(numbers[0])
-
-
-def _pair(entries: Any, name: str) -> Floats:
-    if len(pair := _numbers(entries, name)) != 2:
-        raise InputError(f"{name} must be two numbers, not {pair.tolist()}")
-    return pair
+    file = validate(RigFile, _load(content))
+    size = (int(file.image_size[0]), int(file.image_size[1])) if file.image_size else None
+    if file.table is None:
+        return Rig(file.marks, image_size=size)
+    if size is None:
+        raise InputError("image_size is missing")
+    pixels = np.array([point.pixel for point in file.table])
+    metres = np.array([point.metres for point in file.table])
+    lens = Lens.of(file.lens.model, file.lens.matrix, file.lens.distortion) if file.lens else None
+    return Rig(file.marks, TableHomography(size, pixels, metres, lens), size)

@@ -1,0 +1,98 @@
+"""The entries that a rig file and a file of ROS's camera calibration must have.
+
+Import this only to read a file: pydantic would delay the start of a tracker that has none.
+"""
+
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
+
+from ff_model.errors import InputError, listing
+from vision_tracker.rig.rig import FORMAT_VERSION, MARK_FIELDS, Mark
+
+_Schema = TypeVar("_Schema", bound=BaseModel)
+_Pair = Annotated[list[float], Field(min_length=2, max_length=2)]
+_UNKNOWN = ("extra_forbidden", "unexpected_keyword_argument")
+# What to say for each of pydantic's types of error.
+_CAUSES = {
+    "missing": "{name} is missing",
+    "value_error": "{error}",
+    "float_parsing": "{name} must have only numbers, with decimal points, not {input!r}",
+    "finite_number": "{name} must be finite, not {input}",
+    "float_type": "{name} must be one number",
+    "list_type": "{name} must be a list, not {input!r}",
+    "dict_type": "{name} must have a line for each mark, as in `hand: {{hue: ...}}`",
+    **dict.fromkeys(("too_short", "too_long"), "{name} must be two numbers, not {input}"),
+    **dict.fromkeys(("model_type", "dataclass_type"), "{input!r:.40} is not `name: value` entries"),
+    **dict.fromkeys(_UNKNOWN, "{name} is not one of {known}"),
+}
+
+
+class _Entries(BaseModel, allow_inf_nan=False):
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_empty(cls, given: Any) -> Any:
+        """An entry with nothing after its colon counts as absent."""
+        return {k: v for k, v in given.items() if v} if isinstance(given, dict) else given
+
+
+class _Point(_Entries):
+    pixel: _Pair
+    metres: _Pair
+
+
+class _Lens(_Entries):
+    model: str
+    matrix: list[float]
+    distortion: list[float]
+
+
+class RigFile(_Entries, extra="forbid"):
+    """docs/camera.md explains the entries."""
+
+    format: float
+    marks: dict[str, Mark] = Field(default_factory=dict)
+    image_size: _Pair | None = None
+    lens: _Lens | None = None
+    table: list[_Point] | None = None
+
+    @field_validator("format")
+    @classmethod
+    def _require_known(cls, version: float) -> float:
+        if version > FORMAT_VERSION:
+            raise InputError("it needs a newer release of ffmodel")
+        return version
+
+
+class _Matrix(_Entries):
+    data: list[float]
+
+
+class CameraCalibrationFile(_Entries):
+    """The entries of ROS's file that describe the lens."""
+
+    camera_matrix: _Matrix
+    distortion_coefficients: _Matrix
+    distortion_model: str = "plumb_bob"
+    image_width: int
+    image_height: int
+
+
+def validate(schema: type[_Schema], entries: Any) -> _Schema:
+    """Check what YAML loaded. Raises InputError that names the first wrong entry."""
+    try:
+        return schema.model_validate(entries or {})
+    except ValidationError as error:
+        # A newer format explains every other fault, and a misspelt entry explains a missing one.
+        fault = min(
+            error.errors(), key=lambda f: (f["loc"] != ("format",), f["type"] not in _UNKNOWN)
+        )
+        names = [part for part in fault["loc"] if isinstance(part, str)] or [""]
+        in_mark = names[0] == "marks" and len(names) > 1
+        cause = _CAUSES.get(fault["type"], "{name} is wrong: {msg}").format(
+            name=names[-1],
+            known=listing(MARK_FIELDS if in_mark else schema.model_fields),
+            **fault,
+            **fault.get("ctx", {}),
+        )
+        raise InputError(f"in the mark {names[1]}, {cause}" if in_mark else cause) from error
