@@ -339,7 +339,7 @@ def send_line(bench, sender, start, velocity, names=NAMES):
     bench.safety.command(bench.lease, stamp, horizon, bench.now, sender)
 
 
-def hand_over(second_sender):
+def hand_over(second_sender, goal=(0.2, 0.1, 0, 0, 0)):
     """The first sender moves a joint. The second wants it elsewhere, and at rest."""
     bench = OfflineArm().claim()
     bench.run(0.1, np.zeros(5))
@@ -348,7 +348,7 @@ def hand_over(second_sender):
         bench.run(DT)
     del bench.path[:-3]
     for _ in range(100):
-        send_line(bench, second_sender, [0.2, 0.1, 0, 0, 0], np.zeros(5))
+        send_line(bench, second_sender, goal, np.zeros(5))
         bench.run(DT)
     return bench
 
@@ -359,7 +359,15 @@ def test_a_new_sender_under_the_same_lease_is_blended_in():
     assert (blended.safety.owner.name, blended.safety.mode) == ("next", Mode.FOLLOWING)
     assert blended.speeds.max() < 0.45
     assert blended.accelerations.max() < 6
+    assert np.abs(np.diff(blended.path, n=3, axis=0)).max() / DT**3 < 65
     assert abrupt.accelerations.max() == pytest.approx(16)
+
+
+@pytest.mark.parametrize("far", [1e5, 1e300])
+def test_a_new_sender_with_an_absurd_target_keeps_the_limits(far):
+    bench = hand_over("next", (far, 0, 0, 0, 0))
+    assert_within_limits(bench)
+    assert bench.path[-1][0] > 2
 
 
 def test_the_last_senders_late_commands_do_not_take_the_arm_back():

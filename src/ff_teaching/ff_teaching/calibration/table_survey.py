@@ -13,7 +13,8 @@ from ff_ros.client.graph_client import GraphClient, GraphError
 from ff_teaching.calibration.live_camera import LiveCamera
 from ff_teaching.motion.arm_watch import ArmWatch
 from ff_teaching.motion.travel import travel
-from vision_tracker.detectors.colour import ColourDetector, centres
+from vision_tracker.detectors.base import centres
+from vision_tracker.detectors.colour import ColourDetector
 from vision_tracker.rig.homography import TableHomography
 from vision_tracker.rig.lens import Lens
 from vision_tracker.rig.rig import Mark
