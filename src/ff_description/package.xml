@@ -12,6 +12,7 @@
   <exec_depend>xacro</exec_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-scipy</test_depend>
+  <!-- The Makefile takes mink, mujoco and ruckig from pip. -->
 
   <export>
     <build_type>ament_python</build_type>

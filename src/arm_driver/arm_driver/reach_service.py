@@ -1,11 +1,11 @@
 """The service arm/reach, by which a command plans small moves of the hand."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ff_description.chain import Chain
+from ff_description.kinematics import InverseKinematics
 from ff_model.errors import InputError
 
 _REACHED_METRES = 0.003
@@ -18,10 +18,7 @@ def answer_reach(chain: Chain, request: Any, response: Any) -> None:
         raise InputError(f"That needs {len(chain.names)} positions, and only finite numbers.")
     hand = chain.frames(positions)[-1]
     if shift.any():
-        # `reach` keeps a hand upright, so turn the hand's frame until its present tilt is that.
-        origins = chain.origins.copy()
-        origins[-1, :3, :3] = origins[-1, :3, :3] @ hand[:3, :3].T
-        positions = replace(chain, origins=origins).reach(hand[:3, 3] + shift, positions)
+        positions = InverseKinematics(chain).reach(hand[:3, 3] + shift, positions, up=hand[2, :3])
         if np.linalg.norm(chain.hand(positions) - hand[:3, 3] - shift) > _REACHED_METRES:
             raise InputError("The hand cannot reach that place with its present tilt.")
     response.hand, response.shifted = hand[:3, 3].tolist(), positions.tolist()

@@ -5,6 +5,7 @@ import pytest
 
 from arm_driver.reach_service import answer_reach
 from arm_driver.safety.hand_check import HandCheck
+from ff_description.kinematics import InverseKinematics
 from ff_description.resources import urdf_path
 from ff_description.scene import Scene
 from ff_description.urdf import read_chain
@@ -51,7 +52,7 @@ def test_a_bumped_camera_is_caught_but_parallax_is_not():
         return time, hand(time) * (1 + 0.03 / np.linalg.norm(hand(time)))
 
     assert worst_offset(bumped) == pytest.approx(0.03, abs=1e-3)
-    assert worst_offset(bumped, CHAIN.reach(np.array([0.2, 0, 0.1]), HOME)) == 0
+    assert worst_offset(bumped, InverseKinematics(CHAIN).reach(np.array([0.2, 0, 0.1]), HOME)) == 0
 
 
 def test_reaching_shifts_the_hand_and_keeps_its_tilt():

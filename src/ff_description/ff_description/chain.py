@@ -11,11 +11,8 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 
-_IK_ITERATIONS = 100
-_IK_TOLERANCE = 1e-5
-_IK_DAMPING = 1e-4
-_IK_LARGEST_STEP = 0.3
-_METRES_PER_RADIAN = 0.1
+METRES_PER_RADIAN = 0.1
+"""Where a length must be weighed against an angle, a radian is its arc at 10 cm."""
 
 
 def cross_matrix(v: Floats) -> Floats:
@@ -25,9 +22,10 @@ def cross_matrix(v: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Chain:
-    """The moving joints in order, in radians, or in metres where `sliding`.
+    """An arm's moving joints, from its base on. Positions are radians, or metres where `sliding`.
 
     `origins` is (joints + 1, 4, 4): each joint's frame in the one before it, then the hand's.
+    `axes` is (joints, 3), in each joint's own frame. The other arrays are (joints,).
     """
 
     names: tuple[str, ...]
@@ -69,11 +67,14 @@ class Chain:
 
     @property
     def radian(self) -> Floats:
-        """What counts as a radian of each joint. For a slide, it is a radian's arc at 10 cm."""
-        return np.where(self.sliding, _METRES_PER_RADIAN, 1.0)
+        """What counts as a radian of each joint: 1, or for a slide `METRES_PER_RADIAN`."""
+        return np.where(self.sliding, METRES_PER_RADIAN, 1.0)
 
     def frames(self, positions: Floats) -> Floats:
-        """Each joint's frame, then the hand's, in the base frame: (..., joints + 1, 4, 4)."""
+        """Each joint's frame, then the hand's, in the base frame: (..., joints + 1, 4, 4).
+
+        `positions` is (..., joints). MuJoCo takes one pose a call, and a policy needs whole paths.
+        """
         twist, twist_squared = self._twists
         first = np.where(self.sliding, positions, np.sin(positions))[..., None, None]
         second = (1 - np.cos(positions))[..., None, None]
@@ -85,38 +86,20 @@ class Chain:
         return frames
 
     def hand(self, positions: Floats) -> Floats:
-        """The hand's x, y and z."""
+        """The hand's (..., 3) places in metres, for (..., joints) positions."""
         return self.frames(positions)[..., -1, :3, 3]
 
     def jacobian(self, frames: Floats, frame: int = -1) -> Floats:
-        """(6, joints): the linear, then the angular velocity of one of `frames`, for each joint."""
+        """(6, joints): the linear, then the angular velocity that each joint gives to a frame.
+
+        `frames` are those of one pose, and `frame` is an index into them.
+        """
         axes = np.einsum("nij,nj->ni", frames[:-1, :3, :3], self.axes)
         levers = frames[frame, :3, 3] - frames[:-1, :3, 3]
         turning = np.hstack([np.cross(axes, levers), axes])
         jacobian = np.where(self.sliding[:, None], np.hstack([axes, 0 * axes]), turning).T
         jacobian[:, frame % len(frames) + 1 :] = 0
         return jacobian
-
-    def reach(self, target: Floats, start: Floats) -> Floats:
-        """Joints within their limits that bring the hand near `target` and keep it upright.
-
-        The search begins at `start`. The hand is upright when its z axis is vertical.
-        """
-        positions = np.array(start, dtype=float)
-        weights = np.repeat([1, _METRES_PER_RADIAN], [3, 2])
-        for _ in range(_IK_ITERATIONS):
-            frames = self.frames(positions)
-            error = weights * np.append(
-                target - frames[-1, :3, 3], [frames[-1, 1, 2], -frames[-1, 0, 2]]
-            )
-            jacobian = weights[:, None] * self.jacobian(frames)[:5]
-            normal = jacobian.T @ jacobian + _IK_DAMPING * np.eye(len(positions))
-            step = np.linalg.solve(normal, jacobian.T @ error)
-            step *= _IK_LARGEST_STEP / max(_IK_LARGEST_STEP, np.abs(step).max())
-            positions = np.clip(positions + step, self.lower, self.upper)
-            if np.abs(step).max() < _IK_TOLERANCE:
-                break
-        return positions
 
     @property
     def continuous(self) -> NDArray[np.bool_]:

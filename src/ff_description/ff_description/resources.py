@@ -17,7 +17,7 @@ def package_prefix(package: str) -> Path:
 
 
 def shared_file(package: str, *parts: str) -> Path:
-    """A file in a package's share folder."""
+    """A file in a package's share folder. Raises LookupError if there is no such package."""
     return package_prefix(package).joinpath("share", package, *parts)
 
 

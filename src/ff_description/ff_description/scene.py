@@ -41,15 +41,16 @@ class Scene:
         )
 
     def home_pose(self, chain: Chain) -> Floats:
-        """The joints that put an arm's hand at home."""
+        """The (joints,) positions that put an arm's hand at home, upright."""
+        # Most users of a scene need no kinematics, which take long to import.
+        from ff_description.kinematics import InverseKinematics
+
         middle = (chain.lower + chain.upper) / 2
-        return chain.reach(np.array([*self.home, self.hand_height]), middle)
+        return InverseKinematics(chain).reach(np.array([*self.home, self.hand_height]), middle)
 
     def project(self, points: Floats) -> Floats:
-        """Where points in space, (..., 3), are in the image: (..., 2) as column and row."""
+        """The image's (..., 2) columns and rows of (..., 3) points in space, in metres."""
         focal = self.camera_size[0] / 2 / math.tan(self.camera_field_of_view / 2)
         offset = points - self.camera_position
-        pixels: Floats = (np.array(self.camera_size) - 1) / 2 + focal * offset[..., 1::-1] / offset[
-            ..., 2:
-        ]
-        return pixels
+        centre = (np.array(self.camera_size) - 1) / 2
+        return centre + focal * offset[..., 1::-1] / offset[..., 2:]

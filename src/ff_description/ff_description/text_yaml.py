@@ -1,4 +1,4 @@
-"""YAML that people type."""
+"""Reading YAML that people type, without YAML's guesses about types."""
 
 from typing import Any
 
@@ -16,6 +16,6 @@ class _Loader(yaml.BaseLoader):
 def load_as_text(content: bytes | str) -> Any:
     """Every value stays text, so that `no` or `007` may be a name, and `5e-3` a number.
 
-    Raises ValueError if a key is given twice, in any case, and YAMLError.
+    Raises ValueError if a key is given twice, in any case, and YAMLError if it is not YAML.
     """
     return yaml.load(content, _Loader)

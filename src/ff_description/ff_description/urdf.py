@@ -1,4 +1,7 @@
-"""Reading a URDF or a xacro file, and its kinematic chain."""
+"""Reading a URDF or a xacro file, and its kinematic chain.
+
+MuJoCo's reader is not used here: it drops the velocity limits, which the safety layer needs.
+"""
 
 import math
 from pathlib import Path
@@ -24,7 +27,10 @@ def read_urdf(path: Path) -> ElementTree.Element:
 
 
 def read_chain(path: Path, hand_link: str = "hand") -> Chain:
-    """The chain from the URDF's root to `hand_link`."""
+    """The chain from the URDF's root to `hand_link`. No mesh is opened.
+
+    Raises DescriptionError with the cause if the file has no usable chain.
+    """
     robot = read_urdf(path)
     joint_above = {_text(joint, "child", "link"): joint for joint in robot.findall("joint")}
     if hand_link not in joint_above:
@@ -82,9 +88,8 @@ def _origin(joint: ElementTree.Element) -> Floats:
     frame[:3, 3] = _vector(joint, "origin", "xyz", "0 0 0")
     for axis, angle in zip(np.eye(3), _vector(joint, "origin", "rpy", "0 0 0"), strict=True):
         k = cross_matrix(axis)
-        frame[:3, :3] = (np.eye(3) + math.sin(angle) * k + (1 - math.cos(angle)) * k @ k) @ frame[
-            :3, :3
-        ]
+        turn = np.eye(3) + math.sin(angle) * k + (1 - math.cos(angle)) * k @ k
+        frame[:3, :3] = turn @ frame[:3, :3]
     return frame
 
 

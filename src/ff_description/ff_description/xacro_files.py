@@ -24,7 +24,7 @@ def expand(path: Path) -> str:
 
 
 def _package_folder(file: Path, package: str) -> str:
-    """That which holds the file, or one beside it, or else the installed one."""
+    """The package's folder: one that holds the file or lies beside it, or the installed one."""
     for folder in file.absolute().parents:
         for manifest in folder.glob("*/package.xml"):
             if f"<name>{package}</name>".encode() in manifest.read_bytes():

@@ -3,6 +3,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from ff_description.errors import DescriptionError
+from ff_description.kinematics import InverseKinematics
 from ff_description.resources import urdf_path
 from ff_description.scene import Scene
 from ff_description.urdf import read_chain
@@ -55,6 +56,14 @@ def test_the_home_pose_has_the_hand_at_home_and_upright():
     hand = chain.frames(scene.home_pose(chain))[-1]
     assert hand[:3, 3] == pytest.approx([*scene.home, scene.hand_height], abs=1e-4)
     assert hand[:3, 2] == pytest.approx([0, 0, 1], abs=1e-3)
+
+
+def test_reaching_for_a_place_that_is_too_far_keeps_the_joints_within_their_limits():
+    chain, place = read_chain(urdf_path("arm")), np.array([-0.1, 0.05, -1])
+    joints = InverseKinematics(chain).reach(place, np.zeros(4))
+    room = np.minimum(joints - chain.lower, chain.upper - joints)
+    assert -1e-6 < room.min() < 0.1
+    assert chain.hand(joints)[2] < 0
 
 
 XACRO = """<robot name="r" xmlns:xacro="http://www.ros.org/wiki/xacro">

@@ -38,7 +38,7 @@ class Simulator:
     `world` has the true state, and lets a person move the object or guide the limp arm.
 
     Args:
-        robot: The name of a shipped URDF, or the path of one that has a link `hand`.
+        robot: `arm`, `planar5`, or the path of a URDF that has masses and a link `hand`.
         imperfections: The faults of the servos and the sensors.
         seed: Seeds the noise of the joints and the marks.
         tracker: Finds the (2, 2) marks in a camera image. Without one, their true places are used.

@@ -11,9 +11,9 @@ from ff_sim.simulator import PERIOD, Simulator
 
 
 def sweep(sim, **reset):
-    """Turn the base by 0.6 rad in 2 s, and rest for 1 s."""
+    """Move the first joint by 0.6 rad, or its like for a slide, in 2 s, and rest for 1 s."""
     home = sim.reset(**reset).joints
-    turn = 0.6 * np.eye(len(home))[0]
+    turn = 0.6 * np.diag(sim.chain.radian)[0]
     return [sim.step(home + turn * min(1, step / 100)) for step in range(1, 151)]
 
 
@@ -21,13 +21,13 @@ def numbers(observations):
     return np.array([[each.time, *each.joints, *each.marks.ravel()] for each in observations])
 
 
-@pytest.mark.parametrize("robot", ["arm", "so101", "planar5"])
-def test_each_shipped_arm_starts_at_home_and_follows_its_targets(robot):
+@pytest.mark.parametrize("robot", ["arm", "planar5"])
+def test_an_arm_starts_at_home_and_follows_its_targets(robot):
     sim = Simulator(robot)
     first, last = sim.reset(), sweep(sim, object_place=(-0.5, 0.5))[-1]
     assert first.marks[0] == pytest.approx(sim.scene.home, abs=1e-3)
     assert (first.time, last.time) == pytest.approx((0, 150 * PERIOD))
-    assert last.joints[0] - first.joints[0] == pytest.approx(0.6, abs=0.01)
+    assert last.joints[0] - first.joints[0] == pytest.approx(0.6 * sim.chain.radian[0], rel=0.01)
 
 
 def test_the_hand_pushes_the_object_and_the_camera_shows_where_it_is():

@@ -13,6 +13,7 @@ from arm_driver.arms.joint_listener import JointListener
 from arm_driver.gazebo import bindings
 from arm_driver.safety.layer import Reading
 from arm_driver.safety.limiter import Limits
+from ff_description.kinematics import InverseKinematics
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
 from ff_ros.network import qos
@@ -31,6 +32,7 @@ class GazeboArm(SimulatedArm):
         if len(limits.names) > _BRIDGED_SERVOS:
             raise InputError(f"An arm in Gazebo has at most {_BRIDGED_SERVOS} joints.")
         self._home = self.scene.home_pose(limits.chain)
+        self._solver = InverseKinematics(limits.chain)
         self._servos = [
             node.create_publisher(Float64, f"gazebo/_servo{i + 1}", qos.STREAM)
             for i in range(len(limits.names))
@@ -69,7 +71,7 @@ class GazeboArm(SimulatedArm):
 
     def pull_hand(self, target: Floats | None) -> None:
         if target is not None and self._limp and (reading := self.read()):
-            self._send(self.limits.chain.reach(target, reading.positions))
+            self._send(self._solver.reach(target, reading.positions))
 
     def place_object(self, x: float, y: float) -> None:
         position = {"x": x, "y": y, "z": self.scene.object_height / 2}

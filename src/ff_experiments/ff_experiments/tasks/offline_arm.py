@@ -22,7 +22,8 @@ from ff_model.policy import FAILED, RUNNING, Policy
 from ff_sim.camera import Pixels
 from ff_sim.imperfections import PERFECT, Imperfections
 from ff_sim.simulator import PERIOD, Simulator
-from vision_tracker.detectors.colour import ColourDetector, centres
+from vision_tracker.detectors.base import centres
+from vision_tracker.detectors.colour import ColourDetector
 from vision_tracker.images import ColourImage
 from vision_tracker.rig.rig import Rig
 
