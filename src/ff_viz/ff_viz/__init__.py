@@ -1,1 +1,1 @@
-"""The views: markers for rviz, the live monitor and its rqt plugin, and the HTML report."""
+"""The views: the live monitor, markers for rviz and the HTML report. Plots are in `plots`."""

@@ -13,8 +13,8 @@ from ff_model.learning.training import train
 from ff_model.levels.schedule import ProgramRef
 from ff_model.settings import Settings
 from ff_viz.colours import appearance, primitive_colour, rgb
+from ff_viz.plots.timeline import Timeline
 from ff_viz.report import sketches
-from ff_viz.report.figures import Timeline
 from ff_viz.report.page import write_report
 
 HOSTILE = "</script><script>$\\bad{$ 挥\x07\"'"

@@ -74,7 +74,7 @@ class History:
         if plan_preview is None:
             return snapshot
         future, rivals = snapshot.future, []
-        if plan is not None and plan.places[-1] < 0 and now.behaviour in plan_preview.known.names:
+        if plan is not None and plan.indices[-1] < 0 and now.behaviour in plan_preview.known.names:
             done = (snapshot.step / snapshot.rate - call.start) / max(call.end - call.start, 1e-9)
             future = plan_preview.after_program(now.behaviour, plan.join, done * bool(call.path))
         elif plan is not None:
@@ -183,7 +183,7 @@ class History:
         self._recalled.bias[row] = self.model.primitives.codes[evidence.recalled.primitive]
         if (plan := self._running_plan()) is not None:
             at = _cursor(plan, message) - evidence.moving * (plan.run == evidence.run) - plan.first
-            at = min(max(0, at), len(plan.places) - 1)
+            at = min(max(0, at), len(plan.indices) - 1)
             if self._intended.primitive[row] < 0:
                 self._intend(row, plan.schedule.primitive[at], plan.schedule.bias[at])
             # The paper's rule rewrites the recent past at every step.

@@ -32,7 +32,7 @@ class PlanPreview:
     def future(self, plan: TopDown, cursor: int, frames: Sequence[Frame]) -> Trajectory:
         """A row for each period from now, up to the end of the behaviour or of the plan."""
         at = max(0, cursor - plan.first)
-        places, schedule = plan.places[at:], plan.schedule
+        places, schedule = plan.indices[at:], plan.schedule
         if not len(places):
             return self._all.take(slice(0))
         if places[-1] < 0:
@@ -51,7 +51,7 @@ class PlanPreview:
 
     def after_program(self, behaviour: str, join: int, done: float) -> Trajectory:
         """The future once this share is `done` of the motor program at a behaviour's step."""
-        places = self.known.places(behaviour)[join:]
+        places = self.known.indices(behaviour)[join:]
         if len(places):
             steps = self.model.primitives.durations[self.known.primitive[places[0]]]
             places = places[round(steps * np.clip(done, 0, 1)) :]

@@ -1,1 +1,1 @@
-"""The HTML report, and the plots that are drawn with Matplotlib."""
+"""The HTML report on a model. Its Matplotlib figures come from `ff_viz.plots`."""

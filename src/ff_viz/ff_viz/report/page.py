@@ -20,9 +20,10 @@ from ff_model.model import Model
 from ff_model.segmentation.segmenter import Segment
 from ff_viz.colours import ink_on, primitive_colour
 from ff_viz.names import shortened
+from ff_viz.plots.learning_curve import draw_curve
+from ff_viz.plots.pb_map import draw_pb_map
+from ff_viz.plots.timeline import Timeline, draw_timeline
 from ff_viz.report import sketches
-from ff_viz.report.figures import Timeline, draw_curve, draw_timeline
-from ff_viz.report.pb_map import draw_pb_map
 
 _LETTERS_ON_MAP = 10
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")

@@ -12,7 +12,7 @@ from ff_model.data.recording import bridge_gaps
 from ff_model.levels.demonstration import some_uses, uses
 from ff_model.model import Model
 from ff_viz.live.snapshot import HAND
-from ff_viz.report.figures import Timeline
+from ff_viz.plots.timeline import Timeline
 
 SIZE = 100.0
 """A path is drawn in a box of this width."""

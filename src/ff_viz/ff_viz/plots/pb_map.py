@@ -12,7 +12,7 @@ from ff_model.arrays import Floats
 from ff_model.levels import lower
 from ff_model.levels.schedule import Chunk
 from ff_model.model import Model
-from ff_viz.report.figures import primitive_colour
+from ff_viz.colours import primitive_colour
 
 _CORNERS = np.array([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]])
 _BLENDS_DRAWN = 11

@@ -1,4 +1,4 @@
-"""Motion over time, drawn as in Figure 6 of Tani's paper, and the learning curve."""
+"""Motion over time, drawn as in Figure 6 of Tani's paper."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,16 +8,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ff_model.control.objection import PAPER_BOUND
 from ff_model.data.recording import Recording
-from ff_model.learning.verdict import GOOD
 from ff_model.model import Model
 from ff_model.policy import imagine
 from ff_model.segmentation.segmenter import Segment
 from ff_viz.colours import CHANNEL_COLOURS, ink_on, primitive_colour
 from ff_viz.names import shortened
-
-__all__ = ["Timeline", "draw_curve", "draw_timeline", "primitive_colour"]
 
 _MOST_IN_LEGEND = 7
 _LETTERS_ACROSS = 85
@@ -86,23 +82,6 @@ def draw_timeline(model: Model, timeline: Timeline, taught: Recording | None = N
     for panel in (strip, raster, *panels[:-1]):
         panel.set_xticks([])
     panels[-1].set_xlabel("seconds")
-    return figure
-
-
-def draw_curve(model: Model) -> Figure:
-    """The lower level's error over its training, beside each behaviour's through both levels."""
-    figure = Figure(figsize=(10, 2.8), layout="constrained")
-    curve, final = figure.subplots(1, 2, sharey=True, width_ratios=[5, 1])
-    curve.semilogy(np.linspace(0, 100, len(model.curve) + 1)[1:], model.curve, CHANNEL_COLOURS[0])
-    curve.set(xlabel="% of the lower level's training", ylabel="mean squared error", xlim=(0, 100))
-    errors = [behaviour.error for behaviour in model.behaviours.values()]
-    final.plot(np.linspace(-1, 1, len(errors) + 2)[1:-1], errors, "o", color=CHANNEL_COLOURS[0])
-    final.set(xticks=[], xlim=(-1, 1), xlabel="each behaviour,\nthrough both levels")
-    for bound, words in ((GOOD, "good below this"), (PAPER_BOUND, "the paper's bound")):
-        curve.annotate(words, (99, bound), ha="right", va="bottom", color="0.35")
-        for panel in (curve, final):
-            panel.axhline(bound, color="0.5", linestyle="dashed", linewidth=0.8)
-            panel.spines[["top", "right"]].set_visible(False)
     return figure
 
 
