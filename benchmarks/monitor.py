@@ -65,7 +65,7 @@ def watch(behaviour: str) -> dict[str, float]:
         raise RuntimeError(f"The arm stopped during the measurement. {monitor.notice.text()}")
 
     def new_step() -> None:
-        monitor.chart.show_snapshot(snapshot, np.empty(0), np.empty(0))
+        monitor.chart.show_snapshot(snapshot)
         monitor.chart.repaint()
 
     size = monitor.chart.width(), monitor.chart.height()

@@ -37,6 +37,7 @@ def primitive_colour(primitive: int) -> str:
     return _palette()[primitive % _COUNT]
 
 
+@cache
 def ink_on(colour: str) -> str:
     """Black or white, whichever is easier to read on a colour."""
     return "#000000" if appearance(np.array(rgb(colour)))[0, 0] > 0.6 else "#FFFFFF"

@@ -52,6 +52,13 @@ class Trajectory(NamedTuple):
         )
 
 
+class CpgStates(NamedTuple):
+    """A motor program's (samples, units) states, from 0 to 1, at rising `seconds` from now."""
+
+    seconds: Floats
+    units: Floats
+
+
 @dataclass(frozen=True)
 class Snapshot:
     """The past ends with the present `step`, and the future begins with the next.
@@ -76,6 +83,21 @@ class Snapshot:
     rivals: list[Trajectory] = field(default_factory=list)
     preview: Trajectory | None = None
     chain: Chain | None = None
+    cpg: CpgStates | None = None
+
+    @property
+    def ahead(self) -> Trajectory:
+        """The future to draw: a dry run's if there is one, and else the plan's."""
+        return self.preview or self.future
+
+    @property
+    def planned(self) -> Trajectory:
+        """What was intended, and then what lies ahead."""
+        return self.intended.then(self.ahead)
+
+    def seconds(self, steps: int) -> Floats:
+        """The times of this many steps, from the oldest of the past on. The present is 0."""
+        return (np.arange(steps) + 1 - len(self.surprise)) / self.rate
 
     @property
     def headline(self) -> str:

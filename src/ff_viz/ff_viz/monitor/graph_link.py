@@ -5,14 +5,14 @@ import time
 import traceback
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from std_msgs.msg import String
 
-from ff_interfaces.msg import ArmState, ProgramState, Tracks
-from ff_model.arrays import Floats
+from ff_interfaces.msg import ArmState, ProgramState
 from ff_model.errors import InputError
 from ff_ros.client.graph_client import GraphClient
 from ff_ros.network import qos
@@ -20,6 +20,7 @@ from ff_ros.node import diagnostics
 from ff_ros.topics.camera import CameraListener
 from ff_ros.topics.messages import seconds
 from ff_viz.live.history import History
+from ff_viz.live.snapshot import CpgStates, Snapshot
 
 _MOST_PROGRAM_STATES = 3000
 _SILENT_SECONDS = 3 * diagnostics.PERIOD
@@ -43,7 +44,6 @@ class GraphLink:
         self._jobs = deque[Callable[[], object] | None]()
         self.client.watch(ArmState, "arm/state", qos.LATCHED)
         self.client.watch(String, "rig", qos.LATCHED)
-        self.client.watch(Tracks, "tracks", qos.NEWEST)
         node = self.client.node
         node.create_subscription(ProgramState, "cpg/state", self._on_program, qos.SENSOR)
         node.create_subscription(DiagnosticArray, diagnostics.TOPIC, self._on_health, qos.SENSOR)
@@ -77,14 +77,16 @@ class GraphLink:
         """The driver's last state, which is empty before the first."""
         return self.client.latest.get("arm/state") or ArmState()
 
-    def program_units(self, since: float, until: float) -> tuple[Floats, Floats]:
-        """The stamps, and the (stamps, units) states, of the latest motor program."""
-        states = [
-            state for state in self._programs.copy() if since < seconds(state.header.stamp) < until
-        ]
-        states = [state for state in states if len(state.units) == len(states[-1].units)]
-        stamps = np.array([seconds(state.header.stamp) for state in states])
-        return stamps, np.array([state.units for state in states])
+    def snapshot(self, past_seconds: float) -> Snapshot:
+        """The history's snapshot, with the states of the latest motor program in that time."""
+        snapshot = self.history.snapshot(past_seconds)
+        now = snapshot.step / snapshot.rate
+        timed = [(seconds(each.header.stamp) - now, each.units) for each in self._programs.copy()]
+        timed = [(at, units) for at, units in timed if -past_seconds < at < 1 and len(units)]
+        if not timed:
+            return snapshot
+        times, states = zip(*(e for e in timed if len(e[1]) == len(timed[-1][1])), strict=True)
+        return replace(snapshot, cpg=CpgStates(np.array(times), np.array(states)))
 
     def troubles(self) -> list[str] | None:
         """What is wrong with each node that has reported. None if all are silent."""

@@ -1,5 +1,6 @@
 """The view from above, with the hand's past, its plan and the rival plans drawn over it."""
 
+from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
@@ -10,8 +11,7 @@ from ff_model.arrays import Floats
 from ff_viz.colours import primitive_colour
 from ff_viz.live.snapshot import Snapshot, Trajectory, segments_of
 from ff_viz.widgets.camera_view import CameraView
-from ff_viz.widgets.painting import pen, polylines
-from ff_viz.widgets.qt import QtCore, QtGui
+from ff_viz.widgets.qt import QtCore, QtGui, pen
 from vision_tracker.images import ColourImage
 from vision_tracker.rig.homography import TableHomography
 from vision_tracker.rig.rig import Rig
@@ -56,15 +56,15 @@ class TableView(CameraView):
         painter.setRenderHint(QtGui.QPainter.RenderHint.Antialiasing)
         painter.setPen(pen("#70000000", dashed=True))
         for rival in snapshot.rivals:
-            for line in polylines(*self._on_widget(snapshot, rival).T):
+            for line in _polylines(self._on_widget(snapshot, rival)):
                 painter.drawPolyline(line)
         past = snapshot.recalled.take(slice(-round(_PAST_SECONDS * snapshot.rate), None))
         points = self._on_widget(snapshot, past)
         for start, end, primitive in segments_of(past.primitive):
             painter.setPen(pen(primitive_colour(primitive), 2.5))
-            for line in polylines(*points[max(0, start - 1) : end].T):
+            for line in _polylines(points[max(0, start - 1) : end]):
                 painter.drawPolyline(line)
-        ahead = snapshot.preview or snapshot.future
+        ahead = snapshot.ahead
         points = self._on_widget(snapshot, ahead)
         painter.setPen(pen("#60000000"))
         # The far future first, so that what comes next lies on top.
@@ -80,3 +80,11 @@ class TableView(CameraView):
         place = self.to_widget()
         pixels = self._to_pixels(snapshot.hand_path(trajectory)[:, :2])
         return pixels * place.m11() + (place.dx(), place.dy())
+
+
+def _polylines(points: Floats) -> Iterator[Any]:
+    """A line through (n, 2) points, broken wherever one is NaN."""
+    known = np.flatnonzero(np.isfinite(points).all(axis=1))
+    for run in np.split(known, 1 + np.flatnonzero(np.diff(known) > 1)):
+        if len(run) > 1:
+            yield QtGui.QPolygonF([QtCore.QPointF(x, y) for x, y in points[run].tolist()])

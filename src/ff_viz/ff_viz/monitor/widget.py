@@ -13,16 +13,18 @@ from ff_viz.live.snapshot import Snapshot
 from ff_viz.monitor.actions import Actions
 from ff_viz.monitor.chart import Chart
 from ff_viz.monitor.controls import BiasTab, LessonTab, PerformTab, RecallTab
-from ff_viz.monitor.dragging import SIMULATORS, Dragging
 from ff_viz.monitor.graph_link import GraphLink
 from ff_viz.monitor.table_view import TableView
+from ff_viz.widgets.guiding import SIMULATORS, MouseGuide
 from ff_viz.widgets.qt import Qt, QtCore, QtGui, QtWidgets, Widget, button, label, row
 from vision_tracker.images import decode_image
 from vision_tracker.rig.rig_file import parse_rig
 
 FRAME_MILLISECONDS = 32
 
-_SLOW_SECONDS = 1.0
+_HEALTH_SECONDS = 1.0
+# On closing, the time for the mouse to give a limp arm its torque back.
+_MOUSE_SECONDS = 3.0
 _STOP_STYLE = "background: #C00000; color: white; font-weight: bold; padding: 8px 22px"
 _MODES = {ArmState.TEACHING: "The arm is limp. ", ArmState.STOPPED: "The arm is stopped. "}
 _KEY = "Line: the past. Beads: the plan. Dashes: rival plans."
@@ -35,8 +37,10 @@ class Monitor(Widget):
     def __init__(self, namespace: str = "") -> None:
         super().__init__()
         self.link = GraphLink(namespace)
-        self.commands, self._dragging = Actions(self.link), Dragging(self.link)
+        self.commands = Actions(self.link)
         self.chart, self.view = Chart(), TableView()
+        self._guide = MouseGuide(self.link.client, self.view)
+        self.link.client.check = self._send_mouse
         self.performing, self.lesson = PerformTab(self.commands), LessonTab(self.commands)
         self.bias, self.recall = BiasTab(self.commands), RecallTab(self.commands)
         self.headline, self.notice, self.health = label(bold=True), label(), label()
@@ -45,15 +49,11 @@ class Monitor(Widget):
         self.past, self._hint = QtWidgets.QSpinBox(), label(_KEY)
         self._tabs, self._splitter = QtWidgets.QTabWidget(), QtWidgets.QSplitter()
         self._lay_out()
-        self.view.pressed.connect(self._dragging.press)
-        self.view.dragged.connect(self._dragging.drag)
-        self.view.released.connect(self._dragging.release)
-        self.view.right_pressed.connect(self._dragging.put_object)
         shortcut = getattr(QtGui, "QShortcut", None) or QtWidgets.QShortcut
         shortcut(QtGui.QKeySequence("Esc"), self).activated.connect(self.commands.stop)
 
         self._model: Model | None = None
-        self._drawn, self._rig, self._slow_due = (0, 0), None, 0.0
+        self._drawn, self._rig, self._health_due = (0, 0), None, 0.0
         self._timer = QtCore.QTimer(self)
         self._timer.setTimerType(Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._frame)
@@ -64,7 +64,8 @@ class Monitor(Widget):
     def shut_down(self) -> None:
         """End what was started from here, and leave the graph."""
         self._timer.stop()
-        self._dragging.release()
+        self._guide.release()
+        self.link.run(lambda: self.link.client.spin_until(lambda: self._guide.idle, _MOUSE_SECONDS))
         self.commands.close()
         self.link.close()
 
@@ -128,11 +129,8 @@ class Monitor(Widget):
             self.performing.show_model(model)
             self.bias.show_model(model)
         if (state := (history.changes, self.past.value())) != self._drawn:
-            self._drawn, snapshot = state, history.snapshot(self.past.value())
-            now = snapshot.step / snapshot.rate
-            self.chart.show_snapshot(
-                snapshot, *link.program_units(now - self.past.value(), now + 1)
-            )
+            self._drawn, snapshot = state, link.snapshot(self.past.value())
+            self.chart.show_snapshot(snapshot)
             self.view.show_snapshot(snapshot)
             self.headline.setText(_headline(snapshot, link.arm))
         if (image := link.image) is not None:
@@ -141,9 +139,16 @@ class Monitor(Widget):
                 self.view.show_frame(decode_image(image))
         self.chart.slide()
         self._show_controls(link.arm)
-        if time.monotonic() > self._slow_due:
-            self._slow_due = time.monotonic() + _SLOW_SECONDS
+        if time.monotonic() > self._health_due:
+            self._health_due = time.monotonic() + _HEALTH_SECONDS
             self._show_health(link.arm)
+
+    def _send_mouse(self) -> None:
+        """Runs in the link's thread, where an error would end whichever job is waiting."""
+        try:
+            self._guide.send()
+        except InputError as error:
+            self.link.say(str(error), failed=True)
 
     def _show_controls(self, arm: ArmState) -> None:
         for tab in (self.performing, self.lesson, self.bias, self.recall):

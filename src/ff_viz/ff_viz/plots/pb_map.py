@@ -50,11 +50,13 @@ def sweep(model: Model, size: int = 41) -> Sweep:
     biases = np.einsum("ia,jb,abu->iju", shares, shares, known.codes[chosen].reshape(2, 2, -1))
     steps = max(_LEAST_STEPS, int(known.durations[first]))
     schedule, start = known.schedule([Chunk(first, steps)]), known.starts[first]
-    drives = [
-        lower.drive(model.lower.sizes, replace(schedule, bias=0 * schedule.bias + bias), start)
+    inputs = [
+        lower.closed_loop_inputs(
+            model.lower.sizes, replace(schedule, bias=0 * schedule.bias + bias), start
+        )
         for bias in biases.reshape(size * size, -1)
     ]
-    motions = np.array(model.lower.run(drives))[..., : len(start)]
+    motions = np.array(model.lower.run(inputs))[..., : len(start)]
     return Sweep(chosen, biases, motions.reshape(size, size, *motions.shape[1:]))
 
 

@@ -25,12 +25,11 @@ _WHITE, _GREY = (1.0, 1.0, 1.0), (0.7, 0.7, 0.7)
 
 def draw_markers(snapshot: Snapshot, tracks: Tracks, scene: Scene) -> list[Marker]:
     """Everything that there is to show. Ids count from 0 in each namespace."""
-    ahead = snapshot.preview or snapshot.future
     layers = {
         "marks": _marks(snapshot, tracks, scene),
         "past": _line(snapshot, snapshot.recalled, width=0.002),
-        "plan": _plan(snapshot, ahead),
-        "key": _key(snapshot, ahead),
+        "plan": _plan(snapshot, snapshot.ahead),
+        "key": _key(snapshot, snapshot.ahead),
         "rivals": _rivals(snapshot),
         "pb": _bars(snapshot),
         "status": _status(snapshot),

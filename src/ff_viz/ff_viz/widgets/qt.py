@@ -49,6 +49,22 @@ def _exit_if_fatal(kind: Any, *_: Any) -> None:
         os._exit(2)
 
 
+def load_pyqtgraph() -> Any:
+    """pyqtgraph, which takes the binding that is already imported. Raises InputError without it."""
+    try:
+        return importlib.import_module("pyqtgraph")
+    except ModuleNotFoundError as error:
+        raise InputError(f"The monitor needs {error.name}. Run `pip install pyqtgraph`.") from error
+
+
+def pen(colour: str, width: float = 1.0, dashed: bool = False) -> Any:
+    """A QPen whose width is in pixels. Qt draws a width of 1 many times faster than any other."""
+    style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+    made = QtGui.QPen(QtGui.QBrush(QtGui.QColor(colour)), width, style)
+    made.setCosmetic(True)
+    return made
+
+
 def label(text: str = "", bold: bool = False) -> Any:
     """A label that never takes its text for markup."""
     made = QtWidgets.QLabel(text)
