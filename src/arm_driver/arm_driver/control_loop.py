@@ -7,7 +7,8 @@ from dataclasses import replace
 from sensor_msgs.msg import JointState
 
 from arm_driver.arms.base import Arm, SimulatedArm
-from arm_driver.safety.layer import Reading, SafetyLayer
+from arm_driver.safety.layer import SafetyLayer, Silence
+from arm_driver.safety.readings import Reading
 from arm_driver.simulation.lock_step import LockStep
 from arm_driver.simulation.services import SimServices
 from ff_model.errors import InputError
@@ -97,18 +98,18 @@ class ControlLoop:
         self._observe()
         self._tick(self.safety.longest_silence(time.monotonic()), lambda: None)
 
-    def _tick(self, silence: tuple[float, str], then: Callable[[], None]) -> None:
+    def _tick(self, silence: Silence, then: Callable[[], None]) -> None:
         arm, safety = self._arm, self.safety
         if arm.fault:
             safety.stop(arm.fault)
-        safety.speed_scale = arm.speed_scale
+        safety.reference.speed_scale = arm.speed_scale
         now, last = self._own_time(), self._last_tick
         self._last_tick = now
         # A late cycle does not catch up: the servos would take it as one big step.
         dt = arm.period if self._lock_step else min(now - last, 1.5 * arm.period)
         age = 0 if self._person else time.monotonic() - safety.reading.received
         safety.update(safety.reading.stamp + age, max(dt, 1e-6), silence)
-        if safety.in_charge:
+        if safety.reference.active:
             self._write()
         if isinstance(arm, SimulatedArm) and self._person is not None:
             self._person.update(safety.reading.stamp + arm.period, safety.reading.positions)

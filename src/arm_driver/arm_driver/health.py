@@ -34,7 +34,7 @@ class DriverHealth:
         health.latency("senses to command", self.command_ages)
         health.warnings += [f"at {limit}" for limit in sorted(self._recent)]
         self._recent.clear()
-        if safety.lagging:
+        if safety.reference.lagging:
             health.warnings.append("the joints lag behind their command")
         if contradiction := safety.contradiction:
             health.errors.append(contradiction)

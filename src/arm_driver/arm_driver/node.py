@@ -139,7 +139,7 @@ class ArmDriver(Node):
 
     def _after_tick(self) -> None:
         reading = self._safety.reading
-        self._hand_check.feel(reading.stamp, reading.positions[self._safety.limits.arm])
+        self._hand_check.add_joints(reading.stamp, reading.positions[self._safety.limits.arm])
         self._health.watch(self._safety)
         self._show_state()
 
@@ -147,17 +147,24 @@ class ArmDriver(Node):
         safety, owner, state = self._safety, self._safety.owner, self._state
         lease = owner.lease if owner else 0
         period = time.monotonic() // _STATE_PERIOD
-        shown = (safety.mode, lease, safety.ended_lease, safety.lagging, safety.speed_scale, period)
+        shown = (
+            safety.mode,
+            lease,
+            safety.ended_lease,
+            safety.reference.lagging,
+            safety.reference.speed_scale,
+            period,
+        )
         if shown != self._shown:
             self._shown = shown
             state.header, state.mode = header_at(safety.reading.stamp), safety.mode.value
             state.owner, state.lease, state.lagging = (
                 owner.name if owner else "",
                 lease,
-                safety.lagging,
+                safety.reference.lagging,
             )
             state.ended_lease, state.reason = safety.ended_lease, safety.reason
-            state.speed_scale = float(safety.speed_scale)
+            state.speed_scale = float(safety.reference.speed_scale)
             self._states.publish(state)
 
     def _on_command(self, command: ArmCommand) -> None:
@@ -184,14 +191,16 @@ class ArmDriver(Node):
                     "Stop it, or use another namespace or ROS_DOMAIN_ID."
                 )
         elif self._loop is not None:
-            self._safety.hear(beat.node, beat.started_ns, time.monotonic())
+            self._safety.note_heartbeat(beat.node, beat.started_ns, time.monotonic())
 
     def _on_tracks(self, tracks: Tracks) -> None:
         if self._loop is None or tracks.header.frame_id != TABLE:
             return
         places = track_channels(tracks)
         x, y = (places.get(name, math.nan) for name in mark_channels([self._mark]))
-        self._hand_check.see(seconds(tracks.header.stamp) or self._safety.reading.stamp, x, y)
+        self._hand_check.add_sighting(
+            seconds(tracks.header.stamp) or self._safety.reading.stamp, x, y
+        )
         owner = self._safety.owner
         if self._hand_check.offset and owner is not None and owner.lease == self._seeing_lease:
             self._safety.revoke(self._camera_fault)
@@ -235,7 +244,7 @@ class ArmDriver(Node):
         self._seeing_lease = 0 if request.without_camera else owner.lease
         response.lease, response.joint_names = owner.lease, list(owner.joints)
         response.grippers = [j for j in owner.joints if j not in limits.names[limits.arm]]
-        speeds = safety.speed_scale * limits.speed
+        speeds = safety.reference.speed_scale * limits.speed
         response.max_speeds = [float(speeds[limits.names.index(j)]) for j in owner.joints]
 
     async def _teach(self, request: Any, _: Any) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from rclpy.node import Node
 
 from arm_driver.arms.base import Arm
+from arm_driver.safety import limiter
 from arm_driver.safety.limiter import Limits
 from ff_description.chain import Chain
 from ff_description.resources import urdf_path
@@ -50,9 +51,9 @@ def declare_limits(node: Node) -> Limits:
         raise InputError("Each of grippers needs a gripper_lower, and a gripper_upper above it.")
 
     speed = declare_positive(
-        node, "max_speed", 1.0, "rad/s. The URDF's limit holds if it is lower."
+        node, "max_speed", limiter.MAX_SPEED, "rad/s. The URDF's limit holds if it is lower."
     )
-    acceleration = declare_positive(node, "max_acceleration", 16.0, "rad/s².")
+    acceleration = declare_positive(node, "max_acceleration", limiter.MAX_ACCELERATION, "rad/s².")
     gripper_speed = _GRIPPER_STROKES_PER_SECOND * np.subtract(highest, lowest)
     return Limits(
         chain=chain,
@@ -63,9 +64,14 @@ def declare_limits(node: Node) -> Limits:
         acceleration=np.append(
             chain.radian * acceleration, gripper_speed / _GRIPPER_BRAKING_SECONDS
         ),
-        floor=declare(node, "min_hand_height", 0.01, "Metres above the URDF's root."),
+        floor=declare(
+            node, "min_hand_height", limiter.MIN_HAND_HEIGHT, "Metres above the URDF's root."
+        ),
         max_lag=declare_positive(
-            node, "max_lag", 0.1, "A joint that stays this many radians behind is blocked."
+            node,
+            "max_lag",
+            limiter.MAX_LAG,
+            "A joint that stays this many radians behind is blocked.",
         ),
     )
 

@@ -23,10 +23,10 @@ def worst_offset(sighting, start=HOME):
         return start + np.array([time - 100, 0, 0, 0])
 
     for tick, time in enumerate(100 + np.arange(75) / 50):
-        check.feel(time, pose(time))
+        check.add_joints(time, pose(time))
         if tick % 5 == 0 and tick >= 15:
             stamp, place = sighting(time, lambda at: CHAIN.hand(pose(at))[:2])
-            check.see(stamp, *place)
+            check.add_sighting(stamp, *place)
             offsets.append(check.offset)
     return max(offsets)
 

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from arm_driver.health import DriverHealth
-from arm_driver.safety.layer import Reading, SafetyLayer
+from arm_driver.safety.layer import SafetyLayer, Silence
 from arm_driver.safety.limiter import Limits
+from arm_driver.safety.readings import Reading
 from arm_driver.safety.targets import TimedTargets
 from ff_description.resources import urdf_path
 from ff_description.urdf import read_chain
@@ -20,13 +21,12 @@ from ff_ros.node.diagnostics import Health
 )
 def test_the_limits_that_a_sender_runs_into_are_named_and_counted(velocity, hits):
     chain, ones = read_chain(urdf_path("arm"), "hand"), np.ones(4)
-    limits = Limits(chain, chain.names, chain.lower, chain.upper, ones, 16 * ones, 0.01, 0.1)
-    safety, watch = SafetyLayer(limits, Reading(0.0, 0 * ones, 0.0)), DriverHealth()
+    safety, watch = SafetyLayer(Limits.of(chain), Reading(0.0, 0 * ones, 0.0)), DriverHealth()
     lease = safety.claim("sender", chain.names, 0.0).lease
     for now in np.arange(0, 4, 0.02):
         targets = np.outer([now, now + 1], velocity).clip(-4, 4).ravel() * (now > 0)
         safety.command(lease, now, TimedTargets.checked(chain.names, now, [0, 1], targets), now)
-        safety.update(now, 0.02, (0.0, ""))
+        safety.update(now, 0.02, Silence())
         safety.observe(Reading(now + 0.02, safety.limiter.position.copy(), now + 0.02))
         watch.watch(safety)
     first, second = Health(), Health()

@@ -9,8 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arm_driver.safety.layer import Mode, Reading, SafetyLayer
+from arm_driver.safety.layer import Mode, SafetyLayer
 from arm_driver.safety.limiter import Limits
+from arm_driver.safety.readings import Reading
 from arm_driver.safety.targets import TimedTargets
 from ff_description.resources import urdf_path
 from ff_description.urdf import read_chain
@@ -33,7 +34,7 @@ LIMITS = Limits(
 START = (-0.5, 0.1, 0.3, 0.2)
 
 
-class Rig:
+class FakeServos:
     """Servos that take each command at once. `sent` has the commands, with their times."""
 
     def __init__(self, start=START, report=lambda pose: pose):
@@ -53,11 +54,11 @@ class Rig:
         safety, stamp = self.safety, self.safety.reading.stamp
         if target is not None and safety.owner is not None:
             times = np.arange(len(np.atleast_2d(target))) / 10
-            horizon = TimedTargets.checked(CHAIN.names, stamp, times, np.ravel(target))
-            safety.command(safety.owner.lease, stamp, horizon, self.now)
+            targets = TimedTargets.checked(CHAIN.names, stamp, times, np.ravel(target))
+            safety.command(safety.owner.lease, stamp, targets, self.now)
         safety.update(stamp, dt, safety.longest_silence(self.now))
         self.now, self.ticks = self.now + dt, self.ticks + 1
-        if safety.in_charge:
+        if safety.reference.active:
             command = safety.limiter.position.copy()
             self.largest_jolt = max(self.largest_jolt, np.abs(command - self.arm).max())
             self.arm = command
@@ -111,12 +112,12 @@ STRETCHES = st.fixed_dictionaries(
 @settings(max_examples=80, deadline=None, derandomize=True, database=None)
 @given(st.lists(STRETCHES, min_size=1, max_size=10))
 def test_no_sequence_of_readings_makes_a_command_pass_the_limits(stretches):
-    rig = Rig().claim()
-    rig.run(0.06, START)
-    rig.run(0.1, np.add(START, 0.5))
-    safety = rig.safety
+    servos = FakeServos().claim()
+    servos.run(0.06, START)
+    servos.run(0.1, np.add(START, 0.5))
+    safety = servos.safety
     events = {
-        "claim": lambda: (safety.resume(), rig.claim()),
+        "claim": lambda: (safety.resume(), servos.claim()),
         "release": lambda: safety.revoke("released"),
         "stop": lambda: safety.stop("asked"),
         "nothing": lambda: None,
@@ -127,81 +128,81 @@ def test_no_sequence_of_readings_makes_a_command_pass_the_limits(stretches):
         for tick in range(stretch["ticks"]):
             lying = tick % stretch["every"] == 0
             with suppress(InputError):
-                rig.tick(stretch["target"], stretch["dt"], measured=not lying)
+                servos.tick(stretch["target"], stretch["dt"], measured=not lying)
             if lying and stretch["lie"]:
-                rig.hear(stretch["lie"](rig.arm), stretch["clock"], stretch["late"])
+                servos.hear(stretch["lie"](servos.arm), stretch["clock"], stretch["late"])
             assert "would have passed" not in safety.reason
-    rig.assert_within_limits()
+    servos.assert_within_limits()
 
 
 @settings(max_examples=40, deadline=None, derandomize=True, database=None)
 @given(poses(st.floats(-1, 1)), st.integers(1, 70), st.integers(0, 60), st.integers(0, 60))
 def test_a_second_publisher_never_jolts_the_arm(offset, every, appears, claimed):
-    rig = Rig()
+    servos = FakeServos()
     for tick in range(100):
         if tick >= claimed:
             with suppress(InputError):
-                rig.claim()
-        rig.tick(np.add(START, [1, 0, 0, 0]))
+                servos.claim()
+        servos.tick(np.add(START, [1, 0, 0, 0]))
         if tick >= appears and (tick - appears) % every == 0:
-            rig.hear(START + offset)
-    assert rig.largest_jolt < SPEED * DT + 0.025
-    rig.assert_within_limits()
+            servos.hear(START + offset)
+    assert servos.largest_jolt < SPEED * DT + 0.025
+    servos.assert_within_limits()
 
 
 @pytest.mark.parametrize(("clock", "every"), [(0, 1), (0, 5), (0, 50), (-1, 5), (-90, 5), (500, 5)])
 def test_two_publishers_hold_the_arm_and_are_named_until_one_has_gone(clock, every):
-    rig, target = Rig().claim(), np.add(START, [3, 0, 0, 0])
-    rig.run(1, target)
+    servos, target = FakeServos().claim(), np.add(START, [3, 0, 0, 0])
+    servos.run(1, target)
     for tick in range(100):
         if tick % every == 0:
-            rig.hear(np.zeros(4), clock, late=clock < 0)
-        rig.tick(target, measured=False)
-        rig.hear(rig.arm, late=clock > 0)
-    assert rig.arm[0] == pytest.approx(-0.2, abs=0.02)
+            servos.hear(np.zeros(4), clock, late=clock < 0)
+        servos.tick(target, measured=False)
+        servos.hear(servos.arm, late=clock > 0)
+    assert servos.arm[0] == pytest.approx(-0.2, abs=0.02)
     with pytest.raises(InputError, match=r"contradict each other: joint\d is at .* a and b"):
-        rig.claim()
-    rig.run(3)
-    rig.claim().run(1, target)
-    assert (rig.arm[0] > 0, rig.largest_jolt <= SPEED * DT) == (True, True)
+        servos.claim()
+    servos.run(3)
+    servos.claim().run(1, target)
+    assert (servos.arm[0] > 0, servos.largest_jolt <= SPEED * DT) == (True, True)
 
 
 def test_late_copies_of_true_readings_contradict_nothing():
-    rig = Rig().claim()
-    rig.run(0.1, START)
+    servos = FakeServos().claim()
+    servos.run(0.1, START)
     for tick in range(100):
-        rig.tick(np.add(START, [3, 0, 0, 0]))
-        when, _, *pose = rig.sent[tick // 3]
-        rig.hear(pose, when - rig.now, late=True)
-    assert rig.safety.mode == Mode.FOLLOWING
+        servos.tick(np.add(START, [3, 0, 0, 0]))
+        when, _, *pose = servos.sent[tick // 3]
+        servos.hear(pose, when - servos.now, late=True)
+    assert servos.safety.mode == Mode.FOLLOWING
 
 
 def test_readings_that_jump_for_good_end_the_motion_and_are_not_chased():
-    rig, target = Rig().claim(), np.add(START, [-1, 0, 0, 0])
-    rig.run(1, target)
-    rig.report = lambda pose: np.zeros(4)
-    rig.run(5, target)
-    assert rig.safety.reason == "the state of joint1 jumped"
-    assert rig.arm[0] == pytest.approx(-0.83, abs=0.03)
+    servos, target = FakeServos().claim(), np.add(START, [-1, 0, 0, 0])
+    servos.run(1, target)
+    servos.report = lambda pose: np.zeros(4)
+    servos.run(5, target)
+    assert servos.safety.reason == "the state of joint1 jumped"
+    assert servos.arm[0] == pytest.approx(-0.83, abs=0.03)
 
 
 def test_a_motion_begins_only_from_an_arm_that_rests():
-    rig = Rig()
+    servos = FakeServos()
     for tick in range(200):
-        rig.arm[0] += 0.01
+        servos.arm[0] += 0.01
         if tick == 20:
-            rig.claim()
-        rig.tick(START)
-    assert (rig.sent, "do not come to rest" in rig.safety.reason) == ([], True)
+            servos.claim()
+        servos.tick(START)
+    assert (servos.sent, "do not come to rest" in servos.safety.reason) == ([], True)
 
 
 def test_a_limp_arm_may_be_swung_far_faster_than_it_is_driven():
-    rig = Rig()
-    rig.safety.set_teaching(True)
+    servos = FakeServos()
+    servos.safety.set_teaching(True)
     for tick in range(100):
-        rig.now += DT
-        rig.hear(pose := np.add(START, [1 - math.cos(8 * tick * DT), 0, 0, 0]))
-        assert rig.safety.reading.positions == pytest.approx(pose)
+        servos.now += DT
+        servos.hear(pose := np.add(START, [1 - math.cos(8 * tick * DT), 0, 0, 0]))
+        assert servos.safety.reading.positions == pytest.approx(pose)
 
 
 WRAPS = {
@@ -214,21 +215,21 @@ WRAPS = {
 @pytest.mark.parametrize("sender", WRAPS)
 @pytest.mark.parametrize("arm", WRAPS)
 def test_a_continuous_joint_turns_on_across_the_seam(arm, sender):
-    rig = Rig((2.9, 0.1, 0.3, 0.2), WRAPS[arm]).claim()
+    servos = FakeServos((2.9, 0.1, 0.3, 0.2), WRAPS[arm]).claim()
     for tick in range(220):
         ahead = 2.9 + 0.9 * (max(0, tick - 5) * DT + np.array([0, 0.1]) * (tick > 5))
-        rig.tick([WRAPS[sender](np.array([angle, 0.1, 0.3, 0.2])) for angle in ahead])
-    assert rig.arm[0] == pytest.approx(2.9 + 0.9 * 215 * DT, abs=0.01)
-    rig.safety.revoke("released")
-    rig.run(2)
-    rig.claim().run(1, WRAPS[sender](rig.arm))
-    assert rig.largest_jolt <= SPEED * DT + 1e-9
+        servos.tick([WRAPS[sender](np.array([angle, 0.1, 0.3, 0.2])) for angle in ahead])
+    assert servos.arm[0] == pytest.approx(2.9 + 0.9 * 215 * DT, abs=0.01)
+    servos.safety.revoke("released")
+    servos.run(2)
+    servos.claim().run(1, WRAPS[sender](servos.arm))
+    assert servos.largest_jolt <= SPEED * DT + 1e-9
 
 
 def test_a_start_across_the_seam_is_approached_the_short_way():
-    rig = Rig((3.1, 0.1, 0.3, 0.2), WRAPS["to pi"]).claim()
-    rig.run(1, (-3.1, 0.1, 0.3, 0.2))
-    assert (rig.safety.mode, rig.arm[0]) == (
+    servos = FakeServos((3.1, 0.1, 0.3, 0.2), WRAPS["to pi"]).claim()
+    servos.run(1, (-3.1, 0.1, 0.3, 0.2))
+    assert (servos.safety.mode, servos.arm[0]) == (
         Mode.FOLLOWING,
         pytest.approx(math.tau - 3.1, abs=1e-3),
     )

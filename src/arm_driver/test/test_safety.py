@@ -4,8 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from arm_driver.safety.layer import Mode, Reading, SafetyLayer
+from arm_driver.safety.layer import Mode, SafetyLayer
 from arm_driver.safety.limiter import Limits
+from arm_driver.safety.readings import Reading
 from arm_driver.safety.targets import TimedTargets
 from ff_description.resources import urdf_path
 from ff_description.urdf import read_chain
@@ -26,7 +27,7 @@ LIMITS = Limits(
 DT = 0.02
 
 
-class OfflineArm:
+class FakeArm:
     """The safety layer over perfect servos, on a made-up clock. `stuck` joints do not move."""
 
     def __init__(self, start=(0, 0, 0, 0, 0), limits=LIMITS):
@@ -46,7 +47,7 @@ class OfflineArm:
         for _ in range(round(duration / DT)):
             safety = self.safety
             for peer in self.peers:
-                safety.hear(peer, 1, self.now)
+                safety.note_heartbeat(peer, 1, self.now)
             if target is not None and safety.owner is not None:
                 self.send(target)
             safety.update(safety.reading.stamp, DT, safety.longest_silence(self.now))
@@ -59,8 +60,8 @@ class OfflineArm:
 
     def send(self, target, names=NAMES, lease=None, stamp=None):
         stamp = self.safety.reading.stamp if stamp is None else stamp
-        horizon = TimedTargets.checked(names, stamp, [0.0], target)
-        self.safety.command(lease or self.lease, stamp, horizon, self.now)
+        targets = TimedTargets.checked(names, stamp, [0.0], target)
+        self.safety.command(lease or self.lease, stamp, targets, self.now)
 
     def race(self):
         """Get to full speed, towards a far target that is returned."""
@@ -82,122 +83,122 @@ class OfflineArm:
         return min(CHAIN.frames(pose[:4])[-2:, 2, 3].min() for pose in self.path)
 
 
-def assert_within_limits(bench):
-    path = np.array(bench.path)
+def assert_within_limits(arm):
+    path = np.array(arm.path)
     assert (path >= LIMITS.lower - 1e-9).all()
     assert (path <= LIMITS.upper + 1e-9).all()
-    assert bench.speeds.max() < 1 + 1e-6
-    assert bench.accelerations.max() < 16 + 1e-6
-    assert bench.lowest > 0.0095
+    assert arm.speeds.max() < 1 + 1e-6
+    assert arm.accelerations.max() < 16 + 1e-6
+    assert arm.lowest > 0.0095
 
 
 def test_nothing_moves_until_a_command_even_from_outside_the_limits():
-    bench = OfflineArm(start=(0, 1.6, 0, 0, 0)).claim()
-    bench.run(1)
-    assert bench.speeds.max() == 0
+    arm = FakeArm(start=(0, 1.6, 0, 0, 0)).claim()
+    arm.run(1)
+    assert arm.speeds.max() == 0
 
 
 def test_a_new_owner_approaches_slowly_without_overshoot():
-    bench = OfflineArm().claim()
-    bench.run(1, [1, 0, 0, 0, 0])
-    assert bench.safety.mode == Mode.APPROACHING
-    bench.run(4, [1, 0, 0, 0, 0])
-    assert bench.safety.mode == Mode.FOLLOWING
-    assert bench.speeds.max() == pytest.approx(0.3)
-    assert np.max(bench.path) == pytest.approx(1, abs=1e-6)
+    arm = FakeArm().claim()
+    arm.run(1, [1, 0, 0, 0, 0])
+    assert arm.safety.mode == Mode.APPROACHING
+    arm.run(4, [1, 0, 0, 0, 0])
+    assert arm.safety.mode == Mode.FOLLOWING
+    assert arm.speeds.max() == pytest.approx(0.3)
+    assert np.max(arm.path) == pytest.approx(1, abs=1e-6)
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_wild_targets_never_pass_a_limit_or_the_table(seed):
-    rng, bench = np.random.default_rng(seed), OfflineArm().claim()
-    bench.run(0.1, np.zeros(5))
+    rng, arm = np.random.default_rng(seed), FakeArm().claim()
+    arm.run(0.1, np.zeros(5))
     for _ in range(40):
-        bench.run(rng.choice([0.02, 0.2, 3]), rng.uniform(-4, 4, 5))
-    assert_within_limits(bench)
-    assert (bench.speeds.max(), bench.accelerations.max()) == pytest.approx((1, 16))
-    assert bench.lowest < 0.02
+        arm.run(rng.choice([0.02, 0.2, 3]), rng.uniform(-4, 4, 5))
+    assert_within_limits(arm)
+    assert (arm.speeds.max(), arm.accelerations.max()) == pytest.approx((1, 16))
+    assert arm.lowest < 0.02
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_in_any_order_of_events_the_limits_hold_and_only_an_owner_moves_the_arm(seed):
-    rng, bench = np.random.default_rng(seed), OfflineArm().claim("peer")
-    safety, peers = bench.safety, [[], ["peer"], ["peer"]]
+    rng, arm = np.random.default_rng(seed), FakeArm().claim("peer")
+    safety, peers = arm.safety, [[], ["peer"], ["peer"]]
     events = [
-        *[lambda: bench.claim("peer"), safety.resume] * 3,
+        *[lambda: arm.claim("peer"), safety.resume] * 3,
         lambda: safety.stop("a test"),
-        lambda: safety.release(bench.lease),
-        lambda: setattr(bench, "peers", peers[rng.integers(3)]),
-        lambda: setattr(bench, "clock_offset", bench.clock_offset + rng.choice([-5, 0.1, 5])),
-        lambda: bench.send(rng.choice([np.nan, np.inf, 1e300, -1e300], 5)),
-        lambda: bench.send(rng.uniform(-4, 4, rng.integers(8))),
-        lambda: bench.send(rng.uniform(-4, 4, 5), lease=1),
+        lambda: safety.release(arm.lease),
+        lambda: setattr(arm, "peers", peers[rng.integers(3)]),
+        lambda: setattr(arm, "clock_offset", arm.clock_offset + rng.choice([-5, 0.1, 5])),
+        lambda: arm.send(rng.choice([np.nan, np.inf, 1e300, -1e300], 5)),
+        lambda: arm.send(rng.uniform(-4, 4, rng.integers(8))),
+        lambda: arm.send(rng.uniform(-4, 4, 5), lease=1),
     ]
     for event in rng.choice(events, 80):
         with suppress(InputError):
             event()
         owned = safety.owner is not None
         with suppress(InputError):
-            bench.run(0.2, rng.uniform(-4, 4, 5))
-            assert owned or bench.speeds[-5:].max() == 0
-    assert_within_limits(bench)
-    assert np.ptp(bench.path, axis=0).max() > 0.1
+            arm.run(0.2, rng.uniform(-4, 4, 5))
+            assert owned or arm.speeds[-5:].max() == 0
+    assert_within_limits(arm)
+    assert np.ptp(arm.path, axis=0).max() > 0.1
 
 
 def test_an_approach_slides_over_the_table_where_a_straight_one_would_hit_it():
     start, end = np.array([0, 0.8, -0.9, 1.9, 0]), np.array([0, 0.8, -0.2, -0.3, 0])
     heights = [CHAIN.hand(pose[:4])[2] for pose in np.linspace(start, end, 21)]
     assert min(heights) < 0 < 0.01 < min(heights[0], heights[-1])
-    bench = OfflineArm(start).claim()
-    bench.run(15, end)
-    assert bench.path[-1] == pytest.approx(end, abs=1e-3)
-    assert min(CHAIN.hand(pose[:4])[2] for pose in bench.path) > 0.0095
+    arm = FakeArm(start).claim()
+    arm.run(15, end)
+    assert arm.path[-1] == pytest.approx(end, abs=1e-3)
+    assert min(CHAIN.hand(pose[:4])[2] for pose in arm.path) > 0.0095
 
 
-def test_a_sparse_horizon_is_interpolated_to_the_drivers_rate():
-    bench = OfflineArm().claim()
-    bench.run(0.1, np.zeros(5))
-    stamp = bench.safety.reading.stamp
+def test_sparse_targets_are_interpolated_to_the_drivers_rate():
+    arm = FakeArm().claim()
+    arm.run(0.1, np.zeros(5))
+    stamp = arm.safety.reading.stamp
     ramp = TimedTargets.checked(NAMES, stamp, [0, 2], [0] * 5 + [1, 0, 0, 0, 0])
     for _ in range(50):
-        bench.safety.command(bench.lease, stamp, ramp, bench.now)
-        bench.run(DT)
-    assert bench.speeds[-25:, 0] == pytest.approx(0.5, abs=0.01)
-    assert bench.path[-1][0] == pytest.approx(0.5, abs=0.002)
+        arm.safety.command(arm.lease, stamp, ramp, arm.now)
+        arm.run(DT)
+    assert arm.speeds[-25:, 0] == pytest.approx(0.5, abs=0.01)
+    assert arm.path[-1][0] == pytest.approx(0.5, abs=0.002)
 
 
 @pytest.mark.parametrize(
     ("fault", "reason"),
     [
         (None, "commands of test"),
-        (lambda bench: setattr(bench, "measuring", False), "joint states"),
-        (lambda bench: bench.peers.remove("tracker"), "node tracker"),
-        (lambda bench: setattr(bench, "clock_offset", 50), "clock jumped"),
-        (lambda bench: setattr(bench, "clock_offset", 101), "clock jumped"),
-        (lambda bench: bench.safety.stop("asked"), "asked"),
+        (lambda arm: setattr(arm, "measuring", False), "joint states"),
+        (lambda arm: arm.peers.remove("tracker"), "node tracker"),
+        (lambda arm: setattr(arm, "clock_offset", 50), "clock jumped"),
+        (lambda arm: setattr(arm, "clock_offset", 101), "clock jumped"),
+        (lambda arm: arm.safety.stop("asked"), "asked"),
     ],
 )
 def test_the_arm_holds_within_200_ms_of_a_fault(fault, reason):
-    bench = OfflineArm().claim("tracker", "planner")
-    target = bench.race()
+    arm = FakeArm().claim("tracker", "planner")
+    target = arm.race()
     if fault:
-        fault(bench)
-    bench.run(2, target if fault else None)
-    assert bench.speeds[-100 + round(0.2 / DT) - 1 :].max() == 0
-    assert bench.accelerations.max() == pytest.approx(16)
-    assert bench.safety.owner is None
-    assert reason in bench.safety.reason
+        fault(arm)
+    arm.run(2, target if fault else None)
+    assert arm.speeds[-100 + round(0.2 / DT) - 1 :].max() == 0
+    assert arm.accelerations.max() == pytest.approx(16)
+    assert arm.safety.owner is None
+    assert reason in arm.safety.reason
 
 
 def test_a_brief_silence_only_pauses_the_motion():
-    bench = OfflineArm().claim()
-    target = bench.race()
-    bench.run(0.5)
-    bench.run(0.5, target)
-    assert bench.speeds[-1].max() == pytest.approx(1)
+    arm = FakeArm().claim()
+    target = arm.race()
+    arm.run(0.5)
+    arm.run(0.5, target)
+    assert arm.speeds[-1].max() == pytest.approx(1)
 
 
 def test_a_late_message_is_no_clock_jump():
-    safety = OfflineArm().claim().safety
+    safety = FakeArm().claim().safety
     stamp, pose, now = safety.reading.stamp, safety.reading.positions, safety.reading.received
     safety.observe(Reading(stamp + 0.01, pose, now + 0.5))
     safety.observe(Reading(stamp + 0.5, pose, now + 0.5))
@@ -205,82 +206,82 @@ def test_a_late_message_is_no_clock_jump():
 
 
 def test_a_stop_latches_until_resume_and_then_nothing_moves():
-    bench = OfflineArm().claim()
-    bench.race()
-    bench.safety.stop("asked")
-    bench.run(5)
+    arm = FakeArm().claim()
+    arm.race()
+    arm.safety.stop("asked")
+    arm.run(5)
     with pytest.raises(InputError, match="stopped: asked"):
-        bench.claim()
-    bench.safety.resume()
+        arm.claim()
+    arm.safety.resume()
     with pytest.raises(InputError, match="does not own"):
-        bench.send(np.zeros(5))
-    assert bench.claim().safety.mode == Mode.APPROACHING
+        arm.send(np.zeros(5))
+    assert arm.claim().safety.mode == Mode.APPROACHING
 
 
 def test_a_blocked_arm_stops_after_3_s_and_no_longer_pushes():
-    bench = OfflineArm().claim()
-    target = bench.race()
-    bench.stuck = [0]
-    bench.run(2.9, target)
-    assert bench.safety.mode == Mode.FOLLOWING
-    assert 0.1 < bench.safety.limiter.position[0] - bench.path[-1][0] < 0.19
-    bench.run(1.5, target)
-    assert (bench.safety.mode, bench.safety.reason) == (Mode.STOPPED, "joint1 was blocked for 3 s")
-    assert bench.safety.limiter.position == pytest.approx(bench.path[-1], abs=2e-3)
+    arm = FakeArm().claim()
+    target = arm.race()
+    arm.stuck = [0]
+    arm.run(2.9, target)
+    assert arm.safety.mode == Mode.FOLLOWING
+    assert 0.1 < arm.safety.limiter.position[0] - arm.path[-1][0] < 0.19
+    arm.run(1.5, target)
+    assert (arm.safety.mode, arm.safety.reason) == (Mode.STOPPED, "joint1 was blocked for 3 s")
+    assert arm.safety.limiter.position == pytest.approx(arm.path[-1], abs=2e-3)
 
 
 def test_a_gripper_that_grips_is_not_blocked():
-    bench = OfflineArm().claim()
-    bench.stuck = [4]
-    bench.run(10, [0, 0, 0, 0, 1])
-    assert (bench.safety.mode, bench.safety.lagging) == (Mode.FOLLOWING, False)
-    assert bench.safety.limiter.position[4] == pytest.approx(1)
+    arm = FakeArm().claim()
+    arm.stuck = [4]
+    arm.run(10, [0, 0, 0, 0, 1])
+    assert (arm.safety.mode, arm.safety.reference.lagging) == (Mode.FOLLOWING, False)
+    assert arm.safety.limiter.position[4] == pytest.approx(1)
 
 
 def test_a_lower_speed_limit_in_the_urdf_holds():
-    bench = OfflineArm(limits=replace(LIMITS, speed=np.array([0.2, 1, 1, 1, 1]))).claim()
-    bench.run(0.1, np.zeros(5))
-    bench.run(2, [1, -1, 0, 0, 0])
-    assert bench.speeds[:, 0].max() == pytest.approx(0.2)
+    arm = FakeArm(limits=replace(LIMITS, speed=np.array([0.2, 1, 1, 1, 1]))).claim()
+    arm.run(0.1, np.zeros(5))
+    arm.run(2, [1, -1, 0, 0, 0])
+    assert arm.speeds[:, 0].max() == pytest.approx(0.2)
 
 
 def test_the_arms_own_speed_scaling_slows_the_reference_and_at_0_holds_it():
-    bench = OfflineArm().claim()
-    target = bench.race()
+    arm = FakeArm().claim()
+    target = arm.race()
     for scale in (0.2, 0):
-        bench.safety.speed_scale = scale
-        bench.run(1, target)
-        assert (bench.speeds[-1].max(), bench.safety.lagging) == (pytest.approx(scale), True)
-    bench.run(4, target)
-    assert bench.safety.mode == Mode.FOLLOWING
-    bench.safety.release(bench.lease)
+        arm.safety.reference.speed_scale = scale
+        arm.run(1, target)
+        assert (arm.speeds[-1].max(), arm.safety.reference.lagging) == (pytest.approx(scale), True)
+    arm.run(4, target)
+    assert arm.safety.mode == Mode.FOLLOWING
+    arm.safety.release(arm.lease)
     with pytest.raises(InputError, match="speed scaling is at 0"):
-        bench.claim()
+        arm.claim()
 
 
 def test_a_step_that_the_limiter_lets_through_becomes_a_stop(monkeypatch):
-    bench = OfflineArm().claim()
-    target = bench.race()
-    limiter = bench.safety.limiter
+    arm = FakeArm().claim()
+    target = arm.race()
+    limiter = arm.safety.limiter
     monkeypatch.setattr(limiter, "follow", lambda target, *_: limiter.reset(target))
-    bench.run(1, target)
-    assert_within_limits(bench)
-    assert (bench.safety.mode, "limits of speed" in bench.safety.reason) == (Mode.STOPPED, True)
+    arm.run(1, target)
+    assert_within_limits(arm)
+    assert (arm.safety.mode, "limits of speed" in arm.safety.reason) == (Mode.STOPPED, True)
 
 
 def test_one_sender_owns_the_arm():
-    bench = OfflineArm().claim()
+    arm = FakeArm().claim()
     with pytest.raises(InputError, match="test owns the arm"):
-        bench.safety.claim("other", NAMES, bench.now)
+        arm.safety.claim("other", NAMES, arm.now)
     with pytest.raises(InputError, match="test owns the arm"):
-        bench.safety.set_teaching(True)
-    bench.safety.release(bench.lease + 1)
-    assert bench.safety.owner.name == "test"
+        arm.safety.set_teaching(True)
+    arm.safety.release(arm.lease + 1)
+    assert arm.safety.owner.name == "test"
 
 
 def test_a_sender_for_other_joints_is_refused_with_both_lists():
     with pytest.raises(InputError, match=r"waist, elbow.*joint1, joint2, joint3, joint4, grip"):
-        OfflineArm().safety.claim("test", ["waist", "elbow"], 0)
+        FakeArm().safety.claim("test", ["waist", "elbow"], 0)
 
 
 @pytest.mark.parametrize(
@@ -295,62 +296,62 @@ def test_a_sender_for_other_joints_is_refused_with_both_lists():
     ],
 )
 def test_a_bad_command_is_refused_and_moves_nothing(command, cause):
-    bench = OfflineArm().claim()
+    arm = FakeArm().claim()
     with pytest.raises(InputError, match=cause):
-        bench.send(**command)
-    bench.run(0.5)
-    assert bench.speeds.max() == 0
+        arm.send(**command)
+    arm.run(0.5)
+    assert arm.speeds.max() == 0
 
 
 def test_after_teaching_the_arm_holds_where_it_was_left():
-    bench = OfflineArm()
-    bench.safety.set_teaching(True)
+    arm = FakeArm()
+    arm.safety.set_teaching(True)
     left = np.array([0.5, 0.2, 0.1, 0, 0])
-    for pose in np.linspace(bench.path[0], left, 8):
-        bench.now += DT
-        bench.safety.observe(Reading(100 + bench.now, pose, bench.now))
-    bench.safety.set_teaching(False)
-    bench.run(1)
-    assert bench.path[-1] == pytest.approx(left)
+    for pose in np.linspace(arm.path[0], left, 8):
+        arm.now += DT
+        arm.safety.observe(Reading(100 + arm.now, pose, arm.now))
+    arm.safety.set_teaching(False)
+    arm.run(1)
+    assert arm.path[-1] == pytest.approx(left)
 
 
 def test_a_joint_outside_its_limits_stays_there_unless_it_is_sent_back():
-    bench = OfflineArm(start=(0, 0, 0, 0, -2)).claim()
-    bench.run(3, [0.5, 0, 0, 0, -3])
-    assert bench.path[-1] == pytest.approx([0.5, 0, 0, 0, -2])
+    arm = FakeArm(start=(0, 0, 0, 0, -2)).claim()
+    arm.run(3, [0.5, 0, 0, 0, -3])
+    assert arm.path[-1] == pytest.approx([0.5, 0, 0, 0, -2])
 
 
 def test_after_a_lost_link_the_motion_goes_on_from_where_the_arm_is():
-    bench = OfflineArm().claim()
-    target = bench.race()
-    bench.stuck, bench.measuring = [0], False
-    bench.run(0.6, target)
-    bench.measuring = True
-    bench.run(DT, target)
-    bench.stuck = []
-    bench.run(1, target)
-    assert (bench.speeds.max(), bench.speeds[-1].max()) == pytest.approx((1, 1))
+    arm = FakeArm().claim()
+    target = arm.race()
+    arm.stuck, arm.measuring = [0], False
+    arm.run(0.6, target)
+    arm.measuring = True
+    arm.run(DT, target)
+    arm.stuck = []
+    arm.run(1, target)
+    assert (arm.speeds.max(), arm.speeds[-1].max()) == pytest.approx((1, 1))
 
 
-def send_line(bench, sender, start, velocity, names=NAMES):
-    stamp = bench.safety.reading.stamp
+def send_line(arm, sender, start, velocity, names=NAMES):
+    stamp = arm.safety.reading.stamp
     ends = np.array([start, np.add(start, velocity)])[:, : len(names)]
-    horizon = TimedTargets.checked(names, stamp, [0.0, 1.0], ends.ravel())
-    bench.safety.command(bench.lease, stamp, horizon, bench.now, sender)
+    targets = TimedTargets.checked(names, stamp, [0.0, 1.0], ends.ravel())
+    arm.safety.command(arm.lease, stamp, targets, arm.now, sender)
 
 
 def hand_over(second_sender, goal=(0.2, 0.1, 0, 0, 0)):
     """The first sender moves a joint. The second wants it elsewhere, and at rest."""
-    bench = OfflineArm().claim()
-    bench.run(0.1, np.zeros(5))
+    arm = FakeArm().claim()
+    arm.run(0.1, np.zeros(5))
     for tick in range(50):
-        send_line(bench, "test", [0.3 * tick * DT, 0, 0, 0, 0], [0.3, 0, 0, 0, 0])
-        bench.run(DT)
-    del bench.path[:-3]
+        send_line(arm, "test", [0.3 * tick * DT, 0, 0, 0, 0], [0.3, 0, 0, 0, 0])
+        arm.run(DT)
+    del arm.path[:-3]
     for _ in range(100):
-        send_line(bench, second_sender, goal, np.zeros(5))
-        bench.run(DT)
-    return bench
+        send_line(arm, second_sender, goal, np.zeros(5))
+        arm.run(DT)
+    return arm
 
 
 def test_a_new_sender_under_the_same_lease_is_blended_in():
@@ -365,24 +366,24 @@ def test_a_new_sender_under_the_same_lease_is_blended_in():
 
 @pytest.mark.parametrize("far", [1e5, 1e300])
 def test_a_new_sender_with_an_absurd_target_keeps_the_limits(far):
-    bench = hand_over("next", (far, 0, 0, 0, 0))
-    assert_within_limits(bench)
-    assert bench.path[-1][0] > 2
+    arm = hand_over("next", (far, 0, 0, 0, 0))
+    assert_within_limits(arm)
+    assert arm.path[-1][0] > 2
 
 
 def test_the_last_senders_late_commands_do_not_take_the_arm_back():
-    bench = hand_over("next")
-    late = TimedTargets.checked(NAMES, bench.safety.owner.stamp - 0.1, [0.0], np.ones(5))
-    bench.safety.command(bench.lease, late.times[0], late, bench.now, "test")
-    bench.run(2)
-    assert bench.path[-1] == pytest.approx([0.2, 0.1, 0, 0, 0], abs=1e-4)
-    assert bench.safety.reason == "the commands of next fell silent"
+    arm = hand_over("next")
+    late = TimedTargets.checked(NAMES, arm.safety.owner.stamp - 0.1, [0.0], np.ones(5))
+    arm.safety.command(arm.lease, late.times[0], late, arm.now, "test")
+    arm.run(2)
+    assert arm.path[-1] == pytest.approx([0.2, 0.1, 0, 0, 0], abs=1e-4)
+    assert arm.safety.reason == "the commands of next fell silent"
 
 
 def test_a_gripper_that_a_command_leaves_out_keeps_its_grip():
-    bench = OfflineArm().claim()
-    bench.run(3, [0, 0, 0, 0, 0.5])
+    arm = FakeArm().claim()
+    arm.run(3, [0, 0, 0, 0, 0.5])
     for _ in range(50):
-        send_line(bench, "next", [0.1, 0, 0, 0, 0], np.zeros(5), NAMES[:4])
-        bench.run(DT)
-    assert bench.path[-1] == pytest.approx([0.1, 0, 0, 0, 0.5], abs=1e-3)
+        send_line(arm, "next", [0.1, 0, 0, 0, 0], np.zeros(5), NAMES[:4])
+        arm.run(DT)
+    assert arm.path[-1] == pytest.approx([0.1, 0, 0, 0, 0.5], abs=1e-3)

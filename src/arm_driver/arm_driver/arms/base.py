@@ -6,8 +6,8 @@ from collections.abc import Callable
 from rclpy.node import Node
 
 from arm_driver.arms.joint_listener import JointListener
-from arm_driver.safety.layer import Reading
 from arm_driver.safety.limiter import Limits
+from arm_driver.safety.readings import Reading
 from ff_description.scene import Scene
 from ff_model.arrays import Floats
 from ff_model.errors import InputError

@@ -11,8 +11,8 @@ from rclpy.node import Node
 
 from arm_driver.arms import dynamixel_bus as table
 from arm_driver.arms.base import Arm
-from arm_driver.safety.layer import Reading
 from arm_driver.safety.limiter import Limits
+from arm_driver.safety.readings import Reading
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
 from ff_ros.node.parameters import declare

@@ -11,8 +11,8 @@ from std_msgs.msg import Float64
 from arm_driver.arms.base import SimulatedArm
 from arm_driver.arms.joint_listener import JointListener
 from arm_driver.gazebo import bindings
-from arm_driver.safety.layer import Reading
 from arm_driver.safety.limiter import Limits
+from arm_driver.safety.readings import Reading
 from ff_description.kinematics import InverseKinematics
 from ff_model.arrays import Floats
 from ff_model.errors import InputError

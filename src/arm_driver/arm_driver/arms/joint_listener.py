@@ -9,8 +9,8 @@ import numpy as np
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
-from arm_driver.safety.layer import Reading
 from arm_driver.safety.limiter import Limits
+from arm_driver.safety.readings import Reading
 from ff_model.errors import listing
 from ff_ros.network import qos
 from ff_ros.topics.channels import joint_channels

@@ -8,8 +8,8 @@ from arm_driver.arms.base import Arm
 from arm_driver.arms.controllers import Controller, connect
 from arm_driver.arms.joint_listener import JointListener
 from arm_driver.arms.speed_scaling import PendantScale
-from arm_driver.safety.layer import Reading
 from arm_driver.safety.limiter import Limits
+from arm_driver.safety.readings import Reading
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
 from ff_ros.network import confinement

@@ -8,8 +8,8 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image
 
 from arm_driver.arms.base import SimulatedArm
-from arm_driver.safety.layer import Reading
 from arm_driver.safety.limiter import Limits
+from arm_driver.safety.readings import Reading
 from ff_description.resources import urdf_path
 from ff_model.arrays import Floats
 from ff_ros.network import qos

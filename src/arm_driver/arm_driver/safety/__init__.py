@@ -1,1 +1,4 @@
-"""The safety layer, which every command passes. `layer.py` joins its parts."""
+"""The safety layer, which every command passes. Nothing here imports ROS.
+
+`layer` decides who may move the arm. `reference` moves it, through `limiter` and then `gate`.
+"""

@@ -1,4 +1,4 @@
-"""The last check before the servos: no command is a step beyond the limits from the one before."""
+"""The last check before the servos: each command is within the limits of the one before."""
 
 import math
 

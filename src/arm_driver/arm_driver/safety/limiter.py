@@ -5,21 +5,21 @@ from functools import cached_property
 
 import numpy as np
 
+from arm_driver.safety.settings import REFERENCE
 from ff_description.chain import Chain
 from ff_model.arrays import Flags, Floats
 
-# An error decays with this time constant, and the table is seen this far ahead.
-_RESPONSE_SECONDS = 0.08
-_TABLE_MARGIN = 0.001
 _WRIST_AND_HAND = (-2, -1)
+# The defaults of the driver's parameters.
+MAX_SPEED, MAX_ACCELERATION, MIN_HAND_HEIGHT, MAX_LAG = 1.0, 16.0, 0.01, 0.1
 
 
 @dataclass(frozen=True)
 class Limits:
-    """A value for each of `names`: the chain's joints, then any grippers.
+    """Each array has a value for each of `names`: the chain's joints, then any grippers.
 
-    The wrist and the hand stay at or above `floor`, in metres in the base frame. A joint
-    that is further than `max_lag` from its reference lags.
+    They are in the joints' units and seconds. The wrist and the hand stay at or above `floor`, in
+    metres in the base frame. A joint *lags* if it is over `max_lag` radians from its reference.
     """
 
     chain: Chain
@@ -34,9 +34,15 @@ class Limits:
     @classmethod
     def of(cls, chain: Chain) -> "Limits":
         """The default limits of a chain that has no gripper."""
-        speed = np.minimum(chain.max_speed, chain.radian)
         return cls(
-            chain, chain.names, chain.lower, chain.upper, speed, 16 * chain.radian, 0.01, 0.1
+            chain=chain,
+            names=chain.names,
+            lower=chain.lower,
+            upper=chain.upper,
+            speed=np.minimum(chain.max_speed, MAX_SPEED * chain.radian),
+            acceleration=MAX_ACCELERATION * chain.radian,
+            floor=MIN_HAND_HEIGHT,
+            max_lag=MAX_LAG,
         )
 
     @property
@@ -55,7 +61,7 @@ class Limits:
 
 
 class Limiter:
-    """The reference that the servos follow. From every state that it takes, it can stop safely."""
+    """A (joints,) `position` and `velocity`. It takes no state from which it cannot stop safely."""
 
     def __init__(self, limits: Limits, position: Floats) -> None:
         self.limits = limits
@@ -75,14 +81,12 @@ class Limiter:
         limits = self.limits
         target, upcoming = np.clip([target, upcoming], *self._bounds())
         error = target - self.position
-        # Close in no faster than half the braking can undo, so that the pose is not overshot.
-        closing_time = max(
-            _RESPONSE_SECONDS, dt, np.sqrt(np.abs(error / limits.acceleration).max())
-        )
-        wanted = _within(
-            (upcoming - target) / dt + error / closing_time, speed_share * limits.speed
-        )
-        wanted = _within(self._over_table(wanted), speed_share * limits.speed)
+        # Close in so slowly that half the acceleration limit stops it, or it would overshoot.
+        gentle = np.sqrt(np.abs(error / limits.acceleration).max())
+        closing_time = max(REFERENCE.response_seconds, dt, gentle)
+        fastest = speed_share * limits.speed
+        wanted = _within((upcoming - target) / dt + error / closing_time, fastest)
+        wanted = _within(self._over_table(wanted), fastest)
         velocity = self._towards(wanted, dt)
         if self._can_stop(self.position + velocity * dt, velocity):
             self._advance(velocity, dt)
@@ -97,13 +101,13 @@ class Limiter:
 
     def _over_table(self, velocity: Floats) -> Floats:
         """The nearest velocity that slides along the table instead of into it."""
-        limits, velocity = self.limits, velocity.copy()
-        frames = limits.chain.frames((self.position + velocity * _RESPONSE_SECONDS)[limits.arm])
+        limits, velocity, ahead = self.limits, velocity.copy(), REFERENCE.response_seconds
+        frames = limits.chain.frames((self.position + velocity * ahead)[limits.arm])
         for frame in _WRIST_AND_HAND:
-            depth = limits.floor + _TABLE_MARGIN - frames[frame, 2, 3]
+            depth = limits.floor + REFERENCE.table_margin - frames[frame, 2, 3]
             if depth > 0:
                 rise = limits.chain.jacobian(frames, frame)[2]
-                velocity[limits.arm] += rise * depth / (rise @ rise + 1e-6) / _RESPONSE_SECONDS
+                velocity[limits.arm] += rise * depth / (rise @ rise + 1e-6) / ahead
         return velocity
 
     def _can_stop(self, position: Floats, velocity: Floats) -> bool:
@@ -128,5 +132,4 @@ class Limiter:
 
 def _within(vector: Floats, bounds: Floats) -> Floats:
     """The vector, shortened without turning until no element passes its bound."""
-    shortened: Floats = vector / max(1.0, np.abs(vector / bounds).max())
-    return shortened
+    return vector / max(1.0, np.abs(vector / bounds).max())

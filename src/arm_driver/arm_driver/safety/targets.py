@@ -24,7 +24,10 @@ class TimedTargets:
     def checked(
         cls, names: Sequence[str], stamp: float, offsets: Sequence[float], flat: Sequence[float]
     ) -> "TimedTargets":
-        """A horizon from a message's fields. Raises InputError if they make no sense."""
+        """Targets from a message's fields. Raises InputError if they make no sense.
+
+        `offsets` are seconds after `stamp`, and `flat` has a row of positions for each in turn.
+        """
         times, positions = np.array(offsets, dtype=float), np.array(flat, dtype=float)
         if not len(positions) == len(times) * len(names) > 0:
             raise InputError(

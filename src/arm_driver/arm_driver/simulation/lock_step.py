@@ -8,11 +8,12 @@ from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.task import Future
 
 from arm_driver.arms.base import SimulatedArm
-from arm_driver.safety.layer import LOST_SECONDS, STALE_SECONDS, SafetyLayer
+from arm_driver.safety.layer import SafetyLayer, Silence
+from arm_driver.safety.settings import TIMEOUTS
 from ff_interfaces.srv import StepSimulation
 from ff_ros.topics.messages import stamp_at
 
-Tick = Callable[[tuple[float, str], Callable[[], None]], None]
+Tick = Callable[[Silence, Callable[[], None]], None]
 
 
 class LockStep:
@@ -31,22 +32,19 @@ class LockStep:
         if self._waiting is None:
             return
         now, owner = time.monotonic(), self._safety.owner
-        # A command answers a frame, so none is late while nobody asks for one. The first may
-        # take several frames.
-        commanded = owner is not None and owner.horizon is not None
+        # A command answers a frame, so it is due only once the next frame has been asked for.
+        # An owner's first command may take several frames, and is due from its claim.
+        commanded = owner is not None and owner.targets is not None
         answered = owner is None or owner.stamp > self._safety.reading.stamp - self._period / 2
         due = now if owner is None or answered else self._asked if commanded else owner.heard
         silence = self._safety.longest_silence(now, due)
-        if (
-            commanded
-            and (not answered or silence[0] > STALE_SECONDS)
-            and silence[0] <= LOST_SECONDS
-        ):
+        late = not answered or silence.seconds > TIMEOUTS.stale
+        if commanded and late and silence.seconds <= TIMEOUTS.lost:
             return
         finished, self._waiting = self._waiting, None
         self._run(self._ticks_per_frame, silence, finished)
 
-    def _run(self, ticks: int, silence: tuple[float, str], finished: "Future[None]") -> None:
+    def _run(self, ticks: int, silence: Silence, finished: "Future[None]") -> None:
         if ticks == 0:
             finished.set_result(None)
         else:

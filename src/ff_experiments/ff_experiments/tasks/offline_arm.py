@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arm_driver.safety.layer import Mode, Reading, SafetyLayer
+from arm_driver.safety.layer import Mode, SafetyLayer, Silence
 from arm_driver.safety.limiter import Limits
+from arm_driver.safety.readings import Reading
 from arm_driver.safety.targets import TimedTargets
 from ff_experiments.tasks.paper_task import ScriptedPath
 from ff_model.arrays import Floats
@@ -135,7 +136,7 @@ class OfflineArm:
                 self.world.hand_target = guided[tick]
                 sensed = self._simulator.step()
             else:
-                self.safety.update(self.safety.reading.stamp, PERIOD, (0.0, ""))
+                self.safety.update(self.safety.reading.stamp, PERIOD, Silence())
                 sensed = self._simulator.step(self.safety.limiter.position)
             self.safety.observe(self._reading())
             stamps = np.array([sensed.time])
