@@ -37,7 +37,7 @@ def save(record: Any, path: Path) -> None:
     fields = _flatten(record, "")
     arrays = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
     header = {name: value for name, value in fields.items() if name not in arrays}
-    header |= {"format": FORMAT_VERSION, "kind": type(record).__name__}
+    header |= {"format": FORMAT_VERSION, "kind": record.KIND}
     content = io.BytesIO()
     np.savez_compressed(content, **arrays, **{_HEADER: json.dumps(header)})  # type: ignore[arg-type,unused-ignore]
     files.write(path, content.getvalue(), _file_kind(type(record)))
@@ -45,14 +45,14 @@ def save(record: Any, path: Path) -> None:
 
 def load(kind: type[Record], path: Path, content: bytes = b"") -> Record:
     """Read what `save` wrote, from the file or its `content`. Raises InputError on all else."""
-    what = _KINDS[kind.__name__]
+    what = _KINDS[kind.KIND]
     try:
         with zipfile.ZipFile(io.BytesIO(content) if content else path) as packed:
             if sum(entry.file_size for entry in packed.infolist()) > _LARGEST_BYTES:
                 raise ValueError("too large")
         with np.load(io.BytesIO(content) if content else path, allow_pickle=False) as arrays:
             fields = json.loads(str(arrays[_HEADER])) | dict(arrays)
-        if fields["kind"] != kind.__name__:
+        if fields["kind"] != kind.KIND:
             raise InputError(f"{path} is {_KINDS[fields['kind']]}, not {what}.")
         if fields["format"] > FORMAT_VERSION:
             raise InputError(f"{path} needs a newer release of ffmodel.")
@@ -71,7 +71,7 @@ def require_room(path: Path, kind: type) -> None:
 
 
 def _file_kind(kind: type) -> files.Kind:
-    return files.Kind(_KINDS[kind.__name__], lambda path: load(kind, path))
+    return files.Kind(_KINDS[kind.KIND], lambda path: load(kind, path))
 
 
 def _flatten(record: Any, prefix: str) -> dict[str, Any]:

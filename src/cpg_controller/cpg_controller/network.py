@@ -7,6 +7,7 @@ Euler steps of STEP. A network learns to exploit its step, so it always runs at 
 """
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -27,6 +28,8 @@ class Network:
     Its rows are the weights from each unit and from each input, the bias, and the time constant.
     Any leading axes make it a population of networks.
     """
+
+    KIND: ClassVar[str] = "Network"
 
     parameters: Floats
     centre: float = 0.0

@@ -7,6 +7,7 @@ far along it is, which is how any timing and any speed leave the presses where t
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
@@ -29,11 +30,13 @@ _SAME_GEOMETRY = 1e-4
 
 
 @dataclass(frozen=True)
-class Program:
+class MotorProgram:
     """The first units of `network` set the surface's coordinates, by `middle` and `span`.
 
     Its inputs are the shift in x and y, from -1 to 1. `miss` is its worst by the map, in metres.
     """
+
+    KIND: ClassVar[str] = "Program"
 
     task: ButtonTask
     surface: Surface
@@ -132,14 +135,14 @@ class Program:
         return np.array([self.poses(self.course(shift), self._fine_times) for shift in shifts])
 
 
-def save(program: Program, path: Path) -> None:
+def save(program: MotorProgram, path: Path) -> None:
     """Write the file in one step."""
     archive.save(program, path)
 
 
-def load(path: Path | str, content: bytes = b"") -> Program:
+def load(path: Path | str, content: bytes = b"") -> MotorProgram:
     """Raises InputError if the file, or its `content` if given, is not a program that can run."""
-    program = archive.load(Program, Path(path), content)
+    program = archive.load(MotorProgram, Path(path), content)
     try:
         sound = program.duration > 0 and np.isfinite(program.start_pose).all()
     except (ValueError, IndexError):

@@ -6,6 +6,7 @@ than tanh.
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -26,6 +27,8 @@ class HandMap:
     `seen_at` and `seen` are the coordinates and places that it was learned from, and `error` is
     its RMS miss on them.
     """
+
+    KIND: ClassVar[str] = "HandMap"
 
     surface: Surface
     to_hidden: Floats

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cpg_controller.program import Program
+from cpg_controller.program import MotorProgram
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
 
@@ -34,7 +34,7 @@ class Player:
     `speed` and `shift` are in force, and approach those that were asked for.
     """
 
-    def __init__(self, program: Program, max_speeds: Floats, runs: float) -> None:
+    def __init__(self, program: MotorProgram, max_speeds: Floats, runs: float) -> None:
         self.program, self.length = program, runs * program.duration
         self.fastest = program.fastest(max_speeds)
         self.clock, self.follow = 0.0, program.task.follow

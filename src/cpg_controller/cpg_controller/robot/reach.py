@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from cpg_controller.program import STEPS_PER_STROKE, Program
+from cpg_controller.program import STEPS_PER_STROKE, MotorProgram
 from cpg_controller.robot.hand_map import HandMap
 from cpg_controller.robot.task import ButtonTask
 from ff_model.arrays import Floats
@@ -51,19 +51,19 @@ def require_reach(task: ButtonTask, hand_map: HandMap) -> Floats:
     return coordinates
 
 
-def worst_misses(program: Program, hand_map: HandMap) -> Floats:
+def worst_misses(program: MotorProgram, hand_map: HandMap) -> Floats:
     """Each button's worst miss by the map, at shifts that the program mostly never learned."""
     shifts, courses = _courses(program)
     places = hand_map.places_and_slopes(courses[:, :-1:STEPS_PER_STROKE])[0]
     return np.linalg.norm(places - program.task.places - shifts[:, None], axis=-1).max(axis=0)
 
 
-def _courses(program: Program) -> tuple[Floats, Floats]:
+def _courses(program: MotorProgram) -> tuple[Floats, Floats]:
     shifts = program.task.largest_shift * shift_grid(7)
     return shifts, np.array([program.course(shift) for shift in shifts])
 
 
-def check_program(program: Program, hand_map: HandMap) -> Program:
+def check_program(program: MotorProgram, hand_map: HandMap) -> MotorProgram:
     """The program with its `miss`.
 
     Raises InputError if it misses, leaves the poses that are allowed, or is too fast for the arm.

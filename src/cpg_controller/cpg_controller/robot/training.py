@@ -16,7 +16,7 @@ from cpg_controller.network import (
     Network,
     couple,
 )
-from cpg_controller.program import LEAD_IN_STEPS, STEPS_PER_STROKE, Program
+from cpg_controller.program import LEAD_IN_STEPS, STEPS_PER_STROKE, MotorProgram
 from cpg_controller.robot.hand_map import HandMap
 from cpg_controller.robot.reach import check_program, require_reach, shift_grid, worst_misses
 from cpg_controller.robot.task import ButtonTask
@@ -36,13 +36,13 @@ _JOINT_WEIGHT = 0.01
 _SQUARE_CENTIMETRES = 1e4
 
 
-def train(task: ButtonTask, hand_map: HandMap, seed: int = 0) -> Program:
+def train(task: ButtonTask, hand_map: HandMap, seed: int = 0) -> MotorProgram:
     """Raises InputError if the arm cannot do the task, or the program misses its buttons."""
     needed = require_reach(task, hand_map)
     rng, motors = np.random.default_rng(seed), needed.shape[1]
     cpg, start = _ring(task.strokes, motors)
     middle, span = (needed.max(axis=0) + needed.min(axis=0)) / 2, 2 * np.ptp(needed, axis=0) + 0.4
-    program = Program(task, hand_map.surface, cpg, start, middle, span)
+    program = MotorProgram(task, hand_map.surface, cpg, start, middle, span)
     plastic = np.zeros(cpg.parameters.shape, bool)
     plastic[:, :motors] = True
     program = _descend(program, hand_map, np.zeros((1, 0)), plastic, _CPG_EFFORT)
@@ -79,8 +79,12 @@ def _ring(strokes: int, motors: int) -> tuple[Network, Floats]:
 
 
 def _descend(
-    program: Program, hand_map: HandMap, inputs: Floats, plastic: Flags, effort: tuple[int, float]
-) -> Program:
+    program: MotorProgram,
+    hand_map: HandMap,
+    inputs: Floats,
+    plastic: Flags,
+    effort: tuple[int, float],
+) -> MotorProgram:
     iterations, decay = effort
     network = replace(program.network, parameters=program.network.parameters.copy())
     error = _DistalError(program, hand_map, inputs)
@@ -106,7 +110,7 @@ def _descend(
 class _DistalError:
     """The mean error of runs with each of `inputs`, one to a lane, and its gradient."""
 
-    def __init__(self, program: Program, hand_map: HandMap, inputs: Floats) -> None:
+    def __init__(self, program: MotorProgram, hand_map: HandMap, inputs: Floats) -> None:
         task, self._program, self._map = program.task, program, hand_map
         steps = np.arange(task.strokes * STEPS_PER_STROKE + 1)
         shifts = task.largest_shift * inputs if inputs.size else np.zeros((1, 2))

@@ -102,7 +102,9 @@ class Babbling:
 class Playing:
     """Plays a program. `due` has the presses that have yet to be reported."""
 
-    def __init__(self, loaded: program.Program, runs: float, chain: Chain, senses: Senses) -> None:
+    def __init__(
+        self, loaded: program.MotorProgram, runs: float, chain: Chain, senses: Senses
+    ) -> None:
         loaded.require_arm(chain)
         require_fit(MotionExtent.of(chain.names, list(loaded.corner_poses), 1.0), chain)
         if loaded.surface.height < senses.min_hand_height:

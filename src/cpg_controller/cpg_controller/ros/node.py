@@ -29,6 +29,7 @@ from ff_ros.topics import description
 from ff_ros.topics.channels import joint_channels
 from ff_ros.topics.heartbeat import PERIOD
 from ff_ros.topics.messages import header_at, seconds, stamp_or_now
+from ff_ros.topics.names import DESCRIPTION_TOPIC
 from ff_ros.topics.ordering import StampOrder
 
 _HORIZON = np.linspace(0, 0.3, 16)
@@ -55,7 +56,7 @@ class CpgController(Node):
         self.create_subscription(JointState, "joint_states", self._on_joints, qos.SENSOR)
         self.create_subscription(Tracks, "tracks", self._on_tracks, qos.STREAM)
         self.create_subscription(ArmState, "arm/state", self._on_arm_state, qos.LATCHED)
-        self.create_subscription(ArmDescription, description.TOPIC, self._on_arm, qos.LATCHED)
+        self.create_subscription(ArmDescription, DESCRIPTION_TOPIC, self._on_arm, qos.LATCHED)
         self.create_subscription(Plan, "pb/top_down", self._on_plan, qos.STREAM)
         self.create_service(AdjustProgram, "cpg/adjust", service_callback(self._adjust))
         self.create_service(
