@@ -15,12 +15,12 @@ from ff_model.data.recording import Recording, bridge_gaps, rows_at
 from ff_model.data.scaling import Scaling
 from ff_model.errors import InputError, listing
 from ff_model.levels import higher, lower
-from ff_model.levels.demonstration import Demonstration, Take, chain
+from ff_model.levels.demonstration import Demonstration, Take, best_fitting_uses
 from ff_model.levels.schedule import Chunk, Primitives, ProgramRef, Schedule
 from ff_model.reprs import brief, brief_fields
 from ff_model.rnn.network import JordanWeights
 from ff_model.segmentation import grouping
-from ff_model.segmentation.segmenter import Segment, Segmenter
+from ff_model.segmentation.segmenter import ClusterSegmenter, Segment
 from ff_model.settings import Settings
 from ff_model.tani import training_rule
 from ff_model.task.body import Body
@@ -34,13 +34,13 @@ if TYPE_CHECKING:
 class Behaviour:
     """A sequence of chunks, which the higher level unfolds from `passages`.
 
-    `manners` has a row for each chunk, and `start` is the scaled state in which it begins.
+    `initial_contexts` has a row for each chunk, and `start` is the scaled state in which it begins.
     `error` is the mean squared difference between its rollout and its lesson, on the paper's
     scale of 0 to 1. It is NaN for a behaviour that was composed.
     """
 
     passages: tuple[higher.Passage, ...]
-    manners: Floats
+    initial_contexts: Floats
     start: Floats
     error: float = math.nan
 
@@ -48,19 +48,19 @@ class Behaviour:
 
     @property
     def length(self) -> int:
-        return len(self.manners)
+        return len(self.initial_contexts)
 
 
 class Script(NamedTuple):
     """What a behaviour is to do."""
 
     chunks: list[Chunk]
-    manners: Floats
+    initial_contexts: Floats
     start: Floats
 
     @classmethod
     def of(cls, lesson: Demonstration) -> "Script":
-        return cls(lesson.chunks, lesson.manners, lesson.bridged[0])
+        return cls(lesson.chunks, lesson.initial_contexts, lesson.bridged[0])
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Model:
     rig: str
     settings: Settings
     scaling: Scaling
-    segmenter: Segmenter | None
+    segmenter: ClusterSegmenter | None
     primitives: Primitives
     lower: JordanWeights
     lessons: tuple[Demonstration, ...]
@@ -160,7 +160,9 @@ class Model:
             self.plan(name),
             [c for thing in self.body.roles.things for c in thing.columns],
         )
-        taught = iter(chain(self.lessons, [p for p, _ in plan if p not in self.programs]))
+        taught = iter(
+            best_fitting_uses(self.lessons, [p for p, _ in plan if p not in self.programs])
+        )
         changes = [np.zeros((1, len(self.channels)))]
         for primitive, duration in plan:
             still = np.zeros((duration + 1, len(self.channels)))
@@ -196,7 +198,7 @@ class Model:
 
     def schedule(self, name: str) -> Schedule:
         """A behaviour's plan, step by step."""
-        return self.primitives.schedule(self.plan(name), self.behaviour(name).manners)
+        return self.primitives.schedule(self.plan(name), self.behaviour(name).initial_contexts)
 
     def generate(self, name: str) -> Recording:
         """What the policy does in the taught scene, if all goes well. A program's steps are NaN."""
@@ -218,7 +220,7 @@ class Model:
         shares /= shares.sum()
         duration = round(float(shares @ self.primitives.durations))
         schedule = self.primitives.schedule([Chunk(int(shares.argmax()), duration)])
-        schedule.bias[:], schedule.pace[:] = bias, 1
+        schedule.bias[:], schedule.time_scale_factor[:] = bias, 1
         return schedule, shares @ self.primitives.starts
 
     def roll_out(self, name: str, schedule: Schedule, start: Floats) -> Recording:
@@ -248,8 +250,8 @@ class Model:
         if lesson := next((e for e in self.lessons if _same(e.values, take[kept])), None):
             segments = list(lesson.segments)
         elif self.segmenter:
-            strokes = self.segmenter.strokes(take)
-            segments = strokes.labelled(self.segmenter.label(strokes.descriptors))
+            unlabelled = self.segmenter.cut(take)
+            segments = unlabelled.labelled(self.segmenter.label(unlabelled.descriptors))
         else:
             (bias,), _ = training_rule.regress(self.lower, [take], self.settings)
             segments = training_rule.runs(grouping.nearest(bias, self.primitives.codes))
@@ -268,7 +270,7 @@ class Model:
         plans = [script.chunks for script in scripts.values()]
         fitted = higher.fit(plans, self.primitives, self.settings, rng)
         added = {
-            name: Behaviour(passages, script.manners, script.start)
+            name: Behaviour(passages, script.initial_contexts, script.start)
             for (name, script), passages in zip(scripts.items(), fitted, strict=True)
         }
         return replace(self, behaviours=self.behaviours | added).scored(list(added))

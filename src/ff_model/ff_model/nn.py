@@ -47,28 +47,32 @@ class JordanNetwork(torch.nn.Module):
         arrays = {name: _array(values) for name, values in self.state_dict().items()}
         return JordanWeights.from_arrays(self.sizes.visible, arrays)
 
-    def forward(self, start: Tensor, bias: Tensor, pace: Tensor | None = None) -> Tensor:
+    def forward(
+        self, start: Tensor, bias: Tensor, time_scale_factor: Tensor | None = None
+    ) -> Tensor:
         """The closed-loop state after each step, (batch, steps, visible + context).
 
-        `start` is (batch, visible + context), `bias` is (batch, steps, bias) and `pace` is
-        (batch, steps). Gradients reach the weights, `start` and `bias`, but not `pace`.
+        `start` is (batch, visible + context), `bias` is (batch, steps, bias) and `time_scale_factor` is
+        (batch, steps). Gradients reach the weights, `start` and `bias`, but not `time_scale_factor`.
         """
-        pace = torch.ones(bias.shape[:2]) if pace is None else pace
+        time_scale_factor = (
+            torch.ones(bias.shape[:2]) if time_scale_factor is None else time_scale_factor
+        )
         if not (
-            pace.ndim == 2
-            and pace.numel() > 0
-            and start.shape == (len(pace), self.sizes.state)
-            and bias.shape == (*pace.shape, self.sizes.bias)
+            time_scale_factor.ndim == 2
+            and time_scale_factor.numel() > 0
+            and start.shape == (len(time_scale_factor), self.sizes.state)
+            and bias.shape == (*time_scale_factor.shape, self.sizes.bias)
         ):
             raise InputError(
                 f"start must be (batch, {self.sizes.state}), "
-                f"bias (batch, steps, {self.sizes.bias}) and pace (batch, steps), "
-                f"not {tuple(start.shape)}, {tuple(bias.shape)} and {tuple(pace.shape)}."
+                f"bias (batch, steps, {self.sizes.bias}) and time_scale_factor (batch, steps), "
+                f"not {tuple(start.shape)}, {tuple(bias.shape)} and {tuple(time_scale_factor.shape)}."
             )
-        if pace.requires_grad:
-            raise InputError("No gradient reaches pace. Detach it.")
+        if time_scale_factor.requires_grad:
+            raise InputError("No gradient reaches time_scale_factor. Detach it.")
         weights = (getattr(self, name) for name in self.sizes.shapes)
-        return _ClosedLoop.apply(self.to_network(), pace, start, bias, *weights)
+        return _ClosedLoop.apply(self.to_network(), time_scale_factor, start, bias, *weights)
 
 
 class _ClosedLoop(torch.autograd.Function):
@@ -76,15 +80,24 @@ class _ClosedLoop(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, network: JordanWeights, pace: Tensor, start: Tensor, bias: Tensor, *_: Tensor
+        ctx: Any,
+        network: JordanWeights,
+        time_scale_factor: Tensor,
+        start: Tensor,
+        bias: Tensor,
+        *_: Tensor,
     ) -> Tensor:
-        feed = np.zeros((pace.shape[1], network.sizes.state), np.float32)
-        feed[0] = 1
-        drives = [
-            RnnInputs(np.broadcast_to(first, feed.shape), feed, biases, paces)
-            for first, biases, paces in zip(_array(start), _array(bias), _array(pace), strict=True)
+        teacher_forcing = np.zeros((time_scale_factor.shape[1], network.sizes.state), np.float32)
+        teacher_forcing[0] = 1
+        sequences = [
+            RnnInputs(
+                np.broadcast_to(first, teacher_forcing.shape), teacher_forcing, biases, factors
+            )
+            for first, biases, factors in zip(
+                _array(start), _array(bias), _array(time_scale_factor), strict=True
+            )
         ]
-        batch = Batch(network.sizes, drives)
+        batch = Batch(network.sizes, sequences)
         traces = [batch.new_trace() for _block in batch.blocks]
         for (first, last), trace in zip(batch.blocks, traces, strict=True):
             kernels.forward(network.weights, network.units, batch.inputs, first, last, trace)

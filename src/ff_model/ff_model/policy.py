@@ -60,8 +60,8 @@ class Policy:
         self.memory = WorkingMemory(model, [behaviour, *alternatives], repeat, speed)
         self.memory.rule = rule
         self.memory.respect(self._max_speeds or {})
-        recall = ProgressFilter(model) if alternatives else None
-        self.controller = Controller(model, recall, self._max_speeds, imagining=imagining)
+        progress_filter = ProgressFilter(model) if alternatives else None
+        self.controller = Controller(model, progress_filter, self._max_speeds, imagining=imagining)
         self.status, self.reason, self._motion, self._started = RUNNING, "", None, True
 
     def step(self, observation: Mapping[str, float]) -> dict[str, float]:
@@ -131,7 +131,7 @@ def imagine(model: Model, behaviour: str, start: Floats | None = None) -> Imagin
 
 
 def _imagined_steps(policy: Policy, row: Floats) -> Iterator[tuple[Floats, int]]:
-    memory, length = policy.memory, len(policy.memory.lap.places)
+    memory, length = policy.memory, len(policy.memory.lap.indices)
     while memory.cursor < length:
         if memory.program is not None:
             first = memory.cursor

@@ -32,16 +32,16 @@ def problem(sizes):
     network.randomise(rng)
     for values in unpadded(network.weights, sizes).values():
         values += rng.normal(0, 0.1, values.shape)
-    drives = [
+    sequences = [
         RnnInputs(
             observed=rng.normal(size=(n, sizes.state)),
-            feed=rng.choice([0, 0.3, 1], (n, sizes.state), p=[0.6, 0.2, 0.2]),
+            teacher_forcing=rng.choice([0, 0.3, 1], (n, sizes.state), p=[0.6, 0.2, 0.2]),
             bias=rng.normal(size=(n, sizes.bias)),
-            pace=rng.uniform(0.5, 1.5, n),
+            time_scale_factor=rng.uniform(0.5, 1.5, n),
         )
         for n in LENGTHS
     ]
-    return network, drives, rng
+    return network, sequences, rng
 
 
 def leaves(arrays):
@@ -55,13 +55,17 @@ def assert_close(ours, theirs):
 
 @pytest.mark.parametrize("sizes", SIZES, ids=str)
 def test_predictions_and_all_gradients_match_autograd(sizes):
-    network, drives, rng = problem(sizes)
+    network, sequences, rng = problem(sizes)
     upstream = [rng.normal(size=(n, sizes.state)) for n in LENGTHS]
-    arrays, inputs = leaves(network.arrays()), [leaves(vars(drive)) for drive in drives]
+    arrays, inputs = leaves(network.arrays()), [leaves(vars(sequence)) for sequence in sequences]
     expected = [reference.forward(arrays, **each) for each in inputs]
     sum((p * torch.tensor(u)).sum() for p, u in zip(expected, upstream, strict=True)).backward()
 
-    batch, transposed, gradient = Batch(sizes, drives), new_transposed(sizes), zero_weights(sizes)
+    batch, transposed, gradient = (
+        Batch(sizes, sequences),
+        new_transposed(sizes),
+        zero_weights(sizes),
+    )
     trace = batch.new_trace()
     deltas = batch.new_deltas(trace, with_bias=True)
     packed, bias_gradient = batch.pack(upstream), np.zeros_like(batch.inputs.bias)
@@ -74,7 +78,7 @@ def test_predictions_and_all_gradients_match_autograd(sizes):
         )
         bias_gradient[first:last] = deltas.bias[: last - first]
 
-    for ours, theirs in zip(network.run(drives), expected, strict=True):
+    for ours, theirs in zip(network.run(sequences), expected, strict=True):
         assert_close(ours, theirs)
     for name, ours in unpadded(gradient, sizes).items():
         assert_close(ours, arrays[name].grad)
@@ -84,10 +88,10 @@ def test_predictions_and_all_gradients_match_autograd(sizes):
 
 @pytest.mark.parametrize("sizes", SIZES, ids=str)
 def test_descent_matches_autograd_and_adamw_with_missing_targets(sizes):
-    network, drives, rng = problem(sizes)
+    network, sequences, rng = problem(sizes)
     targets = [rng.normal(size=(n, sizes.visible)) for n in LENGTHS]
     targets[1][3:9, 0] = np.nan
-    arrays, inputs = leaves(network.arrays()), [leaves(vars(drive)) for drive in drives]
+    arrays, inputs = leaves(network.arrays()), [leaves(vars(sequence)) for sequence in sequences]
     errors = torch.cat(
         [
             (
@@ -100,7 +104,7 @@ def test_descent_matches_autograd_and_adamw_with_missing_targets(sizes):
     (errors.square().sum() / 2).backward()
     torch.optim.AdamW([arrays[name] for name in sizes.shapes], lr=0.01, weight_decay=0.5).step()
 
-    trainer = Trainer(network, drives, targets, rng, decay=0.5, learn_context=True)
+    trainer = Trainer(network, sequences, targets, rng, decay=0.5, learn_context=True)
     assert trainer.update(np.array([0.01])) == pytest.approx(errors.square().mean().item(), 1e-4)
     for name, ours in unpadded(trainer.gradient, sizes).items():
         assert_close(ours, arrays[name].grad)
@@ -117,14 +121,18 @@ def test_the_torch_module_matches_autograd(sizes):
         "start": rng.normal(size=(11, sizes.state)),
         "bias": rng.normal(size=(11, 9, sizes.bias)),
     }
-    pace, upstream = (torch.tensor(rng.uniform(0.5, 1.5, (11, 9, n))) for n in (1, sizes.state))
+    time_scale_factor, upstream = (
+        torch.tensor(rng.uniform(0.5, 1.5, (11, 9, n))) for n in (1, sizes.state)
+    )
     arrays, theirs, ours = leaves(network.arrays()), leaves(given), leaves(given)
-    feed = torch.zeros(9, 1, 1, dtype=torch.float64)
-    feed[0] = 1
+    teacher_forcing = torch.zeros(9, 1, 1, dtype=torch.float64)
+    teacher_forcing[0] = 1
     observed, bias = theirs["start"].expand(9, -1, -1), theirs["bias"].swapaxes(0, 1)
-    expected = reference.forward(arrays, observed, feed, bias, pace[..., 0].T).swapaxes(0, 1)
+    expected = reference.forward(
+        arrays, observed, teacher_forcing, bias, time_scale_factor[..., 0].T
+    ).swapaxes(0, 1)
     module = JordanNetwork(network)
-    predicted = module(**ours, pace=pace[..., 0])
+    predicted = module(**ours, time_scale_factor=time_scale_factor[..., 0])
     ((expected + predicted) * upstream).sum().backward()
 
     assert_close(predicted.detach(), expected)
@@ -148,12 +156,12 @@ def test_the_torch_module_learns_under_a_torch_optimiser():
 
 
 def test_a_missing_observation_is_replaced_by_the_prediction():
-    network, drives, _ = problem(SIZES[0])
-    drive = drives[1]
-    drive.feed[5] = 0
-    closed = network.run([drive])[0]
-    drive.feed[5], drive.observed[5] = 1, np.nan
-    np.testing.assert_array_equal(network.run([drive])[0], closed)
+    network, sequences, _ = problem(SIZES[0])
+    sequence = sequences[1]
+    sequence.teacher_forcing[5] = 0
+    closed = network.run([sequence])[0]
+    sequence.teacher_forcing[5], sequence.observed[5] = 1, np.nan
+    np.testing.assert_array_equal(network.run([sequence])[0], closed)
 
 
 @pytest.mark.parametrize(("cpu", "features"), [("haswell", "+avx2,+fma"), ("x86-64", "+sse2")])

@@ -140,16 +140,16 @@ def test_a_noisy_channel_that_seldom_moves_is_heard_when_it_does():
     take = np.column_stack(
         [np.sin(t / 8), np.clip((t - 300) / 10, 0, 1) + rng.normal(0, 0.02, 600)]
     )
-    lens = FeatureExtractor.fit(("a", "b"), [take], 10.0)
-    heard = np.flatnonzero(np.abs(lens.cues(take).velocity[:, 1]) > 1)
-    assert lens.velocity_gain[1] == 0
+    extractor = FeatureExtractor.fit(("a", "b"), [take], 10.0)
+    heard = np.flatnonzero(np.abs(extractor.extract(take).velocity[:, 1]) > 1)
+    assert extractor.velocity_gain[1] == 0
     assert set(range(302, 308)) <= set(heard) <= set(range(298, 312))
 
 
 def test_a_primitive_does_not_follow_itself_without_stopping(model, visit):
     take = model.scaled(visit("new", "east far")[0])
     cutter = replace(model.segmenter, centres=np.empty((0, 0)))
-    too_fine, cuts = (each.strokes(take, penalty_scale=0.01) for each in (cutter, model.segmenter))
+    too_fine, cuts = (each.cut(take, penalty_scale=0.01) for each in (cutter, model.segmenter))
     assert len(too_fine.cuts) > len(cuts.cuts) >= 3
 
 
@@ -158,7 +158,7 @@ def test_slow_motion_from_a_sensor_that_repeats_its_values_is_learned():
     share = (1 - np.cos(np.linspace(0, np.pi, 40))[:, None]) / 2
     values = np.vstack([a + share * (b - a) for a, b in pairwise(stops)])
     model = train([Recording.of("slow", np.repeat(values, 3, axis=0))])
-    assert model.segmenter.lens.time_scale > 10
+    assert model.segmenter.extractor.time_scale > 10
     assert model.behaviour("slow").error < 0.001
 
 

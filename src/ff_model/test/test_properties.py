@@ -78,10 +78,10 @@ def motion(rng, name="take"):
 def test_segments_tile_a_take_and_are_long_enough(seed):
     rng = np.random.default_rng(seed)
     take, shortest = motion(rng), rng.integers(1, 8)
-    segmenter, (strokes,) = find_primitives([take], min_duration=shortest / take.rate)
-    assert (strokes.cuts[0], strokes.kept[strokes.cuts[-1]]) == (0, len(take.values) - 1)
-    assert np.diff(strokes.cuts).min() >= shortest
-    used = list(dict.fromkeys(segmenter.label(strokes.descriptors)))
+    segmenter, (unlabelled,) = find_primitives([take], min_duration=shortest / take.rate)
+    assert (unlabelled.cuts[0], unlabelled.kept[unlabelled.cuts[-1]]) == (0, len(take.values) - 1)
+    assert np.diff(unlabelled.cuts).min() >= shortest
+    used = list(dict.fromkeys(segmenter.label(unlabelled.descriptors)))
     assert used == list(range(len(used)))
 
 

@@ -19,11 +19,14 @@ def test_the_bias_follows_the_papers_equations(module, future):
     network = JordanWeights(SIZES, np.zeros(SIZES.state), np.ones(SIZES.state))
     network.randomise(rng)
     network.weights.from_hidden[:] *= 5
-    observed, feed = rng.normal(size=(STEPS, SIZES.state)), np.zeros((STEPS, SIZES.state))
-    feed[0] = 1
+    observed, teacher_forcing = (
+        rng.normal(size=(STEPS, SIZES.state)),
+        np.zeros((STEPS, SIZES.state)),
+    )
+    teacher_forcing[0] = 1
     targets, top = rng.uniform(-1, 1, (STEPS, 5)), rng.choice([0.0, 1.0], (STEPS, 3))
-    drive = RnnInputs(observed, feed, np.zeros((STEPS, 3)), np.ones(STEPS))
-    ours = module.Regression(network, [drive], [targets], 3, future=future)
+    sequence = RnnInputs(observed, teacher_forcing, np.zeros((STEPS, 3)), np.ones(STEPS))
+    ours = module.Regression(network, [sequence], [targets], 3, future=future)
     ours.biases.top_down[ours.batch.rows[0], :3] = 2 * top - 1
     ours.iterate(RULE, np.full(8, ZETA))
 
@@ -31,7 +34,12 @@ def test_the_bias_follows_the_papers_equations(module, future):
     rho, move, seen = np.zeros((STEPS, 3)), 0, STEPS - future
     for _ in range(8):
         p = torch.tensor(1 / (1 + np.exp(-rho / ZETA)), requires_grad=True)
-        inputs = (torch.tensor(observed), torch.tensor(feed), 2 * p - 1, torch.ones(STEPS))
+        inputs = (
+            torch.tensor(observed),
+            torch.tensor(teacher_forcing),
+            2 * p - 1,
+            torch.ones(STEPS),
+        )
         misses = (reference.forward(arrays, *inputs)[:, :5] - torch.tensor(targets))[:seen] / 2
         delta = -torch.autograd.grad(misses.square().sum() / 2, p)[0].numpy()
         summed = np.array([delta[max(0, t - 3) : t + 4].sum(0) * (t < seen) for t in range(STEPS)])

@@ -33,7 +33,7 @@ def test_a_released_model_keeps_its_programs_and_now_follows_its_object():
     model = ff_model.load(RELEASED / "model.npz")
     assert [program.content for program in model.programs.values()] == [PROGRAM.read_bytes()]
     assert all(np.isfinite(model.generate(name).values[-1]).all() for name in model.behaviours)
-    assert model.skill("seq4").aiming
+    assert model.skill("seq4").follows_things
     assert [outcome.handling.pushed for outcome in model.skill("seq4").task.outcomes] == [True]
 
 

@@ -101,7 +101,7 @@ def squeezes(task: Task, grippers: Floats) -> Floats:
     return np.where(grippers.min(axis=0) >= 0, np.maximum(added, -grippers), added)
 
 
-class Lead:
+class LagCompensator:
     """What to tell a hand so that it keeps to its path, whatever its servo's lag.
 
     It learns the lag from how much of each command the hand makes up in a period. Recorded commands

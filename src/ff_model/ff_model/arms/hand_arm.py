@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from ff_model.arms.actuators import Lead, lag_of
-from ff_model.arms.move import Led, Move, part_of
+from ff_model.arms.actuators import LagCompensator, lag_of
+from ff_model.arms.move import ArmCommand, Move, part_of
 from ff_model.arrays import Floats
 from ff_model.control.skill import Skill
 from ff_model.following.follower import Follower
@@ -20,7 +20,7 @@ class HandArm:
 
     def __init__(self, skill: Skill, measured: Floats, imagining: bool) -> None:
         self._body, self._imagining = skill.task.body, imagining
-        self._lead = Lead(skill.strides.length, skill.servo_share)
+        self._compensator = LagCompensator(skill.strides.length, skill.servo_share)
         self._command = HandPose(*self._body.hand(measured))
         self._hand = self._command.place
         self.off, self._limit, self._arrived = 0.0, math.inf, False
@@ -46,10 +46,12 @@ class HandArm:
         self._limit = (
             math.inf if touching else (TASK.outcome if exact else TASK.near) * task.paths.size
         )
-        self._lead.observe(hand, self._command.place, touching or exact, skill.strides.length)
+        self._compensator.observe(
+            hand, self._command.place, touching or exact, skill.strides.length
+        )
         return self.off > self._limit
 
-    def pace(self, follower: Follower | None, step: int, starting: bool) -> float:
+    def speed_share(self, follower: Follower | None, step: int, starting: bool) -> float:
         if follower is None or follower.conditions.tactics.literal:
             return 1.0
         return min(1.0, max(_SLOWEST_PACE, 2 - self.off / follower.task.leeway[step]))
@@ -57,7 +59,7 @@ class HandArm:
     def out_of_reach(self, follower: Follower, step: int) -> str:
         return ""
 
-    def lead(self, move: Move) -> Led:
+    def lead(self, move: Move) -> ArmCommand:
         body, last, skill, pose = self._body, self._command, move.skill, self._body.roles.hand
         assert pose is not None
         self._command, share = move.chase(last, move.rows)
@@ -71,11 +73,13 @@ class HandArm:
             literal = bool(move.follower and move.follower.conditions.tactics.literal)
         if not self._imagining:
             stride = move.speed * skill.taught_stride
-            told = self._lead.ahead(self._hand, last.place, told, effort, not literal, stride)
+            told = self._compensator.ahead(
+                self._hand, last.place, told, effort, not literal, stride
+            )
         forecast = part_of(move.rows, share)
         body.write(target, pose, told, self._command.turn)
         body.write(forecast, pose, *self._command)
-        return Led(share, np.array([target, target, target]), forecast)
+        return ArmCommand(share, np.array([target, target, target]), forecast)
 
     def _effort(self, move: Move, share: float) -> Floats:
         """What the lesson's command had beyond the lead that its motion needed."""

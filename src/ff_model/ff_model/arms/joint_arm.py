@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from ff_model.arms.blending import CommandBlender
-from ff_model.arms.move import Led, Move, part_of
+from ff_model.arms.move import ArmCommand, Move, part_of
 from ff_model.arrays import Flags, Floats
 from ff_model.control.skill import Skill
 from ff_model.following.follower import Follower
@@ -63,14 +63,14 @@ class JointArm:
         self.off = math.dist(hand, self._aimed[0].place) if self._aimed else 0.0
         return self._blender.dragged(measured[self._joints])
 
-    def pace(self, follower: Follower | None, step: int, starting: bool) -> float:
+    def speed_share(self, follower: Follower | None, step: int, starting: bool) -> float:
         return float(self._blender.distance < (_NEAR if starting else _FAR))
 
     def out_of_reach(self, follower: Follower, step: int) -> str:
         task, frames, postures = follower.task, follower.frames, follower.skill.rollout
         index = int(task.leg[step])
         outcome = frames.outcome_of(index)
-        last = outcome.place if outcome and frames.is_placed(outcome) else index
+        last = outcome.place_key if outcome and frames.is_placed(outcome) else index
         ahead = list(zip(task.keys[index : last + 1], frames.frames[index:], strict=False))
         places = np.array([frame.apply(task.paths.hand[key.step]) for key, frame in ahead])
         # A push needs less precision than a grasp.
@@ -96,16 +96,19 @@ class JointArm:
                 return f"{what} is {self._body.length(miss)} out of reach"
         return ""
 
-    def lead(self, move: Move) -> Led:
-        joints, aiming = self._joints, move.follower is not None and move.skill.aiming
-        if self._joining or aiming != (self._aimed is not None):
-            self._take_up(move, aiming)
+    def lead(self, move: Move) -> ArmCommand:
+        joints, follows_things = (
+            self._joints,
+            move.follower is not None and move.skill.follows_things,
+        )
+        if self._joining or follows_things != (self._aimed is not None):
+            self._take_up(move, follows_things)
             if self._blender.distance >= _NEAR:
                 still = [0, 0, 0]
                 move = move._replace(
                     rows=move.rows[still], targets=move.targets[still], steps=move.steps[:1] * 3
                 )
-        share, change = self._aim(move) if aiming else (1.0, np.zeros(len(joints)))
+        share, change = self._aim(move) if follows_things else (1.0, np.zeros(len(joints)))
         taught, forecast = part_of(move.targets, share), part_of(move.rows, share)
         rows = np.array([self._row, taught, taught + share * (move.targets[2] - move.targets[1])])
         path = rows[:, joints] + [-self._blender.offset, change, 2 * change - self._change]
@@ -118,14 +121,14 @@ class JointArm:
         self._row, self._change = rows[1].copy(), change
         as_taught = forecast.copy()
         forecast[joints] += self._row[joints] - taught[joints]
-        if aiming and self._body.roles.hand:
-            self._move_mark(forecast, as_taught)
-        return Led(share * (move.steps[1] > move.steps[0]), rows, forecast)
+        if follows_things and self._body.roles.hand:
+            self._move_hand_channels(forecast, as_taught)
+        return ArmCommand(share * (move.steps[1] > move.steps[0]), rows, forecast)
 
-    def _take_up(self, move: Move, aiming: bool) -> None:
+    def _take_up(self, move: Move, follows_things: bool) -> None:
         """What the last command differs from the new run's first becomes an offset, which fades."""
         first, self._aimed, self._joining, self._arrived = move.targets[0].copy(), None, False, True
-        if aiming:
+        if follows_things:
             command, columns = HandPose(*self._body.hand(self._row)), self._body.chain_columns
             first[columns] = self._solve(command, first, self._row[columns], 30)
             self._aimed = command, first[columns]
@@ -158,7 +161,7 @@ class JointArm:
         posture = taught[self._body.chain_columns]
         return self._body.solver.solve(pose.place, pose.turn, posture, start, iterations)[0]
 
-    def _move_mark(self, forecast: Floats, taught: Floats) -> None:
+    def _move_hand_channels(self, forecast: Floats, taught: Floats) -> None:
         """The hand's own channels go where the joints take it."""
         body, pose = self._body, self._body.roles.hand
         assert pose is not None

@@ -44,7 +44,7 @@ def part_of(values: Floats, share: float) -> Floats:
     return values[1].copy() if share == 1 else values[0] + share * (values[1] - values[0])
 
 
-class Led(NamedTuple):
+class ArmCommand(NamedTuple):
     """The share of the motion that was made, three rows of targets, and a row of forecast."""
 
     share: float
@@ -72,11 +72,11 @@ class Arm(Protocol):
     ) -> bool:
         """Take a row of channels and the hand's place. Returns whether the arm does not follow."""
 
-    def pace(self, follower: Follower | None, step: int, starting: bool) -> float:
+    def speed_share(self, follower: Follower | None, step: int, starting: bool) -> float:
         """The share of its speed at which the motion may go on. A primitive may be `starting`."""
 
     def out_of_reach(self, follower: Follower, step: int) -> str:
         """Why the arm cannot do what lies ahead, if it is known that it cannot."""
 
-    def lead(self, move: Move) -> Led:
+    def lead(self, move: Move) -> ArmCommand:
         """Make as much of a period's motion as the speeds allow."""

@@ -9,13 +9,13 @@ import numpy as np
 from ff_model.arms.gripping import Grippers
 from ff_model.arms.hand_arm import HandArm
 from ff_model.arms.joint_arm import JointArm
-from ff_model.arms.move import Arm, Led, Move
+from ff_model.arms.move import Arm, ArmCommand, Move
 from ff_model.arrays import Floats
 from ff_model.control.generation import LOOK_AHEAD, Generator
 from ff_model.control.recognition import ProgressFilter, Recalled
-from ff_model.control.rivalry import Rivalry
 from ff_model.control.signals import BottomUp, Setback, TopDown
 from ff_model.control.skill import Skill
+from ff_model.control.switching import SwitchDetector
 from ff_model.data import rotations
 from ff_model.following.follower import Follower
 from ff_model.model import Model
@@ -45,7 +45,7 @@ class Motion(NamedTuple):
 class Controller:
     """Runs the plans of one goal. `max_speeds` names the arm's joints, if the arm itself has said.
 
-    `grippers` may be blocked. With `recall` it also names what the motion looks like, weighs the
+    `grippers` may be blocked. With `progress_filter` it also names what the motion looks like, weighs the
     plan's rivals and forecasts the things. One that is `imagining` looks at the things once, and
     trusts that all goes as planned.
     """
@@ -53,22 +53,22 @@ class Controller:
     def __init__(
         self,
         model: Model,
-        recall: ProgressFilter | None = None,
+        progress_filter: ProgressFilter | None = None,
         max_speeds: Mapping[str, float] | None = None,
         grippers: Sequence[str] = (),
         imagining: bool = False,
     ) -> None:
         self._model = model = model.for_joints(list(max_speeds or ()))
-        self._recall, self._imagining, self._blocked = recall, imagining, grippers
+        self._progress_filter, self._imagining, self._blocked = progress_filter, imagining, grippers
         self._limits = {model.channels.index(n): v for n, v in (max_speeds or {}).items()}
         self._generator = Generator(model)
         self._times = np.array([0, 0.5, 1.5]) / model.rate
         self._run, self._lap = 0, (-1, -1)
-        self._rivalry = Rivalry(model, recall) if recall else None
+        self._switches = SwitchDetector(model, progress_filter) if progress_filter else None
         self._paper: PaperRecall | None = None
         self._follower: Follower | None = None
         self._setback: Setback | None = None
-        self._led: Led
+        self._command: ArmCommand
         self._arm: Arm
         self._grippers: Grippers
         self.skill: Skill
@@ -80,12 +80,12 @@ class Controller:
             self._join(measured, plan)
         at, step = max(0, generator.cursor - plan.first), self._step_of(plan)
         # The paper's rule, a bias held by hand and a motor program all stay in the taught scene.
-        planned = plan.rule is None and plan.places[-1] >= 0
+        planned = plan.rule is None and plan.indices[-1] >= 0
         follower, doubting = self._follower if planned else None, False
-        if self._recall and self._rivalry:
+        if self._progress_filter and self._switches:
             sensed = self._model.scaling.scale(measured)
-            recalled, surprise = self._recall.step(sensed), self._surprise(measured)
-            doubting = planned and self._rivalry.doubts(sensed, plan, step)
+            recalled, surprise = self._progress_filter.step(sensed), self._surprise(measured)
+            doubting = planned and self._switches.doubts(sensed, plan, step)
 
         hand = self._hand(measured, follower)
         if follower and not doubting:
@@ -98,15 +98,20 @@ class Controller:
         if follower and self._setback is None and self._grippers.is_empty(step):
             self._setback = follower.conditions.lose(step)
         unsure = bool(watcher and watcher.conditions.waiting) or self._setback is not None
-        waiting = held or doubting or grasping or unsure or plan.paused or at >= len(plan.places)
-        pace = 0.0 if waiting else self._arm.pace(follower, step, plan.schedule.phase[at] == 0)
-        pace = min(pace, follower.pace) if follower else pace
+        waiting = held or doubting or grasping or unsure or plan.paused or at >= len(plan.indices)
+        speed_share = (
+            0.0 if waiting else self._arm.speed_share(follower, step, plan.schedule.phase[at] == 0)
+        )
+        speed_share = min(speed_share, follower.speed_share) if follower else speed_share
 
-        biases = self._generate(measured, plan, at, planned, pace * plan.speed)
+        biases = self._generate(measured, plan, at, planned, speed_share * plan.speed)
         if watcher and (watcher.conditions.blind or (self._setback and self._setback.resume < 0)):
-            made, self._led = 0.0, self._led._replace(targets=self._led.targets[[1, 1, 1]])
+            made, self._command = (
+                0.0,
+                self._command._replace(targets=self._command.targets[[1, 1, 1]]),
+            )
         else:
-            made = self._lead(plan, step, pace * plan.speed, follower, grasping)
+            made = self._lead(plan, step, speed_share * plan.speed, follower, grasping)
         settled = not (held or unsure) and self._arm.settled
         status = (
             self._run,
@@ -116,10 +121,10 @@ class Controller:
             bool(settled),
             self._setback,
         )
-        entry = self._rivalry.confirmed if self._rivalry else -1
+        entry = self._switches.confirmed if self._switches else -1
         frames = follower.frames.frames if follower else ()
         evidence = BottomUp(recalled, surprise, *status, entry, biases, frames)
-        return evidence, Motion(self._times, self._led.targets, self._led.forecast)
+        return evidence, Motion(self._times, self._command.targets, self._command.forecast)
 
     def _hand(self, measured: Floats, follower: Follower | None) -> Floats:
         """Where the hand is, if that is needed. One that is not seen is where it was told to be."""
@@ -135,7 +140,7 @@ class Controller:
         if joining and step == 0:
             follower.set_out(self._arm.hand)
         setback = follower.observe(measured, hand, step)
-        if self.skill.aiming and not (setback or follower.conditions.waiting):
+        if self.skill.follows_things and not (setback or follower.conditions.waiting):
             reason = self._arm.out_of_reach(follower, step)
             setback = Setback(reason) if reason else None
         self._setback = self._setback or setback
@@ -169,21 +174,21 @@ class Controller:
         if speed and not self._imagining and grippers.is_behind(targets[0], step):
             rows, targets, steps = rows[[0, 0, 0]], targets[[0, 0, 0]], steps[:1] * 3
         ahead = [min(step + each, skill.steps) for each in steps]
-        self._led = led = self._arm.lead(
+        self._command = command = self._arm.lead(
             Move(rows, targets, ahead, plan.speed, skill, follower, grasping)
         )
-        made = (1 if led.share > _ALL_BUT else led.share) * (steps[1] - steps[0])
+        made = (1 if command.share > _ALL_BUT else command.share) * (steps[1] - steps[0])
         self._generator.advance(steps[0] + made)
         reached = min(step + int(steps[0] + made + 1e-9), skill.steps)
-        grippers.lead(led.targets, reached)
-        if follower and (self._recall or self._imagining):
-            follower.forecast(led.forecast, reached)
+        grippers.lead(command.targets, reached)
+        if follower and (self._progress_filter or self._imagining):
+            follower.forecast(command.forecast, reached)
         return made
 
     def _surprise(self, measured: Floats) -> float:
         """The RMS miss of the last forecast, where a channel's range is 1."""
         model = self._model
-        miss = ((measured - self._led.forecast) / model.scaling.half_range / 2)[
+        miss = ((measured - self._command.forecast) / model.scaling.half_range / 2)[
             model.lower.generates
         ]
         miss = miss[np.isfinite(miss)]
@@ -192,7 +197,7 @@ class Controller:
     def _step_of(self, plan: TopDown) -> int:
         """The step of the behaviour. A run may go round it many times, and ends on its last."""
         cursor, length = self._generator.cursor, self.skill.steps
-        ended = cursor >= plan.first + len(plan.places)
+        ended = cursor >= plan.first + len(plan.indices)
         return length if ended and cursor % length == 0 < cursor else cursor % length
 
     def _join(self, measured: Floats, plan: TopDown) -> None:
@@ -204,7 +209,7 @@ class Controller:
                 self._new_arm(start),
                 Grippers(model.body.roles.grippers, start, model.rate),
             )
-            self._led = Led(0.0, np.array([start] * 3), measured)
+            self._command = ArmCommand(0.0, np.array([start] * 3), measured)
         if self._lap != (plan.behaviour, plan.lap):
             self._follower = Follower(skill, self._imagining) if skill.task.keys else None
         self._run, self._lap, self._setback = plan.run, (plan.behaviour, plan.lap), None
@@ -214,8 +219,8 @@ class Controller:
         self._grippers.join(skill, plan.speed, not (literal or self._imagining or plan.rule))
         if self._follower:
             self._follower.join(plan.join)
-        if self._rivalry:
-            self._rivalry.forget()
+        if self._switches:
+            self._switches.forget()
 
     def _new_arm(self, start: Floats) -> Arm:
         model = self._model
@@ -231,16 +236,18 @@ class Controller:
         )
 
 
-def rehearse(model: Model) -> None:
+def warm_up(model: Model) -> None:
     """Do once what performing needs, so that nothing is compiled or imported as the arm moves."""
     ProgressFilter(model).step(np.zeros(len(model.channels)))
     PaperRecall(model, future=1).iterate(Rule(0.0, 0.0, 0.0, 1.0, 0.0, 0.0))
     Generator(model)
     aimed = [
-        skill for skill in map(model.skill, model.behaviours) if skill.task.keys and skill.aiming
+        skill
+        for skill in map(model.skill, model.behaviours)
+        if skill.task.keys and skill.follows_things
     ]
     if model.robot and aimed:
         posture = aimed[0].rollout[0, model.body.chain_columns]
-        place, turn = model.body.hand(aimed[0].rollout[0])
+        position, turn = model.body.hand(aimed[0].rollout[0])
         assert turn is not None
-        model.body.solver.solve(place, rotations.part_way(turn, turn, 0.5), posture, posture)
+        model.body.solver.solve(position, rotations.part_way(turn, turn, 0.5), posture, posture)

@@ -40,14 +40,16 @@ class Expectations:
         names, visible = tuple(model.behaviours), len(model.channels)
         plans = {name: model.plan(name) for name in names}
         schedules = [
-            model.primitives.schedule(plan, model.behaviour(name).manners)
+            model.primitives.schedule(plan, model.behaviour(name).initial_contexts)
             for name, plan in plans.items()
         ]
         starts = [
             np.pad(b.start, (0, model.lower.sizes.context)) for b in model.behaviours.values()
         ]
         pairs = zip(schedules, starts, strict=True)
-        rollouts = model.lower.run([lower.drive(model.lower.sizes, *pair) for pair in pairs])
+        rollouts = model.lower.run(
+            [lower.closed_loop_inputs(model.lower.sizes, *pair) for pair in pairs]
+        )
         paths = [np.vstack(pair) for pair in zip(starts, rollouts, strict=True)]
         states = np.vstack([path[:-1] for path in paths])
         spans = [_span(model, *each) for each in plans.items()]
@@ -64,16 +66,16 @@ class Expectations:
             np.fmax(states[:, :visible], np.vstack([high for _, high in spans])),
         )
 
-    def places(self, name: str) -> Integers:
+    def indices(self, name: str) -> Integers:
         """The places of a behaviour."""
-        index = self.names.index(name)
-        return np.arange(self.firsts[index], self.firsts[index + 1])
+        number = self.names.index(name)
+        return np.arange(self.firsts[number], self.firsts[number + 1])
 
     def rollout(self, name: str) -> Floats:
         """A behaviour's scaled channels, before each step and after the last."""
-        places = self.places(name)
-        states = self.states[places, : self.changes.shape[1]]
-        return np.vstack([states, states[-1] + self.changes[places[-1]]])
+        indices = self.indices(name)
+        states = self.states[indices, : self.changes.shape[1]]
+        return np.vstack([states, states[-1] + self.changes[indices[-1]]])
 
 
 def speed_within(model: Model, changes: Floats, max_speeds: Mapping[str, float]) -> float:

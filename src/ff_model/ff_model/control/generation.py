@@ -18,15 +18,15 @@ _BOUND = 0.25
 
 
 class Generator:
-    """`cursor` is the step that it takes next, and `part` the share of it that is already made.
+    """`cursor` is the step that it takes next, and `fraction` the share of it that is already made.
 
     The network always takes the steps that it learned, so the speed cannot change the path.
     """
 
     def __init__(self, model: Model) -> None:
-        self.cursor, self.part = 0, 0.0
-        known, self._scaling = model.expectations, model.scaling
-        self._bounds = known.low.min(axis=0) - _BOUND, known.high.max(axis=0) + _BOUND
+        self.cursor, self.fraction = 0, 0.0
+        expectations, self._scaling = model.expectations, model.scaling
+        self._bounds = expectations.low.min(axis=0) - _BOUND, expectations.high.max(axis=0) + _BOUND
         self._stepper = Stepper(model.lower, LOOK_AHEAD)
         # The scaled states from the cursor on, and their channels in the recordings' units.
         self._states: Floats = np.zeros((1, model.lower.sizes.state))
@@ -39,16 +39,16 @@ class Generator:
 
     def join(self, step: int, state: Floats) -> None:
         """Take up a run at a step, in a scaled state."""
-        self.cursor, self.part, self._states = step, 0.0, state[None].astype(float)
+        self.cursor, self.fraction, self._states = step, 0.0, state[None].astype(float)
         self._rows = self._scaling.unscale(self._states[:, : self._rows.shape[1]])
 
     def lacks(self, speed: float) -> bool:
         """Whether the next two periods reach beyond what has been generated."""
-        return len(self._states) <= math.ceil(self.part + 2 * speed)
+        return len(self._states) <= math.ceil(self.fraction + 2 * speed)
 
     def generate(self, ahead: Schedule) -> None:
         """Run the network in closed loop, from the cursor through some steps of the plan."""
-        inputs = lower.drive(self._stepper.sizes, ahead, self.state)
+        inputs = lower.closed_loop_inputs(self._stepper.sizes, ahead, self.state)
         self._states = np.vstack([self.state, self._stepper.run(inputs)])
         visible = self._states[:, : self._rows.shape[1]]
         visible[1:] = visible[1:].clip(*self._bounds)
@@ -57,9 +57,9 @@ class Generator:
     def predict(self, speed: float) -> tuple[Floats, list[float]]:
         """The channels now and one and two periods on, and how many steps from `cursor` each is."""
         last = len(self._rows) - 1
-        if speed == 1 and not self.part and last >= 2:
+        if speed == 1 and not self.fraction and last >= 2:
             return self._rows[:3], [0, 1, 2]
-        steps = [min(self.part + speed * periods, last) for periods in range(3)]
+        steps = [min(self.fraction + speed * periods, last) for periods in range(3)]
         whole = [int(step + 1e-9) for step in steps]
         before, after = self._rows[whole], self._rows[[min(step + 1, last) for step in whole]]
         return before + np.subtract(steps, whole)[:, None] * (after - before), steps
@@ -67,5 +67,8 @@ class Generator:
     def advance(self, steps: float) -> None:
         """Go on to this many steps from `cursor`, within what was predicted."""
         whole = int(steps + 1e-9)
-        self.cursor, self.part = self.cursor + whole, steps - whole if steps - whole > 1e-9 else 0.0
+        self.cursor, self.fraction = (
+            self.cursor + whole,
+            steps - whole if steps - whole > 1e-9 else 0.0,
+        )
         self._states, self._rows = self._states[whole:], self._rows[whole:]

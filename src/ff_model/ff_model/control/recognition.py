@@ -51,20 +51,20 @@ def _weigh(
     for j in range(len(sensed)):
         value, step, weight, step_weight = sensed[j], change[j], weights[0, j], weights[1, j]
         low, high, changes = spans[0, j], spans[1, j], spans[2, j]
-        for place in range(len(misses)):
-            gap = max(value - high[place], low[place] - value, np.float32(0))
-            misses[place] += weight * gap * gap + step_weight * (step - changes[place]) ** 2
+        for index in range(len(misses)):
+            gap = max(value - high[index], low[index] - value, np.float32(0))
+            misses[index] += weight * gap * gap + step_weight * (step - changes[index]) ** 2
     for behaviour in range(len(firsts) - 1):
         # A behaviour may repeat, so its last place leads to its first.
         last, before_last = beliefs[firsts[behaviour + 1] - 1], 0.0
-        for place in range(firsts[behaviour], firsts[behaviour + 1]):
-            belief = beliefs[place]
+        for index in range(firsts[behaviour], firsts[behaviour + 1]):
+            belief = beliefs[index]
             prior = _STAY * belief + _STEP * last + _SKIP * before_last + jump
-            beliefs[place] = prior / (misses[place] + _CLOSE) ** 2
+            beliefs[index] = prior / (misses[index] + _CLOSE) ** 2
             last, before_last = belief, last
     scale = 1 / beliefs.sum()
-    for place in range(len(beliefs)):
-        beliefs[place] *= scale
+    for index in range(len(beliefs)):
+        beliefs[index] *= scale
 
 
 class ProgressFilter:
@@ -72,7 +72,7 @@ class ProgressFilter:
 
     def __init__(self, model: Model) -> None:
         expectations = model.expectations
-        self._known, self._change_weight = expectations, (_CHANGE_SECONDS * model.rate) ** 2
+        self._expectations, self._change_weight = expectations, (_CHANGE_SECONDS * model.rate) ** 2
         spans = [each.T for each in (expectations.low, expectations.high, expectations.changes)]
         self._spans = np.array(spans, np.float32, order="C")
         self._beliefs = np.zeros(len(expectations.states))
@@ -85,19 +85,27 @@ class ProgressFilter:
 
     def step(self, sensed: Floats) -> Recalled:
         """Take the next state. A channel that is NaN is left out."""
-        known, pair = self._known, np.array([sensed, sensed - self._last])
+        expectations, pair = self._expectations, np.array([sensed, sensed - self._last])
         self._last, seen = sensed, np.isfinite(pair)
         count = max(1, int(seen[0].sum()))
         weights = seen * np.array([[1], [self._change_weight]], np.float32) / count
         values = np.where(seen, pair, 0).clip(-1e6, 1e6).astype(np.float32)
-        _weigh(self._spans, known.firsts, values[0], values[1], weights, self._beliefs, self.misses)
+        _weigh(
+            self._spans,
+            expectations.firsts,
+            values[0],
+            values[1],
+            weights,
+            self._beliefs,
+            self.misses,
+        )
         self._beliefs[self._programs] *= _PROGRAM_SHARE
         best = int(self._beliefs.argmax())
-        gaps = beyond(sensed, known.low[best], known.high[best])
+        gaps = beyond(sensed, expectations.low[best], expectations.high[best])
         of_uses = np.add.reduceat(self._beliefs, self._uses)
         return Recalled(
-            int(np.add.reduceat(self._beliefs, known.firsts[:-1]).argmax()),
-            int(np.bincount(known.primitive[self._uses], of_uses).argmax()),
+            int(np.add.reduceat(self._beliefs, expectations.firsts[:-1]).argmax()),
+            int(np.bincount(expectations.primitive[self._uses], of_uses).argmax()),
             float(np.sqrt(gaps @ gaps / count) / 2),
         )
 

@@ -24,7 +24,7 @@ WINDOW = 15
 class TopDown:
     """The plan. A new `run` makes the lower level take up step `join` in the scaled state `start`.
 
-    `schedule` and `places` have the run's steps from `first` on, which reaches into the past.
+    `schedule` and `indices` have the run's steps from `first` on, which reaches into the past.
     A place is in the repertoire, or -1 if nothing is expected. The run ends with the schedule,
     and takes `speed` of its steps in each period.
     `behaviour` is the index of the one in force, and `rivals` has those that it may switch to.
@@ -37,7 +37,7 @@ class TopDown:
     start: Floats
     first: int
     schedule: Schedule
-    places: Integers
+    indices: Integers
     speed: float
     paused: bool = False
     rule: Rule | None = None

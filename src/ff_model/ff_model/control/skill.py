@@ -19,19 +19,19 @@ from ff_model.task.task import Task
 
 @dataclass(frozen=True)
 class Skill:
-    """`aiming` says whether the motion follows the things. If not, they must lie as taught.
+    """`follows_things` says whether the motion follows the things. If not, they must lie as taught.
 
     `rollout` has the lower level's targets in the taught scene, (steps + 1, channels).
     `servo_share` is how much of its command the hand made up in a period. `taught_stride` is the
     most that it was told to move in one. `strides` allows for the rollout's own steps too, as
-    `channel_strides` does for each channel. `pins` (steps + 1, 3) is added to the hand's place, so
+    `channel_strides` does for each channel. `corrections` (steps + 1, 3) is added to the hand's place, so
     that it meets each key exactly. `squeeze` (steps + 1, grippers) is added to the grippers.
     `grips` is what the lesson measured of the first one.
     """
 
     task: Task
     rollout: Floats
-    aiming: bool
+    follows_things: bool
     scales: CommandScales
     servo_share: float
     taught_stride: float
@@ -39,7 +39,7 @@ class Skill:
     channel_strides: Floats
     grip_range: tuple[Floats, Floats]
     grips: Floats
-    pins: Floats
+    corrections: Floats
     squeeze: Floats
 
     __repr__ = brief_fields
@@ -75,10 +75,10 @@ class Skill:
         changes = np.vstack([np.abs(np.diff(each, axis=0)) for each in (*taught, made)])
 
         calls_program = any(chunk.primitive in model.programs for chunk in model.plan(name))
-        aiming = body.can_aim and model.segmenter is not None and not calls_program
-        pins: Floats = np.zeros((len(lesson), 3))
-        if task.keys and aiming:
-            pins = _pins(task, went - body.hand(rollout)[0])
+        follows_things = body.can_aim and model.segmenter is not None and not calls_program
+        corrections: Floats = np.zeros((len(lesson), 3))
+        if task.keys and follows_things:
+            corrections = _corrections(task, went - body.hand(rollout)[0])
         squeeze = squeezes(task, bridge_gaps(lesson)[:, grippers]) * [
             *map(scales.is_limp, grippers)
         ]
@@ -87,7 +87,7 @@ class Skill:
         return cls(
             task,
             made,
-            aiming,
+            follows_things,
             scales,
             servo_share,
             max(lengths[:-1]),
@@ -95,14 +95,14 @@ class Skill:
             1.001 * changes.max(axis=0),
             grip_range,
             bridge_gaps(lesson)[:, grippers[:1]].ravel(),
-            pins,
+            corrections,
             squeeze,
         )
 
 
-def _pins(task: Task, misses: Floats) -> Floats:
+def _corrections(task: Task, misses: Floats) -> Floats:
     """The network's (steps, 3) misses at the keys and the teacher's at each grasp, joined up."""
-    paths, pins = task.paths, {key.step: misses[key.step] for key in task.keys}
+    paths, corrections = task.paths, {key.step: misses[key.step] for key in task.keys}
     for handling in (each.handling for each in task.outcomes if each.handling.grasp):
         # Closing fingers centre a thing, which shows where the hand should have been.
         held = np.arange(
@@ -116,15 +116,15 @@ def _pins(task: Task, misses: Floats) -> Floats:
             ]
             offset = np.median(paths.hand[slow] - paths.places[handling.thing, slow], axis=0)
             aside = (handling.before.place + offset - paths.hand[handling.seized]) * [1, 1, 0]
-            pins.pop(handling.start, None)
-            pins[handling.seized] = misses[handling.seized] + shortened(
+            corrections.pop(handling.start, None)
+            corrections[handling.seized] = misses[handling.seized] + shortened(
                 aside, TASK.touch / 2 * paths.size
             )
-            pins.setdefault(int(held[-1]), misses[held[-1]])
-    steps = sorted(pins)
+            corrections.setdefault(int(held[-1]), misses[held[-1]])
+    steps = sorted(corrections)
     return np.transpose(
         [
             np.interp(np.arange(len(misses)), steps, own)
-            for own in np.transpose([pins[s] for s in steps])
+            for own in np.transpose([corrections[s] for s in steps])
         ]
     )

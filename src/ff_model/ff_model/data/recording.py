@@ -49,16 +49,16 @@ class Recording:
 
         `robot` is the name of a shipped arm, or a URDF file, whose joints are among the channels.
         """
-        table = np.array(values, dtype=float)
-        if table.ndim not in (1, 2) or table.size == 0 or not 0 < rate < np.inf:
-            raise InputError(f"{name} must be (steps, channels), not {table.shape}, at over 0 Hz.")
-        table = np.where(np.isfinite(table), table, np.nan).reshape(len(table), -1)
-        names = tuple(channels) or unnamed_channels(table.shape[1])
-        if not len(names) == len(set(names)) == table.shape[1]:
+        array = np.array(values, dtype=float)
+        if array.ndim not in (1, 2) or array.size == 0 or not 0 < rate < np.inf:
+            raise InputError(f"{name} must be (steps, channels), not {array.shape}, at over 0 Hz.")
+        array = np.where(np.isfinite(array), array, np.nan).reshape(len(array), -1)
+        names = tuple(channels) or unnamed_channels(array.shape[1])
+        if not len(names) == len(set(names)) == array.shape[1]:
             raise InputError(
-                f"{name} needs {table.shape[1]} different names, not {listing(names)}."
+                f"{name} needs {array.shape[1]} different names, not {listing(names)}."
             )
-        return cls(name, float(rate), names, table).made_by(robot)
+        return cls(name, float(rate), names, array).made_by(robot)
 
     def made_by(self, robot: str) -> "Recording":
         """The same recording, of a shipped arm or that of a URDF file, if one is named."""

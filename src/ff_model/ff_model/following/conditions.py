@@ -10,7 +10,7 @@ from ff_model.arrays import Floats
 from ff_model.control.signals import Setback
 from ff_model.following.framing import LiveFrames
 from ff_model.following.tactics import Tactics
-from ff_model.task.frames import WORLD, Kind
+from ff_model.task.frames import WORLD, KeyKind
 from ff_model.task.settings import TASK
 from ff_model.task.task import Outcome
 
@@ -63,13 +63,13 @@ class Conditions:
 
     def lose(self, step: int) -> Setback | None:
         """The fingers say that they are empty. That may be wrong, so only early tries heed it."""
-        if self.tactics.failures >= _TRIES_BY_FEEL or not self._frames.aiming:
+        if self.tactics.failures >= _TRIES_BY_FEEL or not self._frames.follows_things:
             return None
         outcome = next((each for each in self.in_hand(step) if each.handling.grasp), None)
         if outcome is None:
             return None
         name = self._task.name_of(outcome.handling.thing)
-        return self._retry(outcome, f"{name} is not in the gripper", outcome.touch)
+        return self._retry(outcome, f"{name} is not in the gripper", outcome.touch_key)
 
     def needs(self, step: int) -> Setback | None:
         """What keeps the motion from going on at all, without waiting for it to change."""
@@ -103,12 +103,12 @@ class Conditions:
         task, outcome = self._task, self._frames.outcome_of(index)
         keys = [task.keys[index]]
         if outcome and outcome.handling.pushed:
-            keys.append(task.keys[outcome.place])
+            keys.append(task.keys[outcome.place_key])
         for key in (key for key in keys if key.thing != WORLD):
             pose, name = self._beliefs[key.thing].pose, task.name_of(key.thing)
             if pose is None:
                 return f"{name} has not been seen"
-            if not self._frames.aiming and key.pose and key.kind is not Kind.PLACE:
+            if not self._frames.follows_things and key.pose and key.kind is not KeyKind.PLACE:
                 away = float(norm(pose.place - key.pose.place))
                 if away > task.slip(key.thing):
                     where = f"{task.body.length(away)} from where it was taught"
@@ -118,21 +118,21 @@ class Conditions:
     def _approach(self, step: int, index: int) -> Setback | None:
         task, frames = self._task, self._frames
         key, outcome = task.keys[index], frames.outcome_of(index)
-        if key.thing == WORLD or not frames.aiming or step >= key.step:
+        if key.thing == WORLD or not frames.follows_things or step >= key.step:
             return None
         belief = self._beliefs[key.thing]
         if outcome and self._is_done_already(outcome):
             self._done[outcome.handling.thing] = outcome
-            later = task.entries[outcome.place + 1 :]
+            later = task.rejoin_steps[outcome.place_key + 1 :]
             return Setback("", later[0] if later else len(task.leg) - 1)
-        if outcome and index == outcome.touch and self._is_stuck(outcome):
+        if outcome and index == outcome.touch_key and self._is_stuck(outcome):
             # To come at it again would be to chase it for ever.
             reason = f"{task.name_of(key.thing)} does not come off the hand"
-            return Setback(reason, task.entries[outcome.place], self._miss(outcome))
-        latched = step > task.latches[index]
+            return Setback(reason, task.rejoin_steps[outcome.place_key], self._miss(outcome))
+        latched = step > task.latch_steps[index]
         self.waiting = belief.doubtful and not latched
         if frames.jump > task.slip(key.thing) / 2 and not (latched and belief.moving):
-            back = task.step_at_distance(index, 2 * frames.jump, task.entries[index])
+            back = task.step_at_distance(index, 2 * frames.jump, task.rejoin_steps[index])
             if back < step:
                 # So near, the hand itself may have moved it, which counts as a failure.
                 return Setback(f"{task.name_of(key.thing)} moved away" * latched, back)
@@ -164,7 +164,7 @@ class Conditions:
         """A thing is lost if it is neither where the takes had it in the hand, nor on its way."""
         task, handling = self._task, outcome.handling
         seen, paths = self._beliefs[handling.thing].sighting, task.paths
-        if seen is None or not self._frames.aiming:
+        if seen is None or not self._frames.follows_things:
             return None
         frame, taught = self._frames.at(step), paths.places[handling.thing, step]
         offset, slip = frame.turn @ (taught - paths.hand[step]), task.slip(handling.thing)
@@ -174,7 +174,7 @@ class Conditions:
         if not slipped or math.dist(place, frame.apply(taught)) <= slip:
             if not (slipped or self._moved):
                 gone = math.dist(
-                    place, self._frames.frames[outcome.touch].apply(handling.before.place)
+                    place, self._frames.frames[outcome.touch_key].apply(handling.before.place)
                 )
                 self._moved = gone > slip
                 if gone > slip / 2:
@@ -184,12 +184,12 @@ class Conditions:
         if not self._lasts("lost", TASK.settle_seconds):
             return None
         how = "is not in the gripper" if handling.grasp else "did not go along with the hand"
-        return self._retry(outcome, f"{task.name_of(handling.thing)} {how}", outcome.touch)
+        return self._retry(outcome, f"{task.name_of(handling.thing)} {how}", outcome.touch_key)
 
     def _outcomes(self, step: int, last: bool = False) -> Setback | None:
         """All that was brought about must still hold. At the `last` step it must be seen to."""
         task, settle = self._task, round(TASK.settle_seconds * self._rate)
-        for outcome in sorted(self._done.values(), key=lambda each: each.touch):
+        for outcome in sorted(self._done.values(), key=lambda each: each.touch_key):
             handling, name = outcome.handling, task.name_of(outcome.handling.thing)
             belief = self._beliefs[handling.thing]
             if not outcome.final or not (last or step >= handling.end + settle):
@@ -213,18 +213,22 @@ class Conditions:
         assert pose is not None
         away = task.body.length(math.dist(pose.place, goal.place))
         reason = f"{task.name_of(handling.thing)} ended {away} from where it should be"
-        if not self._frames.aiming:
+        if not self._frames.follows_things:
             return Setback(reason)
         offset = task.paths.places[handling.thing, step] - task.paths.hand[step]
         slipped = norm(pose.place - self._hands[0] - self._frames.at(step).turn @ offset)
         # What is still held is not dropped: the hand only comes at the place again.
         held = handling.carried and step <= handling.release and slipped < task.slip(handling.thing)
-        return self._retry(outcome, reason, outcome.place if held else outcome.touch)
+        return self._retry(outcome, reason, outcome.place_key if held else outcome.touch_key)
 
     def _retry(self, outcome: Outcome, reason: str, index: int) -> Setback:
         task, self.tactics = self._task, self.tactics.after(self._moved)
         far = task.step_at_distance(
             index, 2 * TASK.near * task.paths.size, task.keys[index - 1].step
         )
-        step = min(task.entries[index], far) if self.tactics.hasty else task.entries[index]
+        step = (
+            min(task.rejoin_steps[index], far)
+            if self.tactics.aligns_early
+            else task.rejoin_steps[index]
+        )
         return Setback(reason, step, self._miss(outcome))

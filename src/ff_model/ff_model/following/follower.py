@@ -12,7 +12,7 @@ from ff_model.following.framing import LiveFrames
 from ff_model.following.hand_path import HandPose, KeepOut
 from ff_model.following.steering import Steering
 from ff_model.following.tracking import Belief
-from ff_model.task.frames import WORLD, Key, Kind
+from ff_model.task.frames import WORLD, Key, KeyKind
 from ff_model.task.paths import Pose
 from ff_model.task.settings import TASK
 
@@ -26,35 +26,35 @@ class Follower:
     """Steps count from the behaviour's start. One that is `imagining` trusts that all goes well.
 
     The hand is `touching` while it handles a thing. Otherwise it may have to go round `keep_out`.
-    `pace` is the greatest share of its speed at which it may go.
+    `speed_share` is the greatest share of its speed at which it may go.
     """
 
     def __init__(self, skill: Skill, imagining: bool) -> None:
         self.skill, self.task, self._imagining = skill, skill.task, imagining
         things = {key.thing for key in self.task.keys} - {WORLD}
         self.beliefs = {thing: Belief(self.task, thing) for thing in sorted(things)}
-        self.frames = LiveFrames(self.task, self.beliefs, skill.aiming)
+        self.frames = LiveFrames(self.task, self.beliefs, skill.follows_things)
         self.conditions = Conditions(self.frames)
         robot = self.task.body.robot
         self._can_swivel = robot is None or len(robot.names) >= _JOINTS_TO_SWIVEL
         self._steering = Steering(self.frames, self._can_swivel)
-        self.touching, self.pace = False, 1.0
+        self.touching, self.speed_share = False, 1.0
         self.keep_out: KeepOut | None = None
         self._centre: Floats = np.zeros(3)
-        self._aside: Floats = np.zeros(3)
+        self._dither: Floats = np.zeros(3)
 
     def join(self, step: int) -> None:
         """Take the task up at a step, as at its start or for another try."""
         tactics = self.conditions.tactics
-        self.frames.look_again(step, tactics.hasty)
+        self.frames.look_again(step, tactics.aligns_early)
         self.conditions.go_back(step)
-        self._aside = tactics.aside(self.task.paths.size)
+        self._dither = tactics.dither(self.task.paths.size)
         self._steering = Steering(self.frames, self._can_swivel)
 
     def set_out(self, hand: Floats) -> None:
         """The motion begins where the hand is, unless that is too low: then it first rises."""
-        shift = hand - self.task.body.hand(self.skill.rollout[0])[0] - self.skill.pins[0]
-        if self.skill.aiming and np.isfinite(shift).all():
+        shift = hand - self.task.body.hand(self.skill.rollout[0])[0] - self.skill.corrections[0]
+        if self.skill.follows_things and np.isfinite(shift).all():
             self.frames.begin(np.append(shift[:2], max(0, shift[2])))
 
     def observe(self, measured: Floats, hand: Floats, step: int) -> Setback | None:
@@ -74,14 +74,16 @@ class Follower:
                 if belief.sighting is None:
                     # What the hand hides is where the plan has it.
                     released = step == own.release
-                    frame = self.frames.frames[outcome.place] if released else self.frames.at(step)
+                    frame = (
+                        self.frames.frames[outcome.place_key] if released else self.frames.at(step)
+                    )
                     place = own.after.place if released else paths.places[own.thing, step]
                     belief.assume(Pose(frame.apply(place), frame.turn @ own.after.turn))
         active = self.conditions.in_hand(step)
         self.touching = bool(active) or any(o.handling.release == step for o in self.task.outcomes)
         carrying = any(each.handling.carried for each in active)
-        self.pace = self.conditions.tactics.carrying_pace if carrying else 1.0
-        if self.skill.aiming:
+        self.speed_share = self.conditions.tactics.carrying_speed_share if carrying else 1.0
+        if self.skill.follows_things:
             self._find_keep_out(step)
             self._steering.update(step, hand, active[-1] if active else None)
         return self.conditions.needs(step) if self._imagining else self.conditions.check(step, hand)
@@ -94,10 +96,10 @@ class Follower:
 
     def target(self, taught: HandPose, step: float) -> HandPose:
         """Where the hand must be at a step, from where it is in the taught scene."""
-        pinned = taught.place + self.skill.pins[int(step)]
-        place: Floats = self.frames.at(step).apply(pinned) + self._steering.shift + self._aside
+        corrected = taught.place + self.skill.corrections[int(step)]
+        place: Floats = self.frames.at(step).apply(corrected) + self._steering.shift + self._dither
         if self.keep_out is not None:
-            place = self.keep_out.outside(place, math.dist(pinned[:2], self._centre[:2]))
+            place = self.keep_out.outside(place, math.dist(corrected[:2], self._centre[:2]))
         return HandPose(
             place, None if taught.turn is None else self.frames.turn_at(step) @ taught.turn
         )
@@ -106,7 +108,7 @@ class Follower:
         """Move the things of a predicted row into the scene as it is."""
         body, paths = self.task.body, self.task.paths
         for thing, belief in self.beliefs.items():
-            if belief.pose is None or not self.skill.aiming:
+            if belief.pose is None or not self.skill.follows_things:
                 continue
             columns = body.roles.things[thing]
             own = [o.handling for o in self.task.outcomes if o.handling.thing == thing]
@@ -147,6 +149,6 @@ def _met(key: Key, ahead: bool) -> Floats | None:
     """Where the lesson had the thing that the free hand meets at a key, or leaves there."""
     if key.handling and key.handling.grasp:
         return None
-    if key.kind is Kind.PLACE:
+    if key.kind is KeyKind.PLACE:
         return None if ahead or key.handling is None else key.handling.after.place
-    return key.pose.place if key.pose and (ahead or key.kind is Kind.VISIT) else None
+    return key.pose.place if key.pose and (ahead or key.kind is KeyKind.VISIT) else None

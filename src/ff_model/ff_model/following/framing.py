@@ -23,15 +23,17 @@ class LiveFrames:
     `jump` is how far the thing of the key ahead moved in this step, or has moved since that latch.
     """
 
-    def __init__(self, task: Task, beliefs: dict[int, Belief], aiming: bool) -> None:
-        self.task, self.beliefs, self.aiming = task, beliefs, aiming
+    def __init__(self, task: Task, beliefs: dict[int, Belief], follows_things: bool) -> None:
+        self.task, self.beliefs, self.follows_things = task, beliefs, follows_things
         self.frames = [AS_TAUGHT] * len(task.keys)
         self.jump = 0.0
         self._found: tuple[int, list[Pose | None]] = -1, []
         self._leg: list[int] = task.leg.tolist()
         self._weights: list[list[float]] = []
         self._lines: dict[int, tuple[Push, Floats, Floats]] = {}
-        self._outcomes = {i: each for each in task.outcomes for i in (each.touch, each.place)}
+        self._outcomes = {
+            i: each for each in task.outcomes for i in (each.touch_key, each.place_key)
+        }
         self._poses: dict[int, Pose] = {}
         self._origins: dict[int, Pose] = {}
 
@@ -58,50 +60,52 @@ class LiveFrames:
                 and self.jump < task.paths.band(key.thing)
                 and self.beliefs[key.thing].is_steady
             )
-            if step <= task.latches[index] and not flicker:
+            if step <= task.latch_steps[index] and not flicker:
                 self._poses[index] = now
         # Frames are found anew only when a pose that they rest on has changed.
-        ends = (outcome.touch, outcome.place) if outcome else (index,)
+        ends = (outcome.touch_key, outcome.place_key) if outcome else (index,)
         poses = [self._pose_of(each) for each in ends]
-        if not self.aiming or (self._found[0] == index and all(map(is_, poses, self._found[1]))):
+        if not self.follows_things or (
+            self._found[0] == index and all(map(is_, poses, self._found[1]))
+        ):
             return
         self._found = index, poses
         if outcome is None:
             self.frames[index] = self.frame_of(index)
             return
-        touch, place = self.frame_of(outcome.touch), self.frame_of(outcome.place)
-        self._lines.pop(outcome.place, None)
+        touch, place = self.frame_of(outcome.touch_key), self.frame_of(outcome.place_key)
+        self._lines.pop(outcome.place_key, None)
         if (push := outcome.push) is not None:
             handling = outcome.handling
             start, end = touch.apply(handling.before.place), place.apply(handling.after.place)
             # A door or a dial always goes the same way, and its bends are not the teacher's.
             if math.dist(touch.apply(handling.after.place), end) > outcome.across:
-                self._lines[outcome.place] = push, start, end
+                self._lines[outcome.place_key] = push, start, end
                 touch, place = (
                     push.frame(at, start, end) for at in (handling.start, handling.release)
                 )
-        self.frames[outcome.touch], self.frames[outcome.place] = touch, place
+        self.frames[outcome.touch_key], self.frames[outcome.place_key] = touch, place
 
     def way_of(self, outcome: Outcome, step: int) -> Floats:
         """The (points, 3) path along which a handled thing is to go."""
         handling = outcome.handling
-        if outcome.place in self._lines:
-            _, start, end = self._lines[outcome.place]
+        if outcome.place_key in self._lines:
+            _, start, end = self._lines[outcome.place_key]
             return start + _ALONG * (end - start)
         return self.at(step).apply(
             self.task.paths.places[handling.thing, handling.start : handling.end + 1]
         )
 
-    def look_again(self, step: int, hasty: bool) -> None:
+    def look_again(self, step: int, aligns_early: bool) -> None:
         """Forget what was latched for the keys after a step.
 
-        When `hasty`, each frame takes over as soon as the hand sets out for it.
+        When `aligns_early`, each frame takes over as soon as the hand sets out for it.
         """
         index = int(self.task.leg[step])
         self._poses = {i: pose for i, pose in self._poses.items() if i < index}
         task, self._found = self.task, (-1, [])
         weights = np.minimum(
-            1, np.transpose([task.weights * (_HASTE if hasty else 1), task.descents])
+            1, np.transpose([task.weights * (_HASTE if aligns_early else 1), task.descents])
         )
         if step:
             # The hand is no longer coming from the key before.
@@ -114,17 +118,17 @@ class LiveFrames:
 
     def commit(self, outcome: Outcome) -> None:
         """The thing is under way, so another try must still aim from where it first lay."""
-        if outcome.touch in self._poses:
-            self._origins.setdefault(outcome.touch, self._poses[outcome.touch])
+        if outcome.touch_key in self._poses:
+            self._origins.setdefault(outcome.touch_key, self._poses[outcome.touch_key])
 
     def is_fixed(self, outcome: Outcome) -> bool:
         """Whether it is settled where a thing is to go."""
-        own = self.task.keys[outcome.place].from_own_start
-        return outcome.touch in self._origins if own else self.is_placed(outcome)
+        own = self.task.keys[outcome.place_key].from_own_start
+        return outcome.touch_key in self._origins if own else self.is_placed(outcome)
 
     def is_placed(self, outcome: Outcome) -> bool:
         """Whether the frame in which a handling ends is known."""
-        thing = self.task.keys[outcome.place].thing
+        thing = self.task.keys[outcome.place_key].thing
         return thing == WORLD or self.beliefs[thing].pose is not None
 
     def frame_of(self, index: int, latched: bool = True) -> Frame:
@@ -138,12 +142,14 @@ class LiveFrames:
             return None
         pose = self._poses.get(index) if latched else None
         if outcome and key.from_own_start:
-            pose = self._origins.get(outcome.touch) or self._poses.get(outcome.touch)
+            pose = self._origins.get(outcome.touch_key) or self._poses.get(outcome.touch_key)
         return pose or self.beliefs[key.thing].pose
 
     def goal_of(self, outcome: Outcome) -> Pose:
         """Where a handling is to leave its thing, by where the other things now are."""
-        frame = self.frame_of(outcome.place, latched=False) if self.aiming else AS_TAUGHT
+        frame = (
+            self.frame_of(outcome.place_key, latched=False) if self.follows_things else AS_TAUGHT
+        )
         after = outcome.handling.after
         return Pose(frame.apply(after.place), frame.turn @ after.turn)
 

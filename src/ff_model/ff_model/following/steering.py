@@ -72,7 +72,7 @@ class Steering:
     def _free(self, step: int) -> None:
         task, index = self._task, int(self._task.leg[step])
         ahead = self._frames.outcome_of(index)
-        if not self._can_swivel and ahead and index == ahead.touch and self._is_sideways(ahead):
+        if not self._can_swivel and ahead and index == ahead.touch_key and self._is_sideways(ahead):
             # Nothing says how far that side of the hand sticks out, so it begins from further off.
             start = ahead.handling.start
             lever = task.paths.places[ahead.handling.thing, start] - task.paths.hand[start]
@@ -82,7 +82,7 @@ class Steering:
             self.shift = self.shift * (1 - self._share)
 
     def _is_sideways(self, outcome: Outcome) -> bool:
-        turn = self._frames.frames[outcome.touch].turn
+        turn = self._frames.frames[outcome.touch_key].turn
         return outcome.push is not None and abs(rotations.yaw(turn)) > _WIDEST_RADIANS
 
     def _behind(self, way: Floats, seen: Floats, hand: Floats, lever: Floats) -> Floats:

@@ -20,7 +20,7 @@ from ff_model.model import Behaviour, Model
 from ff_model.rnn.network import JordanWeights
 from ff_model.segmentation.features import FeatureExtractor
 from ff_model.segmentation.grouping import DESCRIPTORS
-from ff_model.segmentation.segmenter import Segment, Segmenter
+from ff_model.segmentation.segmenter import ClusterSegmenter, Segment
 from ff_model.settings import Settings
 
 FORMAT_VERSION = 2
@@ -67,12 +67,12 @@ def to_arrays(model: Model) -> dict[str, Any]:
         "primitive_starts": model.primitives.starts,
         "behaviour_starts": np.array([behaviour.start for behaviour in behaviours]),
         "behaviour_contexts": np.concatenate([each.contexts.ravel() for each in passages]),
-        "behaviour_manners": np.vstack([behaviour.manners for behaviour in behaviours]),
+        "behaviour_manners": np.vstack([behaviour.initial_contexts for behaviour in behaviours]),
         "lesson_values": np.vstack([lesson.values for lesson in lessons]),
         "take_values": np.vstack([lessons[0].values[:0], *(take.values for take in model.takes)]),
         "lesson_chunks": np.vstack([lesson.chunks for lesson in lessons]),
         "lesson_traits": np.vstack([lesson.descriptors for lesson in lessons]),
-        "lesson_manners": np.vstack([lesson.manners for lesson in lessons]),
+        "lesson_manners": np.vstack([lesson.initial_contexts for lesson in lessons]),
     }
     for index, program in model.programs.items():
         arrays[f"program{index}"] = np.frombuffer(program.content, np.uint8)
@@ -80,10 +80,14 @@ def to_arrays(model: Model) -> dict[str, Any]:
     for prefix, network in networks.items():
         arrays |= {f"{prefix}_{name}": values for name, values in network.arrays().items()}
     if segmenter := model.segmenter:
-        lens = segmenter.lens
-        description["segmenter"] = [lens.heading_gain, lens.time_scale, segmenter.shortest]
-        arrays["lens"] = np.array(astuple(lens)[:_LENS_ROWS])
-        arrays |= {"centres": segmenter.centres, "centre_owners": segmenter.owners}
+        extractor = segmenter.extractor
+        description["segmenter"] = [
+            extractor.heading_gain,
+            extractor.time_scale,
+            segmenter.shortest,
+        ]
+        arrays["lens"] = np.array(astuple(extractor)[:_LENS_ROWS])
+        arrays |= {"centres": segmenter.centres, "centre_owners": segmenter.cluster_to_primitive}
     return {"description": np.array(json.dumps(description)), **arrays}
 
 
@@ -107,10 +111,17 @@ def from_arrays(description: Mapping[str, Any], arrays: Mapping[str, Any]) -> Mo
         settings = Settings.from_mapping(description["settings"])
     except InputError as error:
         raise ValueError(str(error).rstrip(".")) from error
-    clocks, by_paper = lower.sizes.bias - primitives.codes.shape[1], settings.recipe == "paper"
-    if clocks < 0 or (clocks == 0) != by_paper or primitives.durations.max() > _LONGEST_CHUNK:
+    phase_inputs, by_paper = (
+        lower.sizes.bias - primitives.codes.shape[1],
+        settings.recipe == "paper",
+    )
+    if (
+        phase_inputs < 0
+        or (phase_inputs == 0) != by_paper
+        or primitives.durations.max() > _LONGEST_CHUNK
+    ):
         raise ValueError("its primitives do not fit its lower level")
-    manner = 0 if by_paper else lower.sizes.context
+    initial_context = 0 if by_paper else lower.sizes.context
     model = Model(
         description["rate"],
         channels,
@@ -121,8 +132,8 @@ def from_arrays(description: Mapping[str, Any], arrays: Mapping[str, Any]) -> Mo
         None if by_paper else _segmenter(description, arrays),
         primitives,
         lower,
-        _lessons(description, arrays, manner),
-        _behaviours(description, arrays, manner),
+        _lessons(description, arrays, initial_context),
+        _behaviours(description, arrays, initial_context),
         _shaped(arrays, "curve", -1),
     )
     if description["format"] == 1:
@@ -167,20 +178,22 @@ def _programs(description: Mapping[str, Any], arrays: Mapping[str, Any]) -> dict
     return programs
 
 
-def _segmenter(description: Mapping[str, Any], arrays: Mapping[str, Any]) -> Segmenter:
+def _segmenter(description: Mapping[str, Any], arrays: Mapping[str, Any]) -> ClusterSegmenter:
     channels = len(description["channels"])
     heading_gain, time_scale, shortest = description["segmenter"]
     _require_positive(heading_gain, round(time_scale), int(shortest))
     centre, place, velocity, burst, floor = _shaped(arrays, "lens", _LENS_ROWS, channels)
     rate = description["rate"]
-    lens = FeatureExtractor(centre, place, velocity, burst, floor, heading_gain, rate, time_scale)
+    extractor = FeatureExtractor(
+        centre, place, velocity, burst, floor, heading_gain, rate, time_scale
+    )
     centres = _shaped(arrays, "centres", -1, DESCRIPTORS * channels)
-    owners = _indices(_shaped(arrays, "centre_owners", len(centres)), description)
-    return Segmenter(lens, int(shortest), centres, owners)
+    cluster_to_primitive = _indices(_shaped(arrays, "centre_owners", len(centres)), description)
+    return ClusterSegmenter(extractor, int(shortest), centres, cluster_to_primitive)
 
 
 def _lessons(
-    description: Mapping[str, Any], arrays: Mapping[str, Any], manner: int
+    description: Mapping[str, Any], arrays: Mapping[str, Any], initial_context: int
 ) -> tuple[Demonstration, ...]:
     entries = description["lessons"]
     lengths = [entry["length"] for entry in entries]
@@ -190,27 +203,27 @@ def _lessons(
     steps = chunks[:, 1].sum() + len(entries)
     values = _shaped(arrays, "lesson_values", steps, len(description["channels"]))
     descriptors = _shaped(arrays, "lesson_traits", len(chunks), -1)
-    manners = _shaped(arrays, "lesson_manners", len(chunks), manner)
+    initial_contexts = _shaped(arrays, "lesson_manners", len(chunks), initial_context)
     lessons, step, first = [], 0, 0
     for name, length in zip(_texts([entry["name"] for entry in entries]), lengths, strict=True):
         own = slice(first, first + length)
         ends = np.cumsum(chunks[own, 1]).tolist()
         segments = tuple(map(Segment, [0, *ends], ends, chunks[own, 0].tolist()))
         take = values[step : step + ends[-1] + 1]
-        lessons.append(Demonstration(name, take, segments, descriptors[own], manners[own]))
+        lessons.append(Demonstration(name, take, segments, descriptors[own], initial_contexts[own]))
         step, first = step + len(take), own.stop
     return tuple(lessons)
 
 
 def _behaviours(
-    description: Mapping[str, Any], arrays: Mapping[str, Any], manner: int
+    description: Mapping[str, Any], arrays: Mapping[str, Any], initial_context: int
 ) -> dict[str, Behaviour]:
     entries = description["behaviours"]
     lengths = [sum(length for _, length in entry["passages"]) for entry in entries]
     _require_positive(len(entries), *lengths)
     starts = _shaped(arrays, "behaviour_starts", len(entries), len(description["channels"]))
-    manners = np.split(
-        _shaped(arrays, "behaviour_manners", sum(lengths), manner), np.cumsum(lengths)
+    initial_contexts = np.split(
+        _shaped(arrays, "behaviour_manners", sum(lengths), initial_context), np.cumsum(lengths)
     )
     highers = {}
     for index in {index for entry in entries for index, _ in entry["passages"]}:
@@ -220,7 +233,7 @@ def _behaviours(
         if highers[index].sizes.bias or not 1 < visible <= arrays["primitive_codes"].shape[1] + 1:
             raise ValueError("its codes do not fit its higher level")
     behaviours, contexts = {}, _shaped(arrays, "behaviour_contexts", -1)
-    for entry, start, own in zip(entries, starts, manners, strict=False):
+    for entry, start, own in zip(entries, starts, initial_contexts, strict=False):
         passages = []
         for index, length in entry["passages"]:
             _require_positive(length)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ff_model.errors import InputError, listing, require_new
-from ff_model.levels.demonstration import SegmentInstance, chain
+from ff_model.levels.demonstration import SegmentInstance, best_fitting_uses
 from ff_model.levels.schedule import Chunk, ProgramRef, spread_codes
 from ff_model.model import Model, Script
 from ff_model.segmentation.grouping import MAX_PRIMITIVES
@@ -53,7 +53,7 @@ def bind(model: Model, name: str, program: ProgramRef, seconds: float, seed: int
 
 def taught_uses(model: Model, order: Sequence[int]) -> list[SegmentInstance]:
     """The uses that a behaviour with these primitives is made of. Motor programs have none."""
-    return chain(
+    return best_fitting_uses(
         model.lessons, [primitive for primitive in order if primitive not in model.programs]
     )
 
@@ -61,13 +61,13 @@ def taught_uses(model: Model, order: Sequence[int]) -> list[SegmentInstance]:
 def script(model: Model, order: Sequence[int]) -> Script:
     """The primitives with the durations and manners of their `taught_uses`."""
     chosen = taught_uses(model, order)
-    chunks, manners, left = [], [], iter(chosen)
+    chunks, initial_contexts, left = [], [], iter(chosen)
     for primitive in order:
         use = None if primitive in model.programs else next(left)
         duration = use.segment.duration if use else int(model.primitives.durations[primitive])
         chunks.append(Chunk(primitive, duration))
-        manners.append(use.manner if use else 0 * chosen[0].manner)
-    return Script(chunks, np.array(manners), chosen[0].start)
+        initial_contexts.append(use.initial_context if use else 0 * chosen[0].initial_context)
+    return Script(chunks, np.array(initial_contexts), chosen[0].start)
 
 
 def _require_joined(model: Model, order: Sequence[int]) -> None:

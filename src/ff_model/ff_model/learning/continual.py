@@ -9,9 +9,9 @@ from ff_model.arrays import Floats
 from ff_model.data.recording import Recording
 from ff_model.errors import InputError, listing, require_new
 from ff_model.learning.training import (
-    describe,
     new_lesson,
     paper_lesson,
+    primitives_of,
     quiet,
     scripts_of,
     with_takes,
@@ -23,7 +23,7 @@ from ff_model.levels.lower import Progress
 from ff_model.levels.schedule import Primitives
 from ff_model.model import Model
 from ff_model.segmentation import grouping
-from ff_model.segmentation.segmenter import Segmenter, centres_in_use
+from ff_model.segmentation.segmenter import ClusterSegmenter, centres_in_use
 from ff_model.takes.gathering import gather
 from ff_model.tani import training_rule
 
@@ -75,38 +75,38 @@ def _moves(scaled: Recording) -> bool:
 
 def _extend(
     model: Model,
-    segmenter: Segmenter,
+    segmenter: ClusterSegmenter,
     scaled: Sequence[Recording],
     rng: np.random.Generator,
     progress: Progress,
 ) -> Model:
     """The model with the new lessons, and with whatever primitives they need."""
-    strokes = segmenter.strokes_of(scaled)
-    pairs = list(zip(scaled, strokes, strict=True))
+    unlabelled = segmenter.cut_all(scaled)
+    pairs = list(zip(scaled, unlabelled, strict=True))
     added = [new_lesson(*pair, segmenter, model.settings) for pair in pairs]
     added, errors = _best_fitting(model, segmenter, added, rng)
     unknown = errors > _known_error(model)
     if not unknown.any():
-        added = lower.join_manners(model.lower, added, model.primitives, rng)
+        added = lower.refit_along_rollouts(model.lower, added, model.primitives, rng)
         return replace(model, lessons=(*model.lessons, *added))
 
-    strange = np.vstack([each.descriptors for each in strokes])[unknown]
+    novel = np.vstack([each.descriptors for each in unlabelled])[unknown]
     spread = float(
         np.vstack([each.descriptors for each in (*model.lessons, *added)]).var(axis=0).sum()
     )
-    centres = centres_in_use(strange, grouping.group(strange, variance=spread))
-    owners = len(model.primitives.names) + np.arange(len(centres))
-    if owners[-1] >= grouping.MAX_PRIMITIVES:
+    centres = centres_in_use(novel, grouping.group(novel, variance=spread))
+    primitive_of = len(model.primitives.names) + np.arange(len(centres))
+    if primitive_of[-1] >= grouping.MAX_PRIMITIVES:
         raise InputError(f"A model holds at most {grouping.MAX_PRIMITIVES} primitives.")
     labels = np.concatenate([lesson.order for lesson in added])
-    labels[unknown] = owners[grouping.nearest(strange, centres)]
+    labels[unknown] = primitive_of[grouping.nearest(novel, centres)]
     segmenter = replace(
         segmenter,
         centres=np.vstack([segmenter.centres, centres]),
-        owners=np.append(segmenter.owners, owners),
+        cluster_to_primitive=np.append(segmenter.cluster_to_primitive, primitive_of),
     )
     lessons = [*model.lessons, *relabelled(added, labels.tolist())]
-    primitives = describe(lessons, model.settings, rng, model.primitives)
+    primitives = primitives_of(lessons, model.settings, rng, model.primitives)
     return _rehearse(replace(model, segmenter=segmenter), lessons, primitives, rng, progress)
 
 
@@ -125,14 +125,17 @@ def _known_error(model: Model) -> float:
 
 
 def _best_fitting(
-    model: Model, segmenter: Segmenter, lessons: Sequence[Demonstration], rng: np.random.Generator
+    model: Model,
+    segmenter: ClusterSegmenter,
+    lessons: Sequence[Demonstration],
+    rng: np.random.Generator,
 ) -> tuple[list[Demonstration], Floats]:
     """The lessons in the frozen lower level's terms, and each segment's error.
 
     A segment that its likeliest primitive cannot follow is tried with the next likeliest.
     """
     descriptors = np.vstack([lesson.descriptors for lesson in lessons])
-    ranked = segmenter.owners[
+    ranked = segmenter.cluster_to_primitive[
         np.sum((descriptors[:, None] - segmenter.centres) ** 2, axis=2).argsort()
     ]
     labels, errors = ranked[:, 0].copy(), np.full(len(descriptors), np.inf)
@@ -147,10 +150,10 @@ def _best_fitting(
 def _fit(
     model: Model, lessons: Sequence[Demonstration], rng: np.random.Generator
 ) -> tuple[list[Demonstration], Floats]:
-    fitted = lower.fit_manners(model.lower, lessons, model.primitives, rng)
+    fitted = lower.fit_initial_contexts(model.lower, lessons, model.primitives, rng)
     every = list(uses(fitted))
-    drives = [lower.segment_drive(model.lower.sizes, model.primitives, use) for use in every]
-    pairs = zip(every, model.lower.run(drives), strict=True)
+    sequences = [lower.segment_inputs(model.lower.sizes, model.primitives, use) for use in every]
+    pairs = zip(every, model.lower.run(sequences), strict=True)
     errors = [lower.error(model.lower, states, use.targets) for use, states in pairs]
     return fitted, np.array(errors)
 
@@ -170,7 +173,9 @@ def _rehearse(
         learned = lower.fit(network, lessons, primitives, model.settings, rng, progress, rate)
         taught = {lesson.name: lesson for lesson in learned}
         behaviours = {
-            name: replace(old, manners=taught[name].manners) if name in taught else old
+            name: replace(old, initial_contexts=taught[name].initial_contexts)
+            if name in taught
+            else old
             for name, old in model.behaviours.items()
         }
         grown = replace(

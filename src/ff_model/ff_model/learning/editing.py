@@ -10,13 +10,13 @@ from ff_model.errors import InputError, listing, require_new
 from ff_model.learning.composition import bind, script, taught_uses
 from ff_model.learning.continual import relabelled
 from ff_model.learning.pruning import pruned, with_primitives
-from ff_model.learning.training import describe, free_names, quiet, scripts_of
+from ff_model.learning.training import free_names, primitives_of, quiet, scripts_of
 from ff_model.levels import lower
 from ff_model.levels.demonstration import uses
 from ff_model.levels.lower import Progress
 from ff_model.model import Model
 from ff_model.segmentation import grouping
-from ff_model.segmentation.segmenter import Segmenter, centres_in_use
+from ff_model.segmentation.segmenter import ClusterSegmenter, centres_in_use
 
 
 def rename(model: Model, old: str, new: str) -> Model:
@@ -66,7 +66,7 @@ def merge(model: Model, names: Sequence[str], seed: int = 0, progress: Progress 
     target = np.arange(len(model.primitives.names))
     target[merged] = merged[0]
     labels = target[[use.segment.primitive for use in uses(model.lessons)]]
-    segmenter = replace(segmenter, owners=target[segmenter.owners])
+    segmenter = replace(segmenter, cluster_to_primitive=target[segmenter.cluster_to_primitive])
     return _retrain(model, segmenter, labels, model.primitives.names, seed, progress)
 
 
@@ -81,13 +81,13 @@ def split(
     if not 2 <= parts <= most:
         raise InputError(f"{name} cannot be split in {parts}: it has room for {most} at most.")
     centres = centres_in_use(descriptors, grouping.group(descriptors, parts))
-    owners = np.array([index, *range(len(names), len(names) + len(centres) - 1)])
-    labels[labels == index] = owners[grouping.nearest(descriptors, centres)]
-    others = segmenter.owners != index
+    primitive_of = np.array([index, *range(len(names), len(names) + len(centres) - 1)])
+    labels[labels == index] = primitive_of[grouping.nearest(descriptors, centres)]
+    others = segmenter.cluster_to_primitive != index
     segmenter = replace(
         segmenter,
         centres=np.vstack([segmenter.centres[others], centres]),
-        owners=np.append(segmenter.owners[others], owners),
+        cluster_to_primitive=np.append(segmenter.cluster_to_primitive[others], primitive_of),
     )
     names = (*names, *free_names(names, len(centres) - 1))
     return _retrain(model, segmenter, labels, names, seed, progress)
@@ -99,7 +99,7 @@ def _learned(model: Model, name: str) -> int:
     return index
 
 
-def _segmenter(model: Model) -> Segmenter:
+def _segmenter(model: Model) -> ClusterSegmenter:
     if model.segmenter is None:
         raise InputError("In the paper's recipe a primitive is its code, so it cannot be changed.")
     return model.segmenter
@@ -107,7 +107,7 @@ def _segmenter(model: Model) -> Segmenter:
 
 def _retrain(
     model: Model,
-    segmenter: Segmenter,
+    segmenter: ClusterSegmenter,
     labels: Integers,
     names: Sequence[str],
     seed: int,
@@ -116,13 +116,18 @@ def _retrain(
     """Learn both levels anew. Each segment now has the primitive that `labels` finds in `names`."""
     rng, settings, old = np.random.default_rng(seed), model.settings, model
     kept, compact = np.unique(labels, return_inverse=True)
-    owned = np.isin(segmenter.owners, kept)
-    owners = np.searchsorted(kept, segmenter.owners[owned])
-    segmenter = replace(segmenter, centres=segmenter.centres[owned], owners=owners)
-    lessons = [replace(e, manners=0 * e.manners) for e in relabelled(old.lessons, compact.tolist())]
-    primitives = replace(describe(lessons, settings, rng), names=tuple(names[i] for i in kept))
+    owned = np.isin(segmenter.cluster_to_primitive, kept)
+    primitive_of = np.searchsorted(kept, segmenter.cluster_to_primitive[owned])
+    segmenter = replace(
+        segmenter, centres=segmenter.centres[owned], cluster_to_primitive=primitive_of
+    )
+    lessons = [
+        replace(e, initial_contexts=0 * e.initial_contexts)
+        for e in relabelled(old.lessons, compact.tolist())
+    ]
+    primitives = replace(primitives_of(lessons, settings, rng), names=tuple(names[i] for i in kept))
     network = lower.new_network(
-        lessons, primitives, settings, segmenter.lens.time_scale, old.lower.generates
+        lessons, primitives, settings, segmenter.extractor.time_scale, old.lower.generates
     )
     network.randomise(rng)
     lessons = lower.fit(network, lessons, primitives, settings, rng, progress)

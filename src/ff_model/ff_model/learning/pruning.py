@@ -52,9 +52,11 @@ def with_primitives(model: Model, kept: Sequence[int]) -> Model:
     old, segmenter = model.primitives, model.segmenter
     labels = [kept.index(use.segment.primitive) for use in uses(model.lessons)]
     if segmenter:
-        owned = np.isin(segmenter.owners, kept)
-        owners = np.searchsorted(kept, segmenter.owners[owned])
-        segmenter = replace(segmenter, centres=segmenter.centres[owned], owners=owners)
+        owned = np.isin(segmenter.cluster_to_primitive, kept)
+        cluster_to_primitive = np.searchsorted(kept, segmenter.cluster_to_primitive[owned])
+        segmenter = replace(
+            segmenter, centres=segmenter.centres[owned], cluster_to_primitive=cluster_to_primitive
+        )
     primitives = Primitives(
         tuple(old.names[primitive] for primitive in kept),
         old.codes[kept],
@@ -78,5 +80,5 @@ def _excerpts(lesson: Demonstration, wanted: Sequence[bool]) -> Iterator[Demonst
             values[[0, -1]] = lesson.bridged[[first, last]]
             segments = tuple(s._replace(start=s.start - first, end=s.end - first) for s in own)
             yield Demonstration(
-                "", values, segments, lesson.descriptors[rows], lesson.manners[rows]
+                "", values, segments, lesson.descriptors[rows], lesson.initial_contexts[rows]
             )

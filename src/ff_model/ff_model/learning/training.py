@@ -21,9 +21,14 @@ from ff_model.levels.schedule import Primitives, spread_codes
 from ff_model.model import Model, Script, require_usable
 from ff_model.rnn.network import JordanWeights
 from ff_model.segmentation import grouping
-from ff_model.segmentation.segmenter import Segment, Segmenter, UnlabelledSegments, find_primitives
+from ff_model.segmentation.segmenter import (
+    ClusterSegmenter,
+    Segment,
+    UnlabelledSegments,
+    find_primitives,
+)
 from ff_model.settings import Settings
-from ff_model.takes.gathering import Taught, gather
+from ff_model.takes.gathering import MergedTakes, gather
 from ff_model.tani import training_rule
 from ff_model.task.body import Body
 from ff_model.task.robots import robot_of
@@ -75,7 +80,7 @@ def train(
     return with_takes(model, taught).with_behaviours(scripts_of(lessons), rng)
 
 
-def with_takes(model: Model, taught: Sequence[Taught]) -> Model:
+def with_takes(model: Model, taught: Sequence[MergedTakes]) -> Model:
     """A copy that keeps the takes from which its last lessons were made."""
     takes = list(model.takes)
     for own, lesson in zip(taught, model.lessons[-len(taught) :], strict=True):
@@ -116,13 +121,16 @@ def scripts_of(lessons: Sequence[Demonstration]) -> dict[str, Script]:
 
 
 def new_lesson(
-    scaled: Recording, strokes: UnlabelledSegments, segmenter: Segmenter, settings: Settings
+    scaled: Recording,
+    unlabelled: UnlabelledSegments,
+    segmenter: ClusterSegmenter,
+    settings: Settings,
 ) -> Demonstration:
     """A lesson in the segmenter's primitives, with no manners yet."""
-    segments = tuple(strokes.labelled(segmenter.label(strokes.descriptors)))
-    manners = np.zeros((len(segments), settings.lower_context), np.float32)
-    values = scaled.values[strokes.kept].astype(np.float32)
-    return Demonstration(scaled.name, values, segments, strokes.descriptors, manners)
+    segments = tuple(unlabelled.labelled(segmenter.label(unlabelled.descriptors)))
+    initial_contexts = np.zeros((len(segments), settings.lower_context), np.float32)
+    values = scaled.values[unlabelled.kept].astype(np.float32)
+    return Demonstration(scaled.name, values, segments, unlabelled.descriptors, initial_contexts)
 
 
 def paper_lesson(scaled: Recording, segments: Sequence[Segment]) -> Demonstration:
@@ -133,7 +141,7 @@ def paper_lesson(scaled: Recording, segments: Sequence[Segment]) -> Demonstratio
     )
 
 
-def describe(
+def primitives_of(
     lessons: Sequence[Demonstration],
     settings: Settings,
     rng: np.random.Generator,
@@ -170,11 +178,15 @@ def _by_default(
     settings: Settings,
     rng: np.random.Generator,
     progress: Progress,
-) -> tuple[Segmenter | None, Primitives, JordanWeights, list[Demonstration]]:
-    segmenter, strokes = find_primitives(scaled, settings.primitives, settings.min_duration)
-    lessons = [new_lesson(*each, segmenter, settings) for each in zip(scaled, strokes, strict=True)]
-    primitives = describe(lessons, settings, rng)
-    network = lower.new_network(lessons, primitives, settings, segmenter.lens.time_scale, generated)
+) -> tuple[ClusterSegmenter | None, Primitives, JordanWeights, list[Demonstration]]:
+    segmenter, unlabelled = find_primitives(scaled, settings.primitives, settings.min_duration)
+    lessons = [
+        new_lesson(*each, segmenter, settings) for each in zip(scaled, unlabelled, strict=True)
+    ]
+    primitives = primitives_of(lessons, settings, rng)
+    network = lower.new_network(
+        lessons, primitives, settings, segmenter.extractor.time_scale, generated
+    )
     network.randomise(rng)
     lessons = lower.fit(network, lessons, primitives, settings, rng, progress)
     return segmenter, primitives, network, lessons
@@ -182,7 +194,7 @@ def _by_default(
 
 def _by_the_paper(
     scaled: Sequence[Recording], settings: Settings, rng: np.random.Generator, progress: Progress
-) -> tuple[Segmenter | None, Primitives, JordanWeights, list[Demonstration]]:
+) -> tuple[ClusterSegmenter | None, Primitives, JordanWeights, list[Demonstration]]:
     network = training_rule.new_network(len(scaled[0].channels), settings)
     network.randomise(rng)
     biases, _ = training_rule.regress(
@@ -193,7 +205,7 @@ def _by_the_paper(
         paper_lesson(each, training_rule.runs(grouping.nearest(training_rule.bits(bias), codes)))
         for each, bias in zip(scaled, biases, strict=True)
     ]
-    return None, replace(describe(lessons, settings, rng), codes=codes), network, lessons
+    return None, replace(primitives_of(lessons, settings, rng), codes=codes), network, lessons
 
 
 def _alike(recordings: Sequence[Recording]) -> list[Recording]:

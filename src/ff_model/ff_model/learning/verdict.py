@@ -12,7 +12,7 @@ from ff_model.errors import InputError, listing
 from ff_model.model import Model
 from ff_model.policy import imagine
 from ff_model.task.comparison import Match
-from ff_model.task.frames import WORLD, Key, Kind
+from ff_model.task.frames import WORLD, Key, KeyKind
 from ff_model.task.settings import TASK
 from ff_model.task.task import Task
 
@@ -69,7 +69,7 @@ def held_out_miss(model: Model, name: str) -> tuple[float, str] | None:
     if count < 2:
         return None
     task, widening = skill.task, count / (count - 1)
-    if task.keys and skill.aiming:
+    if task.keys and skill.follows_things:
         tried = task.matches[:: -(-len(task.matches) // _MOST_TAKES_TRIED)]
         misses = np.max([_misses_at_keys(model, name, match) for match in tried], axis=0) * widening
         key = task.keys[1 + int(misses.argmax())]
@@ -91,20 +91,20 @@ def held_out_miss(model: Model, name: str) -> tuple[float, str] | None:
 
 
 def _misses_at_keys(model: Model, name: str, match: Match) -> Floats:
-    task, theirs = model.skill(name).task, match.reading.paths
+    task, theirs = model.skill(name).task, match.take.paths
     try:
-        run = imagine(model, name, bridge_gaps(match.reading.values)[0])
+        run = imagine(model, name, bridge_gaps(match.take.values)[0])
     except InputError:  # What a person did can be reached, so the frames are far off.
         return np.full(len(task.keys) - 1, task.paths.size)
     ours = model.body.hand(run.values)[0]
     misses = []
     for key, step, own in zip(task.keys[1:], match.steps[1:], match.handlings[1:], strict=True):
-        grasp = key.kind is Kind.TOUCH and key.handling and key.handling.grasp and own
+        grasp = key.kind is KeyKind.TOUCH and key.handling and key.handling.grasp and own
         taught, step = (key.handling.seized, own.seized) if grasp else (key.step, step)  # type: ignore[union-attr]
         at = int(np.searchsorted(run.taught_steps, taught).clip(0, len(ours) - 1))
         # Nobody minds just where the hand rests at the end.
         misses.append(
-            norm(ours[at] - theirs.hand[step]) * (key.thing != WORLD or key.kind is Kind.PLACE)
+            norm(ours[at] - theirs.hand[step]) * (key.thing != WORLD or key.kind is KeyKind.PLACE)
         )
     return np.array(misses)
 
@@ -144,7 +144,7 @@ def _relative_to(task: Task, key: Key) -> str:
 
 def _outcome(model: Model, task: Task, index: int) -> str:
     outcome = task.outcomes[index]
-    handling, key = outcome.handling, task.keys[outcome.place]
+    handling, key = outcome.handling, task.keys[outcome.place_key]
     verb = "carries" if handling.carried else "pushes" if handling.pushed else "moves"
     where = "to where it was taught" if key.thing == WORLD else f"to {task.name_of(key.thing)}"
     where = f"by {model.body.length(float(norm(handling.shift)))}" if key.from_own_start else where
@@ -155,7 +155,7 @@ def _outcome(model: Model, task: Task, index: int) -> str:
 def _event(task: Task, key: Key) -> str:
     if key.handling is None:
         return f"at {task.name_of(key.thing)}" if key.thing != WORLD else "on the way"
-    verb = "meets" if key.kind is Kind.TOUCH else "leaves"
+    verb = "meets" if key.kind is KeyKind.TOUCH else "leaves"
     return f"where it {verb} {task.name_of(key.handling.thing)}"
 
 
@@ -171,7 +171,7 @@ def _next(model: Model, name: str, miss: tuple[float, str] | None) -> str:
     if miss[0] > 1:
         return "The takes disagree there. Next, show that part again, in the way that it should go."
     for key in (key for key in task.keys if key.thing != WORLD):
-        places = [match.reading.paths.places[key.thing, 0] for match in task.matches]
+        places = [match.take.paths.places[key.thing, 0] for match in task.matches]
         if norm(np.ptp(places, axis=0)) < TASK.slip * task.paths.size:
             thing = task.name_of(key.thing)
             return f"Every take had {thing} in one place. Next, show it with that elsewhere."

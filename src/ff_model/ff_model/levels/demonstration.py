@@ -21,7 +21,7 @@ class Demonstration:
     """What the takes of the behaviour `name` agree on: scaled, and with long idle stretches cut.
 
     It is NaN where missing.
-    Each segment has a row in `descriptors`, and one in `manners`: the lower level's first context.
+    Each segment has a row in `descriptors`, and one in `initial_contexts`: the lower level's first context.
     The name is empty once the behaviour is removed.
     """
 
@@ -29,7 +29,7 @@ class Demonstration:
     values: Floats
     segments: tuple[Segment, ...]
     descriptors: Floats
-    manners: Floats
+    initial_contexts: Floats
 
     __repr__ = brief_fields
 
@@ -73,7 +73,7 @@ class SegmentInstance(NamedTuple):
 
     lesson: Demonstration
     segment: Segment
-    manner: Floats
+    initial_context: Floats
 
     @property
     def start(self) -> Floats:
@@ -99,9 +99,9 @@ def uses(
 ) -> Iterator[SegmentInstance]:
     """Every segment in order, or those of one primitive."""
     for lesson in lessons:
-        for segment, manner in zip(lesson.segments, lesson.manners, strict=True):
+        for segment, initial_context in zip(lesson.segments, lesson.initial_contexts, strict=True):
             if primitive in (None, segment.primitive):
-                yield SegmentInstance(lesson, segment, manner)
+                yield SegmentInstance(lesson, segment, initial_context)
 
 
 def some_uses(lessons: Sequence[Demonstration], primitive: int) -> list[SegmentInstance]:
@@ -110,7 +110,9 @@ def some_uses(lessons: Sequence[Demonstration], primitive: int) -> list[SegmentI
     return own[:: 1 + len(own) // _MANY_USES]
 
 
-def chain(lessons: Sequence[Demonstration], order: Sequence[int]) -> list[SegmentInstance]:
+def best_fitting_uses(
+    lessons: Sequence[Demonstration], order: Sequence[int]
+) -> list[SegmentInstance]:
     """A use of each primitive, with the least gaps from each end to the next start."""
     first, *others = (some_uses(lessons, p) for p in order)
     chains, costs = [[use] for use in first], np.zeros(len(first))

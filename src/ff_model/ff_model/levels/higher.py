@@ -45,7 +45,7 @@ def unfold(passage: Passage, primitives: Primitives) -> list[Chunk]:
     states = np.pad(contexts, [(0, 0), (visible, 0)])
     phrases: list[list[Chunk]] = [[] for _ in contexts]
     for _ in range(min(length, PHRASE)):
-        states = np.vstack(network.run([_drive(state[None], visible) for state in states]))
+        states = np.vstack(network.run([_teacher_forced(state[None], visible) for state in states]))
         for phrase, state in zip(phrases, states, strict=True):
             phrase.append(_decode(primitives, state[:visible]))
             state[:visible] = _encode(primitives, phrase[-1], visible - 1)
@@ -89,13 +89,13 @@ def _fit_one(
     network = JordanWeights(sizes, np.zeros(sizes.state), gain)
     network.randomise(rng)
 
-    drives, targets = [], []
+    sequences, targets = [], []
     for phrase in (phrase for each in phrases for phrase in each):
         targets.append(np.array([_encode(primitives, c, sizes.visible - 1) for c in phrase]))
         states = np.pad(targets[-1][:-1], [(1, 0), (0, sizes.context)])
         states[0, sizes.visible :] = rng.normal(size=sizes.context)
-        drives.append(_drive(states, sizes.visible))
-    trainer = Trainer(network, drives, targets, rng, learn_context=True)
+        sequences.append(_teacher_forced(states, sizes.visible))
+    trainer = Trainer(network, sequences, targets, rng, learn_context=True)
 
     attempts = [round(epochs * trainer.updates_per_epoch) for epochs in _EPOCHS]
     for updates in [settings.higher_updates] if settings.higher_updates else attempts:
@@ -113,11 +113,11 @@ def _sizes(chunks: int, primitives: Primitives, settings: Settings) -> Sizes:
     return Sizes(primitives.codes.shape[1] + 1, context, 0, hidden)
 
 
-def _drive(states: Floats, visible: int) -> RnnInputs:
+def _teacher_forced(states: Floats, visible: int) -> RnnInputs:
     """Impose the first state, and after it only the visible units."""
-    feed = np.ones_like(states)
-    feed[1:, visible:] = 0
-    return RnnInputs(states, feed, np.empty((len(states), 0)), np.ones(len(states)))
+    teacher_forcing = np.ones_like(states)
+    teacher_forcing[1:, visible:] = 0
+    return RnnInputs(states, teacher_forcing, np.empty((len(states), 0)), np.ones(len(states)))
 
 
 def _encode(primitives: Primitives, chunk: Chunk, width: int) -> Floats:

@@ -23,15 +23,15 @@ class Schedule:
     """What the lower level does at each of some steps.
 
     `bias` is (steps, PB units). `phase` is the share of the chunk that is done, so 0 starts a
-    new one. `pace` is the primitive's typical duration over this chunk's. `manner` is the
+    new one. `time_scale_factor` is the primitive's typical duration over this chunk's. `initial_context` is the
     context with which the chunk starts, (steps, context units); it has no columns for the usual.
     """
 
     primitive: Integers
     bias: Floats
     phase: Floats
-    pace: Floats
-    manner: Floats
+    time_scale_factor: Floats
+    initial_context: Floats
 
     __repr__ = brief_fields
 
@@ -72,16 +72,22 @@ class Primitives:
 
     __repr__ = brief_fields
 
-    def schedule(self, chunks: Sequence[Chunk], manners: Floats | None = None) -> Schedule:
-        """The chunks, step by step. `manners` has a row for each."""
+    def schedule(self, chunks: Sequence[Chunk], initial_contexts: Floats | None = None) -> Schedule:
+        """The chunks, step by step. `initial_contexts` has a row for each."""
         primitives, durations = np.array(chunks, dtype=int).reshape(-1, 2).T
         primitive, duration = np.repeat(primitives, durations), np.repeat(durations, durations)
         elapsed = np.arange(len(primitive)) - np.repeat(np.cumsum(durations) - durations, durations)
-        pace = self.durations[primitive] / duration
+        time_scale_factor = self.durations[primitive] / duration
         for program in self.programs:
-            pace[primitive == program] = 0
-        manner = np.repeat(np.empty((len(chunks), 0)) if manners is None else manners, durations, 0)
-        return Schedule(primitive, self.codes[primitive], elapsed / duration, pace, manner)
+            time_scale_factor[primitive == program] = 0
+        initial_context = np.repeat(
+            np.empty((len(chunks), 0)) if initial_contexts is None else initial_contexts,
+            durations,
+            0,
+        )
+        return Schedule(
+            primitive, self.codes[primitive], elapsed / duration, time_scale_factor, initial_context
+        )
 
     def index(self, name: str) -> int:
         """Raises InputError, with the names that there are, if there is no such primitive."""

@@ -44,8 +44,8 @@ class HeldBias:
 
     def plan(self) -> TopDown:
         """The whole run. Nothing is expected of the senses."""
-        places = np.full(len(self._schedule), -1)
-        return TopDown(self._run, 0, self._start, 0, self._schedule, places, self._speed)
+        indices = np.full(len(self._schedule), -1)
+        return TopDown(self._run, 0, self._start, 0, self._schedule, indices, self._speed)
 
     def update(self, evidence: BottomUp) -> None:
         """Take the lower level's report."""

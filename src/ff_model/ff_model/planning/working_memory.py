@@ -27,7 +27,7 @@ class Lap(NamedTuple):
 
     speed: float
     schedule: Schedule
-    places: Integers
+    indices: Integers
 
 
 class WorkingMemory:
@@ -49,12 +49,12 @@ class WorkingMemory:
                 f"repeat must be at least 1, and speed from {SLOWEST:g} to {FASTEST:g}."
             )
         expectations = model.expectations
-        self._model, self._known, self._repeat = model, expectations, repeat
+        self._model, self._expectations, self._repeat = model, expectations, repeat
         self._laps = {}
         for name in behaviours:
             model.behaviour(name)
             schedule = expectations.schedules[expectations.names.index(name)]
-            self._laps[name] = Lap(speed, schedule, expectations.places(name))
+            self._laps[name] = Lap(speed, schedule, expectations.indices(name))
         self.behaviour, self.switches = behaviours[0], 0
         self.rule: Rule | None = None
         self.ready = self._done = False
@@ -63,7 +63,7 @@ class WorkingMemory:
         self._tries, self._asked = Tries(), behaviours[0]
         self._plan: TopDown | None = None
         self._planned_at, self._end = 0, self._find_end()
-        self._indices = {name: expectations.names.index(name) for name in behaviours}
+        self._numbers = {name: expectations.names.index(name) for name in behaviours}
 
     @property
     def lap(self) -> Lap:
@@ -86,14 +86,14 @@ class WorkingMemory:
     @property
     def progress(self) -> float:
         """The share of the goal that is done."""
-        return 1 - (self._laps_left - self._cursor / len(self.lap.places)) / self._repeat
+        return 1 - (self._laps_left - self._cursor / len(self.lap.indices)) / self._repeat
 
     @property
     def program(self) -> int | None:
         """The motor program that the plan has come to, if any. `resume` goes on after it."""
         if not self._model.programs:
             return None
-        primitive = int(self.lap.schedule.primitive[min(self._join, len(self.lap.places) - 1)])
+        primitive = int(self.lap.schedule.primitive[min(self._join, len(self.lap.indices) - 1)])
         return primitive if primitive in self._model.programs and not self._done else None
 
     def resume(self) -> None:
@@ -109,7 +109,7 @@ class WorkingMemory:
     def respect(self, max_speeds: Mapping[str, float]) -> None:
         """Slow each behaviour down until no channel passes its limit, keeping the path."""
         for name, lap in self._laps.items():
-            most = speed_within(self._model, self._known.changes[lap.places], max_speeds)
+            most = speed_within(self._model, self._expectations.changes[lap.indices], max_speeds)
             self._laps[name] = lap._replace(speed=min(lap.speed, most))
 
     def plan(self) -> TopDown:
@@ -133,17 +133,17 @@ class WorkingMemory:
             self._end,
         )
         last = max(last, first + 1)
-        steps = np.arange(first, last) % len(lap.places)
-        start, places = self._start(self._join), lap.places[steps]
+        steps = np.arange(first, last) % len(lap.indices)
+        start, indices = self._start(self._join), lap.indices[steps]
         paused = False
         if self.program is not None:
-            scaling, paused, places = self._model.scaling, True, np.full(len(steps), -1)
+            scaling, paused, indices = self._model.scaling, True, np.full(len(steps), -1)
             for joint, value in self._model.programs[self.program].pose.items():
                 column = self._model.channels.index(joint)
                 start[column] = (value - scaling.centre[column]) / scaling.half_range[column]
-        ahead = (first, lap.schedule[steps], places, lap.speed)
-        rivals = np.array([i for name, i in self._indices.items() if name != self.behaviour], int)
-        choice = (self._indices[self.behaviour], self._lap_count, rivals)
+        ahead = (first, lap.schedule[steps], indices, lap.speed)
+        rivals = np.array([i for name, i in self._numbers.items() if name != self.behaviour], int)
+        choice = (self._numbers[self.behaviour], self._lap_count, rivals)
         return TopDown(self._run, self._join, start, *ahead, paused, self.rule, *choice)
 
     def update(self, evidence: BottomUp) -> None:
@@ -161,28 +161,29 @@ class WorkingMemory:
             self.ready = evidence.settled
         elif evidence.setback is not None:
             self._recover(evidence.setback)
-        elif self._done or self._cursor >= self._laps_left * len(self.lap.places):
+        elif self._done or self._cursor >= self._laps_left * len(self.lap.indices):
             self._settled = self._settled + 1 if evidence.settled else 0
         elif self._cursor >= self._end:
             # The next lap may not begin before this one's outcome is seen.
             self._settled = self._settled + 1 if evidence.settled else 0
-            if self._settled > 1 or not self._has_things or self._cursor < len(self.lap.places):
+            if self._settled > 1 or not self._has_things or self._cursor < len(self.lap.indices):
                 self._go_on(self._cursor)
         elif self.rule is None:
             if evidence.entry >= 0:
-                rival = int(self._known.behaviour[evidence.entry])
+                rival = int(self._expectations.behaviour[evidence.entry])
                 self._start_run(
-                    self._known.names[rival], int(evidence.entry - self._known.firsts[rival])
+                    self._expectations.names[rival],
+                    int(evidence.entry - self._expectations.firsts[rival]),
                 )
         elif len(evidence.biases) > WINDOW:
             self._match(evidence.biases)
 
     def _start(self, step: int) -> Floats:
         """The lower level's scaled state at a step of the behaviour, or after its last."""
-        places = self.lap.places
-        state = self._known.states[places[min(step, len(places) - 1)]].copy()
-        if step >= len(places):
-            state[: len(self._model.channels)] += self._known.changes[places[-1]]
+        indices = self.lap.indices
+        state = self._expectations.states[indices[min(step, len(indices) - 1)]].copy()
+        if step >= len(indices):
+            state[: len(self._model.channels)] += self._expectations.changes[indices[-1]]
         return state
 
     @property
@@ -191,12 +192,14 @@ class WorkingMemory:
 
     def _find_end(self) -> int:
         """The step at which this run ends."""
-        calls = self.lap.schedule.pace == 0
+        calls = self.lap.schedule.time_scale_factor == 0
         if calls.any():
             return self._join + int(np.append(calls[self._join :], True).argmax())
-        first, last = self._known.states[self.lap.places[[0, -1]], : len(self._model.channels)]
+        first, last = self._expectations.states[
+            self.lap.indices[[0, -1]], : len(self._model.channels)
+        ]
         cyclic = np.abs(first - last).max() < _CYCLIC and not self._has_things
-        return len(self.lap.places) * (self._laps_left if cyclic else 1)
+        return len(self.lap.indices) * (self._laps_left if cyclic else 1)
 
     def _recover(self, setback: Setback) -> None:
         """Go back as far as the lower level says, if there is to be another try."""
@@ -209,8 +212,10 @@ class WorkingMemory:
         """Let the recalled biases choose the behaviour, and the step, that would have had them."""
 
         def misses(lap: Lap) -> Floats:
-            steps = np.arange(len(lap.places))[:, None] + np.arange(-len(recalled), 0)
-            return np.sum((lap.schedule.bias[steps % len(lap.places)] - recalled) ** 2, axis=(1, 2))
+            steps = np.arange(len(lap.indices))[:, None] + np.arange(-len(recalled), 0)
+            return np.sum(
+                (lap.schedule.bias[steps % len(lap.indices)] - recalled) ** 2, axis=(1, 2)
+            )
 
         scores = {name: misses(lap) for name, lap in self._laps.items()}
         best = min(scores, key=lambda name: float(scores[name].min()))
@@ -219,13 +224,13 @@ class WorkingMemory:
 
     def _go_on(self, step: int) -> None:
         self._cursor = step
-        if step < self._laps_left * len(self.lap.places):
-            self._start_run(self.behaviour, step % len(self.lap.places))
+        if step < self._laps_left * len(self.lap.indices):
+            self._start_run(self.behaviour, step % len(self.lap.indices))
         else:
             self._done = True
 
     def _start_run(self, behaviour: str, join: int) -> None:
-        laps = self._cursor // len(self.lap.places)
+        laps = self._cursor // len(self.lap.indices)
         self._laps_left -= laps
         if laps or behaviour != self.behaviour:
             self._lap_count, self._tries = self._lap_count + 1, Tries()

@@ -11,7 +11,7 @@ import numpy as np
 from ff_model.arrays import Floats
 from ff_model.rnn.compiled import helper, kernel
 
-_FAST, _SLOW = 0.9, 0.99
+_BETA1, _BETA2 = 0.9, 0.99
 
 
 class Adam(NamedTuple):
@@ -58,7 +58,7 @@ def update(adam: Adam, rate: float) -> None:
     if not 0 < length < math.inf:
         return
     adam.updates[0] += 1
-    unbiased = math.sqrt(1 - _SLOW ** adam.updates[0]) / (1 - _FAST ** adam.updates[0])
+    unbiased = math.sqrt(1 - _BETA2 ** adam.updates[0]) / (1 - _BETA1 ** adam.updates[0])
     single = np.float32
     scale, stride, shrink = (
         single(1 / length),
@@ -67,7 +67,7 @@ def update(adam: Adam, rate: float) -> None:
     )
     for i in range(len(adam.values)):
         slope = scale * adam.gradient[i]
-        mean = adam.mean[i] + single(1 - _FAST) * (slope - adam.mean[i])
-        square = adam.square[i] + single(1 - _SLOW) * (slope * slope - adam.square[i])
+        mean = adam.mean[i] + single(1 - _BETA1) * (slope - adam.mean[i])
+        square = adam.square[i] + single(1 - _BETA2) * (slope * slope - adam.square[i])
         adam.mean[i], adam.square[i] = mean, square
         adam.values[i] = shrink * adam.values[i] - stride * mean / (np.sqrt(square) + single(1e-8))

@@ -46,12 +46,15 @@ def _exchange(_: Any, board: Any, slot: Any, value: Any) -> Any:
 
 
 @contextmanager
-def assisted(assist: Callable[[Integers], object], worthwhile: bool) -> Iterator[Integers]:
-    """The board on which to offer jobs, while `assist` takes them from it on another core."""
+def assisted(assist: Callable[[Integers], object], two_cores: bool) -> Iterator[Integers]:
+    """Run `assist` in a second thread if `two_cores` are wanted and available.
+
+    Yields the board: the shared array through which jobs are offered to that thread.
+    """
     board = np.full(_DONE + 1, _EMPTY, np.int64)
     assistant = threading.Thread(target=assist, args=(board,), daemon=True)
     try:
-        if worthwhile and len(os.sched_getaffinity(0)) > 1:
+        if two_cores and len(os.sched_getaffinity(0)) > 1:
             assistant.start()
         yield board
     finally:
@@ -78,7 +81,7 @@ def take_back(board: Integers) -> bool:
 
 @helper
 def next_job(board: Integers) -> int:
-    """The assistant's wait for a job's number, or for DISMISSED."""
+    """Wait, in the assistant, for a job's number or for DISMISSED."""
     while True:
         job = _exchange(board, _JOB, _EMPTY)
         if job != _EMPTY:
@@ -88,5 +91,5 @@ def next_job(board: Integers) -> int:
 
 @helper
 def hand_in(board: Integers) -> None:
-    """The assistant's word that its job is done."""
+    """Report, from the assistant, that its job is done."""
     _exchange(board, _DONE, 0)

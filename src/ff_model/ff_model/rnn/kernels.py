@@ -2,14 +2,14 @@
 
 The state holds the visible units, then the context units. At each step t:
 
-    state     = predicted[t-1] + feed * (observed - predicted[t-1])
+    state     = predicted[t-1] + teacher_forcing * (observed - predicted[t-1])
     hidden    = tanh(state @ from_state + bias @ from_bias + hidden_offset)
     output    = tanh(hidden @ from_hidden + output_offset)
-    predicted = carry * state + pace * gain * output
+    predicted = carry * state + time_scale_factor * gain * output
 
-A feed of 0 closes the loop, as in Tani's section 2.2(1); a feed of 1 imposes the observation,
-which is also how a sequence gets its first state. With a carry of 0 and a gain of 1 this is the
-paper's network, whose sigmoid is tanh on another scale. A carry of 1 predicts a change.
+Teacher forcing of 0 closes the loop, as in Tani's section 2.2(1). With 1 the observation is
+imposed, which is also how a sequence gets its first state. With a carry of 0 and a gain of 1 this
+is the paper's network, whose sigmoid is tanh on another scale. A carry of 1 predicts a change.
 
 A block is ROWS sequences that run side by side: row `t * ROWS + i` is step t of sequence i.
 """
@@ -61,12 +61,12 @@ class Units(NamedTuple):
 
 
 class Inputs(NamedTuple):
-    """What drives the network, a row for each step of each sequence."""
+    """The inputs of the equations, with a row for each step of each sequence."""
 
     observed: Floats
-    feed: Floats
+    teacher_forcing: Floats
     bias: Floats
-    pace: Floats
+    time_scale_factor: Floats
 
 
 class Trace(NamedTuple):
@@ -108,20 +108,20 @@ def forward(w: Weights, units: Units, inputs: Inputs, first: int, last: int, tra
         for j in range(0, units.state, LANES):
             expected = load(trace.predicted, row - ROWS, j) if row else full(0)
             miss = load(inputs.observed, given, j) - expected
-            store(trace.state, row, j, expected + load(inputs.feed, given, j) * miss)
+            store(trace.state, row, j, expected + load(inputs.teacher_forcing, given, j) * miss)
 
         for j in range(0, units.hidden, LANES):
-            drive = repeat_row(w.hidden_offset, 0, j)
-            drive = add_product(drive, inputs.bias, given, w.from_bias, j, units.bias)
-            drive = add_product(drive, trace.state, row, w.from_state, j, units.state)
-            store(trace.hidden, row, j, tanh(drive))
+            net_input = repeat_row(w.hidden_offset, 0, j)
+            net_input = add_product(net_input, inputs.bias, given, w.from_bias, j, units.bias)
+            net_input = add_product(net_input, trace.state, row, w.from_state, j, units.state)
+            store(trace.hidden, row, j, tanh(net_input))
 
         for j in range(0, units.state, LANES):
-            drive = repeat_row(w.output_offset, 0, j)
-            output = tanh(add_product(drive, trace.hidden, row, w.from_hidden, j, units.hidden))
+            net_input = repeat_row(w.output_offset, 0, j)
+            output = tanh(add_product(net_input, trace.hidden, row, w.from_hidden, j, units.hidden))
             store(trace.output, row, j, output)
             kept = repeat_row(units.carry, 0, j) * load(trace.state, row, j)
-            gain = repeat_column(inputs.pace, given, 0) * repeat_row(units.gain, 0, j)
+            gain = repeat_column(inputs.time_scale_factor, given, 0) * repeat_row(units.gain, 0, j)
             store(trace.predicted, row, j, kept + gain * output)
 
 
@@ -142,10 +142,10 @@ def backward(
         for j in range(0, units.state, LANES):
             predicted = load(deltas.predicted, row, j)
             if given + ROWS < last:
-                fed_back = full(1) - load(inputs.feed, given + ROWS, j)
+                fed_back = full(1) - load(inputs.teacher_forcing, given + ROWS, j)
                 predicted = predicted + fed_back * load(deltas.state, 0, j)
             store(deltas.state, 0, j, repeat_row(units.carry, 0, j) * predicted)
-            gain = repeat_column(inputs.pace, given, 0) * repeat_row(units.gain, 0, j)
+            gain = repeat_column(inputs.time_scale_factor, given, 0) * repeat_row(units.gain, 0, j)
             output = load(trace.output, row, j)
             store(deltas.output, slot, j, predicted * gain * (full(1) - output * output))
 

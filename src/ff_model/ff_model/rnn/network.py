@@ -43,14 +43,17 @@ class Sizes(NamedTuple):
 class RnnInputs:
     """One sequence of inputs. See `ff_model.rnn.kernels` for the equations.
 
-    `observed` and `feed` are (steps, state), `bias` is (steps, bias) and `pace` is (steps,).
-    A NaN in `observed` is a missing value, for which the network uses its own prediction.
+    Attributes:
+        observed: (steps, state). Where it is NaN, the network uses its own prediction.
+        teacher_forcing: (steps, state), from 0 for the prediction to 1 for the observation.
+        bias: (steps, bias units).
+        time_scale_factor: (steps,), by which each predicted change is multiplied.
     """
 
     observed: Floats
-    feed: Floats
+    teacher_forcing: Floats
     bias: Floats
-    pace: Floats
+    time_scale_factor: Floats
 
 
 def zero_weights(sizes: Sizes) -> Weights:
@@ -78,7 +81,13 @@ def unpadded(weights: Weights, sizes: Sizes) -> dict[str, Floats]:
 
 
 class JordanWeights:
-    """The weights of one level. `carry` and `gain` have one value for each state unit."""
+    """The weights of one level, all zero at first.
+
+    Args:
+        sizes: The number of units of each kind.
+        carry: (state,), the share of each state unit that its prediction keeps.
+        gain: (state,), the largest output of each state unit.
+    """
 
     def __init__(self, sizes: Sizes, carry: Floats, gain: Floats) -> None:
         self.sizes = sizes
@@ -93,7 +102,7 @@ class JordanWeights:
         return brief(self, **self.sizes._asdict())
 
     def randomise(self, rng: np.random.Generator) -> None:
-        """Draw weights that start the hidden units lively and the outputs near zero."""
+        """Draw weights for which the hidden units vary widely and the outputs are near zero."""
         weights = unpadded(self.weights, self.sizes)
         inputs = self.sizes.state + self.sizes.bias
         spreads = {"from_state": inputs**-0.5, "from_bias": 2 * inputs**-0.5, "hidden_offset": 0.5}
@@ -125,7 +134,7 @@ class JordanWeights:
     def grown(
         self, hidden: int, bias: int, bias_at: int, rng: np.random.Generator
     ) -> "JordanWeights":
-        """A copy that does the same, with more hidden units, and bias units inserted at a place."""
+        """A copy with the same outputs, more `hidden` units, and more `bias` units at `bias_at`."""
         sizes = self.sizes._replace(hidden=self.sizes.hidden + hidden, bias=self.sizes.bias + bias)
         old = self.arrays()
         old["from_bias"] = np.insert(old["from_bias"], [bias_at] * bias, 0, axis=0)
@@ -138,24 +147,24 @@ class JordanWeights:
 
     @property
     def generates(self) -> Flags:
-        """Which visible units it moves. The others keep their first value, and affect nothing."""
+        """(visible,): which units it moves. The rest keep their first value and affect nothing."""
         return self.units.gain[0, : self.sizes.visible] > 0
 
-    def part(self) -> tuple["JordanWeights", Integers]:
-        """A copy without the units that it does not generate, and the state units that it has."""
+    def active_part(self) -> tuple["JordanWeights", Integers]:
+        """A copy without the state units that never move, and the indices of the others."""
         kept = np.flatnonzero(self.units.gain[0, : self.sizes.state] > 0)
         arrays = {name: values[_state_units(name, kept)] for name, values in self.arrays().items()}
         return JordanWeights.from_arrays(int(self.generates.sum()), arrays), kept
 
     def adopt(self, part: "JordanWeights", kept: Integers) -> None:
-        """Take over the weights of a `part`."""
+        """Take over the weights of an `active_part` that has been trained."""
         self.weights.from_state[:] = 0
         for name, values in self.arrays().items():
             values[_state_units(name, kept)] = part.arrays()[name]
 
-    def run(self, drives: Sequence[RnnInputs]) -> list[Floats]:
-        """The predicted state after each step of each sequence."""
-        batch = Batch(self.sizes, drives)
+    def run(self, sequences: Sequence[RnnInputs]) -> list[Floats]:
+        """For each sequence, the predicted state after each step, (steps, state)."""
+        batch = Batch(self.sizes, sequences)
         trace = batch.new_trace()
         predicted = np.empty_like(batch.inputs.observed)
         for first, last in batch.blocks:
@@ -171,15 +180,17 @@ def _state_units(name: str, kept: Integers) -> tuple[slice | Integers, ...]:
 
 
 class Batch:
-    """Sequences packed into blocks of like length.
+    """Sequences packed into blocks of similar length.
 
-    `blocks` has the first and last row of each block. For each sequence, `slots` has its
-    place (block * ROWS + lane) and `rows` its rows.
+    Attributes:
+        blocks: (blocks, 2), the first and last row of each block.
+        slots: For each sequence, block * ROWS + its position in that block.
+        rows: For each sequence, the slice of its rows.
     """
 
-    def __init__(self, sizes: Sizes, drives: Sequence[RnnInputs]) -> None:
+    def __init__(self, sizes: Sizes, sequences: Sequence[RnnInputs]) -> None:
         self.sizes = sizes
-        lengths = np.array([len(drive.pace) for drive in drives])
+        lengths = np.array([len(sequence.time_scale_factor) for sequence in sequences])
         longest_first = np.argsort(-lengths, kind="stable")
         heights = lengths[longest_first[::ROWS]] * ROWS
         ends = np.cumsum(heights)
@@ -190,14 +201,21 @@ class Batch:
             slice(first, first + length * ROWS, ROWS)
             for first, length in zip(firsts.tolist(), lengths.tolist(), strict=True)
         ]
-        observed, feed = (
-            self.pack([d.observed for d in drives]),
-            self.pack([d.feed for d in drives]),
+        observed, teacher_forcing = (
+            self.pack([d.observed for d in sequences]),
+            self.pack([d.teacher_forcing for d in sequences]),
         )
         missing = np.isnan(observed)
-        observed[missing] = feed[missing] = 0
-        pace = self.pack([drive.pace[:, None] for drive in drives])[:, :1].copy()
-        self.inputs = Inputs(observed, feed, self.pack([drive.bias for drive in drives]), pace)
+        observed[missing] = teacher_forcing[missing] = 0
+        time_scale_factor = self.pack(
+            [sequence.time_scale_factor[:, None] for sequence in sequences]
+        )[:, :1].copy()
+        self.inputs = Inputs(
+            observed,
+            teacher_forcing,
+            self.pack([sequence.bias for sequence in sequences]),
+            time_scale_factor,
+        )
 
     def pack(self, sequences: Sequence[Floats], fill: float = 0.0, width: int = 0) -> Floats:
         """One (steps, width) array for each sequence, laid out like the inputs."""
@@ -214,7 +232,7 @@ class Batch:
         return Trace._make(matrix(self._height, n) for n in (state, hidden, state, state))
 
     def new_deltas(self, trace: Trace, with_bias: bool) -> Deltas:
-        """Room for the gradients of the longest block. The predictions give way to theirs."""
+        """Buffers for the longest block's gradients, which overwrite the trace's predictions."""
         return Deltas(
             predicted=trace.predicted,
             state=matrix(ROWS, self.sizes.state),
@@ -229,7 +247,7 @@ class Batch:
 
 
 class Stepper:
-    """Runs one sequence of at most `steps` again and again, in buffers that it keeps."""
+    """Runs one sequence of at most `steps` repeatedly, without allocating its buffers again."""
 
     def __init__(self, network: JordanWeights, steps: int) -> None:
         self.sizes = sizes = network.sizes
@@ -244,9 +262,19 @@ class Stepper:
 
     def run(self, given: RnnInputs) -> Floats:
         """The predicted state after each step. The next run overwrites it."""
-        (observed, feed, bias, pace), steps, state = self._inputs, len(given.pace), self.sizes.state
-        observed[:steps, :state], feed[:steps, :state] = given.observed, given.feed
-        bias[:steps, : self.sizes.bias], pace[:steps, 0] = given.bias, given.pace
+        (observed, teacher_forcing, bias, time_scale_factor), steps, state = (
+            self._inputs,
+            len(given.time_scale_factor),
+            self.sizes.state,
+        )
+        observed[:steps, :state], teacher_forcing[:steps, :state] = (
+            given.observed,
+            given.teacher_forcing,
+        )
+        bias[:steps, : self.sizes.bias], time_scale_factor[:steps, 0] = (
+            given.bias,
+            given.time_scale_factor,
+        )
         self._forward(*self._fixed, 0, steps * ROWS, self._trace)
         return self._trace.predicted[: steps * ROWS : ROWS, :state]
 

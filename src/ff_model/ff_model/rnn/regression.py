@@ -34,7 +34,7 @@ from .vector import LANES, ROWS, full, load, matrix, repeat_row, store, tanh
 
 
 class Rule(NamedTuple):
-    """The constants of the equations. `span` is the paper's l."""
+    """The constants of Eq. 1 to 5, by the paper's names. `span` is its l, in steps."""
 
     k_top: float
     k_bp: float
@@ -129,22 +129,28 @@ def _regress(
 
 
 class Regression:
-    """Finds the first `width` bias units at each step of some sequences, from their targets.
+    """Error regression: finds the bias at each step with which a network predicts its targets.
 
-    With a `rate`, the weights learn too. The last `future` steps have no targets yet.
+    Args:
+        network: Its weights change only with a `rate`.
+        sequences: The inputs. The bias units after the first `width` stay as given.
+        targets: (steps, visible) for each sequence, NaN where unknown.
+        width: How many bias units are searched for.
+        rate: The learning rate of the weights.
+        future: How many steps at the end have no targets yet.
     """
 
     def __init__(
         self,
         network: JordanWeights,
-        drives: Sequence[RnnInputs],
+        sequences: Sequence[RnnInputs],
         targets: Sequence[Floats],
         width: int,
         rate: float = 0.0,
         future: int = 0,
     ) -> None:
         sizes = network.sizes
-        self.batch = batch = Batch(sizes, drives)
+        self.batch = batch = Batch(sizes, sequences)
         self.targets = batch.pack(targets, fill=np.nan, width=sizes.state)
         self.trace = batch.new_trace()
         rho, move, top_down = (matrix(*batch.inputs.bias.shape) for _ in range(3))
@@ -153,8 +159,10 @@ class Regression:
 
         transposed, deltas = new_transposed(sizes), batch.new_deltas(self.trace, with_bias=True)
         transpose(network.weights, network.units, transposed)
-        scratch = (transposed, self.trace, deltas, matrix(ROWS, LANES))
-        problem = _Problem(batch.inputs, self.targets, batch.blocks, *scratch)
+        squares = matrix(ROWS, LANES)
+        problem = _Problem(
+            batch.inputs, self.targets, batch.blocks, transposed, self.trace, deltas, squares
+        )
         gradient = zero_weights(sizes) if rate else no_gradient()
         adam = new_adam(network.weights.flat[: len(gradient.flat)], gradient.flat)
         self._fixed = (network.weights, gradient, network.units, problem, self.biases, adam)

@@ -32,19 +32,22 @@ from ff_model.rnn.network import (
 )
 from ff_model.rnn.vector import LANES, ROWS, load, matrix, store
 
+# The size of a minibatch, in steps summed over its sequences.
 _ROWS_PER_UPDATE = 1024
+# With fewer steps than this, handing half of an update to a second core costs more than it saves.
 _ROWS_FOR_TWO_CORES = 256
 _REPORTS = 40
+# Start noise is picked from this many tiles, which are drawn beforehand.
 _NOISE_TILES = 509
 # A context is updated once an epoch, and has to travel further than a weight.
-_CONTEXT_HASTE = 2.0
+_CONTEXT_RATE_FACTOR = 2.0
 
 
 class _Problem(NamedTuple):
     inputs: Inputs
     targets: Floats
     blocks: Integers
-    known: Integers
+    counts: Integers
 
 
 class _Starts(NamedTuple):
@@ -58,7 +61,10 @@ class _Starts(NamedTuple):
 
 
 class _Half(NamedTuple):
-    """What one half of an update's blocks leaves. Halves keep the result alike on any cores."""
+    """The buffers for one half of an update's blocks.
+
+    An update is always summed in two halves, so that one core and two give the same result.
+    """
 
     parity: int
     gradient: Weights
@@ -95,7 +101,7 @@ def _differentiate(work: _Work, half: _Half, block: int, draw: int) -> None:
     backward(work.transposed, units, inputs, first, last, half.trace, half.deltas, half.gradient)
 
     for j in range(0, units.state, LANES):
-        learned = load(starts.learned, block * ROWS, j) * load(inputs.feed, first, j)
+        learned = load(starts.learned, block * ROWS, j) * load(inputs.teacher_forcing, first, j)
         store(starts.gradient, block * ROWS, j, learned * load(half.deltas.state, 0, j))
 
 
@@ -104,7 +110,7 @@ def _do_half(work: _Work, half: _Half, i: int) -> None:
     half.gradient.flat[:] = 0
     for k in range(half.parity, work.chosen.shape[1], 2):
         _differentiate(work, half, work.chosen[i, k], work.draws[i, k])
-        update(part_of(work.starts.adam, work.chosen[i, k]), _CONTEXT_HASTE * work.rates[i])
+        update(part_of(work.starts.adam, work.chosen[i, k]), _CONTEXT_RATE_FACTOR * work.rates[i])
 
 
 @kernel
@@ -132,17 +138,24 @@ def _descend(
 
 
 class Trainer:
-    """Trains a network to predict `targets`, (steps, visible) each, where they are not NaN.
+    """Trains a network by back-propagation through time, with Adam.
 
-    `start_noise` is added to the visible units' first state, so that the dynamics learn to
-    contract towards the targets. `learn_context` also fits the first context of every
-    sequence, or of the flagged ones. A `frozen` network keeps its weights.
+    Args:
+        network: Its weights are changed in place, unless it is `frozen`.
+        sequences: The inputs.
+        targets: (steps, visible) for each sequence. A NaN adds no error.
+        rng: Draws the minibatches and the noise.
+        decay: The weight decay.
+        start_noise: The standard deviation of noise on the visible units' first state. It teaches
+            the dynamics to contract towards the targets.
+        learn_context: Whether to fit the first context too, for all sequences or for each.
+        frozen: Whether to fit only the contexts.
     """
 
     def __init__(
         self,
         network: JordanWeights,
-        drives: Sequence[RnnInputs],
+        sequences: Sequence[RnnInputs],
         targets: Sequence[Floats],
         rng: np.random.Generator,
         *,
@@ -152,23 +165,25 @@ class Trainer:
         frozen: bool = False,
     ) -> None:
         sizes = network.sizes
-        batch = Batch(sizes, drives)
+        batch = Batch(sizes, sequences)
         self.network, self._rng = network, rng
         self._halves = _new_half(0, batch, frozen), _new_half(1, batch, frozen)
         self.gradient = self._halves[0].gradient
         self._transposed = new_transposed(sizes)
 
         packed = batch.pack(targets, fill=np.nan, width=sizes.state)
-        known = np.add.reduceat(np.isfinite(packed).sum(axis=1), batch.blocks[:, 0])
-        self._problem = _Problem(batch.inputs, packed, batch.blocks, known)
-        self._blocks_per_update = min(len(known), -(-_ROWS_PER_UPDATE * len(known) // len(packed)))
+        counts = np.add.reduceat(np.isfinite(packed).sum(axis=1), batch.blocks[:, 0])
+        self._problem = _Problem(batch.inputs, packed, batch.blocks, counts)
+        self._blocks_per_update = min(
+            len(counts), -(-_ROWS_PER_UPDATE * len(counts) // len(packed))
+        )
 
         first_steps = batch.inputs.observed[(batch.blocks[:, :1] + np.arange(ROWS)).ravel()]
         learned, noise = np.zeros_like(first_steps), matrix(_NOISE_TILES * ROWS, sizes.state)
         learned[batch.slots, sizes.visible : sizes.state] = np.reshape(learn_context, (-1, 1))
         noise[:, : sizes.visible] = rng.normal(0, start_noise, (len(noise), sizes.visible))
         slopes = np.zeros_like(first_steps)
-        adam = new_adam(first_steps, slopes, parts=len(known))
+        adam = new_adam(first_steps, slopes, parts=len(counts))
         self._starts = _Starts(first_steps, slopes, learned, noise, adam)
         self._slots = batch.slots
 
@@ -193,29 +208,35 @@ class Trainer:
 
     def update(self, rates: Floats) -> float:
         """Make one update for each learning rate, and return the mean squared error."""
-        known, each = self._problem.known, self._blocks_per_update
+        counts, each = self._problem.counts, self._blocks_per_update
         # No update has a block twice, or both cores would write its start.
-        updates_in_epoch = len(known) // each
-        epochs = np.tile(np.arange(len(known)), (-(-len(rates) // updates_in_epoch), 1))
+        updates_in_epoch = len(counts) // each
+        epochs = np.tile(np.arange(len(counts)), (-(-len(rates) // updates_in_epoch), 1))
         shuffled = self._rng.permuted(epochs, axis=1)[:, : updates_in_epoch * each]
-        # Blocks are in order of length, so taking them in turn gives the halves like shares.
+        # Blocks are sorted by length, so dealing them out in turn balances the two halves.
         chosen = np.sort(shuffled.reshape(-1, each)[: len(rates)], axis=1)
         draws = self._rng.integers(_NOISE_TILES, size=chosen.shape)
         network = self.network
         work = _Work(
-            network.weights, self._transposed, network.units, self._problem, self._starts,
-            chosen, draws, np.array(rates, float),
-        )  # fmt: skip
+            weights=network.weights,
+            transposed=self._transposed,
+            units=network.units,
+            problem=self._problem,
+            starts=self._starts,
+            chosen=chosen,
+            draws=draws,
+            rates=np.array(rates, float),
+        )
         given = (work, self._halves, self._adam)
-        self._kernel = self._kernel or specialised(_descend, (*given, True, known))
+        self._kernel = self._kernel or specialised(_descend, (*given, True, counts))
         descend = partial(self._kernel, *given)
         for half in self._halves:
             half.squares[:] = 0
-        worthwhile = each > 1 and len(self._problem.targets) >= _ROWS_FOR_TWO_CORES
-        with handoff.assisted(partial(descend, False), worthwhile) as board:
+        two_cores = each > 1 and len(self._problem.targets) >= _ROWS_FOR_TWO_CORES
+        with handoff.assisted(partial(descend, False), two_cores) as board:
             descend(True, board)
         squares = sum(float(half.squares.sum()) for half in self._halves)
-        return squares / max(int(known[chosen].sum()), 1)
+        return squares / max(int(counts[chosen].sum()), 1)
 
     def anneal(self, updates: int, rate: float) -> Iterator[tuple[float, float]]:
         """Train with a rate that rises briefly, then falls. Yields the share done and the error."""

@@ -10,17 +10,19 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
+from llvmlite import binding, ir
+from numba import config, types
 from numba.core import cgutils
-from numba.core.registry import cpu_target
 from numba.extending import intrinsic, models, overload, register_model
 
 from ff_model.arrays import Floats
 from ff_model.rnn.compiled import helper
 
-_CPU_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]
-LANES = 16 if "+avx512f" in _CPU_FEATURES else 8
+# numba compiles for this processor, unless NUMBA_CPU_FEATURES describes another.
+_HOST_FEATURES = binding.get_host_cpu_features().flatten()
+_FEATURES = _HOST_FEATURES if config.CPU_FEATURES is None else config.CPU_FEATURES
+LANES = 16 if "+avx512f" in _FEATURES else 8
+# `single.py` imports this module a second time, under that name.
 ROWS = 1 if __name__ == "ff_model.rnn.single.vector" else 8
 _PADDED_ROWS = 8
 

@@ -26,20 +26,22 @@ _ONSET = 0.5
 
 
 def find_cuts(
-    cues: MotionFeatures,
+    features: MotionFeatures,
     time_scale: float,
     rate: float,
     shortest: int = 1,
     penalty_scale: float = 1.0,
 ) -> list[int]:
     """The first step, each cut and the last step. `penalty_scale` multiplies the price of a cut."""
-    features = np.hstack([cues.heading, _ACTIVITY * np.abs(cues.heading), _PLACE * cues.place])
-    sums = np.cumsum(np.pad(cues.weight[:, None] * features, [(1, 0), (0, 0)]), axis=0)
-    masses = np.append(0, np.cumsum(cues.weight))
-    flow = _flow(cues, time_scale) ** 2
+    rows = np.hstack(
+        [features.heading, _ACTIVITY * np.abs(features.heading), _PLACE * features.place]
+    )
+    sums = np.cumsum(np.pad(features.weight[:, None] * rows, [(1, 0), (0, 0)]), axis=0)
+    masses = np.append(0, np.cumsum(features.weight))
+    flow = _flow(features, time_scale) ** 2
     prices = flow * (_PRICE_IN_TIME_SCALES * time_scale + _PRICE_SECONDS * rate)
     brevity = flow * (_SWING_SECONDS * rate) ** 2 + _BREVITY * time_scale**2
-    steps = len(features)
+    steps = len(rows)
     shortest = min(shortest, steps)
     longest = max(round(LONGEST_SECONDS * rate), round(8 * time_scale), 2 * shortest)
     costs, previous = np.zeros(steps + 1), np.zeros(steps + 1, np.int64)
@@ -56,14 +58,14 @@ def find_cuts(
     cuts = [steps]
     while cuts[-1] > 0:
         cuts.append(int(previous[cuts[-1]]))
-    return _at_onsets(cuts[::-1], np.linalg.norm(cues.velocity, axis=1), shortest)
+    return _at_onsets(cuts[::-1], np.linalg.norm(features.velocity, axis=1), shortest)
 
 
-def _flow(cues: MotionFeatures, time_scale: float) -> Floats:
+def _flow(features: MotionFeatures, time_scale: float) -> Floats:
     """From 1 where the motion runs on to 0 where it stops or turns back, at each sample."""
-    speed = np.linalg.norm(cues.velocity, axis=1)
+    speed = np.linalg.norm(features.velocity, axis=1)
     sigma = _TURN_IN_TIME_SCALES * time_scale
-    chord = np.linalg.norm(smooth(cues.velocity, sigma), axis=1)
+    chord = np.linalg.norm(smooth(features.velocity, sigma), axis=1)
     return _dip(speed, time_scale) * (1 + chord) / (1 + smooth(speed, sigma))
 
 

@@ -59,7 +59,7 @@ class FeatureExtractor:
     rate: float
     time_scale: float
 
-    def cues(self, take: Floats) -> MotionFeatures:
+    def extract(self, take: Floats) -> MotionFeatures:
         """The cues of a (steps, channels) array."""
         take = bridge_gaps(take)
         path = smooth(take, _SMOOTHING_SECONDS * self.rate)
@@ -111,7 +111,7 @@ class FeatureExtractor:
             rate=rate,
             time_scale=time_scale,
         )
-        headings = np.vstack([rough.cues(take).heading for take in takes])
+        headings = np.vstack([rough.extract(take).heading for take in takes])
         return replace(rough, heading_gain=1 / _spread(headings))
 
 

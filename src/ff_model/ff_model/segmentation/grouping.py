@@ -25,12 +25,12 @@ _EVIDENCE_POWER, _AMPLE_USES = 0.35, 20
 _MOST_SEGMENTS_IN_TREE = 2000
 
 
-def descriptors(cues: MotionFeatures, cuts: Sequence[int]) -> Floats:
+def descriptors(features: MotionFeatures, cuts: Sequence[int]) -> Floats:
     """A row for each segment, with TRAITS values for each channel.
 
     They are its heading, activity, place and sweep, and where it leaves the channel if it moves it.
     """
-    starts, lengths, weight = np.array(cuts[:-1]), np.diff(cuts), cues.weight
+    starts, lengths, weight = np.array(cuts[:-1]), np.diff(cuts), features.weight
     before = np.cumsum(weight) - weight
     phase = before + weight / 2 - np.repeat(before[starts], lengths)
     phase = np.clip(phase / np.repeat(np.add.reduceat(weight, starts), lengths), 1e-6, 1 - 1e-6)
@@ -40,12 +40,18 @@ def descriptors(cues: MotionFeatures, cuts: Sequence[int]) -> Floats:
         window = (weight * np.sqrt(phase * (1 - phase)) * phase**lateness)[:, None]
         return np.add.reduceat(window * values, starts) / np.add.reduceat(window, starts)
 
-    place = mean(cues.place)
-    sweep = np.sqrt(np.maximum(0, mean(cues.place**2) - place**2))
+    place = mean(features.place)
+    sweep = np.sqrt(np.maximum(0, mean(features.place**2) - place**2))
     moved = np.tanh(sweep / (_MOVED_SHARE * np.linalg.norm(sweep, axis=1, keepdims=True) + 1e-9))
-    activity, goal = mean(np.abs(cues.heading)), moved * mean(cues.place, lateness=6)
+    activity, goal = mean(np.abs(features.heading)), moved * mean(features.place, lateness=6)
     return np.hstack(
-        [mean(cues.heading, 1), _ACTIVITY * activity, _PLACE * place, _SWEEP * sweep, _GOAL * goal]
+        [
+            mean(features.heading, 1),
+            _ACTIVITY * activity,
+            _PLACE * place,
+            _SWEEP * sweep,
+            _GOAL * goal,
+        ]
     )
 
 
@@ -81,10 +87,10 @@ def same_goals(groups: Integers, paths: Sequence[Floats]) -> Integers:
     length = np.sum(sweep**2, axis=1)
     alone = ((share[:, None] > _MAIN_SHARE) & (share < _STILL_SHARE)).any(axis=2)
     same = (miss < _SAME_GOAL**2 * np.minimum(length[:, None], length)) & ~alone & ~alone.T
-    owners = np.arange(len(members))
+    merged_into = np.arange(len(members))
     for index in range(len(members)):
-        owners[index] = next((owners[i] for i in range(index) if same[index, i]), index)
-    return np.unique(owners, return_inverse=True)[1]
+        merged_into[index] = next((merged_into[i] for i in range(index) if same[index, i]), index)
+    return np.unique(merged_into, return_inverse=True)[1]
 
 
 def nearest(rows: Floats, centres: Floats) -> Integers:

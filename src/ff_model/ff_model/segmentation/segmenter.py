@@ -55,94 +55,98 @@ class UnlabelledSegments(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Segmenter:
+class ClusterSegmenter:
     """Cuts and labels takes, the training ones and new ones alike.
 
-    A segment lasts `shortest` steps or more, and is of the primitive that `owners` gives for
+    A segment lasts `shortest` steps or more, and is of the primitive that `cluster_to_primitive` gives for
     the nearest of `centres`.
     """
 
-    lens: FeatureExtractor
+    extractor: FeatureExtractor
     shortest: int
     centres: Floats
-    owners: Integers
+    cluster_to_primitive: Integers
 
     __repr__ = brief_fields
 
     def non_idle_steps(self, take: Floats) -> Integers:
         """All the steps of a (steps, channels) array but those deep in a long stillness."""
-        return _non_idle_steps(self.lens, take)
+        return _non_idle_steps(self.extractor, take)
 
-    def strokes(self, take: Floats, penalty_scale: float = 1.0) -> UnlabelledSegments:
+    def cut(self, take: Floats, penalty_scale: float = 1.0) -> UnlabelledSegments:
         """Shorten the long idle stretches of a (steps, channels) array, and cut the rest."""
         kept = self.non_idle_steps(take)
-        cues = self.lens.cues(take[kept])
-        cuts = find_cuts(cues, self.lens.time_scale, self.lens.rate, self.shortest, penalty_scale)
+        features = self.extractor.extract(take[kept])
+        cuts = find_cuts(
+            features, self.extractor.time_scale, self.extractor.rate, self.shortest, penalty_scale
+        )
         if len(self.centres):
-            cuts = _merge_repeats(cues, cuts, self.label(grouping.descriptors(cues, cuts)))
-        return UnlabelledSegments(kept, cuts, grouping.descriptors(cues, cuts))
+            cuts = _merge_repeats(features, cuts, self.label(grouping.descriptors(features, cuts)))
+        return UnlabelledSegments(kept, cuts, grouping.descriptors(features, cuts))
 
-    def strokes_of(self, recordings: Sequence[Recording]) -> list[UnlabelledSegments]:
+    def cut_all(self, recordings: Sequence[Recording]) -> list[UnlabelledSegments]:
         """The strokes of each, with takes of one name made to agree where they nearly do.
 
         A reach is then one primitive wherever the object lay, and the network learns to aim it.
         """
-        takes = [self.strokes(each.values) for each in recordings]
+        takes = [self.cut(each.values) for each in recordings]
         names = [each.name for each in recordings]
         votes = Counter((name, len(take.cuts)) for name, take in zip(names, takes, strict=True))
         usual = dict(key for key, _ in reversed(votes.most_common()))
         for index, (name, recording) in enumerate(zip(names, recordings, strict=True)):
             surplus = len(takes[index].cuts) - usual[name]
             if abs(surplus) == 1:
-                tries = (self.strokes(recording.values, f**surplus) for f in _PENALTY_RETRIES)
+                tries = (self.cut(recording.values, f**surplus) for f in _PENALTY_RETRIES)
                 takes[index] = next((t for t in tries if len(t.cuts) == usual[name]), takes[index])
         return _tied(names, takes)
 
     def label(self, descriptors: Floats) -> Integers:
         """The primitive of each row."""
-        return self.owners[grouping.nearest(descriptors, self.centres)]
+        return self.cluster_to_primitive[grouping.nearest(descriptors, self.centres)]
 
 
 def find_primitives(
     recordings: Sequence[Recording], count: int | None = None, min_duration: float = 0.0
-) -> tuple[Segmenter, list[UnlabelledSegments]]:
+) -> tuple[ClusterSegmenter, list[UnlabelledSegments]]:
     """Learn how to segment these recordings. Primitives are numbered in order of first use."""
     first, takes = recordings[0], [recording.values for recording in recordings]
-    lens = FeatureExtractor.fit(first.channels, takes, first.rate)
-    lively = [take[_non_idle_steps(lens, take)] for take in takes]
-    if sum(map(len, lively)) < sum(map(len, takes)):
-        lens = FeatureExtractor.fit(first.channels, lively, first.rate)
+    extractor = FeatureExtractor.fit(first.channels, takes, first.rate)
+    active = [take[_non_idle_steps(extractor, take)] for take in takes]
+    if sum(map(len, active)) < sum(map(len, takes)):
+        extractor = FeatureExtractor.fit(first.channels, active, first.rate)
     shortest = max(1, int(np.ceil(min_duration * first.rate - 1e-9)))
-    cutter = Segmenter(lens, shortest, np.empty((0, 0)), np.empty(0, int))
-    segmenter, strokes = _grouped(cutter, recordings, count)
-    if any(0 in np.diff(segmenter.label(each.descriptors)) for each in strokes):
-        joined = segmenter.strokes_of(recordings)
+    cutter = ClusterSegmenter(extractor, shortest, np.empty((0, 0)), np.empty(0, int))
+    segmenter, unlabelled = _grouped(cutter, recordings, count)
+    if any(0 in np.diff(segmenter.label(each.descriptors)) for each in unlabelled):
+        joined = segmenter.cut_all(recordings)
         if set(segmenter.label(np.vstack([each.descriptors for each in joined]))) == {
-            *segmenter.owners
+            *segmenter.cluster_to_primitive
         }:
             return segmenter, joined
-    return segmenter, strokes
+    return segmenter, unlabelled
 
 
 def _grouped(
-    cutter: Segmenter, recordings: Sequence[Recording], count: int | None
-) -> tuple[Segmenter, list[UnlabelledSegments]]:
+    cutter: ClusterSegmenter, recordings: Sequence[Recording], count: int | None
+) -> tuple[ClusterSegmenter, list[UnlabelledSegments]]:
     """The cutter's strokes, and a segmenter with their groups."""
-    strokes = cutter.strokes_of(recordings)
-    descriptors = np.vstack([each.descriptors for each in strokes])
+    unlabelled = cutter.cut_all(recordings)
+    descriptors = np.vstack([each.descriptors for each in unlabelled])
     if count and count > (distinct := len(np.unique(descriptors, axis=0))):
         raise InputError(f"The recordings hold only {distinct} different segments, not {count}.")
     centres = centres_in_use(descriptors, grouping.group(descriptors, count))
-    owners: Integers = np.arange(len(centres))
+    cluster_to_primitive: Integers = np.arange(len(centres))
     if not count:
-        places = [bridge_gaps(r.values)[s.kept] for r, s in zip(recordings, strokes, strict=True)]
+        places = [
+            bridge_gaps(r.values)[s.kept] for r, s in zip(recordings, unlabelled, strict=True)
+        ]
         paths = [
-            own[start : end + 1] * cutter.lens.place_gain
-            for own, each in zip(places, strokes, strict=True)
+            own[start : end + 1] * cutter.extractor.place_gain
+            for own, each in zip(places, unlabelled, strict=True)
             for start, end in pairwise(each.cuts)
         ]
-        owners = grouping.same_goals(grouping.nearest(descriptors, centres), paths)
-    return replace(cutter, centres=centres, owners=owners), strokes
+        cluster_to_primitive = grouping.same_goals(grouping.nearest(descriptors, centres), paths)
+    return replace(cutter, centres=centres, cluster_to_primitive=cluster_to_primitive), unlabelled
 
 
 def centres_in_use(descriptors: Floats, centres: Floats) -> Floats:
@@ -150,14 +154,14 @@ def centres_in_use(descriptors: Floats, centres: Floats) -> Floats:
     return centres[list(dict.fromkeys(grouping.nearest(descriptors, centres)))]
 
 
-def _merge_repeats(cues: MotionFeatures, cuts: list[int], labels: Integers) -> list[int]:
+def _merge_repeats(features: MotionFeatures, cuts: list[int], labels: Integers) -> list[int]:
     """A primitive cannot follow itself unless it stops or comes back: such uses are one."""
     kept = [0]
     for cut, end, (one, other) in zip(cuts[1:], cuts[2:], pairwise(labels), strict=False):
-        before, after = cues.place[kept[-1] : cut], cues.place[cut:end]
+        before, after = features.place[kept[-1] : cut], features.place[cut:end]
         reach = max(np.linalg.norm(np.ptp(part, axis=0)) for part in (before, after))
         goes_on = np.linalg.norm(after[-1] - before[0]) > reach
-        if not (one == other and goes_on and cues.weight[cut - 1 : cut + 1].min() > _IN_MOTION):
+        if not (one == other and goes_on and features.weight[cut - 1 : cut + 1].min() > _IN_MOTION):
             kept.append(cut)
     return [*kept, cuts[-1]]
 
@@ -188,12 +192,14 @@ def _alike(one: UnlabelledSegments, other: UnlabelledSegments) -> bool:
     return bool(level <= min(shifted))
 
 
-def _non_idle_steps(lens: FeatureExtractor, take: Floats) -> Integers:
-    velocity, kept = lens.cues(take).velocity, np.ones(len(take), bool)
+def _non_idle_steps(extractor: FeatureExtractor, take: Floats) -> Integers:
+    velocity, kept = extractor.extract(take).velocity, np.ones(len(take), bool)
     still = np.linalg.norm(velocity, axis=1) < 2
-    margin = round(_IDLE_KEPT_SECONDS * lens.rate) + 1
+    margin = round(_IDLE_KEPT_SECONDS * extractor.rate) + 1
     runs = np.flatnonzero(np.diff(np.pad(still, 1))).reshape(-1, 2)
-    for start, end in runs[np.diff(runs)[:, 0] > max(_LONG_IDLE_SECONDS * lens.rate, 4 * margin)]:
+    for start, end in runs[
+        np.diff(runs)[:, 0] > max(_LONG_IDLE_SECONDS * extractor.rate, 4 * margin)
+    ]:
         inner = slice(start + margin, end - margin)
         if np.linalg.norm(np.cumsum(velocity[inner], axis=0), axis=1).max() < _IDLE_WANDER:
             kept[inner] = False

@@ -14,7 +14,7 @@ from ff_model.data.recording import bridge_gaps, rows_at
 from ff_model.data.scaling import Scaling
 from ff_model.data.warping import warp
 from ff_model.task.body import Body
-from ff_model.task.comparison import Match, Reading
+from ff_model.task.comparison import AnalysedTake, Match
 from ff_model.task.frames import Key, blend_weights, blended, legs
 from ff_model.task.settings import TASK
 
@@ -37,9 +37,9 @@ class Moved(NamedTuple):
 
 
 class Aligned(NamedTuple):
-    """A moved take at the steps `clock` that match the reference's, and its miss of that."""
+    """A moved take at the steps `time_map` that match the reference's, and its miss of that."""
 
-    clock: Floats
+    time_map: Floats
     values: Floats
     poses: Poses
     miss: float
@@ -52,10 +52,10 @@ def moved_poses(body: Body) -> list[PoseColumns]:
 
 
 def into_scene(
-    body: Body, reference: Reading, keys: Sequence[Key], match: Match, scaling: Scaling
+    body: Body, reference: AnalysedTake, keys: Sequence[Key], match: Match, scaling: Scaling
 ) -> Moved:
     """A take as it would have been with the things where the reference had them."""
-    values, paths = bridge_gaps(match.reading.values), match.reading.paths
+    values, paths = bridge_gaps(match.take.values), match.take.paths
     if not keys:
         controlled = list(body.roles.controlled.values())
         return Moved(
@@ -87,16 +87,16 @@ def align(ours: Moved, keys: Sequence[Key], theirs: Moved, steps: Sequence[int])
     """A take on the reference's clock. Its `steps` at the keys match, and the rest is warped."""
     one, other = ours.features, theirs.features
     ends = zip([key.step for key in keys], np.maximum.accumulate(steps).tolist(), strict=True)
-    clock = np.zeros(len(one))
+    time_map = np.zeros(len(one))
     for (a, b), (c, d) in pairwise([(0, 0), *ends, (len(one) - 1, len(other) - 1)]):
-        clock[a : c + 1] = b + warp(one[a : c + 1], other[b : d + 1])
+        time_map[a : c + 1] = b + warp(one[a : c + 1], other[b : d + 1])
     # Measured both ways, so that neither a part too many nor a part too few goes unseen.
-    back = np.interp(np.arange(len(other)), clock, np.arange(len(one)))
-    gaps = np.vstack([rows_at(other, clock) - one, rows_at(one, back) - other])
-    nearest = np.rint(clock).astype(int)
+    back = np.interp(np.arange(len(other)), time_map, np.arange(len(one)))
+    gaps = np.vstack([rows_at(other, time_map) - one, rows_at(one, back) - other])
+    nearest = np.rint(time_map).astype(int)
     timed = {
-        n: (rows_at(p, clock), None if t is None else t[nearest])
+        n: (rows_at(p, time_map), None if t is None else t[nearest])
         for n, (p, t) in theirs.poses.items()
     }
     miss = float(np.sqrt(np.mean(np.sum(gaps**2, axis=1))))
-    return Aligned(clock, rows_at(theirs.values, clock), timed, miss)
+    return Aligned(time_map, rows_at(theirs.values, time_map), timed, miss)

@@ -11,7 +11,7 @@ from ff_model.data.recording import bridge_gaps
 from ff_model.segmentation.features import smooth
 from ff_model.takes.alignment import KINEMATIC_HAND, Aligned, moved_poses
 from ff_model.task.body import Body
-from ff_model.task.comparison import Reading
+from ff_model.task.comparison import AnalysedTake
 from ff_model.task.frames import WORLD, Key, blend_weights, legs
 from ff_model.task.settings import TASK
 
@@ -23,7 +23,7 @@ def _middle(values: Sequence[Floats]) -> Floats:
 
 
 def averaged(
-    body: Body, reference: Reading, keys: Sequence[Key], own: Aligned, takes: Sequence[Aligned]
+    body: Body, reference: AnalysedTake, keys: Sequence[Key], own: Aligned, takes: Sequence[Aligned]
 ) -> Floats:
     """The reference's values, moved to the middle of the takes'."""
     values, roles, paths = reference.values.copy(), body.roles, reference.paths

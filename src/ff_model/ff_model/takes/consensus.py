@@ -14,20 +14,20 @@ from ff_model.errors import listing
 from ff_model.takes.alignment import Aligned, align, into_scene
 from ff_model.takes.averaging import averaged
 from ff_model.task.body import Body
-from ff_model.task.comparison import Reading, compare
+from ff_model.task.comparison import AnalysedTake, compare
 from ff_model.task.settings import TASK
 
 _OUTLINE_POINTS = 40
 
 
 class Consensus(NamedTuple):
-    """`values` is (steps, channels). For each take, `clocks` has its step at each of those steps.
+    """`values` is (steps, channels). For each take, `time_maps` has its step at each of those steps.
 
     A take that was set aside has no clock, and the reason in `aside`.
     """
 
     values: Floats
-    clocks: list[Floats | None]
+    time_maps: list[Floats | None]
     aside: list[str]
 
 
@@ -35,13 +35,13 @@ def consensus(body: Body, takes: Sequence[Floats], rate: float) -> Consensus:
     """What (steps, channels) takes of one task agree on, in the scene of the most typical one."""
     if len(takes) == 1:
         return Consensus(takes[0], [np.arange(len(takes[0]), dtype=float)], [""])
-    readings, scaling = (
-        [Reading.of(body, take, rate) for take in takes],
+    analysed, scaling = (
+        [AnalysedTake.of(body, take, rate) for take in takes],
         Scaling.fit(body.channels, takes),
     )
-    typical = _medoid(body, readings, scaling)
-    reference = readings[typical]
-    keys, matches = compare(body, reference, readings)
+    typical = _medoid(body, analysed, scaling)
+    reference = analysed[typical]
+    keys, matches = compare(body, reference, analysed)
     moved = {
         i: (into_scene(body, reference, keys, m, scaling), m.steps)
         for i, m in enumerate(matches)
@@ -50,28 +50,28 @@ def consensus(body: Body, takes: Sequence[Floats], rate: float) -> Consensus:
     aligned = {i: align(moved[typical][0], keys, *each) for i, each in moved.items()}
     bound = _bound([each.miss for i, each in aligned.items() if i != typical])
     aside = [
-        _fault(body, reference, take, aligned.get(i), bound) for i, take in enumerate(readings)
+        _fault(body, reference, take, aligned.get(i), bound) for i, take in enumerate(analysed)
     ]
     kept = {i: each for i, each in aligned.items() if not aside[i]}
 
     values = averaged(body, reference, keys, aligned[typical], list(kept.values()))
     # A mean clock would stretch the motion by every take's hesitations.
     return Consensus(
-        values, [kept[i].clock if i in kept else None for i in range(len(takes))], aside
+        values, [kept[i].time_map if i in kept else None for i in range(len(takes))], aside
     )
 
 
-def _medoid(body: Body, readings: Sequence[Reading], scaling: Scaling) -> int:
+def _medoid(body: Body, analysed: Sequence[AnalysedTake], scaling: Scaling) -> int:
     """Of the takes that move the usual things with the fewest fumbles, the most typical."""
     # With no majority, a take in which nothing is moved is the one that went wrong.
-    votes = Counter(each.order for each in readings)
+    votes = Counter(each.order for each in analysed)
     order = max(votes, key=lambda each: (votes[each], bool(each)))
-    fewest = min(len(each.handlings) for each in readings if each.order == order)
+    fewest = min(len(each.handlings) for each in analysed if each.order == order)
     usual = [
-        i for i, each in enumerate(readings) if (each.order, len(each.handlings)) == (order, fewest)
+        i for i, each in enumerate(analysed) if (each.order, len(each.handlings)) == (order, fewest)
     ]
-    first = readings[usual[0]]
-    keys, matches = compare(body, first, [readings[i] for i in usual])
+    first = analysed[usual[0]]
+    keys, matches = compare(body, first, [analysed[i] for i in usual])
     outlines = []
     for match in filter(None, matches):
         path = into_scene(body, first, keys, match, scaling).features
@@ -90,7 +90,7 @@ def _bound(misses: Sequence[float]) -> float:
 
 
 def _fault(
-    body: Body, reference: Reading, take: Reading, aligned: Aligned | None, bound: float
+    body: Body, reference: AnalysedTake, take: AnalysedTake, aligned: Aligned | None, bound: float
 ) -> str:
     if aligned is not None:
         return "its path is unlike the others'" if aligned.miss > bound else ""

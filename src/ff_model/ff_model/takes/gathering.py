@@ -15,7 +15,7 @@ from ff_model.takes.consensus import Consensus, consensus
 from ff_model.task.body import Body
 
 
-class Taught(NamedTuple):
+class MergedTakes(NamedTuple):
     """The takes of one name, and what they agree on."""
 
     takes: list[Recording]
@@ -30,16 +30,18 @@ class Taught(NamedTuple):
         """The takes as a model keeps them. The lesson has these `steps` of the consensus."""
         cuts = steps[[0, *(segment.end for segment in lesson.segments)]]
         takes: list[Take] = []
-        for take, clock, aside in zip(
-            self.takes, self.agreed.clocks, self.agreed.aside, strict=True
+        for take, time_map, aside in zip(
+            self.takes, self.agreed.time_maps, self.agreed.aside, strict=True
         ):
-            own = () if clock is None else tuple(np.rint(clock[cuts]).astype(int).tolist())
+            own = () if time_map is None else tuple(np.rint(time_map[cuts]).astype(int).tolist())
             values = scaling.scale(take.values).astype(np.float32)
             takes.append(Take(take.name, _label(take, len(takes)), values, own, aside))
         return takes
 
 
-def gather(body: Body, recordings: Sequence[Recording], like: Floats | None = None) -> list[Taught]:
+def gather(
+    body: Body, recordings: Sequence[Recording], like: Floats | None = None
+) -> list[MergedTakes]:
     """Each name's takes together. Quaternions get the signs of the row `like`, or of the first."""
     by_name: dict[str, list[Recording]] = {}
     for recording in recordings:
@@ -50,7 +52,7 @@ def gather(body: Body, recordings: Sequence[Recording], like: Floats | None = No
             values[:, columns] = rotations.continuous(values[:, columns], first)
         by_name.setdefault(recording.name, []).append(replace(recording, values=values))
     return [
-        Taught(takes, consensus(body, [take.values for take in takes], takes[0].rate))
+        MergedTakes(takes, consensus(body, [take.values for take in takes], takes[0].rate))
         for takes in by_name.values()
     ]
 

@@ -23,8 +23,8 @@ class PaperRecall:
     def __init__(self, model: Model, future: int) -> None:
         sizes, steps = model.lower.sizes, WINDOW + future
         self._sizes, self._future, self._width = sizes, future, model.primitives.codes.shape[1]
-        observed, feed = np.zeros((2, steps, sizes.state))
-        blank = RnnInputs(observed, feed, np.zeros((steps, sizes.bias)), np.ones(steps))
+        observed, teacher_forcing = np.zeros((2, steps, sizes.state))
+        blank = RnnInputs(observed, teacher_forcing, np.zeros((steps, sizes.bias)), np.ones(steps))
         targets = np.full((steps, sizes.visible), np.nan)
         self._regression = Regression(model.lower, [blank], [targets], self._width, future=future)
         self._zetas = np.full(ITERATIONS, model.settings.zeta_last)
@@ -46,9 +46,9 @@ class PaperRecall:
         start = np.append(np.where(np.isnan(seen), start[:visible], seen), start[visible:])
         steps = np.arange(at - WINDOW, at + self._future).clip(0, len(plan.schedule) - 1)
         schedule, steps_in_all = plan.schedule[steps], len(steps)
-        drive = lower.drive(self._sizes, schedule[missing:], start)
+        given = lower.closed_loop_inputs(self._sizes, schedule[missing:], start)
         inputs = regression.batch.inputs
-        for packed, values in zip(inputs, vars(drive).values(), strict=True):
+        for packed, values in zip(inputs, vars(given).values(), strict=True):
             columns = values.reshape(len(values), -1)
             packed[missing:steps_in_all, : columns.shape[1]] = columns
         targets = np.reshape([each for each, _ in self._past], (-1, visible))[1:]

@@ -37,15 +37,20 @@ def regress(
 
     The weights stay as they are, as in the paper's section 3.1, unless they are to `learn`.
     """
-    sizes, drives = network.sizes, []
+    sizes, sequences = network.sizes, []
     for take in takes:
-        observed, feed = np.zeros((2, len(take) - 1, sizes.state))
-        observed[0, : sizes.visible], feed[0] = bridge_gaps(take)[0], 1
-        drives.append(
-            RnnInputs(observed, feed, np.zeros((len(feed), sizes.bias)), np.ones(len(feed)))
+        observed, teacher_forcing = np.zeros((2, len(take) - 1, sizes.state))
+        observed[0, : sizes.visible], teacher_forcing[0] = bridge_gaps(take)[0], 1
+        sequences.append(
+            RnnInputs(
+                observed,
+                teacher_forcing,
+                np.zeros((len(teacher_forcing), sizes.bias)),
+                np.ones(len(teacher_forcing)),
+            )
         )
     targets = [take[1:] for take in takes]
-    regression = Regression(network, drives, targets, sizes.bias, _RATE if learn else 0)
+    regression = Regression(network, sequences, targets, sizes.bias, _RATE if learn else 0)
     constants = (0, settings.k_bp, settings.k_nb, settings.l, settings.epsilon, settings.eta)
     rule, known = Rule._make(constants), np.isfinite(regression.targets).sum()
     iterations = settings.lower_updates or _ITERATIONS

@@ -14,7 +14,7 @@ from ff_model.data.channels import ABSENT, PoseColumns, Roles
 from ff_model.reprs import brief_fields
 
 if TYPE_CHECKING:
-    from ff_model.task.kinematics import InverseKinematics
+    from ff_description.kinematics import InverseKinematics
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Body:
     @cached_property
     def solver(self) -> "InverseKinematics":
         """The robot's inverse kinematics. mink takes long to import, and few models need it."""
-        from ff_model.task.kinematics import InverseKinematics
+        from ff_description.kinematics import InverseKinematics
 
         assert self.robot is not None
         return InverseKinematics(self.robot, self.origin)

@@ -11,7 +11,7 @@ from numpy.linalg import norm
 from ff_model.arrays import Floats
 from ff_model.data import rotations
 from ff_model.task.body import Body
-from ff_model.task.frames import AS_TAUGHT, WORLD, Frame, Key, Kind, aimed, blend_weights
+from ff_model.task.frames import AS_TAUGHT, WORLD, Frame, Key, KeyKind, aimed, blend_weights
 from ff_model.task.handlings import Handling, find_handlings
 from ff_model.task.keys import find_keys, place_key, resting_things, visit_key
 from ff_model.task.paths import Paths, distance
@@ -19,7 +19,7 @@ from ff_model.task.settings import TASK
 
 
 @dataclass(frozen=True)
-class Reading:
+class AnalysedTake:
     """One take: its (steps, channels) values in the recording's units, and what happens in it."""
 
     values: Floats
@@ -27,7 +27,7 @@ class Reading:
     handlings: list[Handling]
 
     @classmethod
-    def of(cls, body: Body, values: Floats, rate: float) -> "Reading":
+    def of(cls, body: Body, values: Floats, rate: float) -> "AnalysedTake":
         paths = Paths.of(body, values, rate)
         return cls(values, paths, find_handlings(paths))
 
@@ -36,7 +36,7 @@ class Reading:
         """The things that it moves. Taking one up again, as after a fumble, does not count."""
         return tuple(thing for thing, _ in groupby(each.thing for each in self.handlings))
 
-    def counterparts(self, reference: "Reading") -> list[Handling] | None:
+    def counterparts(self, reference: "AnalysedTake") -> list[Handling] | None:
         """This take's handling for each of the reference's, or None if it does something else."""
         if self.order != reference.order:
             return None
@@ -57,15 +57,14 @@ class Reading:
 class Match:
     """A take, with its own step for each of the reference's keys, and its own handlings by key."""
 
-    reading: Reading
+    take: AnalysedTake
     steps: list[int]
     handlings: list[Handling | None]
 
     def frames(self, keys: Sequence[Key]) -> list[Frame]:
         """For each key, the frame from the reference's scene to this take's."""
         frames = [
-            _frame(self.reading, *each)
-            for each in zip(keys, self.steps, self.handlings, strict=True)
+            _frame(self.take, *each) for each in zip(keys, self.steps, self.handlings, strict=True)
         ]
         for touch, place in pairs(keys):
             handling = keys[touch].handling
@@ -76,12 +75,14 @@ class Match:
 
 def pairs(keys: Sequence[Key]) -> list[tuple[int, int]]:
     """The indices of each handling's TOUCH and PLACE."""
-    places = {id(key.handling): i for i, key in enumerate(keys) if key.kind is Kind.PLACE}
-    return [(i, places[id(key.handling)]) for i, key in enumerate(keys) if key.kind is Kind.TOUCH]
+    places = {id(key.handling): i for i, key in enumerate(keys) if key.kind is KeyKind.PLACE}
+    return [
+        (i, places[id(key.handling)]) for i, key in enumerate(keys) if key.kind is KeyKind.TOUCH
+    ]
 
 
 def compare(
-    body: Body, reference: Reading, takes: Sequence[Reading]
+    body: Body, reference: AnalysedTake, takes: Sequence[AnalysedTake]
 ) -> tuple[list[Key], list[Match | None]]:
     """The reference's keys, in the frames that the takes bear out, and how each take matches.
 
@@ -96,7 +97,7 @@ def compare(
         by_id = dict(zip(map(id, reference.handlings), own or [], strict=False))
         handlings = [by_id.get(id(key.handling)) for key in keys]
         steps = [
-            (each.start if key.kind is Kind.TOUCH else each.release) if each else 0
+            (each.start if key.kind is KeyKind.TOUCH else each.release) if each else 0
             for key, each in zip(keys, handlings, strict=True)
         ]
         matches.append(None if own is None else Match(take, steps, handlings))
@@ -124,15 +125,15 @@ def compare(
 
 
 def _shared_place(
-    reference: Reading, keys: Sequence[Key], index: int, matches: Sequence[Match]
+    reference: AnalysedTake, keys: Sequence[Key], index: int, matches: Sequence[Match]
 ) -> tuple[Key, list[int]] | None:
     """A place before a key that all takes pass wherever their things lay, and their steps there.
 
     It shows what no channel does, such as a gap in a wall.
     """
     paths, (last, key) = reference.paths, keys[index - 1 : index + 1]
-    if last.kind is Kind.START or (
-        key.handling and key.kind is Kind.PLACE and not key.handling.grasp
+    if last.kind is KeyKind.START or (
+        key.handling and key.kind is KeyKind.PLACE and not key.handling.grasp
     ):
         return None
     path = paths.hand[last.step : key.step + 1]
@@ -140,7 +141,7 @@ def _shared_place(
     squares, steps = np.zeros((2, len(path))), []
     for match in matches:
         first, (before, after) = match.steps[index - 1], match.frames(keys)[index - 1 : index + 1]
-        own = match.reading.paths.hand[first : max(first, match.steps[index]) + 1]
+        own = match.take.paths.hand[first : max(first, match.steps[index]) + 1]
         followed = (1 - weights) * before.apply(path) + weights * after.apply(path)
         gaps = norm(np.array([path, followed])[:, :, None] - own, axis=3)
         squares += gaps.min(axis=2) ** 2
@@ -160,11 +161,11 @@ def _shared_place(
 def _options(paths: Paths, key: Key, since: int) -> Iterator[Key]:
     """The prior, and then every other frame that the key could have."""
     others = [key]
-    if key.kind is Kind.PLACE and key.handling:
+    if key.kind is KeyKind.PLACE and key.handling:
         resting = resting_things(paths, key.handling.start, key.step)
         things = dict.fromkeys([key.handling.thing, WORLD, *resting])
         others += [place_key(paths, key.handling, each) for each in things if each != key.thing]
-    elif key.kind is Kind.VISIT:
+    elif key.kind is KeyKind.VISIT:
         resting = resting_things(paths, since, key.step)
         others += [
             visit_key(paths, key.step, each) for each in (WORLD, *resting) if each != key.thing
@@ -175,7 +176,7 @@ def _options(paths: Paths, key: Key, since: int) -> Iterator[Key]:
             yield replace(other, turned=False)
 
 
-def _frame(take: Reading, key: Key, step: int, own: Handling | None) -> Frame:
+def _frame(take: AnalysedTake, key: Key, step: int, own: Handling | None) -> Frame:
     if key.thing == WORLD:
         return AS_TAUGHT
     at_start = own is not None and key.thing == own.thing
@@ -183,15 +184,15 @@ def _frame(take: Reading, key: Key, step: int, own: Handling | None) -> Frame:
 
 
 def _miss(
-    reference: Reading, keys: Sequence[Key], index: int, key: Key, match: Match
+    reference: AnalysedTake, keys: Sequence[Key], index: int, key: Key, match: Match
 ) -> tuple[float, int]:
     """How far a take is from what the key predicts, and the take's step for it."""
-    take, own, step = match.reading, match.handlings[index], match.steps[index]
+    take, own, step = match.take, match.handlings[index], match.steps[index]
     ours, theirs = reference.paths, take.paths
     if own is None:
         step = _visit_step(reference, keys, index, key, match)
     frame = _frame(take, key, step, own)
-    if own and key.handling and key.kind is Kind.PLACE:
+    if own and key.handling and key.kind is KeyKind.PLACE:
         miss = norm(frame.apply(key.handling.after.place) - own.after.place)
     else:
         miss = norm(frame.apply(ours.hand[key.step]) - theirs.hand[step])
@@ -199,20 +200,22 @@ def _miss(
         twist = rotations.yaw(theirs.hand_turn[step] @ (frame.turn @ ours.hand_turn[key.step]).T)
         # A box is grasped by whichever side is nearest, so a quarter turn is no miss.
         twist = math.remainder(twist, math.pi / 2) if key.turned else twist
-        turnable = key.kind is Kind.TOUCH and theirs.turns[key.thing] is not None
+        turnable = key.kind is KeyKind.TOUCH and theirs.turns[key.thing] is not None
         miss = np.hypot(miss, turnable * twist * TASK.near * ours.size)
     return float(miss), step
 
 
-def _visit_step(reference: Reading, keys: Sequence[Key], index: int, key: Key, match: Match) -> int:
+def _visit_step(
+    reference: AnalysedTake, keys: Sequence[Key], index: int, key: Key, match: Match
+) -> int:
     """The first time, before its next handling, that a take comes about as near as it ever does."""
-    paths = match.reading.paths
+    paths = match.take.paths
     if key.step == len(reference.paths.hand) - 1:
         return len(paths.hand) - 1
     later = (s for s, own in zip(match.steps[index:], match.handlings[index:], strict=True) if own)
     first = match.steps[index - 1]
     last = max(first, next(later, len(paths.hand) - 1))
-    target = _frame(match.reading, key, (first + last) // 2, None).apply(
+    target = _frame(match.take, key, (first + last) // 2, None).apply(
         reference.paths.hand[key.step]
     )
     gaps = distance(paths.hand[first : last + 1] - target)

@@ -47,7 +47,7 @@ class Frame(NamedTuple):
 AS_TAUGHT = Frame(IDENTITY, np.zeros(3))
 
 
-class Kind(Enum):
+class KeyKind(Enum):
     """What happens at a key."""
 
     START = "start"
@@ -66,7 +66,7 @@ class Key:
     """
 
     step: int
-    kind: Kind
+    kind: KeyKind
     thing: int = WORLD
     pose: Pose | None = None
     turned: bool = True
@@ -76,7 +76,7 @@ class Key:
     def from_own_start(self) -> bool:
         """Whether a thing is left at some distance from where it was found."""
         return (
-            self.kind is Kind.PLACE
+            self.kind is KeyKind.PLACE
             and self.handling is not None
             and self.thing == self.handling.thing
         )
@@ -110,14 +110,14 @@ def blend_weights(hand: Floats, keys: Sequence[Key], late: bool = False) -> Floa
         across = norm((path[-1] - path[0])[:2]) > TASK.visit * distance(np.ptp(path, axis=0))
         gone, left = (distance((path - end) * [1, 1, not across]) for end in path[[0, -1]])
         share = gone / (gone + left + 1e-12)
-        if key.kind is Kind.PLACE and key.handling and key.handling.pushed:
+        if key.kind is KeyKind.PLACE and key.handling and key.handling.pushed:
             weight = np.interp(share, _SLIDING_BLEND, (0, 1))
         elif late:
             weight = np.interp(share, (TASK.blend[1], 1 - TASK.blend[0]), (0, 1))
         else:
             # Nothing is lifted off at the start, so the first frame takes over at once.
             part = np.interp(
-                share, (TASK.blend[0] * (last.kind is not Kind.START), TASK.blend[1]), (0, 1)
+                share, (TASK.blend[0] * (last.kind is not KeyKind.START), TASK.blend[1]), (0, 1)
             )
             weight = part * part * (3 - 2 * part)
         weights[last.step : key.step] = np.maximum.accumulate(weight)[:-1]

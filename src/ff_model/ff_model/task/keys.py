@@ -7,7 +7,7 @@ import numpy as np
 from numpy.linalg import norm
 
 from ff_model.arrays import Floats, Integers
-from ff_model.task.frames import WORLD, Key, Kind
+from ff_model.task.frames import WORLD, Key, KeyKind
 from ff_model.task.handlings import Handling
 from ff_model.task.paths import Paths, distance
 from ff_model.task.settings import TASK
@@ -18,16 +18,16 @@ _DETOUR = 0.25
 
 def find_keys(paths: Paths, handlings: Sequence[Handling], visits: bool = True) -> list[Key]:
     """The keys in order, from the START to the last step. None at all if no thing matters."""
-    keys = [Key(0, Kind.START)]
+    keys = [Key(0, KeyKind.START)]
     for each in handlings:
-        keys.append(Key(each.start, Kind.TOUCH, each.thing, each.before, handling=each))
+        keys.append(Key(each.start, KeyKind.TOUCH, each.thing, each.before, handling=each))
         keys.append(place_key(paths, each, _destination(paths, each)))
     keys.sort(key=lambda key: key.step)
     if visits:
         keys += [_end(paths, keys)] if keys[-1].step < len(paths.hand) - 1 else []
         keys += [found for pair in pairwise(keys) for found in _visits(paths, handlings, *pair)]
         keys.sort(key=lambda key: key.step)
-    if len(keys) > 2 and keys[-1].kind is Kind.VISIT and _stays_by(paths, *keys[-2:]):
+    if len(keys) > 2 and keys[-1].kind is KeyKind.VISIT and _stays_by(paths, *keys[-2:]):
         keys.pop()
     return keys if any(key.thing != WORLD for key in keys) else []
 
@@ -36,12 +36,12 @@ def place_key(paths: Paths, handling: Handling, thing: int) -> Key:
     """The end of a handling, in the frame of a thing or of the WORLD."""
     pose = None if thing == WORLD else paths.pose(thing, handling.release)
     pose = handling.before if thing == handling.thing else pose
-    return Key(handling.release, Kind.PLACE, thing, pose, handling=handling)
+    return Key(handling.release, KeyKind.PLACE, thing, pose, handling=handling)
 
 
 def visit_key(paths: Paths, step: int, thing: int) -> Key:
     """A step at which the hand is at a thing, or at a place in the WORLD."""
-    return Key(step, Kind.VISIT, thing, None if thing == WORLD else paths.pose(thing, step))
+    return Key(step, KeyKind.VISIT, thing, None if thing == WORLD else paths.pose(thing, step))
 
 
 def resting_things(paths: Paths, first: int, last: int) -> list[int]:

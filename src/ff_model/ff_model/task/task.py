@@ -10,8 +10,8 @@ from numpy.linalg import norm
 from ff_model.arrays import Floats, Integers
 from ff_model.data import rotations
 from ff_model.task.body import Body
-from ff_model.task.comparison import Match, Reading, compare, pairs
-from ff_model.task.frames import WORLD, Key, Kind, blend_weights, legs
+from ff_model.task.comparison import AnalysedTake, Match, compare, pairs
+from ff_model.task.frames import WORLD, Key, KeyKind, blend_weights, legs
 from ff_model.task.handlings import Handling
 from ff_model.task.paths import Paths, Pose, distance
 from ff_model.task.pushes import Push
@@ -27,8 +27,8 @@ class Outcome:
     """
 
     handling: Handling
-    touch: int
-    place: int
+    touch_key: int
+    place_key: int
     across: float
     up: float
     turning: bool
@@ -63,9 +63,9 @@ class Task:
     @classmethod
     def of(cls, body: Body, lesson: Floats, takes: Sequence[Floats], rate: float) -> "Task":
         """From a lesson and its takes, each (steps, channels) in the recordings' units."""
-        reference = Reading.of(body, lesson, rate)
-        readings = [Reading.of(body, take, rate) for take in takes] or [reference]
-        keys, found = compare(body, reference, readings)
+        reference = AnalysedTake.of(body, lesson, rate)
+        analysed = [AnalysedTake.of(body, take, rate) for take in takes] or [reference]
+        keys, found = compare(body, reference, analysed)
         matches, paths = [match for match in found if match], reference.paths
         outcomes = [_outcome(reference, keys, matches, *pair) for pair in pairs(keys)]
         leg, weights = legs(keys, len(lesson)), blend_weights(paths.hand, keys)
@@ -78,7 +78,7 @@ class Task:
     @property
     def ends_freely(self) -> bool:
         """Whether the hand has no thing to go to after the last handling."""
-        return self.keys[-1].thing == WORLD or self.keys[-1].kind is Kind.PLACE
+        return self.keys[-1].thing == WORLD or self.keys[-1].kind is KeyKind.PLACE
 
     def key_at(self, step: int) -> Key:
         """The key whose frame the motion is in, or is coming into, at a step."""
@@ -90,7 +90,7 @@ class Task:
         return max(TASK.slip * self.paths.size, 2 * self.paths.band(thing))
 
     @cached_property
-    def entries(self) -> list[int]:
+    def rejoin_steps(self) -> list[int]:
         """For each key, the step from which the hand comes at it in its frame alone."""
         starts = [0, *(key.step for key in self.keys[:-1])]
         rigid = [
@@ -107,10 +107,10 @@ class Task:
         return list(map(min, found, clear))
 
     @cached_property
-    def latches(self) -> list[int]:
+    def latch_steps(self) -> list[int]:
         """For each key, the step from which the hand itself may move its thing."""
         near = TASK.touch * self.paths.size
-        return [self.step_at_distance(i, near, entry) for i, entry in enumerate(self.entries)]
+        return [self.step_at_distance(i, near, entry) for i, entry in enumerate(self.rejoin_steps)]
 
     @cached_property
     def leeway(self) -> list[float]:
@@ -130,7 +130,7 @@ class Task:
 
 
 def _outcome(
-    reference: Reading, keys: Sequence[Key], matches: Sequence[Match], touch: int, place: int
+    reference: AnalysedTake, keys: Sequence[Key], matches: Sequence[Match], touch: int, place: int
 ) -> Outcome:
     paths, handling = reference.paths, keys[touch].handling
     assert handling is not None

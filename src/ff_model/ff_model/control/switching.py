@@ -16,12 +16,16 @@ _STRANGE = 0.4
 _FAR = 1.5
 
 
-class Rivalry:
+class SwitchDetector:
     """Counts for how long a place of a rival has explained the world better than the plan."""
 
-    def __init__(self, model: Model, recall: ProgressFilter) -> None:
+    def __init__(self, model: Model, progress_filter: ProgressFilter) -> None:
         self._entry, self._steps = -1, 0
-        self._model, self._known, self._recall = model, model.expectations, recall
+        self._model, self._expectations, self._progress_filter = (
+            model,
+            model.expectations,
+            progress_filter,
+        )
         roles = model.body.roles
         self._arm = list(roles.controlled.values())
         world = [column for thing in roles.things for column in thing.columns] + roles.senses
@@ -37,33 +41,40 @@ class Rivalry:
 
     def doubts(self, sensed: Floats, plan: TopDown, step: int) -> bool:
         """Take a scaled row at a step. Once the hand is at a thing, it keeps to its behaviour."""
-        skill = self._model.skill(self._known.names[plan.behaviour])
+        skill = self._model.skill(self._expectations.names[plan.behaviour])
         outcomes = skill.task.outcomes
         if len(plan.rivals) and step < (outcomes[0].handling.start if outcomes else skill.steps):
-            self._weigh(sensed, self._known.firsts[plan.behaviour] + step, plan.rivals)
+            self._weigh(sensed, self._expectations.firsts[plan.behaviour] + step, plan.rivals)
         else:
             self.forget()
         return self._steps > 0
 
-    def _weigh(self, sensed: Floats, place: int, rivals: Integers) -> None:
-        known, world = self._known, self._world
+    def _weigh(self, sensed: Floats, index: int, rivals: Integers) -> None:
+        expectations, world = self._expectations, self._world
         own = np.linalg.norm(
-            beyond(sensed[world], known.low[place, world], known.high[place, world])
+            beyond(sensed[world], expectations.low[index, world], expectations.high[index, world])
         )
         if np.isnan(sensed[world]).any() and own <= _STRANGE and self._steps:
             return  # What is hidden speaks for neither.
         best = -1
         if own > _STRANGE:
-            places = np.concatenate([self._open_places(rival) for rival in rivals])
-            gaps = beyond(sensed, known.low[places], known.high[places])
+            indices = np.concatenate([self._open_indices(rival) for rival in rivals])
+            gaps = beyond(sensed, expectations.low[indices], expectations.high[indices])
             fits = np.linalg.norm(gaps[:, world], axis=1) < own / 2
-            places = places[fits & (np.abs(gaps[:, self._arm]).max(axis=1) < _FAR)]
-            best = int(places[self._recall.misses[places].argmin()]) if len(places) else -1
+            indices = indices[fits & (np.abs(gaps[:, self._arm]).max(axis=1) < _FAR)]
+            best = (
+                int(indices[self._progress_filter.misses[indices].argmin()]) if len(indices) else -1
+            )
         self._entry, self._steps = best, (self._steps + 1) * (best >= 0)
 
-    def _open_places(self, behaviour: int) -> Integers:
+    def _open_indices(self, behaviour: int) -> Integers:
         """A behaviour can be joined until it first handles a thing, and not within a program."""
-        known = self._known
-        outcomes = self._model.skill(known.names[behaviour]).task.outcomes
-        first, pace = known.firsts[behaviour], known.schedules[behaviour].pace
-        return first + np.flatnonzero(pace[: outcomes[0].handling.start if outcomes else None] > 0)
+        expectations = self._expectations
+        outcomes = self._model.skill(expectations.names[behaviour]).task.outcomes
+        first, time_scale_factor = (
+            expectations.firsts[behaviour],
+            expectations.schedules[behaviour].time_scale_factor,
+        )
+        return first + np.flatnonzero(
+            time_scale_factor[: outcomes[0].handling.start if outcomes else None] > 0
+        )
