@@ -6,13 +6,13 @@
   <maintainer email="noreply@example.org">The ffmodel project</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>arm_driver</exec_depend>
   <exec_depend>ff_description</exec_depend>
   <exec_depend>ff_interfaces</exec_depend>
   <exec_depend>ff_model</exec_depend>
   <exec_depend>ff_recordings</exec_depend>
   <exec_depend>ff_ros</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>

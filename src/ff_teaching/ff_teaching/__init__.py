@@ -1,1 +1,1 @@
-"""Records lessons, and reads bags and tables."""
+"""Teaching and recording lessons, replaying them, and calibrating the camera with the arm."""

@@ -25,7 +25,7 @@ from ff_ros.topics.channels import mark_channels
 from ff_ros.topics.messages import header_at, stamp_at, tracks_message
 from ff_ros.topics.names import COMPRESSED_TOPIC, IMAGE_TOPIC, INFO_TOPIC, RIG_TOPIC
 
-# Only what senses is published, and under our names. A command in a bag could move an arm.
+# Only sensors' topics are published, under our names. A command in a bag could move an arm.
 _OUTLETS = {
     types.JOINT_STATE: (JointState, "joint_states", qos.STREAM),
     types.TRACKS: (Tracks, "tracks", qos.STREAM),
@@ -36,8 +36,8 @@ _OUTLETS = {
 }
 _DISCOVERY_SECONDS, _MATCHING_SECONDS = 1.5, 0.7
 _CLOCK_SECONDS = 0.01
-# A stamp of 0 means that there is none.
-_TABLE_START = 1.0
+# A CSV file's times start here, because a stamp of 0 means that there is none.
+_CSV_START = 1.0
 
 _Event = tuple[float, str, Any]
 
@@ -50,12 +50,16 @@ def republish(
     topic: str | None,
     say: Callable[[str], None],
 ) -> None:
-    """If a tracker is running and there are images, it makes the tracks anew."""
+    """Publish a bag or a CSV file. A running tracker makes new tracks, if there are images.
+
+    `speed` scales the pace, `row_rate` is in Hz for a CSV file with no times, `topic` chooses among
+    a bag's topics, and `say` takes messages for the user.
+    """
     if (bag_path := find_bag(path)) is None:
         raw = read_raw(path, row_rate, topic=topic)
         kinds = {types.JOINT_STATE} | ({types.TRACKS} if _marks(raw.channels) else set())
         _require_no_arm(client, _DISCOVERY_SECONDS)
-        _play(client, kinds, table_events(raw), speed, say)
+        _play(client, kinds, csv_events(raw), speed, say)
         return
     with open_bag(bag_path) as bag:
         sources = BagTopics.of(bag, topic)
@@ -120,8 +124,8 @@ def _bag_events(bag: Bag, names: list[str], reading: DecodedBag) -> Iterator[_Ev
         yield due, connection.msgtype, bag.as_ros2(data, connection.msgtype)
 
 
-def table_events(raw: RawRecording) -> Iterator[_Event]:
-    """A table's messages in order, each with its time and type."""
+def csv_events(raw: RawRecording) -> Iterator[_Event]:
+    """A CSV file's messages in order, each with its time and type."""
     return merge(*map(_stream_events, raw.streams), key=lambda event: event[0])
 
 
@@ -130,7 +134,7 @@ def _stream_events(stream: Stream) -> Iterator[_Event]:
     marks = _marks(stream.names)
     places = [stream.names.index(name) for name in mark_channels(marks)]
     joints = [i for i in range(len(stream.names)) if i not in places]
-    for due, values in zip((_TABLE_START + stream.times).tolist(), stream.values, strict=True):
+    for due, values in zip((_CSV_START + stream.times).tolist(), stream.values, strict=True):
         if joints:
             state = JointState(header=header_at(due), name=[stream.names[i] for i in joints])
             state.position = values[joints].tolist()

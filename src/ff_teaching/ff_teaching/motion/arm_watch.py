@@ -15,7 +15,8 @@ from ff_ros.topics.channels import joint_channels
 from ff_ros.topics.messages import stamp_or_now
 from ff_ros.topics.ordering import StampOrder
 
-# Above a held arm's tremor, in radians. A gripper may be in metres, and hardly trembles.
+# The least change that counts as motion. A joint's is above a held arm's tremor, in radians.
+# A gripper's is smaller, since it may be in metres and hardly trembles.
 _JOINT_MOTION, _GRIPPER_MOTION = 0.025, 0.004
 
 
@@ -48,11 +49,14 @@ class ArmWatch:
         self.moved, self._last_motion, self._anchor = False, 0.0, dict(self._positions)
 
     def hand(self, pose: Floats) -> Floats:
-        """Where a pose puts the hand."""
+        """The hand's (3,) place in metres, for a (joints,) pose."""
         return np.array(self._client.call(ReachFrom, "arm/reach", positions=pose.tolist()).hand)
 
     def shifted(self, pose: Floats, shift: Floats) -> Floats:
-        """The pose that shifts the hand and keeps its tilt. Raises GraphError if there is none."""
+        """The pose that shifts the hand by (3,) metres and keeps its tilt.
+
+        Raises GraphError if there is none.
+        """
         fields = {"positions": pose.tolist(), "shift": shift.astype(float).tolist()}
         return np.array(self._client.call(ReachFrom, "arm/reach", **fields).shifted)
 

@@ -21,10 +21,11 @@ Entry = tuple[str, int, bytes]
 """A topic, a time in nanoseconds, and a message."""
 
 LATE_NS = 10**9
-"""Publishers of one topic may be this far apart. An older message is dropped, unless all are."""
+"""A message that is this much older than its topic's newest is dropped, unless the clock jumped."""
 
 _MEMORY_NS = 2 * 10**9
 _MOST_REMEMBERED = 20_000
+# A stamp this far from the joints' is on another clock, and theirs is used instead.
 _OTHER_CLOCK_NS = 10 * 10**9
 _RATE_SECONDS = 1.0
 # The messages that may wait while the disk is busy.
@@ -34,7 +35,8 @@ _DEPTH, _IMAGE_DEPTH = 2000, 100
 class Feed:
     """Passes each message to `hear`.
 
-    `recent` has the last two seconds, and `latched` the rig and the arm.
+    `topics` maps each topic to its type's name. `recent` has the last two seconds' messages,
+    `newest` each topic's last time, and `latched` the rig and the arm's description.
     """
 
     def __init__(

@@ -23,7 +23,7 @@ from ff_ros.node.services import service_callback
 from ff_ros.node.startup import run_node
 from ff_ros.node.timers import steady_timer, until
 from ff_teaching.recorder.feed import LATE_NS, Entry, Feed
-from ff_teaching.session.take_names import next_take
+from ff_teaching.recorder.take_names import next_take
 
 _PATIENCE_SECONDS = 2.0
 _FLUSH_SECONDS = 0.5
@@ -31,7 +31,7 @@ _STATUS_SECONDS = 0.2
 
 
 class Recorder(Node):
-    """A lesson is bounded by stamps, so it is the same however late its messages arrive."""
+    """A take starts and ends at given stamps, so it is the same however late messages arrive."""
 
     def __init__(self) -> None:
         super().__init__("recorder")
@@ -83,7 +83,7 @@ class Recorder(Node):
                 self._give_up("the clock of the joint states jumped back")
                 return
         if self._start <= time <= self._end and time > 0:
-            with self._minding_the_disk():
+            with self._catching_disk_errors():
                 self._bag.write(*entry)
                 for other in (
                     sorted(self._feed.latched.keys() - {topic}) if self._latched_are_due else ()
@@ -93,12 +93,12 @@ class Recorder(Node):
 
     def _flush(self) -> None:
         if self._bag is not None:
-            with self._minding_the_disk():
+            with self._catching_disk_errors():
                 self._bag.flush()
                 self._status.seconds = self._bag.seconds
 
     @contextmanager
-    def _minding_the_disk(self) -> Iterator[None]:
+    def _catching_disk_errors(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
@@ -156,7 +156,7 @@ class Recorder(Node):
 
     def _close(self) -> None:
         if self._bag is not None:
-            with self._minding_the_disk():
+            with self._catching_disk_errors():
                 self._bag.close()
                 self._status.seconds, self._bag = self._bag.seconds, None
 

@@ -41,7 +41,7 @@ class Console:
         return self._typed or self._panel is not None
 
     def say(self, message: str) -> None:
-        """A line that stays."""
+        """Print a line that stays."""
         self.status("")
         self._message, self._logged = message, time.monotonic()
         self._write(f"{message}\n")
@@ -49,7 +49,7 @@ class Console:
             self._panel.show_text(message, "")
 
     def status(self, status: str) -> None:
-        """A line that the next replaces."""
+        """Show a line that the next one replaces."""
         if status == self._status:
             return
         self._status = status
@@ -62,12 +62,12 @@ class Console:
             self._write(f"{status}\n")
 
     def key(self) -> str:
-        """The next key in lower case, or nothing. From a script, a line is a key."""
+        """The next key in lower case, or "". From a script, a line is a key."""
         if self._panel is not None:
             self._keys += self._panel.take_keys()
         if self._open and select.select([sys.stdin], [], [], 0)[0]:
             text = os.read(sys.stdin.fileno(), 1024).decode(errors="replace")
-            # The end of the input is no key, or a lesson with nothing on its input would be empty.
+            # The end of the input is not a key, or it would end a scripted take at once.
             self._open = bool(text)
             # An arrow or a pedal sends several characters for one key.
             lines = [text] if self._typed else text.splitlines(keepends=True)

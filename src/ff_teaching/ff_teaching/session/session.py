@@ -8,18 +8,20 @@ from pathlib import Path
 
 import numpy as np
 
+from arm_driver.arms.registry import SIMULATORS
 from ff_interfaces.srv import PlaceObject
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
 from ff_ros.client.graph_client import GraphClient
-from ff_ros.topics.channels import TABLE, mark_channels, track_channels
 from ff_teaching.motion.arm_watch import ArmWatch
 from ff_teaching.motion.travel import travel
+from ff_teaching.recorder.take_names import discard, next_take
 from ff_teaching.session.console import Console
-from ff_teaching.session.take import POLL_SECONDS, Plan, Takes
-from ff_teaching.session.take_names import discard, next_take
+from ff_teaching.session.take import POLL_SECONDS, TakeOptions, TakeRunner
+from ff_teaching.sim_object import object_place
 
 _KEEP, _NEXT, _REDO, _DISCARD = "k", "n", "r", "d"
+# How long a person, or a script, has to choose before a take is kept.
 _PERSON_SECONDS, _SCRIPT_SECONDS = 15.0, 0.5
 _LETTING_GO_SECONDS = 3
 _AT_START_RADIANS = 0.03
@@ -28,28 +30,29 @@ _AT_START_RADIANS = 0.03
 class TeachingSession:
     """Takes of one behaviour, each from the pose in which the lesson found the arm."""
 
-    def __init__(self, client: GraphClient, console: Console, plan: Plan) -> None:
-        if not plan.name.strip():
+    def __init__(self, client: GraphClient, console: Console, options: TakeOptions) -> None:
+        if not options.name.strip():
             raise InputError("A lesson needs a name.")
-        _require_writable(plan.out)
-        self._client, self._console, self._plan = client, console, plan
+        _require_writable(options.out)
+        self._client, self._console, self._options = client, console, options
         state = client.arm_state()
-        self._falls, self._simulated = state.falls_when_limp, state.arm in ("sim", "gazebo")
-        if self._falls and not (plan.held or console.attended):
+        self._falls, self._simulated = state.falls_when_limp, state.arm in SIMULATORS
+        if self._falls and not (options.held or console.attended):
             raise InputError("This arm falls without torque. Hold it, and confirm with --held.")
         if state.owner:
             raise InputError(f"{state.owner} owns the arm.")
         self._arm = ArmWatch(client)
         # A take only starts after `_confirm_held`.
-        self._takes = Takes(client, self._arm, console, replace(plan, held=True))
+        self._takes = TakeRunner(client, self._arm, console, replace(options, held=True))
 
     def run(self) -> None:
-        """Ctrl-C keeps the take that is being recorded, and moves nothing."""
-        start, held = self._arm.pose, self._plan.held
+        """Make takes until the last is kept. Ctrl-C keeps the present one, and moves nothing."""
+        start, held = self._arm.pose, self._options.held
         while held or not self._falls or self._confirm_held():
             limp = "Hold the arm. It goes limp in" if self._falls else "The take begins in"
-            self._count_down(limp, self._plan.countdown)
-            bag, place = next_take(self._plan.out, self._plan.name), self._object_place()
+            self._count_down(limp, self._options.countdown)
+            bag = next_take(self._options.out, self._options.name)
+            place = object_place(self._client.latest.get("tracks")) if self._simulated else None
             try:
                 self._takes.make(bag)
                 choice = self._choose()
@@ -59,11 +62,11 @@ class TeachingSession:
                 raise
             if choice in (_REDO, _DISCARD):
                 self._console.say(f"Moved it to {discard(bag)}.")
-            if not self._plan.stay:
+            if not self._options.stay:
                 self._return_to(start)
             if choice in (_KEEP, _DISCARD):
                 return
-            if place is not None and not self._plan.stay:
+            if place is not None and not self._options.stay:
                 self._client.call(PlaceObject, "sim/place", x=place[0], y=place[1])
             held = held and not self._console.attended
 
@@ -107,17 +110,9 @@ class TeachingSession:
         self._console.say("Returning to the start pose.")
         travel(self._client, self._arm, start)
 
-    def _object_place(self) -> list[float] | None:
-        """Where to put a simulator's object back for the next take."""
-        tracks = self._client.latest.get("tracks")
-        if not (self._simulated and tracks and tracks.header.frame_id == TABLE):
-            return None
-        place = [track_channels(tracks).get(name, math.nan) for name in mark_channels(["object"])]
-        return None if math.isnan(sum(place)) else place
-
 
 def _require_writable(folder: Path) -> None:
-    """Found out before the arm goes limp, and not when it has been guided."""
+    """Checked before the arm goes limp, so that no take is made in vain."""
     existing = next(path for path in (folder, *folder.resolve().parents) if path.exists())
     if not (existing.is_dir() and os.access(existing, os.W_OK)):
         raise InputError(f"Cannot record to {folder}: {existing} is not a writable folder.")

@@ -1,4 +1,4 @@
-"""One take on the live graph: make the arm limp, record, and make it stiff again."""
+"""One take on the live graph: make the arm limp, record, and restore its torque."""
 
 import time
 from dataclasses import dataclass
@@ -20,8 +20,9 @@ from ff_teaching.session.console import Console
 POLL_SECONDS = 0.05
 
 _STATUS = "lesson/status"
-# Motion is noticed only after it has begun.
+# Motion is noticed only after it has begun, so a take starts this much earlier.
 _LEAD_IN_SECONDS = 0.7
+# A key within this time of the start is a bounce of the one that started the take.
 _BOUNCE_SECONDS = 0.3
 _SILENCE_SECONDS = 3.0
 _CAMERA_SECONDS = 3.0
@@ -30,29 +31,35 @@ _CAMERA_NAMES = {IMAGE_TOPIC: "images", COMPRESSED_TOPIC: "images"}
 
 
 @dataclass(frozen=True)
-class Plan:
-    """How takes are made. Times are in seconds.
-
-    With a `duration`, a take starts at once. Otherwise a key or motion starts it, and a key or
-    `still` seconds of rest end it. With `keys_only`, motion and rest do neither.
-    """
+class TakeOptions:
+    """How takes are made: the options of `ffmodel teach`. Times are in seconds."""
 
     name: str
+    """The behaviour's name."""
     out: Path
+    """The folder of the takes."""
     duration: float | None = None
+    """If given, a take starts at once and lasts this long. Otherwise a key or motion starts it."""
     still: float = 3.0
+    """This much rest ends a take."""
     keys_only: bool = False
+    """Motion and rest neither start nor end a take."""
     images: bool = False
+    """Record the camera's images too."""
     countdown: int = 3
     held: bool = False
+    """The person has confirmed that they hold the arm."""
     stay: bool = False
+    """The arm does not return to its start after a take."""
 
 
-class Takes:
+class TakeRunner:
     """Makes one take after another."""
 
-    def __init__(self, client: GraphClient, arm: ArmWatch, console: Console, plan: Plan) -> None:
-        self._client, self._arm, self._console, self._plan = client, arm, console, plan
+    def __init__(
+        self, client: GraphClient, arm: ArmWatch, console: Console, options: TakeOptions
+    ) -> None:
+        self._client, self._arm, self._console, self._options = client, arm, console, options
         start_heartbeat(client.node, topic=TEACHER_TOPIC)
         client.watch(Tracks, "tracks")
         client.watch(LessonStatus, _STATUS)
@@ -60,7 +67,7 @@ class Takes:
         client.wait_for(lambda: _STATUS in client.latest, "the recorder")
         if client.latest[_STATUS].recording:
             raise InputError(f"{client.latest[_STATUS].path} is still being recorded.")
-        if plan.images and not client.spin_until(
+        if options.images and not client.spin_until(
             lambda: _CAMERA_NAMES.keys() & client.latest[_STATUS].topics, _CAMERA_SECONDS
         ):
             raise InputError(f"There are no images to record: nothing publishes {IMAGE_TOPIC}.")
@@ -70,7 +77,7 @@ class Takes:
         """Which marks are seen, and how fast messages arrive."""
         status = self._client.latest[_STATUS]
         rates = dict(zip(status.topics, status.rates, strict=True))
-        names = _RATE_NAMES | (_CAMERA_NAMES if self._plan.images else {})
+        names = _RATE_NAMES | (_CAMERA_NAMES if self._options.images else {})
         parts = [", ".join(f"{name} {rates[t]:.0f} Hz" for t, name in names.items() if t in rates)]
         if (tracks := self._client.latest.get("tracks")) is not None:
             marks = zip(tracks.names, tracks.seen, strict=True)
@@ -81,32 +88,32 @@ class Takes:
         return " | ".join(parts)
 
     def make(self, bag: Path) -> None:
-        """However this ends, the torque returns and what was recorded is kept.
+        """Record one take to `bag`. However it ends, the torque returns and the bag is kept.
 
         Raises MotionError, which says what is left, if the recording ended by itself.
         """
         client, say, recording, fault = self._client, self._console.say, False, ""
         try:
             client.call(
-                SetTeaching, "arm/teach", limp=True, arm_is_held=self._plan.held, watched=True
+                SetTeaching, "arm/teach", limp=True, arm_is_held=self._options.held, watched=True
             )
             start = self._wait_for_start()
             client.call(
                 StartLesson,
                 "lesson/start",
-                name=self._plan.name,
+                name=self._options.name,
                 path=str(bag.resolve()),
                 start=stamp_at(start),
-                images=self._plan.images,
+                images=self._options.images,
                 watched=True,
             )
             recording = True
             fault = self._follow(bag, start)
         finally:
-            stiff = client.try_call(SetTeaching, "arm/teach", limp=False)
+            has_torque = client.try_call(SetTeaching, "arm/teach", limp=False)
             say(
                 "The arm holds itself."
-                if stiff
+                if has_torque
                 else "Keep holding the arm until you feel its torque."
             )
             if recording:
@@ -114,16 +121,15 @@ class Takes:
 
     def _wait_for_start(self) -> float:
         """The stamp from which to record."""
-        plan, arm = self._plan, self._arm
+        options, arm = self._options, self._arm
         arm.reset()
         self._console.forget_keys()
-        if plan.duration:
+        if options.duration:
             return arm.time
-        self._console.say(
-            f"Recording starts when you {'' if plan.keys_only else 'move the arm, or '}press a key."
-        )
+        moving = "" if options.keys_only else "move the arm, or "
+        self._console.say(f"Recording starts when you {moving}press a key.")
         while not self._console.key():
-            if arm.moved and not plan.keys_only:
+            if arm.moved and not options.keys_only:
                 return max(POLL_SECONDS, arm.time - _LEAD_IN_SECONDS)
             if self._client.arm_state().mode == ArmState.STOPPED or self._recorder_is_silent():
                 raise MotionError("The graph stopped answering, and nothing was recorded.")
@@ -134,12 +140,12 @@ class Takes:
 
     def _follow(self, bag: Path, start: float) -> str:
         """Wait for the take's end. Returns the fault that ended it, if one did."""
-        plan, arm, console = self._plan, self._arm, self._console
-        by_rest = not (plan.duration or plan.keys_only)
-        also = f", and so do {plan.still:g} s of rest" if by_rest else ""
+        options, arm, console = self._options, self._arm, self._console
+        by_rest = not (options.duration or options.keys_only)
+        also = f", and so do {options.still:g} s of rest" if by_rest else ""
         console.say(f"Recording. A key ends the take{also}.")
         began, acknowledged = time.monotonic(), False
-        self._client.spin_for(min(_BOUNCE_SECONDS, plan.duration or _BOUNCE_SECONDS))
+        self._client.spin_for(min(_BOUNCE_SECONDS, options.duration or _BOUNCE_SECONDS))
         console.forget_keys()
         while not console.key():
             status = self._client.latest[_STATUS]
@@ -149,9 +155,9 @@ class Takes:
             if self._recorder_is_silent() or (acknowledged and not ours):
                 return "the recorder died"
             acknowledged = acknowledged or ours
-            if time.monotonic() - began >= (plan.duration or float("inf")):
+            if time.monotonic() - began >= (options.duration or float("inf")):
                 break
-            if by_rest and arm.still_for >= plan.still:
+            if by_rest and arm.still_for >= options.still:
                 break
             rest = f", at rest for {arm.still_for:.0f}" if by_rest and arm.still_for > 1 else ""
             console.status(f"{arm.time - start:5.1f} s{rest} | {self.senses()}")
