@@ -13,10 +13,7 @@
   <exec_depend>ff_model</exec_depend>
   <exec_depend>ff_ros</exec_depend>
   <exec_depend>ff_sim</exec_depend>
-  <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-opencv</exec_depend>
-  <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>
@@ -26,7 +23,7 @@
   <exec_depend>trajectory_msgs</exec_depend>
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
-  <!-- The Makefile takes mujoco from pip. The dynamixel arm also needs dynamixel-sdk. -->
+  <!-- The dynamixel arm also needs dynamixel-sdk. -->
 
   <export>
     <build_type>ament_python</build_type>

@@ -7,6 +7,7 @@ import numpy as np
 from rclpy.node import Node
 
 from arm_driver.arms.base import Arm
+from arm_driver.arms.registry import ARMS
 from arm_driver.safety import limiter
 from arm_driver.safety.limiter import Limits
 from ff_description.chain import Chain
@@ -15,13 +16,6 @@ from ff_description.urdf import read_chain
 from ff_model.errors import InputError, listing
 from ff_ros.node.parameters import declare, declare_positive
 
-# Imported by name, so that one arm's libraries need not be installed for another.
-_ARMS = {
-    "sim": "SimArm",
-    "gazebo": "GazeboArm",
-    "ros2_control": "Ros2ControlArm",
-    "dynamixel": "DynamixelArm",
-}
 # A gripper's units vary, so its limits are in strokes: from closed to open.
 _GRIPPER_STROKES_PER_SECOND = 3.0
 _GRIPPER_BRAKING_SECONDS = 0.05
@@ -41,12 +35,9 @@ def declare_limits(node: Node) -> Limits:
     if joints and len(joints) != len(chain.names):
         raise InputError(f"joints has {listing(joints)}, but the URDF has {listing(chain.names)}.")
     grippers = declare(node, "grippers", [""], "The names of the gripper joints, if any.")
-    lowest = declare(node, "gripper_lower", [0.0], "Each gripper's lowest position.")[
-        : len(grippers)
-    ]
-    highest = declare(node, "gripper_upper", [0.0], "Each gripper's highest position.")[
-        : len(grippers)
-    ]
+    lowest = declare(node, "gripper_lower", [0.0], "Each gripper's lowest position.")
+    highest = declare(node, "gripper_upper", [0.0], "Each gripper's highest position.")
+    lowest, highest = lowest[: len(grippers)], highest[: len(grippers)]
     if not len(lowest) == len(highest) == len(grippers) or not np.less(lowest, highest).all():
         raise InputError("Each of grippers needs a gripper_lower, and a gripper_upper above it.")
 
@@ -77,10 +68,8 @@ def declare_limits(node: Node) -> Limits:
 
 
 def create_arm(node: Node, kind: str, limits: Limits, period: float) -> Arm:
-    """Connect to the arm of that kind."""
-    if kind not in _ARMS:
-        raise InputError(f"There is no arm {kind!r}. There are: {listing(_ARMS)}.")
-    arm: Arm = getattr(importlib.import_module(f"arm_driver.arms.{kind}"), _ARMS[kind])(
-        node, limits, period
-    )
-    return arm
+    """Connect to an arm of a kind in `ARMS`, which is written to every `period` seconds."""
+    if kind not in ARMS:
+        raise InputError(f"There is no arm {kind!r}. There are: {listing(ARMS)}.")
+    module = importlib.import_module(f"arm_driver.arms.{kind}")
+    return getattr(module, ARMS[kind].class_name)(node, limits, period)

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from arm_driver.reach_service import answer_reach
+from arm_driver.ros.reach import answer_reach
 from arm_driver.safety.hand_check import HandCheck
 from ff_description.kinematics import InverseKinematics
 from ff_description.resources import urdf_path

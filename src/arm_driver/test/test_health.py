@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from arm_driver.health import DriverHealth
+from arm_driver.ros.health import DriverHealth
 from arm_driver.safety.layer import SafetyLayer, Silence
 from arm_driver.safety.limiter import Limits
 from arm_driver.safety.readings import Reading
@@ -28,7 +28,7 @@ def test_the_limits_that_a_sender_runs_into_are_named_and_counted(velocity, hits
         safety.command(lease, now, TimedTargets.checked(chain.names, now, [0, 1], targets), now)
         safety.update(now, 0.02, Silence())
         safety.observe(Reading(now + 0.02, safety.limiter.position.copy(), now + 0.02))
-        watch.watch(safety)
+        watch.update(safety)
     first, second = Health(), Health()
     watch.report(safety, first)
     watch.report(safety, second)

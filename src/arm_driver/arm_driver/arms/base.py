@@ -1,11 +1,11 @@
-"""What the driver needs of an arm."""
+"""What the driver needs of an arm: the class to subclass for a new one."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from rclpy.node import Node
 
-from arm_driver.arms.joint_listener import JointListener
+from arm_driver.arms.transport.joint_listener import JointListener
 from arm_driver.safety.limiter import Limits
 from arm_driver.safety.readings import Reading
 from ff_description.scene import Scene
@@ -15,17 +15,25 @@ from ff_ros.node.parameters import declare
 
 
 class Arm(ABC):
-    """Joints are in the order of `limits.names`. A new arm must not move until it is written to.
+    """A new arm implements `read`, `write` and `set_limp`, and gets a row in `registry.ARMS`.
 
-    `fault` says why the arm cannot be trusted to move, and is empty while it can.
-    `awaited` says what is missing while there is no reading.
+    - The constructor declares the arm's own parameters on `node`, and connects. It raises
+      InputError if that fails. The arm must not move until it is written to.
+    - Arrays are (joints,), in the order of `limits.names`: the chain's joints in radians or
+      metres, and then the grippers.
+    - Every `period` seconds the driver calls `read`, and then `write` unless the arm rests. They
+      run in the node's one thread, so they must return well within the period.
+    - An arm enforces no limits: what it is given has passed the safety layer.
+    - To stop the arm until `ffmodel resume`, set `fault` to the cause.
+    - While there is no reading, `awaited` tells the user what is missing.
     """
 
     falls_when_limp = True
+    """Whether a person must hold the arm before its torque is switched off."""
     owns_joint_states = False
     """Whether someone else already publishes this arm's joints on our `joint_states`."""
     listener: JointListener | None = None
-    """What hears the joints, if they come on a topic on which others could publish too."""
+    """Set it if the joints come on a topic, so that a second publisher is noticed and named."""
     speed_scale = 1.0
     """The share of its speed, from 0 to 1, that the arm's own controls now allow."""
 
@@ -75,8 +83,8 @@ class SimulatedArm(Arm):
 
     @abstractmethod
     def pull_hand(self, target: Floats | None) -> None:
-        """Pull the hand towards a point in space, as a person would, or let go of it."""
+        """Pull the hand towards a point (3,) in metres, as a person would, or let go of it."""
 
     @abstractmethod
     def place_object(self, x: float, y: float) -> None:
-        """Put the object down at rest."""
+        """Put the object down at rest, at x and y in metres."""

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from rclpy.node import Node
 
-from arm_driver.arms import dynamixel_bus as table
 from arm_driver.arms.base import Arm
+from arm_driver.arms.transport import dynamixel_bus as dxl
 from arm_driver.safety.limiter import Limits
 from arm_driver.safety.readings import Reading
 from ff_model.arrays import Floats
@@ -21,13 +21,13 @@ _TURN = 4096
 _ZERO_TICKS = _TURN // 2
 _ONE_TURN_MODE, _MANY_TURNS_MODE, _CURRENT_LIMITED_MODE = _POSITION_MODES = (3, 4, 5)
 _REVERSE_BIT = 1
-# Were a hand to move a servo across its wrap just as the torque returns, it would swing a turn.
+# A servo that a person moves across its wrap just as the torque returns would swing a full turn.
 _WRAP_MARGIN_TICKS = 128
 _HEALTH_SECONDS = 0.25
 
 
 class DynamixelArm(Arm):
-    """Switches the torque on where the arm is found, and never off but for teaching.
+    """Switches the torque on where the arm is found, and off only for teaching.
 
     A servo forgets its whole turns when its mode or power changes. `_turns` has them, in ticks.
     """
@@ -53,13 +53,13 @@ class DynamixelArm(Arm):
         if not 0 < self._grip < 2**15:
             raise InputError(f"gripper_current must be from 1 to 32767, not {self._grip}.")
 
-        self._bus = table.Bus(port, baud_rate, ids)
-        self._own_modes = self._read(table.OPERATING_MODE)
+        self._bus = dxl.Bus(port, baud_rate, ids)
+        self._own_modes = self._read(dxl.OPERATING_MODE)
         if wrong := self._servos(~np.isin(self._own_modes, _POSITION_MODES)):
             raise InputError(f"Set the operating mode of servo {wrong} to position control.")
         self._is_gripper = np.arange(count) >= len(limits.chain.names)
         # ROBOTIS's gripper opens clockwise. Its own software stores that in the servo, if it ran.
-        usual = self._is_gripper & (self._read(table.DRIVE_MODE) & _REVERSE_BIT == 0)
+        usual = self._is_gripper & (self._read(dxl.DRIVE_MODE) & _REVERSE_BIT == 0)
         turned = declare(
             node, "reversed", usual.tolist(), "Whether each servo counts against its joint."
         )
@@ -67,19 +67,19 @@ class DynamixelArm(Arm):
         self._zeros, self._scale = np.array(zeros), np.where(turned, -1, 1) * _TURN / math.tau
         self._turns = np.zeros(count, int)
         self._ends = np.sort(self._zeros + self._scale * [limits.lower, limits.upper], axis=0)
-        homing = self._read(table.HOMING_OFFSET)
+        homing = self._read(dxl.HOMING_OFFSET)
         self._wraps = homing, homing + _TURN - 1
-        self._window = self._read(table.LOWEST_GOAL), self._read(table.HIGHEST_GOAL)
+        self._window = self._read(dxl.LOWEST_GOAL), self._read(dxl.HIGHEST_GOAL)
         self._modes = self._own_modes.copy()
 
         self._reading: Reading | None = None
         self._limp, self._next_check = False, 0.0
         self._require_no_error()
         self._choose_gripper_modes()
-        self._stiffen()
+        self._enable_torque()
 
     def read(self) -> Reading | None:
-        if (ticks := self._bus.read(table.POSITION)) is not None:
+        if (ticks := self._bus.read(dxl.POSITION)) is not None:
             stamp = self.node.get_clock().now().nanoseconds / 1e9
             angles = (ticks + self._turns - self._zeros) / self._scale
             self._reading = Reading(stamp, angles, time.monotonic())
@@ -92,15 +92,15 @@ class DynamixelArm(Arm):
         if not (self._limp or self.fault):
             goals = np.rint(self._zeros + self._scale * positions).astype(int) - self._turns
             goals = np.where(self._modes == _ONE_TURN_MODE, np.clip(goals, *self._window), goals)
-            self._bus.write(table.GOAL, goals.tolist())
+            self._bus.write(dxl.GOAL, goals.tolist())
 
     async def set_limp(self, limp: bool) -> None:
         if not limp:
             self._require_no_error()
-            self._stiffen()
+            self._enable_torque()
             return
         try:
-            self._bus.write_surely(table.TORQUE, [0] * len(self._bus.ids))
+            self._bus.write_confirmed(dxl.TORQUE, [0] * len(self._bus.ids))
             self._limp = True
         except InputError:
             self.fault = "the torque may be off: the servos stopped answering"
@@ -110,35 +110,35 @@ class DynamixelArm(Arm):
         """In any other mode a gripper squeezes with all its strength, until it overloads."""
         unlimited = self._is_gripper & (self._modes != _CURRENT_LIMITED_MODE)
         for index in np.flatnonzero(unlimited).tolist():
-            self._bus.write_surely(table.TORQUE, [0], [self._bus.ids[index]])
+            self._bus.write_confirmed(dxl.TORQUE, [0], [self._bus.ids[index]])
             # The XL430 and its like cannot sense current, and have no such mode.
-            with suppress(table.RefusalError):
+            with suppress(dxl.RefusalError):
                 self._set_mode(index, _CURRENT_LIMITED_MODE)
                 self._own_modes[index] = _CURRENT_LIMITED_MODE
 
-    def _stiffen(self) -> None:
+    def _enable_torque(self) -> None:
         """Torque on, with no jolt: a limp servo's goal is first set to where it is."""
         bus, count = self._bus, len(self._bus.ids)
         # A tripped watchdog locks the goals. We need none: a goal is never more than a period away.
-        bus.write_surely(table.WATCHDOG, [0] * count)
-        limp = self._read(table.TORQUE) == 0
+        bus.write_confirmed(dxl.WATCHDOG, [0] * count)
+        limp = self._read(dxl.TORQUE) == 0
         if limp.any():
-            places = self._find(limp)
+            true_ticks = self._true_ticks(limp)
             for index in np.flatnonzero(limp).tolist():
-                self._set_mode(index, self._mode_at(index, places[index]))
-            self._set_goals(limp, places)
+                self._set_mode(index, self._mode_at(index, true_ticks[index]))
+            self._set_goals(limp, true_ticks)
         # Both limits are lost with the power, and with a change of mode.
         for index in np.flatnonzero(self._is_gripper).tolist():
             senses = self._modes[index] == _CURRENT_LIMITED_MODE
-            limit = table.GOAL_CURRENT if senses else table.GOAL_PWM
-            bus.write_surely(limit, [self._grip], [bus.ids[index]])
-        bus.write_surely(table.TORQUE, [1] * count)
+            limit = dxl.GOAL_CURRENT if senses else dxl.GOAL_PWM
+            bus.write_confirmed(limit, [self._grip], [bus.ids[index]])
+        bus.write_confirmed(dxl.TORQUE, [1] * count)
         self._limp, self.fault = False, ""
         self.read()
 
-    def _find(self, limp: NDArray[np.bool_]) -> NDArray[Any]:
-        """Where the servos are. After a power cut, only the joints' ranges tell the turn."""
-        ticks = self._read(table.POSITION)
+    def _true_ticks(self, limp: NDArray[np.bool_]) -> NDArray[Any]:
+        """Positions with their whole turns. After a power cut, the joints' ranges tell those."""
+        ticks = self._read(dxl.POSITION)
         if self._limp and not self.fault:
             return ticks + self._turns
         counted = (ticks < self._wraps[0]) | (ticks > self._wraps[1])
@@ -161,20 +161,20 @@ class DynamixelArm(Arm):
     def _set_mode(self, index: int, mode: int) -> None:
         if self._modes[index] != mode:
             servo = self._bus.ids[index]
-            self._bus.write_surely(table.OPERATING_MODE, [mode], [servo])
+            self._bus.write_confirmed(dxl.OPERATING_MODE, [mode], [servo])
             self._modes[index] = mode
             self.node.get_logger().info(f"Set servo {servo} to the operating mode {mode}.")
 
-    def _set_goals(self, limp: NDArray[np.bool_], places: NDArray[Any]) -> None:
+    def _set_goals(self, limp: NDArray[np.bool_], true_ticks: NDArray[Any]) -> None:
         """In the mode of one turn, a servo drops its count of turns only as its torque returns."""
-        ticks = self._read(table.POSITION)
-        turns = _whole_turns(places - ticks)
+        ticks = self._read(dxl.POSITION)
+        turns = _whole_turns(true_ticks - ticks)
         self._turns[limp] = np.where(self._modes == _ONE_TURN_MODE, 0, turns)[limp]
         only = np.array(self._bus.ids)[limp].tolist()
-        self._bus.write_surely(table.GOAL, (ticks + turns - self._turns)[limp].tolist(), only)
+        self._bus.write_confirmed(dxl.GOAL, (ticks + turns - self._turns)[limp].tolist(), only)
 
     def _require_no_error(self) -> None:
-        if failed := self._servos(self._read(table.HARDWARE_ERROR)):
+        if failed := self._servos(self._read(dxl.HARDWARE_ERROR)):
             raise InputError(
                 f"Servo {failed} reports a hardware error. Park the arm, and cycle its power."
             )
@@ -185,15 +185,15 @@ class DynamixelArm(Arm):
 
     def _check_health(self) -> None:
         """A servo drops its torque on a hardware error, and when its power fails."""
-        stiff = self._bus.read(table.TORQUE)
-        if stiff is None:
+        powered = self._bus.read(dxl.TORQUE)
+        if powered is None:
             return
         self._next_check = time.monotonic() + _HEALTH_SECONDS
-        if not all(stiff) and stiff == self._bus.read(table.TORQUE):
-            self.fault = f"servo {self._servos(np.logical_not(stiff))} lost its torque"
+        if not all(powered) and powered == self._bus.read(dxl.TORQUE):
+            self.fault = f"servo {self._servos(np.logical_not(powered))} lost its torque"
 
-    def _read(self, register: table.Register) -> NDArray[Any]:
-        return np.array(self._bus.read_surely(register))
+    def _read(self, register: dxl.Register) -> NDArray[Any]:
+        return np.array(self._bus.read_confirmed(register))
 
     def _servos(self, flags: NDArray[Any]) -> str:
         return ", ".join(str(self._bus.ids[index]) for index in np.flatnonzero(flags))

@@ -9,7 +9,7 @@ from rclpy.node import Node
 from std_msgs.msg import Float64
 
 from arm_driver.arms.base import SimulatedArm
-from arm_driver.arms.joint_listener import JointListener
+from arm_driver.arms.transport.joint_listener import JointListener
 from arm_driver.gazebo import bindings
 from arm_driver.safety.limiter import Limits
 from arm_driver.safety.readings import Reading

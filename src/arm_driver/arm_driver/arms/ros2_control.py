@@ -5,9 +5,9 @@ from rclpy.node import Node
 from std_srvs.srv import SetBool
 
 from arm_driver.arms.base import Arm
-from arm_driver.arms.controllers import Controller, connect
-from arm_driver.arms.joint_listener import JointListener
-from arm_driver.arms.speed_scaling import PendantScale
+from arm_driver.arms.transport.controllers import Controller, connect
+from arm_driver.arms.transport.joint_listener import JointListener
+from arm_driver.arms.transport.speed_scaling import PendantScale
 from arm_driver.safety.limiter import Limits
 from arm_driver.safety.readings import Reading
 from ff_model.arrays import Floats
@@ -18,12 +18,12 @@ from ff_ros.node.timers import until
 from ff_ros.topics.messages import stamp_or_now
 
 _ANSWER_SECONDS = 2.0
-# The torque service answers before it acts.
+# The torque service answers before it acts, so it is given this long afterwards.
 _SWITCH_SECONDS = 0.5
 
 
 class Ros2ControlArm(Arm):
-    """The bringup owns the joint states. Ours repeat them only if its topic has another name."""
+    """The bringup publishes the joint states. We repeat them if its topic has another name."""
 
     def __init__(self, node: Node, limits: Limits, period: float) -> None:
         super().__init__(node, limits, period)
@@ -46,7 +46,7 @@ class Ros2ControlArm(Arm):
         )
         gripper_topic = declare(node, "gripper_topic", "", "The gripper's topic or action.")
         count, together = len(limits.chain.names), gripper_kind == "same"
-        self._arm = connect(
+        self._controller = connect(
             kind, node, topic, limits, slice(0, None if together else count), period
         )
         self._gripper: Controller | None = None
@@ -69,7 +69,7 @@ class Ros2ControlArm(Arm):
         self._limp = self._hands_off = False
 
     def read(self) -> Reading | None:
-        self.speed_scale = min(self._pendant.share, self._arm.time_scale)
+        self.speed_scale = min(self._pendant.share, self._controller.time_scale)
         if self._joints.reading is not None and (self._knows_grippers or not self._together):
             return self._joints.reading
         self.awaited = self._joints.awaited
@@ -82,7 +82,7 @@ class Ros2ControlArm(Arm):
     def write(self, positions: Floats, velocities: Floats) -> None:
         if self._hands_off or (reading := self._joints.reading) is None:
             return
-        controllers = [self._arm]
+        controllers = [self._controller]
         if self._gripper is not None and self._knows_grippers:
             controllers.append(self._gripper)
         elif self._gripper is not None and velocities[len(self.limits.chain.names) :].any():
@@ -110,7 +110,7 @@ class Ros2ControlArm(Arm):
             raise InputError(f"Nothing offers the torque service {name}.")
         answer = self._torque.call_async(SetBool.Request(data=not limp))
         if not await until(self.node, answer.done, _ANSWER_SECONDS):
-            # It may still act, so the reference must go on following the arm.
+            # The service may still act, so the reference must go on following the arm.
             if limp:
                 return
             raise InputError(f"The torque service {name} did not answer.")

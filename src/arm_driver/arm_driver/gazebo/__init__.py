@@ -1,1 +1,1 @@
-"""The table scene in Gazebo: its world, its server and the bridge to ROS."""
+"""Running Gazebo: its server, and the bridge to ROS. Its world is written by ff_sim."""

@@ -1,1 +1,1 @@
-"""The simulated table, and what drives it."""
+"""The services that only a simulated arm has. The simulator itself is in ff_sim."""

@@ -11,7 +11,7 @@ from ff_model.errors import InputError
 from ff_ros.node.services import service_callback
 
 _TABLE_HALF_WIDTH = 1.0
-# However far away a path is, a person pulls no further ahead of the hand than this.
+# However far away a path is, a person pulls no more metres ahead of the hand than this.
 _LONGEST_PULL = 0.03
 
 

@@ -37,12 +37,12 @@ class ControllerScale:
 
             self._kind = JointTrajectoryControllerState
             state = PurePosixPath(node.resolve_topic_name(topic)).with_name("controller_state")
-            # It may come ten times in a cycle, so it is decoded only on demand.
+            # The state may come ten times in a cycle, so it is decoded only on demand.
             node.create_subscription(self._kind, str(state), self._hear, qos.NEWEST, raw=True)
 
     @property
     def factor(self) -> float:
-        """It may be above 1."""
+        """The latest factor, which may be above 1."""
         if self._unread is not None:
             state, self._unread = deserialize_message(self._unread, self._kind), None
             factor = getattr(state, "speed_scaling_factor", 0.0)

@@ -13,7 +13,7 @@ from ff_ros.topics import heartbeat
 # With braking, this leaves the arm still within a second.
 _SILENCE_SECONDS = 0.7
 _DISCOVERY_SECONDS = 3.0
-# While the driver itself is held up it hears nobody, so no more of such a time counts.
+# While the driver itself is held up it hears nobody, so one update counts at most this much.
 _LONGEST_COUNT_SECONDS = 0.2
 
 
@@ -25,8 +25,8 @@ class CallerWatch:
         self._silences: dict[int, float] = {}
         node.create_subscription(Heartbeat, heartbeat.CALLER_TOPIC, self._hear, qos.SENSOR)
 
-    def count(self) -> None:
-        """Call regularly."""
+    def update(self) -> None:
+        """Age the callers' last heartbeats. Call this regularly."""
         last, self._counted = self._counted, time.monotonic()
         passed = min(self._counted - last, _LONGEST_COUNT_SECONDS)
         silences = {caller: silence + passed for caller, silence in self._silences.items()}
@@ -35,7 +35,7 @@ class CallerWatch:
         }
 
     def is_silent(self, caller: int) -> bool:
-        """The caller 0 stands for none, which is never missed."""
+        """Whether a caller is not heard. The caller 0 means none, and is never silent."""
         return caller != 0 and caller not in self._silences
 
     async def require(self, caller: int) -> None:

@@ -14,7 +14,7 @@ except ImportError as error:
     raise InputError("The dynamixel arm needs ROBOTIS's SDK: pip install dynamixel-sdk") from error
 
 _ATTEMPTS = 8
-# Of an answer's error byte. The top bit is a standing alert, and comes with good data.
+# The bits of an answer's error byte that mean a refusal. The top one is only an alert.
 _REFUSAL_BITS = 0x7F
 
 
@@ -84,7 +84,7 @@ class Bus:
                     )
                 group.txPacket()
 
-    def read_surely(self, register: Register, only: Sequence[int] = ()) -> list[int]:
+    def read_confirmed(self, register: Register, only: Sequence[int] = ()) -> list[int]:
         """`read`, until two answers agree. A position may be changing, so its second one counts.
 
         An answer does not name its register, so a late one can pass for that of the next read.
@@ -100,13 +100,13 @@ class Bus:
             f"The servos {ids} do not all answer on {self.name} at {self._baud_rate} baud."
         )
 
-    def write_surely(
+    def write_confirmed(
         self, register: Register, values: Sequence[int], only: Sequence[int] = ()
     ) -> None:
         """`write`, until the values read back."""
         for _ in range(_ATTEMPTS):
             self.write(register, values, only)
-            if self.read_surely(register, only) == list(values):
+            if self.read_confirmed(register, only) == list(values):
                 return
         ids = ", ".join(map(str, only or self.ids))
         raise RefusalError(

@@ -11,7 +11,7 @@ from rclpy.node import Node
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from arm_driver.arms.speed_scaling import ControllerScale
+from arm_driver.arms.transport.speed_scaling import ControllerScale
 from arm_driver.safety.limiter import Limits
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
@@ -20,8 +20,8 @@ from ff_ros.node.parameters import declare
 from ff_ros.node.timers import steady_timer
 
 _HOLD_SECONDS = 0.1
-_LOOK_SECONDS = 0.2
-# As a share of a joint's range, or of a turn.
+_DISCOVERY_SECONDS = 0.2
+# A smaller change is no motion. It is a share of a joint's range, or of a turn.
 _RESOLUTION = 0.02
 _GRIPPER_ACTIONS = {
     f"control_msgs/action/{name}_FeedbackMessage": name
@@ -30,7 +30,7 @@ _GRIPPER_ACTIONS = {
 
 
 class Controller(ABC):
-    """Takes the reference of all joints, and passes on those that it controls."""
+    """Takes the reference of all joints, and sends the slice `joints` of it to `topic`."""
 
     def __init__(
         self, node: Node, topic: str, limits: Limits, joints: slice, period: float
@@ -51,7 +51,7 @@ class Controller(ABC):
         """Send the reference."""
 
     def fault(self, positions: Floats, velocities: Floats, measured: Floats) -> str:
-        """Why joints that ought to be moving get no commands. One that rests needs none."""
+        """Why joints that should be moving get no commands, or "" if all is well."""
         joints = self._joints
         left = (np.abs(positions - measured)[joints] > self._resolution) & (velocities[joints] != 0)
         if not (left.any() and (absence := self._absence())):
@@ -67,7 +67,7 @@ class Controller(ABC):
         return f"no controller listens on {self._topic}"
 
 
-class Trajectory(Controller):
+class TrajectoryController(Controller):
     """A JointTrajectoryController. Each message ends at rest, so the arm brakes if we die."""
 
     @property
@@ -84,7 +84,8 @@ class Trajectory(Controller):
             (stopped, rest, still),
             (stopped + _HOLD_SECONDS, rest, still),
         ]
-        # The reference is slowed already. Slowed twice, it would jump at each new message.
+        # The reference is slowed already, so undo the controller's own scaling of time.
+        # Otherwise the arm would jump at each new message.
         scale = self.time_scale or 1.0
         message = JointTrajectory(joint_names=self._names)
         message.points = [
@@ -102,7 +103,7 @@ class Trajectory(Controller):
         self._scale = ControllerScale(self._node, self._topic)
 
 
-class ForwardPosition(Controller):
+class ForwardController(Controller):
     """A forward position controller. Its joints must be in the order of ours."""
 
     def write(self, positions: Floats, velocities: Floats) -> None:
@@ -112,7 +113,7 @@ class ForwardPosition(Controller):
         self._publisher = self._node.create_publisher(Float64MultiArray, self._topic, qos.STREAM)
 
 
-class GripperAction(Controller):
+class GripperController(Controller):
     """A GripperActionController, or the parallel one that Kilted has instead: whichever runs.
 
     A goal replaces the last, so only a real change sends one.
@@ -143,9 +144,9 @@ class GripperAction(Controller):
         )
         self._kind: Any = None
         self._client: Any = None
-        self._lack = f"nothing offers the action {self._topic}"
-        # Matching takes a while, and must not begin only when the gripper has to move.
-        steady_timer(self._node, _LOOK_SECONDS, self._find_server)
+        self._missing = f"nothing offers the action {self._topic}"
+        # Discovery takes a while, so it begins before the gripper has to move.
+        steady_timer(self._node, _DISCOVERY_SECONDS, self._find_server)
 
     def _find_server(self) -> bool:
         if self._client is not None and self._client.server_is_ready():
@@ -159,7 +160,7 @@ class GripperAction(Controller):
         try:
             from control_msgs import action
         except ImportError:
-            self._lack = f"the action {self._topic} needs control_msgs. Install and source ROS"
+            self._missing = f"the action {self._topic} needs control_msgs. Install and source ROS"
             return
         if (kind := getattr(action, name)) is not self._kind:
             if self._client is not None:
@@ -175,14 +176,14 @@ class GripperAction(Controller):
         if self._refused:
             self._refused = False
             return f"{self._topic} rejects its goals"
-        return "" if self._find_server() else self._lack
+        return "" if self._find_server() else self._missing
 
 
 _KINDS: dict[str, type[Controller]] = {
-    "trajectory": Trajectory,
-    "forward_position": ForwardPosition,
-    "gripper_action": GripperAction,
-    "parallel_gripper_action": GripperAction,
+    "trajectory": TrajectoryController,
+    "forward_position": ForwardController,
+    "gripper_action": GripperController,
+    "parallel_gripper_action": GripperController,
 }
 
 

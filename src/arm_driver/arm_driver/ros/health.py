@@ -7,20 +7,21 @@ import numpy as np
 from arm_driver.safety.layer import Mode, SafetyLayer
 from ff_ros.node.diagnostics import Health
 
+# How near to each kind of limit counts as touching it.
 _AT_SPEED = 0.999
 _AT_END_RADIANS = 0.005
 _AT_TABLE_METRES = 0.002
 
 
 class DriverHealth:
-    """A limit is hit each time that the reference comes to it while a sender has the arm."""
+    """Counts a hit each time that the reference reaches a limit while a sender has the arm."""
 
     def __init__(self) -> None:
         self.command_ages: list[float] = []
         self._hits = Counter[str]()
         self._touching, self._recent = set[str](), set[str]()
 
-    def watch(self, safety: SafetyLayer) -> None:
+    def update(self, safety: SafetyLayer) -> None:
         """Call after each cycle."""
         touching = _limits_touched(safety) if safety.owner is not None else set()
         self._hits.update(touching - self._touching)
