@@ -3,23 +3,22 @@
 import dataclasses
 import io
 import json
-import typing
 import zipfile
 import zlib
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import numpy as np
 
 from ff_model.errors import InputError
-from ff_model.io import files
+from ff_model.io import files, npz
 
 FORMAT_VERSION = 1
 
-Record = TypeVar("Record")
 _HEADER = "header"
+# What messages call each `KIND`.
 _KINDS = {"HandMap": "a map", "Program": "a motor program", "Network": "a CPG"}
-_LARGEST_BYTES = 2**24
 _DAMAGE = (
     ValueError,
     KeyError,
@@ -32,8 +31,20 @@ _DAMAGE = (
 )
 
 
-def save(record: Any, path: Path) -> None:
-    """Write a dataclass of arrays, plain values and other such dataclasses."""
+class Stored(Protocol):
+    """A dataclass of arrays, plain values and other dataclasses.
+
+    Files hold its `KIND` and its fields' names, so those must never change.
+    """
+
+    KIND: ClassVar[str]
+
+
+Record = TypeVar("Record", bound=Stored)
+
+
+def save(record: Stored, path: Path) -> None:
+    """Write the file in one step. Raises InputError rather than replace another kind of file."""
     fields = _flatten(record, "")
     arrays = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
     header = {name: value for name, value in fields.items() if name not in arrays}
@@ -44,19 +55,21 @@ def save(record: Any, path: Path) -> None:
 
 
 def load(kind: type[Record], path: Path, content: bytes = b"") -> Record:
-    """Read what `save` wrote, from the file or its `content`. Raises InputError on all else."""
+    """Read a `kind` from a file, or from its `content` if that is given.
+
+    Raises InputError if the file is of another kind or a newer format, or is damaged.
+    """
     what = _KINDS[kind.KIND]
     try:
-        with zipfile.ZipFile(io.BytesIO(content) if content else path) as packed:
-            if sum(entry.file_size for entry in packed.infolist()) > _LARGEST_BYTES:
-                raise ValueError("too large")
-        with np.load(io.BytesIO(content) if content else path, allow_pickle=False) as arrays:
-            fields = json.loads(str(arrays[_HEADER])) | dict(arrays)
-        if fields["kind"] != kind.KIND:
-            raise InputError(f"{path} is {_KINDS[fields['kind']]}, not {what}.")
-        if fields["format"] > FORMAT_VERSION:
+        arrays = npz.read_arrays(content or npz.read_bytes(path), path)
+        header = json.loads(arrays.pop(_HEADER).item())
+        if header["kind"] != kind.KIND:
+            raise InputError(f"{path} is {_KINDS[header['kind']]}, not {what}.")
+        if header["format"] > FORMAT_VERSION:
             raise InputError(f"{path} needs a newer release of ffmodel.")
-        return _build(kind, fields, "")
+        if any(np.isnan(array).any() for array in arrays.values()):
+            raise ValueError("an array has NaN")
+        return _schema(kind)(record=_nest(header | arrays)).record
     except InputError:
         raise
     except OSError as error:
@@ -65,12 +78,12 @@ def load(kind: type[Record], path: Path, content: bytes = b"") -> Record:
         raise InputError(f"{path} is not {what}, or is damaged.") from error
 
 
-def require_room(path: Path, kind: type) -> None:
+def require_room(path: Path, kind: type[Stored]) -> None:
     """Raise InputError now if `save` would fail, or would replace another kind of file."""
     files.require_room(path, _file_kind(kind))
 
 
-def _file_kind(kind: type) -> files.Kind:
+def _file_kind(kind: type[Stored]) -> files.Kind:
     return files.Kind(_KINDS[kind.KIND], lambda path: load(kind, path))
 
 
@@ -82,17 +95,23 @@ def _flatten(record: Any, prefix: str) -> dict[str, Any]:
     return fields
 
 
-def _build(kind: Any, fields: dict[str, Any], prefix: str) -> Any:
-    values = {}
-    for name, hint in typing.get_type_hints(kind).items():
-        if dataclasses.is_dataclass(hint):
-            values[name] = _build(hint, fields, f"{prefix}{name}.")
-        elif hint in (str, float):
-            values[name] = hint(fields[prefix + name])
-        elif typing.get_origin(hint) is tuple:
-            values[name] = tuple(map(str, fields[prefix + name]))
-        elif np.isnan(fields[prefix + name]).any():
-            raise ValueError(f"{name} has NaN")
-        else:
-            values[name] = fields[prefix + name]
-    return kind(**values)
+def _nest(fields: dict[str, Any]) -> dict[str, Any]:
+    """{"task.name": x} as {"task": {"name": x}}."""
+    nested: dict[str, Any] = {}
+    for name, value in fields.items():
+        *parents, last = name.split(".")
+        inner = nested
+        for parent in parents:
+            inner = inner.setdefault(parent, {})
+        inner[last] = value
+    return nested
+
+
+@cache
+def _schema(kind: type[Stored]) -> Any:
+    """A pydantic model that builds the dataclass from entries that fit its annotations."""
+    # The node should start at once, and most of its runs read no file.
+    from pydantic import ConfigDict, create_model
+
+    config = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
+    return create_model("Archive", __config__=config, record=(kind, ...))

@@ -1,5 +1,6 @@
 """Babbling, training and playing without ROS. The URDF is the judge."""
 
+import json
 import math
 from dataclasses import replace
 
@@ -122,13 +123,15 @@ def test_a_program_survives_its_file_and_knows_its_arm(program, tmp_path):
 def test_other_files_are_neither_run_nor_replaced(program, babble, tmp_path, monkeypatch):
     archive.save(babble("arm")[2], tmp_path / "map.npz")
     save(replace(program, span=np.ones(7)), tmp_path / "odd.npz")
+    save(replace(program, task=replace(program.task, buttons=4)), tmp_path / "typed.npz")
     (tmp_path / "cut.npz").write_bytes((tmp_path / "odd.npz").read_bytes()[:2000])
     np.savez(tmp_path / "model.npz", weights=np.zeros(3))
     monkeypatch.setattr(archive, "FORMAT_VERSION", 2)
     save(program, tmp_path / "new.npz")
     monkeypatch.undo()
     causes = {"map": "is a map", "odd": "damaged", "cut": "damaged", "model": "not a motor program"}
-    for name, cause in (causes | {"new": "newer release", "absent": "No such file"}).items():
+    causes |= {"typed": "damaged", "new": "newer release", "absent": "No such file"}
+    for name, cause in causes.items():
         with pytest.raises(InputError, match=cause):
             load(tmp_path / f"{name}.npz")
     for path, cause in (("model.npz", "left as it is"), ("no/map.npz", "Cannot write")):
@@ -141,6 +144,7 @@ def test_other_files_are_neither_run_nor_replaced(program, babble, tmp_path, mon
 
 def test_a_program_is_read_from_its_bytes_once_its_file_is_gone(program, tmp_path):
     save(program, tmp_path / "p.npz")
+    assert json.loads(np.load(tmp_path / "p.npz")["header"].item())["kind"] == "Program"
     content = (tmp_path / "p.npz").read_bytes()
     (tmp_path / "p.npz").unlink()
     np.testing.assert_array_equal(load("p.npz", content).start_pose, program.start_pose)
