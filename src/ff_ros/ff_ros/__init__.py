@@ -1,1 +1,1 @@
-"""What every ffmodel node shares: start-up, QoS, heartbeats and message conversions."""
+"""What ffmodel's nodes and commands share: start-up, the network, topics, and a client."""

@@ -11,17 +11,17 @@ from typing import Any
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
-_TIDYING_SECONDS = 5.0
+_CLEAN_UP_SECONDS = 5.0
 _RETRY_SECONDS = 0.05
 
-_last = -math.inf
-_holding = _due = False
+_last_interrupt = -math.inf
+_holding = _deferred = False
 
 
 def install() -> None:
     """Raise KeyboardInterrupt on Ctrl-C, and on the other signals that ask a command to end.
 
-    One that follows another at once is ignored: it would cut short the torque's return.
+    A second signal within 5 s is ignored: it would interrupt the clean-up that stiffens the arm.
     """
     sys.unraisablehook = _on_unraisable
     for number in SIGNALS:
@@ -31,20 +31,20 @@ def install() -> None:
 
 
 def ignore() -> None:
-    """For the end of a process. Python gives up its handlers, and a signal would spoil the code."""
+    """Ignore the signals while the process exits, so that none can change its exit code."""
     for number in SIGNALS:
         signal.signal(number, signal.SIG_IGN)
 
 
 def happened() -> bool:
     """Whether there was an interrupt, which a library may have turned into an error of its own."""
-    return _last > -math.inf
+    return _last_interrupt > -math.inf
 
 
 @contextmanager
 def held_back() -> Iterator[None]:
-    """An interrupt waits for the end of this block."""
-    global _holding, _due
+    """Defer any interrupt until the end of this block."""
+    global _holding, _deferred
     if _holding or threading.current_thread() is not threading.main_thread():
         yield
         return
@@ -53,25 +53,25 @@ def held_back() -> Iterator[None]:
         yield
     finally:
         _holding = False
-        if _due:
-            _due = False
+        if _deferred:
+            _deferred = False
             raise KeyboardInterrupt
 
 
 def _interrupt(*_: object) -> None:
-    global _last, _due
-    if time.monotonic() - _last > _TIDYING_SECONDS:
-        _last, _due = time.monotonic(), _holding
+    global _last_interrupt, _deferred
+    if time.monotonic() - _last_interrupt > _CLEAN_UP_SECONDS:
+        _last_interrupt, _deferred = time.monotonic(), _holding
         if not _holding:
             raise KeyboardInterrupt
 
 
 def _on_unraisable(lost: Any) -> None:
-    """Python drops an interrupt that lands in a finaliser, or in a callback from numba's LLVM."""
-    global _last
+    """Resend an interrupt that Python dropped, in a finaliser or a callback from numba's LLVM."""
+    global _last_interrupt
     if lost.exc_type is not KeyboardInterrupt:
         sys.__unraisablehook__(lost)
         return
-    _last -= _TIDYING_SECONDS
+    _last_interrupt -= _CLEAN_UP_SECONDS
     main = threading.main_thread().ident
     threading.Timer(_RETRY_SECONDS, signal.pthread_kill, (main, signal.SIGINT)).start()

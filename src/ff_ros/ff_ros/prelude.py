@@ -6,7 +6,7 @@ import sys
 
 _USUAL_THRESHOLDS = gc.get_threshold()
 
-# A program that has NumPy already is not a node.
+# If NumPy is loaded already, this is another program that imports a node, and it is left alone.
 if "numpy" not in sys.modules:
     # A node's matrices are small, and on a busy machine BLAS's threads spin as they wait.
     for _variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
@@ -17,7 +17,7 @@ if "numpy" not in sys.modules:
     gc.set_threshold(200_000)
 
 
-def conclude() -> None:
-    """Collect garbage as usual from now on, but never search what start-up has made."""
+def end_startup() -> None:
+    """Call once the node has started. Garbage collection resumes, but skips what exists now."""
     gc.freeze()
     gc.set_threshold(*_USUAL_THRESHOLDS)

@@ -23,13 +23,16 @@ from ff_ros.network import confinement, qos
 from ff_ros.topics import description
 from ff_ros.topics.heartbeat import CallerHeartbeat
 from ff_ros.topics.messages import stamp_or_now
+from ff_ros.topics.names import DESCRIPTION_TOPIC
 from ff_ros.topics.ordering import StampOrder
 
 PATIENCE = 15.0
+"""The seconds that a wait lasts by default."""
 
-_TIDYING_SECONDS = 3.0
-_LAST_WORD_SECONDS = 0.3
-_INSISTING_SECONDS = 0.3
+_CLEAN_UP_SECONDS = 3.0
+# An answer may still be on its way after its server has ended.
+_LATE_ANSWER_SECONDS = 0.3
+_RETRY_SECONDS = 0.3
 # A server may forget a goal after 10 s, and would then run a copy.
 _MOST_SENDINGS, _RESEND_SECONDS = 5, 1.0
 
@@ -41,8 +44,12 @@ class GraphError(InputError):
 class GraphClient:
     """A node that spins only while it waits. `latest` has the last message of each watched topic.
 
-    `check` is called during every wait, and may raise to end it. A goal that it sends ends if
-    the client is closed, or its process is killed or suspended.
+    A goal that it sends ends if the client is closed, or its process is killed or suspended.
+
+    Args:
+        namespace: That of the graph.
+        domain: The ROS domain, or None for the one in the environment.
+        check: Is called during every wait, and may raise to end it.
     """
 
     def __init__(
@@ -113,14 +120,14 @@ class GraphClient:
         return self._publishers[topic]
 
     def spin_until(self, done: Callable[[], Any], timeout: float) -> bool:
-        """Spin until `done()` is true, and return whether that happened in time."""
+        """Spin until `done()` is true, and return whether that was within `timeout` seconds."""
         deadline = time.monotonic() + timeout
         while not done():
             left = deadline - time.monotonic()
             if left <= 0:
                 return False
             self.check()
-            # An interrupt inside rclpy can leave a callback group locked, and the client deaf.
+            # An interrupt inside rclpy can leave a callback group locked, so that it never runs.
             with interrupts.held_back():
                 self._executor.spin_once(timeout_sec=min(left, 0.02))
         return True
@@ -138,14 +145,14 @@ class GraphClient:
 
     def chain(self) -> Chain:
         """The joints that the driver moves, without the grippers."""
-        self.watch(ArmDescription, description.TOPIC, qos.LATCHED)
-        self.wait_for(lambda: description.TOPIC in self.latest, "the arm's description")
-        return description.read_description(self.latest[description.TOPIC])
+        self.watch(ArmDescription, DESCRIPTION_TOPIC, qos.LATCHED)
+        self.wait_for(lambda: DESCRIPTION_TOPIC in self.latest, "the arm's description")
+        return description.read_description(self.latest[DESCRIPTION_TOPIC])
 
     def try_call(self, kind: Any, service: str, **fields: Any) -> bool:
-        """`call`, for tidying up: it waits only briefly, and returns whether it succeeded."""
+        """Like `call`, for cleaning up: it waits only briefly, and returns whether it succeeded."""
         try:
-            self.call(kind, service, _TIDYING_SECONDS, **fields)
+            self.call(kind, service, _CLEAN_UP_SECONDS, **fields)
         except GraphError:
             return False
         return True
@@ -163,7 +170,10 @@ class GraphClient:
         return self._services[service]
 
     def call(self, kind: Any, service: str, timeout: float = PATIENCE, **fields: Any) -> Any:
-        """The response of a service. Raises GraphError if it reports no success."""
+        """Send a request of the type `kind` with these fields, and return the response.
+
+        Raises GraphError if none comes within `timeout` seconds, or if it reports no success.
+        """
         client = self.service(kind, service, timeout)
         future = client.call_async(kind.Request(**fields))
         try:
@@ -172,7 +182,7 @@ class GraphClient:
                 f"an answer from {service}",
                 timeout,
             )
-            if not self.spin_until(future.done, _LAST_WORD_SECONDS):
+            if not self.spin_until(future.done, _LATE_ANSWER_SECONDS):
                 raise GraphError(f"The node that offers {service} has ended.")
         finally:
             # rclpy keeps an unanswered request for ever.
@@ -182,7 +192,7 @@ class GraphClient:
         return future.result()
 
     def call_with_retries(self, kind: Any, service: str, **fields: Any) -> Any:
-        """`call`, for a request that may be repeated: a new client's first one may be lost."""
+        """Like `call`, but sends again until it is answered: a first request may be lost."""
         client, sent = self.service(kind, service), list[Any]()
 
         def answer() -> Any:
@@ -191,7 +201,7 @@ class GraphClient:
         deadline = time.monotonic() + PATIENCE
         while not answer() and time.monotonic() < deadline:
             sent.append(client.call_async(kind.Request(**fields)))
-            self.spin_until(answer, _INSISTING_SECONDS)
+            self.spin_until(answer, _RETRY_SECONDS)
         if not answer():
             raise GraphError(f"Waited {PATIENCE:g} s for an answer from {service}.")
         if not answer().success:
@@ -213,7 +223,7 @@ class GraphClient:
 
         While discovery is under way, Fast DDS may drop the request, or drop the answer and let the
         goal run. So it is sent again under the same ID, which a server runs only once. It rejects
-        a copy, but that handle gets the result and cancels just as well.
+        the copy, but the copy's handle can still get the result and cancel the goal.
         """
         self._sent, goal.caller = [], self.caller.identity
         self.wait_for(action.server_is_ready, f"the action {name}")

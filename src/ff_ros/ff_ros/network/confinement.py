@@ -10,14 +10,25 @@ VARIABLE = "FFMODEL_NETWORK"
 _RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 _PROFILE = str(Path(__file__).with_name("loopback.xml"))
 _MEMORY_PROFILE = str(Path(__file__).with_name("memory_loopback.xml"))
-_WAYS_OUT = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS2_EASY_MODE", "ROS_LOCALHOST_ONLY")
+_OTHER_DISCOVERY_VARIABLES = (
+    "ROS_STATIC_PEERS",
+    "ROS_DISCOVERY_SERVER",
+    "ROS2_EASY_MODE",
+    "ROS_LOCALHOST_ONLY",
+)
 _USUAL_MIDDLEWARE = "rmw_fastrtps_cpp"
 
 
 def environment(network: bool, own_camera: bool = False) -> dict[str, str]:
     """The variables to set for a ROS process, over whatever the shell exports.
 
-    `own_camera` says that the images come from a process that gets these variables too.
+    Args:
+        network: Whether other hosts may take part.
+        own_camera: Whether the images come from a process that gets these variables too, and so
+            may use shared memory.
+
+    Returns:
+        Each variable's value, which is empty if it is to be unset.
     """
     if network:
         inherited = dict.fromkeys(_variables_with(_PROFILE, _MEMORY_PROFILE), "")
@@ -25,7 +36,7 @@ def environment(network: bool, own_camera: bool = False) -> dict[str, str]:
             return {VARIABLE: "1", _RANGE: "SYSTEM_DEFAULT"}
         transports = os.environ.get(fast_dds.TRANSPORTS) or fast_dds.ROOMY_UDP
         return {VARIABLE: "1", _RANGE: "SUBNET", fast_dds.TRANSPORTS: transports, **inherited}
-    closed = {VARIABLE: "0", _RANGE: "LOCALHOST", **dict.fromkeys(_WAYS_OUT, "")}
+    closed = {VARIABLE: "0", _RANGE: "LOCALHOST", **dict.fromkeys(_OTHER_DISCOVERY_VARIABLES, "")}
     if "fastrtps" in _middleware():
         # LOCALHOST still listens on every interface, and answers a host that names us as a
         # static peer. Only SYSTEM_DEFAULT leaves the transports to our profile.
@@ -37,7 +48,7 @@ def environment(network: bool, own_camera: bool = False) -> dict[str, str]:
 def confine(share_memory: bool = False) -> None:
     """Call before `rclpy.init`: new contexts stay on this host, unless FFMODEL_NETWORK is 1.
 
-    Those that the process already has, such as rqt's, are left as they are. Only a node may
+    Contexts that the process already has, such as rqt's, are left as they are. Only a node may
     `share_memory` with its graph: a window that froze there could block a publisher for seconds.
     """
     variables = environment(_is_open(), share_memory and bool(_variables_with(_MEMORY_PROFILE)))
@@ -51,7 +62,7 @@ def confine(share_memory: bool = False) -> None:
 
 
 def why_unseen(program: str) -> str:
-    """Why a program that is running may not be seen, and the way out. It ends with no full stop."""
+    """Advice for when a running program's topics are not seen. It ends with no full stop."""
     advice = (
         f"If {program} is running, it may be on another middleware, such as Cyclone DDS or Zenoh: "
         f"start it with RMW_IMPLEMENTATION={_middleware()} and "

@@ -10,7 +10,7 @@ from ff_model.errors import InputError
 
 TRANSPORTS = "FASTDDS_BUILTIN_TRANSPORTS"
 ROOMY_UDP = "UDPv4?sockets_size=16MB"
-"""For the network, what loopback.xml is for this host: no shared memory, and room for frames."""
+"""The transport for an open network: no shared memory, and buffers that hold camera frames."""
 
 _FIRST_RCLPY_WITH_FAST_DDS_3 = 9
 _LIBRARY = "librmw_fastrtps_shared_cpp.so"
@@ -25,10 +25,10 @@ _FROM_PROFILES = f"{_DDS}23PARTICIPANT_QOS_DEFAULTE"
 
 
 def variables_for(profile: str) -> dict[str, str]:
-    """Those that make a new process load this profile, and no other."""
+    """The environment variables that make a new process load this profile, and no other."""
     renamed = int(version("rclpy").split(".")[0]) >= _FIRST_RCLPY_WITH_FAST_DDS_3
     return {
-        # A file in the working directory would otherwise have the last word.
+        # A file in the working directory would otherwise override the profile.
         "SKIP_DEFAULT_XML_FILE": "1",
         "FASTRTPS_DEFAULT_PROFILES_FILE": "",
     } | {f"FAST{'DDS' if renamed else 'RTPS'}_DEFAULT_PROFILES_FILE": profile}
@@ -44,7 +44,7 @@ def impose(profile: str) -> None:
         library = ctypes.CDLL(_LIBRARY, os.RTLD_NOLOAD)
     except OSError:
         return
-    # It refuses a name that it already has.
+    # Fast DDS refuses a profile whose name it has loaded before.
     text = Path(profile).read_bytes().replace(b"ffmodel", b"imposed")
     try:
         get_factory = library[_GET_FACTORY]

@@ -1,1 +1,1 @@
-"""What every node needs."""
+"""The parts of a node: its process, parameters, timers, services, goals and diagnostics."""

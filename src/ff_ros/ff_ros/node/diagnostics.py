@@ -1,4 +1,4 @@
-"""Each node's health on `diagnostics`: the rate and latency of its topics, and what it adds."""
+"""Each node's health on `diagnostics`: its topics' rates and latencies, and its own report."""
 
 import inspect
 import os
@@ -48,7 +48,7 @@ class Health:
 
 
 class Diagnostics:
-    """Meters every topic that a node hears or publishes, also those that it takes up later."""
+    """Meters every topic that a node hears or publishes, including those that it adds later."""
 
     def __init__(self, node: Node) -> None:
         self._node = node
@@ -61,17 +61,17 @@ class Diagnostics:
         steady_timer(node, PERIOD, self._report)
 
     def _meter_new_topics(self) -> None:
-        for ends, method, durations in (
+        for endpoints, method, durations in (
             (self._node.subscriptions, "callback", self._heard),
             (self._node.publishers, "publish", self._sent),
         ):
-            for end in [end for end in ends if end not in self._metered]:
-                self._metered.add(end)
-                topic = end.topic_name.removeprefix(self._node.get_namespace()).lstrip("/")
-                call = getattr(end, method)
+            for endpoint in [endpoint for endpoint in endpoints if endpoint not in self._metered]:
+                self._metered.add(endpoint)
+                topic = endpoint.topic_name.removeprefix(self._node.get_namespace()).lstrip("/")
+                call = getattr(endpoint, method)
                 shown = not topic.startswith("_") and topic not in _UNMETERED
                 if shown and not inspect.iscoroutinefunction(call):
-                    setattr(end, method, _timed(call, durations[topic]))
+                    setattr(endpoint, method, _timed(call, durations[topic]))
 
     def _report(self) -> None:
         now, cpu, health = time.monotonic(), time.process_time(), Health()

@@ -2,7 +2,7 @@
 
 FAILED_START = 2
 CRASHED = 70
-# Python's own code for an uncaught exception, which in a node can only come before it runs.
+# Python's code for an uncaught exception. `run_node` catches all, so it means a failed import.
 _FAILED_IMPORT = 1
 
 SUPERVISOR_VARIABLE = "FFMODEL_SUPERVISOR_PID"

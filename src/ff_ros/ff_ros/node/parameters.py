@@ -21,8 +21,8 @@ def declare(node: Node, name: str, default: Value, description: str) -> Value:
         items = [] if value is None else value
         if isinstance(items, str) or not hasattr(items, "__iter__"):
             raise InputError(f"The parameter {name} must be a list, not {value!r}.")
-        return cast(Value, [_like(default[0], item, name) for item in items if item != ""])
-    return cast(Value, _like(default, value, name))
+        return cast(Value, [_as_type_of(default[0], item, name) for item in items if item != ""])
+    return cast(Value, _as_type_of(default, value, name))
 
 
 def declare_positive(node: Node, name: str, default: float, description: str) -> float:
@@ -33,7 +33,7 @@ def declare_positive(node: Node, name: str, default: float, description: str) ->
     return value
 
 
-def _like(example: Any, value: Any, name: str) -> Any:
+def _as_type_of(example: Any, value: Any, name: str) -> Any:
     if type(example) is float and type(value) is int:
         return float(value)
     if type(value) is not type(example):

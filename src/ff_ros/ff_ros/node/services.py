@@ -12,7 +12,10 @@ _ANSWER_SECONDS = 5.0
 
 
 async def call_service(node: Node, client: Any, request: Any, server: str) -> Any:
-    """The response of a service. Raises InputError if `server` is silent or reports no success."""
+    """Send a request through a service's `client`, and await the response.
+
+    Raises InputError if it reports no success, or if the node named `server` does not answer.
+    """
     if await until(node, client.service_is_ready, _ANSWER_SECONDS):
         answer = client.call_async(request)
         if await until(node, answer.done, _ANSWER_SECONDS):

@@ -26,12 +26,12 @@ _WIND_DOWN_SECONDS = 3.0
 
 
 def end_with_parent(number: int = signal.SIGTERM) -> None:
-    """Have the kernel end this process if its parent is killed outright."""
+    """Have the kernel send this process the signal `number` if its parent dies."""
     _LIBC.prctl(_PR_SET_PDEATHSIG, number)
 
 
 def run_node(create: Callable[[], Node]) -> NoReturn:
-    """Spin a node until SIGINT or SIGTERM, which never interrupt a callback.
+    """Spin the node that `create` makes until SIGINT or SIGTERM. No callback is interrupted.
 
     If the node has a coroutine `wind_down`, that gets a few seconds to finish first.
     Its health is published meanwhile: see `ff_ros.node.diagnostics`.
@@ -50,7 +50,7 @@ def run_node(create: Callable[[], Node]) -> NoReturn:
         Diagnostics(node)
         executor = SingleThreadedExecutor()
         executor.add_node(node)
-        prelude.conclude()
+        prelude.end_startup()
         while not stops:
             executor.spin_once(timeout_sec=0.1)
         if hasattr(node, "wind_down"):

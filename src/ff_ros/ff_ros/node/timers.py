@@ -16,13 +16,13 @@ _POLL_SECONDS = 0.01
 def steady_timer(
     node: Node, period: float, callback: Callable[[], Any], group: CallbackGroup | None = None
 ) -> Timer:
-    """A timer that, without a `group`, also fires while another callback awaits."""
+    """Call back every `period` seconds. Without a `group`, also while another callback awaits."""
     clock = Clock(clock_type=ClockType.STEADY_TIME)
     return node.create_timer(period, callback, group or ReentrantCallbackGroup(), clock)
 
 
 async def until(node: Node, done: Callable[[], Any], timeout: float) -> bool:
-    """Let the node spin until `done()` is true, and return whether that happened in time."""
+    """Let the node spin until `done()` is true, and return whether that was within `timeout` s."""
     deadline, finished = time.monotonic() + timeout, Future()
 
     def poll() -> None:

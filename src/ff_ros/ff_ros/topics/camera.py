@@ -1,4 +1,4 @@
-"""Hearing the camera, whether it publishes plain or only compressed images."""
+"""Subscribing to the camera, whether it publishes plain or only compressed images."""
 
 import time
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from ff_ros.node.timers import steady_timer
 from ff_ros.topics.names import COMPRESSED_TOPIC, IMAGE_TOPIC
 from ff_ros.topics.sensors import SensorSubscription
 
-_LOOK_SECONDS = 0.5
+_POLL_SECONDS = 0.5
 _STALE_NS = 10**8
 _DRAIN_SECONDS = 0.002
 
@@ -20,7 +20,7 @@ _DRAIN_SECONDS = 0.002
 class CameraListener:
     """Calls `hear` with a topic and an image, which is still serialised if `raw` is set.
 
-    A listener that falls behind skips to the newest image, unless it has a `backlog` of so many.
+    A listener that falls behind skips to the newest image, unless it may queue `backlog` images.
     Compressed images are asked for only while nothing offers plain ones: a driver that offers both
     would compress each frame just for us.
     """
@@ -34,12 +34,17 @@ class CameraListener:
         self._draining = steady_timer(node, _DRAIN_SECONDS, self._end_drain)
         self._draining.cancel()
         self._subscribe = lambda kind, topic: SensorSubscription(
-            node, kind, topic, partial(hear if backlog else self._sift, topic), backlog or 1, raw
+            node,
+            kind,
+            topic,
+            partial(hear if backlog else self._skip_stale, topic),
+            backlog or 1,
+            raw,
         )
         self._plain = self._subscribe(Image, IMAGE_TOPIC)
         self._compressed: SensorSubscription | None = None
-        self._timer = steady_timer(node, _LOOK_SECONDS, self._choose)
-        self._choose()
+        self._timer = steady_timer(node, _POLL_SECONDS, self._choose_topic)
+        self._choose_topic()
 
     @property
     def offered(self) -> bool:
@@ -53,7 +58,7 @@ class CameraListener:
         for subscription in filter(None, (self._plain, self._compressed)):
             subscription.close()
 
-    def _sift(self, topic: str, image: Any, info: Any) -> None:
+    def _skip_stale(self, topic: str, image: Any, info: Any) -> None:
         """An image that has waited is used only if no other follows it."""
         now = time.time_ns()
         if now - (info["received_timestamp"] or now) < _STALE_NS:
@@ -65,7 +70,7 @@ class CameraListener:
             self._draining.reset()
 
     def _end_drain(self) -> None:
-        """Timers run before subscriptions, so only a second turn with no image shows the end."""
+        """Use the waiting image after two turns with no newer one, as timers run before topics."""
         if self._more_may_wait:
             self._more_may_wait = False
         elif (last := self._stale) is not None:
@@ -73,7 +78,7 @@ class CameraListener:
             self._stale = None
             self._hear(*last)
 
-    def _choose(self) -> None:
+    def _choose_topic(self) -> None:
         plain = self._plain.offered
         if not plain and self._compressed is None:
             self._compressed = self._subscribe(CompressedImage, COMPRESSED_TOPIC)

@@ -8,11 +8,11 @@ TABLE, PIXELS = "world", "image"
 """The frames of Tracks: in metres, or in pixels while the rig has no map of the table."""
 
 SIMULATED_CAMERA = "simulated_camera"
-"""The frame of images for which the simulators' own rig holds."""
+"""The frame of a simulator's images, which need no rig file."""
 
 
 def mark_channels(marks: Iterable[str]) -> tuple[str, ...]:
-    """`hand_x`, `hand_y` and so on."""
+    """The channels of these marks: `hand_x`, `hand_y` and so on."""
     return tuple(f"{mark}_{axis}" for mark in marks for axis in "xy")
 
 

@@ -7,13 +7,11 @@ from ff_interfaces.msg import ArmDescription
 from ff_ros.network import qos
 from ff_ros.topics.names import DESCRIPTION_TOPIC
 
-TOPIC = DESCRIPTION_TOPIC
-
 
 def publish_description(node: Node, chain: Chain, min_hand_height: float) -> None:
-    """Publish it once, for every later subscriber."""
+    """Publish the chain and the hand's least height, in metres, for every later subscriber."""
     description = ArmDescription(**chain.fields(), min_hand_height=min_hand_height)
-    node.create_publisher(ArmDescription, TOPIC, qos.LATCHED).publish(description)
+    node.create_publisher(ArmDescription, DESCRIPTION_TOPIC, qos.LATCHED).publish(description)
 
 
 def read_description(description: ArmDescription) -> Chain:

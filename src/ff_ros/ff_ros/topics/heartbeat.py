@@ -10,7 +10,7 @@ from ff_interfaces.msg import Heartbeat
 from ff_ros.network import qos
 from ff_ros.node.timers import steady_timer
 
-# Hidden, so that `ros2 bag record -a` does not record the living to replay them as ghosts.
+# Hidden from `ros2 bag record -a`: a replayed heartbeat would make a dead node seem alive.
 TOPIC = "_heartbeat"
 TEACHER_TOPIC = "_teacher"
 CALLER_TOPIC = "_caller"
@@ -21,7 +21,7 @@ _CALLER_PERIOD = 0.1
 def start_heartbeat(
     node: Node, also: Callable[[], None] = lambda: None, topic: str = TOPIC
 ) -> Heartbeat:
-    """Beat for as long as the node spins, calling `also` each time. Returns the message."""
+    """Publish a heartbeat while the node spins, calling `also` each time. Returns the message."""
     publisher = node.create_publisher(Heartbeat, topic, qos.SENSOR)
     message = Heartbeat(node=node.get_name(), started_ns=time.time_ns())
 
@@ -34,7 +34,7 @@ def start_heartbeat(
 
 
 class CallerHeartbeat:
-    """Beats for as long as the process runs, so that a motion which names `identity` may go on.
+    """A command's heartbeat. The driver ends a motion that names `identity` if it stops.
 
     It has a thread, since a command does not spin while it reads a file or draws.
     """

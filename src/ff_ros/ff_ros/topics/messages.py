@@ -1,4 +1,4 @@
-"""Stamps, tracks, images, and the answers of services."""
+"""Building and reading stamps, tracks and images."""
 
 import array
 import math
@@ -16,23 +16,23 @@ from ff_ros.topics.channels import TABLE
 
 
 def seconds(stamp: Any) -> float:
-    """A stamp as a number."""
+    """A stamp in seconds."""
     return float(stamp.sec + stamp.nanosec * 1e-9)
 
 
 def stamp_at(time: float) -> Time:
-    """A number as a stamp."""
+    """Seconds as a stamp."""
     sec, nanosec = divmod(round(time * 1e9), 10**9)
     return Time(sec=sec, nanosec=nanosec)
 
 
 def header_at(time: float, frame: str = "") -> Header:
-    """A header with that stamp."""
+    """A header with that time, in seconds, and frame."""
     return Header(stamp=stamp_at(time), frame_id=frame)
 
 
 def tracks_message(stamp: Time, names: Iterable[str], places: Floats, frame: str = TABLE) -> Tracks:
-    """Tracks of (marks, 2) places, which are NaN for a mark that is not seen."""
+    """Tracks of (marks, 2) places in the frame's units, with NaN for a mark that is not seen."""
     tracks = Tracks()
     tracks.header.stamp, tracks.header.frame_id, tracks.names = stamp, frame, list(names)
     tracks.x, tracks.y = (array.array("d", axis) for axis in places.T.tolist())
@@ -41,7 +41,7 @@ def tracks_message(stamp: Time, names: Iterable[str], places: Floats, frame: str
 
 
 def image_message(pixels: Any, encoding: str, time: float, frame: str = "camera") -> Image:
-    """An Image of a (height, width, depth) array of bytes."""
+    """An Image of a (height, width, depth) array of bytes, stamped at `time` in seconds."""
     height, width, depth = pixels.shape
     image = Image(header=header_at(time, frame), height=height, width=width, step=width * depth)
     image.encoding, image.data = encoding, array.array("B", pixels.tobytes())
@@ -49,5 +49,5 @@ def image_message(pixels: Any, encoding: str, time: float, frame: str = "camera"
 
 
 def stamp_or_now(node: Node, stamp: Any) -> float:
-    """A stamp as a number. Some publishers leave theirs at 0, and get the node's time."""
+    """A stamp in seconds. Some publishers leave theirs at 0, and get the node's time."""
     return seconds(stamp) or node.get_clock().now().nanoseconds / 1e9

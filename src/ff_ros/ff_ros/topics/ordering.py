@@ -8,9 +8,9 @@ _RESET_SECONDS = 0.3
 
 
 class StampOrder:
-    """The newest stamp of each stream. If only old stamps come for a while, the clock went back.
+    """Finds the late messages of each stream. If all are late for 0.3 s, the clock went back.
 
-    A stamp is old if it is more than `slack` seconds before the newest. With `repeats`, one that
+    A stamp is late if it is more than `slack` seconds before the newest. With `repeats`, one that
     equals the newest is in order.
     """
 
@@ -20,7 +20,7 @@ class StampOrder:
         self._old_since: dict[Hashable, float] = {}
 
     def is_late(self, stamp: float, stream: Hashable = None) -> bool:
-        """Note a message, and return whether to drop it."""
+        """Note a message's stamp, in seconds, and return whether to drop the message."""
         newest = self._newest.get(stream, -math.inf)
         if stamp == newest and not self._repeats:
             return True

@@ -9,7 +9,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from ff_ros.node.timers import steady_timer
 
-_LOOK_SECONDS = 0.5
+_POLL_SECONDS = 0.5
 # A message that is sent again holds back the later ones, and then they all arrive at once.
 _BURST = 10
 
@@ -17,8 +17,8 @@ _BURST = 10
 class SensorSubscription:
     """Reliable, unless a publisher is best-effort. `hear` and `raw` are as for any subscription.
 
-    Neither kind will do alone. A reliable subscriber hears no best-effort publisher. A best-effort
-    one loses each message of which a fragment is lost, and most of a camera's are. ROS's
+    Neither kind suits every publisher. A reliable subscriber hears no best-effort publisher. A
+    best-effort one drops a message that lacks any fragment, as most large images do. ROS's
     `best_available` chooses only once, when the publishers may not yet be known.
     """
 
@@ -33,15 +33,15 @@ class SensorSubscription:
     ) -> None:
         self.topic: str = node.resolve_topic_name(topic)
         self._node, self._depth = node, depth
-        # This is told sooner than the timer looks.
+        # This event reports a best-effort publisher sooner than polling does.
         events = SubscriptionEventCallbacks(incompatible_qos=lambda _: self._match(False))
         self._subscribe = lambda profile: node.create_subscription(
             kind, topic, hear, profile, event_callbacks=events, raw=raw
         )
         self._subscription: Any = None
         self._reliable: bool | None = None
-        self._look()
-        self._timer = steady_timer(node, _LOOK_SECONDS, self._look)
+        self._poll()
+        self._timer = steady_timer(node, _POLL_SECONDS, self._poll)
 
     @property
     def offered(self) -> bool:
@@ -53,7 +53,7 @@ class SensorSubscription:
         self._node.destroy_timer(self._timer)
         self._node.destroy_subscription(self._subscription)
 
-    def _look(self) -> None:
+    def _poll(self) -> None:
         offers = [each.qos_profile for each in self._node.get_publishers_info_by_topic(self.topic)]
         self._match(all(offer.reliability != ReliabilityPolicy.BEST_EFFORT for offer in offers))
 
