@@ -12,10 +12,11 @@
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pandas</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
-  <exec_depend>rclpy</exec_depend>
   <exec_depend>vision_tracker</exec_depend>
   <test_depend>python3-pytest</test_depend>
-  <!-- The Makefile takes rosbags, lz4 and backports.zstd from pip. -->
+  <test_depend>rclpy</test_depend>
+  <test_depend>sensor_msgs</test_depend>
+  <!-- The Makefile takes rosbags, mcap, lz4, backports.zstd and chardet from pip. -->
 
   <export>
     <build_type>ament_python</build_type>

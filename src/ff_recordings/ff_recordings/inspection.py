@@ -13,7 +13,7 @@ from ff_recordings.reading import default_rate, find_bag, read_raw
 
 _FEWEST_STEPS = 10
 _SLOWEST_LIKELY_RATE = 1.0
-# A lone step counts as a spike if it is this many times the channel's usual range from both sides.
+# A step is a spike if it differs from both neighbours by this many of the channel's usual ranges.
 _SPIKE_RANGES = 2.0
 
 
@@ -24,12 +24,17 @@ def inspect_recording(
     topic: str | None = None,
     rig: str = "",
 ) -> Iterator[str]:
-    """The lines of a report. A bag's topics come even before it is refused."""
+    """The lines of a report, with the arguments of `read_recordings`.
+
+    A bag's topics are yielded first, so that they are shown even if the bag is then refused.
+    """
     if (bag_path := find_bag(path)) is not None:
         from ff_recordings.bag.files import open_bag
 
         with open_bag(bag_path) as bag:
-            topics = [(*each, f"{count:,}") for each, count in sorted(bag.topics.items())]
+            topics = [
+                (each.name, each.kind, f"{count:,}") for each, count in sorted(bag.topics.items())
+            ]
         yield from [*_aligned([("topic", "type", "messages"), *topics]), ""]
     raw = read_raw(path, rate, channels, topic, rig, quiet=True)
     sampled = raw.sample(rate or default_rate(raw.rate), channels)
@@ -106,7 +111,7 @@ def _channel_faults(values: Floats, usual: float, rate: float, joint: bool) -> I
 
 
 def _longest_run(flags: Flags) -> tuple[int, int]:
-    """Its first index and its length."""
+    """The first index and the length of the longest run of True."""
     starts, ends = np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2).T
     longest = np.argmax(ends - starts)
     return int(starts[longest]), int(ends[longest] - starts[longest])

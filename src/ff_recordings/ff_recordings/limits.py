@@ -12,24 +12,24 @@ HOURS = 24
 ROWS = 20_000_000
 STORED_VALUES = 1_000_000_000
 SAMPLED_VALUES = 50_000_000
-TABLE_BYTES = 2 * 2**30
+CSV_BYTES = 2 * 2**30
 
 
 def require(count: float, limit: int, what: str, whose: Path | str, advice: str = "") -> None:
-    """Raise InputError if a count is over its limit."""
+    """Raise InputError if `whose` has more of `what` than the limit, adding any advice."""
     if count > limit:
-        said = f"{count:,.0f}" if count < 1e15 else f"{count:.3g}"
+        shown = f"{count:,.0f}" if count < 1e15 else f"{count:.3g}"
         raise InputError(
-            f"{whose} has {said} {what}, over the limit of {limit:,}. {advice}".strip()
+            f"{whose} has {shown} {what}, over the limit of {limit:,}. {advice}".strip()
         )
 
 
 def require_rows(path: Path, rows: int) -> None:
-    """For a table's rows, or the messages on a bag's chosen topics."""
+    """Check the number of a CSV file's rows, or of the messages on a bag's chosen topics."""
     require(rows, ROWS, "samples", path)
 
 
 def require_channel_count(path: Path, channels: int, rows: int = 0) -> None:
-    """For the channels, and the values that so many rows of them make."""
+    """Check the number of channels, and of the values in that many rows of them."""
     require(channels, CHANNELS, "channels", path)
     require(channels * rows, STORED_VALUES, "values", path)

@@ -1,6 +1,6 @@
 """A recording as it was stored, and its sampling into steps."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,19 +10,26 @@ from ff_description.chain import Chain
 from ff_model.arrays import Floats
 from ff_model.data.recording import Recording, require_channels
 from ff_model.data.sampler import Sampler
-from ff_model.errors import InputError, listing
 from ff_recordings import limits
 
 IN_PIXELS = "Its marks are in pixels, because the rig has no table."
 
 # The sampler gets about this many values at a time, so that they stay in the processor's cache.
 _BLOCK_VALUES = 100_000
+# Streams never begin at the very same time. A start within these seconds does not count as a gap.
 _SAME_START = 0.1
 
 
 @dataclass(frozen=True)
 class Stream:
-    """Channels that were stored together. `values` is (len(times), len(names))."""
+    """Channels that were stored together.
+
+    Attributes:
+        names: The channels.
+        times: Rising seconds from the recording's start, (samples,).
+        values: (samples, channels), with NaN where a value is missing.
+        angles: For each channel, whether it is an angle to unwrap. Empty if none is.
+    """
 
     names: tuple[str, ...]
     times: Floats
@@ -32,9 +39,16 @@ class Stream:
 
 @dataclass(frozen=True)
 class RawRecording:
-    """Times are seconds from the start. `joints` names the channels that are known to be joints.
+    """A recording at its own times, as the reader of every format returns it.
 
-    `rig` is the text of the rig file, and `faults` says what was lost or assumed in reading.
+    Attributes:
+        path: Where it was read from.
+        name: The behaviour that it shows.
+        streams: Its channels, grouped by the times that they share.
+        joints: The channels that are known to be joints.
+        rig: The text of its rig file, if it has one.
+        faults: A sentence for each thing that was lost or assumed in reading.
+        robot: The arm that it was recorded on, if that is known.
     """
 
     path: Path
@@ -52,6 +66,7 @@ class RawRecording:
 
     @property
     def duration(self) -> float:
+        """In seconds."""
         return max(float(stream.times[-1]) for stream in self.streams)
 
     @property
@@ -65,12 +80,12 @@ class RawRecording:
 
     @property
     def rate(self) -> float:
-        """The usual rate of the fastest stream."""
+        """The usual samples a second of the fastest stream."""
         rates = [usual_rate(stream.times) for stream in self.streams]
         return max(rates) or np.inf
 
     def sample(self, rate: float, channels: Sequence[str] | None = None) -> Recording:
-        """The table that learning sees."""
+        """The steps that learning sees, at `rate` in Hz, of these channels or else of all."""
         channels = tuple(channels or self.channels)
         require_channels(str(self.path), self.channels, channels)
         sampler = Sampler(rate)
@@ -89,13 +104,21 @@ class RawRecording:
             sampler.forget_before(block[-1])
         joints = tuple(name for name in channels if name in self.joints)
         values = np.vstack(blocks)
-        # Streams never begin at the very same time, and that is no gap.
         for stream in (each for each in streams if each.times[0] < min(1 / rate, _SAME_START)):
             first = dict(zip(stream.names, stream.values[0], strict=True))
             late = np.array([first.get(name, np.nan) for name in channels])
             values[0] = np.where(np.isnan(values[0]) & np.isfinite(late), late, values[0])
         robot = self.robot if self.robot and set(self.robot.names) <= set(channels) else None
-        return Recording(self.name, rate, channels, values, joints, str(self.path), self.rig, robot)
+        return Recording(
+            self.name,
+            rate,
+            channels,
+            values,
+            joints=joints,
+            source=str(self.path),
+            rig=self.rig,
+            robot=robot,
+        )
 
     def _count_steps(self, sampler: Sampler, channels: int) -> int:
         steps = sampler.last_step_at(self.duration) + 1
@@ -105,22 +128,7 @@ class RawRecording:
 
 
 def usual_rate(times: Floats) -> float:
-    """The samples a second where there is no gap, or 0 for a single one. `times` rise."""
+    """The samples a second of rising times, ignoring gaps. It is 0 for a single time."""
     waits = np.diff(times)
     waits = waits[waits > 0]
     return 1 / float(np.median(waits)) if len(waits) else 0.0
-
-
-def topic_names(asked: str | None) -> set[str]:
-    """The topics in the option --topic, without slashes at their ends."""
-    return {name.strip("/ ") for name in (asked or "").split(",")} - {""}
-
-
-def choose_topics(path: Path, offered: Collection[str], asked: set[str]) -> list[str]:
-    """The topics of joint states that were asked for, or else the only one."""
-    chosen = [topic for topic in offered if topic.strip("/") in asked]
-    if not chosen and len(offered) > 1:
-        raise InputError(
-            f"Choose the joint states of {path} with --topic. It has: {listing(offered)}."
-        )
-    return chosen or list(offered)

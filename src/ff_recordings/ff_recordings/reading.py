@@ -1,15 +1,28 @@
-"""Reading any recording: a ROS 2 bag, a ROS 1 bag or a table."""
+"""Reading any recording: a ROS 2 bag, a ROS 1 bag or a CSV file."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ff_model.data.recording import DEFAULT_RATE, Recording
 from ff_model.errors import InputError
 from ff_recordings import limits
+from ff_recordings.options import ReadOptions
 from ff_recordings.raw import IN_PIXELS, RawRecording
 
 _BAG_SUFFIXES = (".bag", ".mcap", ".db3", ".zstd")
+
+
+def reader_for(path: Path) -> Callable[[Path, ReadOptions], RawRecording]:
+    """The reader of a recording's format. A file of no other format is taken for a CSV file."""
+    # Each reader's libraries take long to import, and most commands need only one.
+    if find_bag(path):
+        from ff_recordings.bag.reader import read_bag
+
+        return read_bag
+    from ff_recordings.csv.reader import read_csv
+
+    return read_csv
 
 
 def read_recordings(
@@ -19,9 +32,18 @@ def read_recordings(
     topic: str | None = None,
     rig: str = "",
 ) -> list[Recording]:
-    """Recordings sampled at one rate: by default 10 Hz, or the slowest one's own if that is less.
+    """Read recordings, and sample them all at one rate.
 
-    `rate` is also the rate of the rows of a table that has no times.
+    Args:
+        paths: Bags and CSV files.
+        rate: The steps a second, and also the rows a second of a file without times.
+            By default it is 10 Hz, or the slowest recording's own rate if that is less.
+        channels: The channels to keep, or None for all.
+        topic: The topics to use where there are several of a type, separated by commas.
+        rig: The text of a rig file, for tracking images that have no tracks.
+
+    Raises:
+        InputError: If a recording cannot be used. The message names the cause.
     """
     limits.require(len(paths), limits.RECORDINGS, "recordings", "The command")
     raws, stored = [], 0
@@ -44,7 +66,7 @@ def read_recordings(
 
 
 def default_rate(own_rate: float) -> float:
-    """The steps a second for a recording of that rate."""
+    """The steps a second for a recording that has `own_rate` samples a second."""
     return DEFAULT_RATE if own_rate > 0.9 * DEFAULT_RATE else float(f"{own_rate:.2g}")
 
 
@@ -58,24 +80,17 @@ def read_raw(
 ) -> RawRecording:
     """A recording at its own times. Its faults are logged as warnings, unless `quiet` is set.
 
-    `topic` picks among several topics. `rig` is the text of a rig file, for images without tracks.
+    `ReadOptions` explains the other arguments.
     """
-    # Each reader's libraries take long to import, and most commands need only one.
-    if (bag := find_bag(path)) is not None:
-        from ff_recordings.bag.reader import read_bag
-
-        raw = read_bag(bag, topic, channels, rig)
-    else:
-        from ff_recordings.csv.reader import read_table
-
-        raw = read_table(path, row_rate, channels, topic)
+    options = ReadOptions(row_rate=row_rate, channels=channels, topic=topic, rig=rig)
+    raw = reader_for(path)(find_bag(path) or path, options)
     for fault in () if quiet else raw.faults:
         logging.getLogger(__name__).warning("%s: %s", path, fault)
     return raw
 
 
 def find_bag(path: Path) -> Path | None:
-    """The bag that a path means, or None for a table. Raises InputError if there is nothing."""
+    """The bag at a path, or None for another file. Raises InputError if it is absent or empty."""
     if not path.exists():
         raise InputError(f"The recording {path} does not exist.")
     if path.name == "metadata.yaml":

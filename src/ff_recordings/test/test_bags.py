@@ -20,7 +20,7 @@ from ff_recordings.bag.writer import LessonBag, mend
 from ff_recordings.inspection import inspect_recording
 from ff_recordings.reading import read_raw, read_recordings
 from ff_ros.topics.messages import header_at, image_message
-from ff_teaching.session.take_names import discard, next_take
+from ff_teaching.recorder.take_names import discard, next_take
 
 ROS1, ROS2 = typestore(ros1=True), typestore(TRACKS)
 MARK = "format: 1\nmarks: {ball: {hue: 240, saturation: 1, value: 1, area: 200}}\n"

@@ -33,6 +33,7 @@ def read(tmp_path, text, **options):
         "Take 3,,\n12.03.2024,,\n" + CLEAN,
         CLEAN.replace("b\n", "b\ns,rad,rad\n"),
         "time_ms,a,b\n500,1.5,-2\n600,2.5,-3\n700,3.5,-4\n",
+        CLEAN.replace("b\n", "b,note\n").replace("-4", "-4,it's 'red' now"),
         "a,note,t,b\n1.5,up,7,-2\n2.5,up,7.1,-3\n3.5,down,7.2,-4\n",
         '"time","a","b"\n"0","1,5","-2"\n"0,1","2,5","-3"\n"0,2","3,5","-4"\n',
         "\ufeffTake 3;;\r\n;;\r\nTime;a;b\r\n0;1,5;-2\r\n;;\r\n0,1;2,5;-3\r\n0,2;3,5;-4\r\n",
@@ -51,19 +52,26 @@ def read(tmp_path, text, **options):
         + "".join(f"1700000000{i}00000000,a,b,{a},{b}\n" for i, (a, b) in enumerate(VALUES)),
     ],
 )
-def test_a_table_as_people_save_it_reads_like_the_clean_one(tmp_path, text):
+def test_a_csv_file_as_people_save_it_reads_like_the_clean_one(tmp_path, text):
     recording = read(tmp_path, text)
     assert (recording.name, recording.rate, recording.channels) == ("wave", 10, ("a", "b"))
     assert recording.values.tolist() == VALUES
 
 
-def test_a_table_without_times_or_header_takes_the_given_rate(tmp_path):
+def test_a_csv_file_without_times_or_header_takes_the_given_rate(tmp_path):
     recording = read(tmp_path, "1.5,-2\n2.5,-3\n3.5,-4\n", rate=25)
     assert (recording.rate, recording.channels) == (25, ("channel1", "channel2"))
     assert recording.values.tolist() == VALUES
 
 
-def test_a_slow_table_keeps_its_own_rate(tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_names_and_decimal_commas_are_read_in_any_usual_encoding(tmp_path, encoding):
+    text = "Zeit für 3 Läufe\ntime;Höhe;b [°]\n0;1,5;-2\n0,1;2,5;-3\n0,2;3,5;-4\n"
+    recording = read(tmp_path, text.encode(encoding))
+    assert (recording.channels, recording.values.tolist()) == (("Höhe", "b [°]"), VALUES)
+
+
+def test_a_slow_csv_file_keeps_its_own_rate(tmp_path):
     recording = read(tmp_path, "time,a\n0,1\n0.5,2\n1,3\n")
     assert (recording.rate, recording.values.tolist()) == (2, [[1], [2], [3]])
 
@@ -86,7 +94,7 @@ def test_only_a_column_that_wraps_is_unwrapped(tmp_path):
     [
         ("", "is empty"),
         ("time,a,b\n", "no row of numbers"),
-        (b"\x89PNG\xff\xfe", "UTF-8"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "UTF-8"),
         ("a,b\n1,2\n", "--rate"),
         ("time,a\n0,1\n20,2\n40,3\n", "as in time_ms"),
         (CLEAN.replace("2.5", "2.x5"), "line 3: '2.x5' in the column a"),
@@ -103,7 +111,7 @@ def test_only_a_column_that_wraps_is_unwrapped(tmp_path):
     ],
     ids=lambda value: str(value)[:30],
 )
-def test_a_bad_table_is_refused_with_its_cause(tmp_path, text, cause):
+def test_a_bad_csv_file_is_refused_with_its_cause(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, text)
 

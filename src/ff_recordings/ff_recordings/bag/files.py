@@ -15,7 +15,7 @@ import yaml
 from rosbags import rosbag1, rosbag2
 
 from ff_model.errors import InputError, listing
-from ff_recordings.bag.mcap_scan import CutMcap, is_cut, scan
+from ff_recordings.bag.mcap_stream import CutMcap, is_cut, stream_messages
 from ff_recordings.bag.message_types import DESCRIPTION, IMAGE, TRACKS, decode_cdr, typestore
 
 if sys.version_info >= (3, 14):
@@ -35,7 +35,13 @@ class Topic(NamedTuple):
 
 
 class Bag:
-    """`topics` counts the messages of each topic that has any. `faults` says what is lost."""
+    """An open bag. Get one from `open_bag`.
+
+    Attributes:
+        topics: The number of messages on each topic that has any.
+        faults: A sentence for each part that is lost.
+        decode: Turns a message's data and type into an object with its fields.
+    """
 
     def __init__(self, path: Path, stack: ExitStack) -> None:
         self.path, self.faults = path, list[str]()
@@ -69,7 +75,7 @@ class Bag:
                     yield connection, logged, zstd.decompress(data) if packed else data
 
     def as_ros2(self, data: bytes, kind: str) -> bytes:
-        """A message as ROS 2 sends it."""
+        """A message's data, serialised as ROS 2 sends it."""
         return bytes(typestore().ros1_to_cdr(data, kind) if self.ros1 else data)
 
     def _files(self) -> list[Path]:
@@ -80,7 +86,7 @@ class Bag:
         copies = {f"{name}.zstd" for name in names}
         found = [match for match in found if match.string not in copies]
         found.sort(key=lambda match: int(match["number"] or -1))
-        listed = self._listed()
+        listed = self._listed_in_metadata()
         if lost := [name for name in listed if name not in names]:
             if not found:
                 raise InputError(f"The bag {self.path} is damaged: {listing(lost)} is missing.")
@@ -96,7 +102,7 @@ class Bag:
             )
         return [self.path / match.string for match in found]
 
-    def _listed(self) -> list[str]:
+    def _listed_in_metadata(self) -> list[str]:
         try:
             metadata = yaml.load((self.path / "metadata.yaml").read_bytes(), yaml.CSafeLoader)
             files = metadata["rosbag2_bagfile_information"]["relative_file_paths"]
@@ -123,13 +129,13 @@ def _messages_in(part: Any, connections: list[Any]) -> Iterator[tuple[Any, int, 
     # Images fill every chunk, so an index saves nothing, and `rosbags` would copy each three times.
     images = part.path.suffix == ".mcap" and any(each.msgtype == IMAGE for each in connections)
     if images or isinstance(part, CutMcap):
-        return scan(part.path, connections)
+        return stream_messages(part.path, connections)
     return part.messages(connections)
 
 
 @contextmanager
 def open_bag(path: Path) -> Iterator[Bag]:
-    """A bag for the block, in which damage raises InputError."""
+    """Open a bag's folder or file. Within the block, any damage raises InputError."""
     try:
         with ExitStack() as stack:
             yield Bag(path, stack)

@@ -1,4 +1,4 @@
-"""Tracking the images of a bag that has no tracks, one frame at a time."""
+"""Tracking the images of a bag that has no tracks, one at a time."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,14 +8,14 @@ from ff_model.errors import InputError, listing
 from ff_recordings.bag.files import Bag
 from ff_recordings.raw import IN_PIXELS
 from ff_ros.topics.channels import SIMULATED_CAMERA, mark_channels
-from vision_tracker.detectors.colour import ColourDetector, centres
 from vision_tracker.images import decode_image
 from vision_tracker.rig.rig import Rig
 from vision_tracker.rig.rig_file import parse_rig, rig_text
+from vision_tracker.tracker import MarkTracker
 
 
 class ImageTracker:
-    """Without a rig it tracks nothing, unless the images are the simulator's."""
+    """Tracks with the rig in a text. With none, it tracks only the simulator's images."""
 
     def __init__(self, bag: Bag, topics: list[str], rig: str) -> None:
         self._path, self._topics = bag.path, topics
@@ -24,11 +24,11 @@ class ImageTracker:
             if bag.decode(data, connection.msgtype).header.frame_id == SIMULATED_CAMERA:
                 rig = rig_text(Rig.of_scene(Scene.load()))
         self.rig_text, self._rig = rig, parse_rig(rig) if rig else Rig()
-        self._finder = ColourDetector(self._rig.marks.values())
+        self._tracker = MarkTracker(self._rig)
         self._names = mark_channels(self._rig.marks)
         self._tracked, self._refusals, self._cause = 0, 0, ""
 
-    def serves(self, channels: Sequence[str] | None) -> bool:
+    def is_needed_for(self, channels: Sequence[str] | None) -> bool:
         """Whether tracking would give any of the channels, or any at all if none are named."""
         needed = bool(set(self._names) & set(channels or self._names))
         if needed and len(self._topics) > 1:
@@ -38,15 +38,13 @@ class ImageTracker:
         return needed
 
     def channels(self, image: Any) -> dict[str, float]:
-        """The marks in one message. Empty if it is no image that the rig can use."""
+        """The marks' places in one message, by channel. Empty if the rig cannot use the image."""
         try:
-            frame = decode_image(image)
-            self._rig.require_size(frame.size)
+            places = self._tracker.track(decode_image(image)).places
         except InputError as error:
             self._refusals, self._cause = self._refusals + 1, str(error)
             return {}
         self._tracked += 1
-        places = self._rig.places(centres(self._finder.find(frame)))
         return dict(zip(self._names, places.ravel().tolist(), strict=True))
 
     def faults(self) -> list[str]:

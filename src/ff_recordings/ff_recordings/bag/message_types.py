@@ -21,7 +21,7 @@ _LARGE_BYTES = 50_000
 
 @cache
 def typestore(*own_types: str, ros1: bool = False) -> Typestore:
-    """The standard types, and these of ours."""
+    """The standard message types, and the named ones of ff_interfaces."""
     types = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.LATEST)
     for kind in own_types:
         definition = shared_file(*f"{kind}.msg".split("/")).read_text("utf-8")
@@ -30,7 +30,7 @@ def typestore(*own_types: str, ros1: bool = False) -> Typestore:
 
 
 def decode_cdr(types: Typestore, data: bytes, kind: str) -> Any:
-    """As `deserialize_cdr`, which refuses the spare bytes that rclpy leaves after a JointState."""
+    """Like `deserialize_cdr`, but accepts the spare bytes that rclpy leaves after a JointState."""
     definition = types.get_msgdef(kind)
     decode = definition.deserialize_cdr_le if data[1] & 1 else definition.deserialize_cdr_be
     # A view saves copying an image, but makes each text slower to read.

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,7 @@ from ff_recordings.bag.files import Bag, open_bag
 from ff_recordings.bag.message_types import JOINT_STATE, TRACKS
 from ff_recordings.bag.time_base import Clocks, TimeBase
 from ff_recordings.bag.topics import BagTopics
+from ff_recordings.options import ReadOptions
 from ff_recordings.raw import IN_PIXELS, RawRecording, Stream
 from ff_ros.topics.channels import PIXELS, joint_channels, track_channels
 
@@ -33,9 +34,13 @@ class _Rows:
         self.times.extend((stamp.sec * 10**9 + stamp.nanosec, logged))
         self.values.frombytes(values)
 
+    def clocks(self) -> Clocks:
+        stamps, logged = np.reshape(self.times, (-1, 2)).T
+        return Clocks(stamps, logged)
+
 
 class DecodedBag:
-    """One pass over the chosen topics of a bag."""
+    """The joints and marks on a bag's chosen topics, read in one pass, and their `time_base`."""
 
     def __init__(self, bag: Bag, sources: BagTopics, images: "ImageTracker | None" = None) -> None:
         self.faults = Counter[str]()
@@ -57,13 +62,13 @@ class DecodedBag:
         self._ordered = sorted(self._rows.values(), key=lambda rows: not rows.joints)
         if not any(rows.joints for rows in self._ordered):
             raise InputError(f"The joint states in {bag.path} have no positions.")
-        self._clocks = [Clocks(*np.reshape(rows.times, (-1, 2)).T) for rows in self._ordered]
+        self._clocks = [rows.clocks() for rows in self._ordered]
         count = sum(rows.joints for rows in self._ordered)
         fullest_first = sorted(self._clocks[:count], key=lambda clocks: -len(clocks.stamps))
         self.time_base = TimeBase(fullest_first + self._clocks[count:])
 
     def streams(self) -> list[Stream]:
-        """One for each set of names, joints first, all in seconds from the first message."""
+        """A stream for each set of channels, joints first, timed from the first message."""
         placed = [
             self.time_base.place(clocks, rows.names[0])
             for rows, clocks in zip(self._ordered, self._clocks, strict=True)
@@ -98,35 +103,32 @@ class DecodedBag:
         rows.add(message.header.stamp, logged, values.tobytes())
 
 
-def read_bag(
-    path: Path, topic: str | None = None, channels: Sequence[str] | None = None, rig: str = ""
-) -> RawRecording:
-    """The joints and marks in a bag. One with no tracks has its images tracked, if there is a rig.
-
-    `rig` is the text of a rig file, to use in place of the bag's own.
-    """
+def read_bag(path: Path, options: ReadOptions) -> RawRecording:
+    """The joints and marks in a bag. If it has no tracks, its images are tracked."""
     with open_bag(path) as bag:
-        sources = BagTopics.of(bag, topic)
+        sources = BagTopics.of(bag, options.topic)
         own_rig, images = _last_text(bag, sources.rig), None
         # Someone else's topic of that name may hold anything.
         own_rig = own_rig if own_rig.startswith("format:") else ""
         if sources.images and not sources.tracks:
             from ff_recordings.bag.images import ImageTracker
 
-            images = ImageTracker(bag, sources.images, rig or own_rig)
-        reading = DecodedBag(bag, sources, images if images and images.serves(channels) else None)
+            images = ImageTracker(bag, sources.images, options.rig or own_rig)
+        needed = images is not None and images.is_needed_for(options.channels)
+        decoded = DecodedBag(bag, sources, images if needed else None)
         name = _last_text(bag, sources.name)
         robot = _robot(bag, sources.description)
-    streams = reading.streams()
-    faults = [*bag.faults, *reading.time_base.faults, *(+reading.faults)]
+    streams = decoded.streams()
+    faults = [*bag.faults, *decoded.time_base.faults, *(+decoded.faults)]
+    joints = (joint for stream in streams if any(stream.angles) for joint in stream.names)
     return RawRecording(
-        path,
-        name or _own_name(path),
-        streams,
-        tuple(dict.fromkeys(name for each in streams if any(each.angles) for name in each.names)),
-        rig=images.rig_text if images else own_rig or rig,
+        path=path,
+        name=name or _own_name(path),
+        streams=streams,
+        joints=tuple(dict.fromkeys(joints)),
+        rig=images.rig_text if images else own_rig or options.rig,
         faults=tuple(faults + (images.faults() if images else [])),
-        # Kinematics are in metres, and cannot aim at pixels.
+        # The arm's kinematics are in metres, so they are no use with marks in pixels.
         robot=None if IN_PIXELS in faults else robot,
     )
 

@@ -1,7 +1,7 @@
 """One time base for a bag's streams, whatever their stamps and the bag's own clock say.
 
-Stamps tell true durations, even in a simulation that ran slower than the recorder's clock. The
-bag's time only stands in where they are absent, jump, or come from another clock. All in ns.
+Stamps give true durations, even in a simulation that ran slower than the recorder's clock. The
+bag's own time is used only where they are absent, jump, or come from another clock. All are in ns.
 """
 
 from collections.abc import Sequence
@@ -24,20 +24,20 @@ class Clocks:
     logged: Integers
 
     def stamped_rows(self) -> Integers:
-        """In the order of logging. There are none if the publisher's stamps stand still."""
+        """The rows with usable stamps, in the order of logging. Empty if the stamps stand still."""
         rows = np.argsort(self.logged, kind="stable")
         stamps = self.stamps[rows]
         keep = stamps != 0
         if keep.sum() > 1 and np.ptp(stamps[keep]) == 0:
             return rows[:0]
-        # Stamps are 0 until the first /clock. The last such is true if the clock then began at 0.
+        # Stamps are 0 until the first /clock. The last 0 is a real time if the clock began at 0.
         if (first := int(keep.argmax())) and keep.sum() > 1:
             keep[first - 1] = stamps[first] <= 1.5 * np.median(np.diff(stamps[keep]))
         return rows[keep]
 
 
 class TimeBase:
-    """The stamps of the first stream that has any, with their jumps closed."""
+    """A clock that follows the first stream that has stamps, with their jumps removed."""
 
     def __init__(self, streams: Sequence[Clocks]) -> None:
         self.faults: list[str] = []
@@ -57,23 +57,23 @@ class TimeBase:
                 "The bag's own times bridge that."
             )
         self._times = stamps[0] + np.cumsum(np.append(0, np.where(jumps, waits, steps)))
-        self._lead = int(self._times[0] - self._logged[0])
+        self._offset = int(self._times[0] - self._logged[0])
         self._knots = (self._logged - self._logged[0]).astype(float)
-        self._drift = (self._times - self._logged - self._lead).astype(float)
+        self._drift = (self._times - self._logged - self._offset).astype(float)
 
     def at(self, logged: Integers) -> Integers:
-        """The time at which the bag logged something."""
+        """Convert the bag's own times to this time base."""
         if self._reference is None:
             return logged
         drift = np.interp(logged - self._logged[0], self._knots, self._drift)
-        return logged + self._lead + np.rint(drift).astype(np.int64)
+        return logged + self._offset + np.rint(drift).astype(np.int64)
 
     def place(self, stream: Clocks, name: str) -> tuple[Integers, Integers]:
-        """The rows of a stream that count, in order of time, and their times."""
+        """A stream's usable rows in order of time, and their times. `name` is for warnings."""
         rows = stream.stamped_rows()
         if stream is self._reference:
             times = self._times
-        elif len(rows) and not self._jumped and not self._is_foreign(stream, rows):
+        elif len(rows) and not self._jumped and not self._is_on_another_clock(stream, rows):
             times = stream.stamps[rows]
         else:
             if self._reference is not None and not self._jumped:
@@ -85,7 +85,7 @@ class TimeBase:
         rising = np.argsort(times, kind="stable")
         return rows[rising], times[rising]
 
-    def _is_foreign(self, stream: Clocks, rows: Integers) -> bool:
+    def _is_on_another_clock(self, stream: Clocks, rows: Integers) -> bool:
         """Whether the stamps keep a large and steady distance from this time base."""
         distances = stream.stamps[rows] - self.at(stream.logged[rows])
         low, middle, high = np.quantile(distances, [0.25, 0.5, 0.75])

@@ -14,7 +14,7 @@ from ff_recordings.bag.message_types import (
     STRING,
     TRACKS,
 )
-from ff_recordings.raw import choose_topics, topic_names
+from ff_recordings.options import choose_topics, topic_names
 from ff_ros.topics.names import LESSON_NAME_TOPIC, RIG_TOPIC
 
 _NO_COLOUR_CAMERA = ("debug", "depth", "infra", "mono")
@@ -34,7 +34,7 @@ class BagTopics:
 
     @classmethod
     def of(cls, bag: Bag, asked: str | None) -> "BagTopics":
-        """They are found by type. Where there are several, `asked` chooses as --topic does."""
+        """Find the topics by type. Where there are several, `asked` chooses as --topic does."""
         everything = sorted(topic.name for topic in bag.topics)
         if not (offered := bag.named(JOINT_STATE)):
             held = f"Its topics are: {listing(everything)}." if everything else "It is empty."
@@ -50,27 +50,36 @@ class BagTopics:
             chosen = [topic for topic in topics if topic.strip("/") in names]
             return chosen or _beside(joints[0], topics)
 
-        cameras = bag.named(IMAGE, COMPRESSED_IMAGE)
-        cameras = [
-            name
-            for name in cameras
-            if name.strip("/") in names
-            or not (
-                any(word in name.lower() for word in _NO_COLOUR_CAMERA)
-                or (name.endswith("/compressed") and name.removesuffix("/compressed") in cameras)
-            )
-        ]
-        texts = (
-            [name for name in bag.named(STRING) if f"/{name}".endswith(f"/{ending}")]
-            for ending in (RIG_TOPIC, LESSON_NAME_TOPIC)
-        )
+        def texts(ending: str) -> list[str]:
+            return nearest([t for t in bag.named(STRING) if f"/{t}".endswith(f"/{ending}")])
+
         tracks = nearest(bag.named(TRACKS))
         if len(tracks) > 1:
             raise InputError(f"Choose the tracks of {bag.path} with --topic: {listing(tracks)}.")
-        images = nearest(cameras)
+        images = nearest(_colour_cameras(bag, names))
         stems = [name.removesuffix("/compressed").rpartition("/")[0] for name in images]
         info = [name for name in bag.named(CAMERA_INFO) if name.rpartition("/")[0] in stems]
-        return cls(joints, tracks, images, info, *map(nearest, (*texts, bag.named(DESCRIPTION))))
+        return cls(
+            joints=joints,
+            tracks=tracks,
+            images=images,
+            camera_info=info,
+            rig=texts(RIG_TOPIC),
+            name=texts(LESSON_NAME_TOPIC),
+            description=nearest(bag.named(DESCRIPTION)),
+        )
+
+
+def _colour_cameras(bag: Bag, asked: set[str]) -> list[str]:
+    """The image topics. Depth, debug and compressed copies count only if they are asked for."""
+    cameras = bag.named(IMAGE, COMPRESSED_IMAGE)
+    copies = {f"{name}/compressed" for name in cameras}
+    return [
+        name
+        for name in cameras
+        if name.strip("/") in asked
+        or not (name in copies or any(word in name.lower() for word in _NO_COLOUR_CAMERA))
+    ]
 
 
 def _beside(joints: str, topics: list[str]) -> list[str]:

@@ -9,7 +9,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from rclpy.qos import QoSProfile
 from rosbags import interfaces
 from rosbags.rosbag2 import StoragePlugin, Writer, WriterError
 
@@ -25,7 +24,6 @@ from ff_recordings.bag.message_types import (
     TRACKS,
     typestore,
 )
-from ff_ros.network import qos
 from ff_ros.topics.names import (
     COMPRESSED_TOPIC,
     DESCRIPTION_TOPIC,
@@ -62,14 +60,15 @@ def stamp_of(message: bytes) -> int:
     return max(0, int(sec * 10**9 + nanosec))
 
 
-def _offer(profile: QoSProfile) -> interfaces.Qos:
-    """What `ros2 bag play` offers for a topic. With none, it matches no latched subscriber."""
+def _offer(latched: bool) -> interfaces.Qos:
+    """The QoS that `ros2 bag play` will offer: `LATCHED` or `STREAM` of `ff_ros.network.qos`."""
+    durability = interfaces.QosDurability
     unset = interfaces.QosTime(0, 0)
     return interfaces.Qos(
-        history=interfaces.QosHistory[profile.history.name],
-        depth=profile.depth,
-        reliability=interfaces.QosReliability[profile.reliability.name],
-        durability=interfaces.QosDurability[profile.durability.name],
+        history=interfaces.QosHistory.KEEP_LAST,
+        depth=1 if latched else 50,
+        reliability=interfaces.QosReliability.RELIABLE,
+        durability=durability.TRANSIENT_LOCAL if latched else durability.VOLATILE,
         deadline=unset,
         lifespan=unset,
         liveliness=interfaces.QosLiveliness.AUTOMATIC,
@@ -81,8 +80,13 @@ def _offer(profile: QoSProfile) -> interfaces.Qos:
 class LessonBag:
     """A new bag. It never replaces one that exists. Its methods raise OSError if the disk fails.
 
-    The name is the bag's first message, since metadata is written last and so is lost in a crash.
-    `seconds` is how much has reached the file.
+    Args:
+        path: The folder to create.
+        name: The behaviour's name. It is the first message, since a crash loses the metadata.
+        namespace: What goes before each topic.
+
+    Attributes:
+        seconds: The length of what has reached the file.
     """
 
     def __init__(self, path: Path, name: str, namespace: str = "/") -> None:
@@ -105,7 +109,7 @@ class LessonBag:
                 f"{self._namespace}/{topic}",
                 _KINDS[topic],
                 typestore=self._types,
-                offered_qos_profiles=[_offer(qos.LATCHED if topic in _LATCHED else qos.STREAM)],
+                offered_qos_profiles=[_offer(latched=topic in _LATCHED)],
             )
             if first and topic != LESSON_NAME_TOPIC:
                 name = self._types.serialize_cdr(self._types.types[STRING](self._name), STRING)
@@ -114,7 +118,7 @@ class LessonBag:
         self._unflushed += len(message)
 
     def flush(self) -> None:
-        """Put all that was written into the file, where it outlives this process.
+        """Put all that was written into the file, so that a crash cannot lose it.
 
         The disk counts as full while there is still room to close the bag.
         """
@@ -145,7 +149,7 @@ class LessonBag:
 
 
 def mend(path: Path) -> bool:
-    """Give a lesson that was cut short its index, which other tools need. False if that fails."""
+    """Add the index that other tools need to a lesson that was cut short. False if that fails."""
     if (path / "metadata.yaml").exists():
         return True
     try:

@@ -1,6 +1,5 @@
-"""Reading a table of times and channels."""
+"""Reading a CSV file of times and channels."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,31 +11,34 @@ from ff_model.errors import InputError, listing
 from ff_recordings.csv.cells import Cells, read_cells
 from ff_recordings.csv.ros_exports import RosLayout, ros_layout
 from ff_recordings.csv.times import counts_rows, first_column_is_time, is_time, read_times
+from ff_recordings.options import ReadOptions
 from ff_recordings.raw import RawRecording, Stream
 
+# The names of columns that may merely count the rows.
 _COUNTERS = ("frame", "index", "seq", "sample", "step", "row", "n", "no", "no.", "#", "id")
 # A summary beside the data, such as a maximum, fills a row or two of many.
 _SUMMARY_ROWS, _SUMMARY_SHARE = 2, 0.02
 
 
-def read_table(
-    path: Path, row_rate: float | None, channels: Sequence[str] | None, topic: str | None = None
-) -> RawRecording:
-    """The chosen channels or, by default, every column of numbers that is a channel."""
+def read_csv(path: Path, options: ReadOptions) -> RawRecording:
+    """The chosen channels or, by default, every column of numbers but times and counters."""
+    channels, row_rate = options.channels, options.row_rate
     cells, faults = read_cells(path), list[str]()
-    layout = ros_layout(cells, topic)
-    clocks = [name for name in cells.frame if is_time(name)]
+    layout = ros_layout(cells, options.topic)
+    clocks = [name for name in cells.data if is_time(name)]
     if not cells.has_header and first_column_is_time(cells, row_rate):
-        clocks = [cells.frame.columns[0]]
+        clocks = [cells.data.columns[0]]
         faults.append("It has no header. Its first column rises evenly, and is taken as the time.")
-    others = [name for name in cells.frame if name not in clocks and not cells.is_text(name)]
-    usual = [*layout.joints, *(name for name in others if name not in layout.spent)]
+    others = [name for name in cells.data if name not in clocks and not cells.is_text(name)]
+    defaults = [*layout.joints, *(name for name in others if name not in layout.consumed)]
     if channels:
-        require_channels(str(path), [*usual, *(set(others) & set(channels))], channels)
-    elif idle := [n for n in usual if n not in layout.joints and _is_no_channel(cells, n)]:
-        faults.append(f"Left out, as they count rows or are all but empty: {listing(idle)}.")
-        usual = [name for name in usual if name not in idle]
-    if not (names := list(channels or usual)):
+        require_channels(str(path), [*defaults, *(set(others) & set(channels))], channels)
+    elif skipped := [
+        n for n in defaults if n not in layout.joints and _is_counter_or_summary(cells, n)
+    ]:
+        faults.append(f"Left out, as they count rows or are all but empty: {listing(skipped)}.")
+        defaults = [name for name in defaults if name not in skipped]
+    if not (names := list(channels or defaults)):
         raise InputError(f"{path} has no column of numbers beside its times.")
 
     groups = _by_clock(cells, clocks, names)
@@ -47,19 +49,19 @@ def read_table(
     return RawRecording(path, path.stem, streams, joints, faults=tuple(faults))
 
 
-def _is_no_channel(cells: Cells, name: str) -> bool:
-    filled = cells.frame[name].notna().to_numpy()
+def _is_counter_or_summary(cells: Cells, name: str) -> bool:
+    filled = cells.data[name].notna().to_numpy()
     if not filled[_SUMMARY_ROWS:].any() and filled.mean() < _SUMMARY_SHARE:
         return True
-    unnamed_first = not cells.has_header and name == cells.frame.columns[0]
+    unnamed_first = not cells.has_header and name == cells.data.columns[0]
     return (unnamed_first or name.lower() in _COUNTERS) and counts_rows(cells.numbers(name))
 
 
 def _by_clock(cells: Cells, clocks: list[str], names: list[str]) -> dict[str | None, list[str]]:
-    """Of several time columns, each times the columns from itself to the next."""
+    """The names under their time column, which holds for the columns up to the next one."""
     if len(clocks) < 2:
         return {next(iter(clocks), None): names}
-    columns = list(cells.frame)
+    columns = list(cells.data)
     edges = [*map(columns.index, clocks), len(columns)]
     owned = {clock: columns[edges[i] + 1 : edges[i + 1]] for i, clock in enumerate(clocks)}
     if not all(owned.values()) or not set(names) <= set(columns[edges[0] :]):
@@ -78,12 +80,13 @@ def _times(cells: Cells, clock: str | None, layout: RosLayout, row_rate: float |
                 f"{cells.path} has no time column. Add one named time, "
                 "or give its rows a second with --rate."
             )
-        return np.arange(len(cells.frame)) / row_rate
+        return np.arange(len(cells.data)) / row_rate
     times = read_times(cells, clock)
     if layout.stamps is None or not (stamped := np.isfinite(layout.stamps + times)).any():
         return times
-    leads = np.interp(times, times[stamped], (layout.stamps - times)[stamped])
-    return np.where(stamped, layout.stamps, np.maximum.accumulate(times + leads))
+    # A row without a stamp gets its own time, shifted as those of the stamped rows nearby are.
+    offsets = np.interp(times, times[stamped], (layout.stamps - times)[stamped])
+    return np.where(stamped, layout.stamps, np.maximum.accumulate(times + offsets))
 
 
 def _stream(cells: Cells, layout: RosLayout, times: Floats, names: list[str]) -> Stream:
@@ -94,7 +97,7 @@ def _stream(cells: Cells, layout: RosLayout, times: Floats, names: list[str]) ->
     values = np.column_stack(columns)
     if not (timed := np.isfinite(times)).all():
         if (untimed := ~timed & np.isfinite(values).any(axis=1)).any() or not timed.any():
-            line = cells.frame.index[untimed.argmax()]
+            line = cells.data.index[untimed.argmax()]
             raise InputError(f"{cells.path}, line {line}: the time is missing.")
         times, values = times[timed], values[timed]
     if (np.diff(times) <= 0).any():

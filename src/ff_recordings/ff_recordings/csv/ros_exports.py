@@ -1,4 +1,4 @@
-"""The tables that ROS's tools write: PlotJuggler's export, and `rostopic echo -p`."""
+"""The CSV files that ROS's tools write: PlotJuggler's export, and `rostopic echo -p`."""
 
 import re
 from collections import defaultdict
@@ -9,7 +9,7 @@ import numpy as np
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
 from ff_recordings.csv.cells import Cells
-from ff_recordings.raw import choose_topics, topic_names
+from ff_recordings.options import choose_topics, topic_names
 
 _HEADER = re.compile(r"(.*[./])?header[./](seq|stamp|frame_id)([./]\w+)?")
 _ECHOED_POSITION = re.compile(r"field\.position(\d+)")
@@ -21,19 +21,22 @@ _PLOTTED_POSITION = re.compile(
 
 @dataclass(frozen=True)
 class RosLayout:
-    """`joints` has each joint's positions, and `spent` the columns that are no further channels.
+    """What the names of an export's columns say.
 
-    `stamps`, in seconds, are truer than the table's own times.
+    Attributes:
+        joints: Each joint's positions, (rows,).
+        consumed: The columns that are not channels of their own, such as headers and efforts.
+        stamps: The headers' stamps in seconds, which are more exact than the file's time column.
     """
 
     joints: dict[str, Floats] = field(default_factory=dict)
-    spent: frozenset[str] = frozenset()
+    consumed: frozenset[str] = frozenset()
     stamps: Floats | None = None
 
 
 def ros_layout(cells: Cells, topic: str | None) -> RosLayout:
-    """What the columns' names tell. For a plain table that is nothing."""
-    columns: list[str] = list(cells.frame)
+    """The joints and stamps in a file. The layout of any other CSV file is empty."""
+    columns: list[str] = list(cells.data)
     headers = frozenset(filter(_HEADER.fullmatch, columns))
     if joints := _echoed_joints(cells):
         return RosLayout(joints, frozenset(columns), _stamps(cells, "field.header.stamp", 1e-9))
@@ -49,15 +52,17 @@ def ros_layout(cells: Cells, topic: str | None) -> RosLayout:
         raise InputError(f"{cells.path} has no topic {topic}. It has: {listing(topics)}.")
     chosen = choose_topics(cells.path, topics, asked)
     joints = {name: cells.numbers(at) for each in chosen for name, at in topics[each].items()}
-    spent = headers | {name for name in columns if name.startswith(tuple(f"{t}/" for t in topics))}
-    return RosLayout(joints, spent, _stamps(cells, f"{chosen[0]}/header/stamp", 1.0))
+    consumed = headers | {
+        name for name in columns if name.startswith(tuple(f"{t}/" for t in topics))
+    }
+    return RosLayout(joints, consumed, _stamps(cells, f"{chosen[0]}/header/stamp", 1.0))
 
 
 def _echoed_joints(cells: Cells) -> dict[str, Floats]:
-    """Each row names its joints, in whatever order."""
-    joints: dict[str, Floats] = defaultdict(lambda: np.full(len(cells.frame), np.nan))
-    for match in filter(None, map(_ECHOED_POSITION.fullmatch, cells.frame)):
-        if (names := cells.frame.get(f"field.name{match[1]}")) is not None:
+    """The positions from `rostopic echo`, where each row names its joints in any order."""
+    joints: dict[str, Floats] = defaultdict(lambda: np.full(len(cells.data), np.nan))
+    for match in filter(None, map(_ECHOED_POSITION.fullmatch, cells.data)):
+        if (names := cells.data.get(f"field.name{match[1]}")) is not None:
             positions = cells.numbers(match.string)
             for name in names.dropna().unique():
                 rows = np.asarray(names == name)
@@ -66,17 +71,17 @@ def _echoed_joints(cells: Cells) -> dict[str, Floats]:
 
 
 def _name_in(cells: Cells, column: str) -> str:
-    names = cells.frame[column].dropna().unique() if column in cells.frame else []
+    names = cells.data[column].dropna().unique() if column in cells.data else []
     if len(names) > 1:
         raise InputError(f"The joints of {cells.path} change their order. Give its bag instead.")
     return "".join(map(str, names))
 
 
 def _stamps(cells: Cells, column: str, unit: float) -> Floats | None:
-    """NaN in the rows of other topics, and before the first /clock. None unless they rise."""
-    if column in cells.frame:
+    """Seconds, or None unless they rise. NaN for other topics, and before the first /clock."""
+    if column in cells.data:
         stamps = cells.numbers(column) * unit
-    elif {f"{column}/sec", f"{column}/nanosec"} <= set(cells.frame):
+    elif {f"{column}/sec", f"{column}/nanosec"} <= set(cells.data):
         stamps = cells.numbers(f"{column}/sec") + 1e-9 * cells.numbers(f"{column}/nanosec")
     else:
         return None

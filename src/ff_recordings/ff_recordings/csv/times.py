@@ -1,4 +1,4 @@
-"""Finding the times of a table's rows."""
+"""Finding the times of a CSV file's rows."""
 
 import re
 
@@ -26,7 +26,7 @@ _CLOCK = re.compile(r"\s*\d+:\d\d(:\d\d)?([.,]\d+)?\s*")
 _DATE = re.compile(r"\s*\d{4}-\d\d-\d\d[T ]\d\d:")
 # A date in seconds since 1970 is near this; one in milliseconds is a thousand times more.
 _EPOCH_SECONDS = 1e9
-_FEWEST_TELLING_ROWS = 10
+_FEWEST_ROWS_TO_GUESS = 10
 _UNLIKELY_STEP_SECONDS = 2.0
 
 
@@ -37,7 +37,7 @@ def is_time(name: str) -> bool:
 
 def read_times(cells: Cells, name: str) -> Floats:
     """A column in seconds from its origin, NaN where it is empty. It must not go backwards."""
-    column = cells.frame[name]
+    column = cells.data[name]
     first = str(next(iter(column.dropna()), ""))
     if _CLOCK.fullmatch(first) or _DATE.match(first):
         times = _read_clock(cells, name, dated=bool(_DATE.match(first)))
@@ -47,7 +47,7 @@ def read_times(cells: Cells, name: str) -> Floats:
         _require_likely_seconds(cells, name, times)
     known = np.flatnonzero(np.isfinite(times))
     if (back := np.diff(times[known]) < 0).any():
-        line = cells.frame.index[known[back.argmax() + 1]]
+        line = cells.data.index[known[back.argmax() + 1]]
         raise InputError(f"{cells.path}, line {line}: the time goes backwards.")
     return times
 
@@ -58,15 +58,15 @@ def counts_rows(values: Floats) -> bool:
 
 
 def first_column_is_time(cells: Cells, row_rate: float | None) -> bool:
-    """For a table without a header. Raises InputError if there is no telling."""
-    name = cells.frame.columns[0]
-    if cells.is_text(name) or not pd.api.types.is_numeric_dtype(cells.frame[name]):
-        return bool(_CLOCK.fullmatch(first := str(cells.frame[name].iloc[0])) or _DATE.match(first))
+    """Guess it for a file without a header. Raises InputError if --rate contradicts the guess."""
+    name = cells.data.columns[0]
+    if cells.is_text(name) or not pd.api.types.is_numeric_dtype(cells.data[name]):
+        return bool(_CLOCK.fullmatch(first := str(cells.data[name].iloc[0])) or _DATE.match(first))
     values = cells.numbers(name)
     steps = np.diff(values) * _unit(name, values[0])
-    if len(values) < _FEWEST_TELLING_ROWS or not (steps > 0).all():
+    if len(values) < _FEWEST_ROWS_TO_GUESS or not (steps > 0).all():
         return False
-    # No motion keeps one speed from its first sample to its last, as a clock does.
+    # A clock rises evenly from the first row to the last, which no motion does.
     usual = float(np.median(steps))
     if np.mean(np.abs(steps / usual - 1) < 0.35) < 0.8:
         return False
@@ -101,7 +101,7 @@ def _require_likely_seconds(cells: Cells, name: str, times: Floats) -> None:
 
 
 def _read_clock(cells: Cells, name: str, dated: bool) -> Floats:
-    text = cells.frame[name].str.strip().str.replace(",", ".")
+    text = cells.data[name].str.strip().str.replace(",", ".")
     if dated:
         dates = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
         spans = dates - dates.min()
