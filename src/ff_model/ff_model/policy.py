@@ -11,10 +11,10 @@ from ff_model.control.objection import require_fit
 from ff_model.control.recognition import ProgressFilter
 from ff_model.control.signals import BottomUp
 from ff_model.errors import InputError, listing
-from ff_model.model import Model
 from ff_model.planning.working_memory import WorkingMemory
 from ff_model.reprs import brief
 from ff_model.rnn.regression import Rule
+from ff_model.skills.library import SkillLibrary
 
 RUNNING, SUCCEEDED, FAILED = "running", "succeeded", "failed"
 
@@ -27,7 +27,7 @@ class Policy:
     `memory` and `controller`, with messages between them.
     """
 
-    def __init__(self, model: Model, max_speeds: Mapping[str, float] | None = None) -> None:
+    def __init__(self, model: SkillLibrary, max_speeds: Mapping[str, float] | None = None) -> None:
         self.model, self._max_speeds = model.for_joints(list(max_speeds or ())), max_speeds
         self.status, self.reason = FAILED, "No behaviour has been chosen. Call reset."
         self.memory: WorkingMemory
@@ -116,7 +116,7 @@ class Imagined(NamedTuple):
     taught_steps: Integers
 
 
-def imagine(model: Model, behaviour: str, start: Floats | None = None) -> Imagined:
+def imagine(model: SkillLibrary, behaviour: str, start: Floats | None = None) -> Imagined:
     """What the policy does from a row of channels, or from the taught start, if all goes well.
 
     A motor program's steps are NaN. Raises InputError with the reason if it would not set out.

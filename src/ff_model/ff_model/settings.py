@@ -2,13 +2,36 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from ff_model.errors import InputError, listing
 
-RECIPES = ("default", "paper")
 
-_PAPER_SIZES = {"lower_hidden": 20, "lower_bias": 4, "higher_hidden": 10, "higher_context": 6}
+class RecipeSpec(NamedTuple):
+    """What the models of one recipe are like. `ff_model.learning.recipes` trains them."""
+
+    sizes: Mapping[str, int]
+    """The settings that it fixes unless the user gives them."""
+
+    clusters_segments: bool
+    """Whether primitives are clusters of segments, whose number and least length can be set."""
+
+    restarts_at_cuts: bool
+    """Whether the lower level sees each segment's phase, and starts it from its own context."""
+
+    follows_things: bool
+    """Whether the motion is moved to where the things lie."""
+
+
+RECIPES = {
+    "default": RecipeSpec({}, clusters_segments=True, restarts_at_cuts=True, follows_things=True),
+    "paper": RecipeSpec(
+        {"lower_hidden": 20, "lower_bias": 4, "higher_hidden": 10, "higher_context": 6},
+        clusters_segments=False,
+        restarts_at_cuts=False,
+        follows_things=False,
+    ),
+}
 
 
 def _within(low: float, high: float, default: float | None = None) -> Any:
@@ -39,13 +62,13 @@ class Settings:
     zeta_last: float = _within(1e-6, 100.0, 0.005)
 
     def __post_init__(self) -> None:
-        if self.recipe not in RECIPES:
+        if not isinstance(self.recipe, str) or self.recipe not in RECIPES:
             raise InputError(f"There is no recipe {self.recipe!r}. There are: {listing(RECIPES)}.")
         for setting in fields(self)[1:]:
             value = getattr(self, setting.name)
             if value is not None or setting.default is not None:
                 require_within(setting.name, value, *setting.metadata["limits"])
-        if self.recipe == "paper" and (self.primitives or self.min_duration):
+        if not self.spec.clusters_segments and (self.primitives or self.min_duration):
             raise InputError("The paper's recipe takes no number of primitives or least duration.")
 
     @classmethod
@@ -58,9 +81,14 @@ class Settings:
             )
         return cls(**values)
 
+    @property
+    def spec(self) -> RecipeSpec:
+        """What the recipe's models are like."""
+        return RECIPES[self.recipe]
+
     def with_recipes_sizes(self) -> "Settings":
-        """In the paper's recipe, the sizes that are not set are the paper's."""
-        sizes = _PAPER_SIZES if self.recipe == "paper" else {}
+        """A copy in which the sizes that were not given are the recipe's, where it has any."""
+        sizes = self.spec.sizes
         unset: dict[str, Any] = {k: n for k, n in sizes.items() if getattr(self, k) is None}
         return replace(self, **unset)
 

@@ -14,7 +14,7 @@ import pytest
 import ff_model
 from ff_model.errors import InputError
 from ff_model.io import model_file
-from ff_model.io.model_format import FORMAT_VERSION
+from ff_model.io.header import FORMAT_VERSION
 from ff_model.learning.composition import bind
 from ff_model.levels.schedule import ProgramRef
 

@@ -11,7 +11,7 @@ from ff_model.data.sampler import Sampler
 from ff_model.errors import InputError
 from ff_model.io import model_file
 from ff_model.learning.training import train
-from ff_model.segmentation.segmenter import find_primitives
+from ff_model.segmentation.clustering import find_primitives
 from ff_model.settings import Settings
 
 seeded = pytest.mark.parametrize("seed", range(12))

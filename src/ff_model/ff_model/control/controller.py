@@ -6,24 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ff_model.arms.gripping import Grippers
-from ff_model.arms.hand_arm import HandArm
-from ff_model.arms.joint_arm import JointArm
-from ff_model.arms.move import Arm, ArmCommand, Move
+from ff_model.actuation.gripping import Grippers
+from ff_model.actuation.hand_arm import HandArm
+from ff_model.actuation.joint_arm import JointArm
+from ff_model.actuation.move import Arm, ArmCommand, Move
 from ff_model.arrays import Floats
-from ff_model.control.generation import LOOK_AHEAD, Generator
+from ff_model.control.generation import Generator
+from ff_model.control.recall import recall_for
 from ff_model.control.recognition import ProgressFilter, Recalled
-from ff_model.control.signals import BottomUp, Setback, TopDown
-from ff_model.control.skill import Skill
+from ff_model.control.signals import BottomUp, TopDown
 from ff_model.control.switching import SwitchDetector
-from ff_model.data import rotations
 from ff_model.following.follower import Follower
-from ff_model.model import Model
-from ff_model.rnn.regression import Rule
-from ff_model.tani.recall_rule import PaperRecall
+from ff_model.following.setback import Setback
+from ff_model.skills.library import SkillLibrary
+from ff_model.skills.skill import Skill
 
-# How far ahead Eq. 4 finds the bias.
-_RULE_SECONDS = 0.5
 # Joints that range over more than this, either way, are not in radians.
 _WIDEST_HALF_RANGE = math.pi
 # Of a period's motion: the little that is left is made up later, so the lesson's timing holds.
@@ -42,6 +39,22 @@ class Motion(NamedTuple):
     forecast: Floats
 
 
+class _Checks(NamedTuple):
+    """Why the motion may have to wait in this period."""
+
+    held: bool
+    """The arm does not follow its commands."""
+
+    grasping: bool
+    """A gripper is still opening or closing."""
+
+    unsure: bool
+    """A condition of the task has failed, or is in doubt."""
+
+    frozen: bool
+    """The arm must not move at all, not even to catch up."""
+
+
 class Controller:
     """Runs the plans of one goal. `max_speeds` names the arm's joints, if the arm itself has said.
 
@@ -52,7 +65,7 @@ class Controller:
 
     def __init__(
         self,
-        model: Model,
+        model: SkillLibrary,
         progress_filter: ProgressFilter | None = None,
         max_speeds: Mapping[str, float] | None = None,
         grippers: Sequence[str] = (),
@@ -65,7 +78,7 @@ class Controller:
         self._times = np.array([0, 0.5, 1.5]) / model.rate
         self._run, self._lap = 0, (-1, -1)
         self._switches = SwitchDetector(model, progress_filter) if progress_filter else None
-        self._paper: PaperRecall | None = None
+        self._recall = recall_for(model, None)
         self._follower: Follower | None = None
         self._setback: Setback | None = None
         self._command: ArmCommand
@@ -74,57 +87,89 @@ class Controller:
         self.skill: Skill
 
     def step(self, measured: Floats, plan: TopDown) -> tuple[BottomUp, Motion]:
-        """Take one step from a row of channels. One that is NaN is not seen."""
-        generator, recalled, surprise = self._generator, _UNRECOGNISED, 0.0
+        """One period, from a row of channels in the recordings' units, NaN where not seen.
+
+        Returns the evidence for the higher level, and the targets for the arm.
+        """
+        self._recall = recall_for(self._model, plan.rule, self._recall)
         if joining := plan.run != self._run:
             self._join(measured, plan)
-        at, step = max(0, generator.cursor - plan.first), self._step_of(plan)
-        # The paper's rule, a bias held by hand and a motor program all stay in the taught scene.
-        planned = plan.rule is None and plan.indices[-1] >= 0
-        follower, doubting = self._follower if planned else None, False
-        if self._progress_filter and self._switches:
-            sensed = self._model.scaling.scale(measured)
-            recalled, surprise = self._progress_filter.step(sensed), self._surprise(measured)
-            doubting = planned and self._switches.doubts(sensed, plan, step)
+        at, step = max(0, self._generator.cursor - plan.first), self._step_of(plan)
+        following = self._recall.follows_things and plan.is_taught
+        follower = self._follower if following else None
 
+        recalled, surprise, doubting = self._recognise(measured, plan, step, following)
         hand = self._hand(measured, follower)
         if follower and not doubting:
             self._follow(follower, measured, hand, step, joining)
-        watcher = self._follower if plan.rule else follower
-        if watcher and not follower:
+        checks = self._check(measured, hand, step, follower)
+
+        waiting = doubting or checks.held or checks.grasping or checks.unsure
+        speed = 0.0 if waiting else self._speed(plan, at, step, follower)
+        biases = self._recall.generate(self._generator, measured, plan, at, speed)
+        if checks.frozen:
+            made = self._stand_still()
+        else:
+            made = self._lead(plan, step, speed, follower, checks.grasping)
+
+        evidence = BottomUp(
+            recalled=recalled,
+            surprise=surprise,
+            run=self._run,
+            cursor=self._generator.cursor,
+            moving=bool(made > 0),
+            held=checks.held,
+            settled=bool(not (checks.held or checks.unsure) and self._arm.settled),
+            setback=self._setback,
+            entry=self._switches.confirmed if self._switches else -1,
+            biases=biases,
+            frames=follower.frames.frames if follower else (),
+        )
+        return evidence, Motion(self._times, self._command.targets, self._command.forecast)
+
+    def _recognise(
+        self, measured: Floats, plan: TopDown, step: int, following: bool
+    ) -> tuple[Recalled, float, bool]:
+        """What the motion looks like, the surprise, and whether a rival explains it better."""
+        if not (self._progress_filter and self._switches):
+            return _UNRECOGNISED, 0.0, False
+        sensed = self._model.scaling.scale(measured)
+        recalled = self._progress_filter.step(sensed)
+        doubting = following and self._switches.doubts(sensed, plan, step)
+        return recalled, self._surprise(measured), doubting
+
+    def _check(
+        self, measured: Floats, hand: Floats, step: int, follower: Follower | None
+    ) -> _Checks:
+        """Look at the things, the arm and the grippers, and note any setback."""
+        watcher = follower
+        if self._follower and not self._recall.follows_things:
+            # A motion that stays in the taught scene still waits until its things are seen.
+            watcher = self._follower
             self._setback = self._setback or watcher.await_things(measured, step)
         held = self._arm.is_held(measured, hand, self.skill, follower, step)
         grasping = not self._imagining and self._grippers.is_busy(measured, step, self._arm.off)
         if follower and self._setback is None and self._grippers.is_empty(step):
             self._setback = follower.conditions.lose(step)
-        unsure = bool(watcher and watcher.conditions.waiting) or self._setback is not None
-        waiting = held or doubting or grasping or unsure or plan.paused or at >= len(plan.indices)
-        speed_share = (
-            0.0 if waiting else self._arm.speed_share(follower, step, plan.schedule.phase[at] == 0)
+        hopeless = self._setback is not None and self._setback.resume < 0
+        return _Checks(
+            held=bool(held),
+            grasping=grasping,
+            unsure=bool(watcher and watcher.conditions.waiting) or self._setback is not None,
+            frozen=bool(watcher and (watcher.conditions.blind or hopeless)),
         )
-        speed_share = min(speed_share, follower.speed_share) if follower else speed_share
 
-        biases = self._generate(measured, plan, at, planned, speed_share * plan.speed)
-        if watcher and (watcher.conditions.blind or (self._setback and self._setback.resume < 0)):
-            made, self._command = (
-                0.0,
-                self._command._replace(targets=self._command.targets[[1, 1, 1]]),
-            )
-        else:
-            made = self._lead(plan, step, speed_share * plan.speed, follower, grasping)
-        settled = not (held or unsure) and self._arm.settled
-        status = (
-            self._run,
-            generator.cursor,
-            bool(made > 0),
-            bool(held),
-            bool(settled),
-            self._setback,
-        )
-        entry = self._switches.confirmed if self._switches else -1
-        frames = follower.frames.frames if follower else ()
-        evidence = BottomUp(recalled, surprise, *status, entry, biases, frames)
-        return evidence, Motion(self._times, self._command.targets, self._command.forecast)
+    def _speed(self, plan: TopDown, at: int, step: int, follower: Follower | None) -> float:
+        """How many of the plan's steps to take in this period, if nothing has to be waited for."""
+        if plan.paused or at >= len(plan.indices):
+            return 0.0
+        share = self._arm.speed_share(follower, step, plan.schedule.phase[at] == 0)
+        return plan.speed * (min(share, follower.speed_share) if follower else share)
+
+    def _stand_still(self) -> float:
+        """Repeat the last targets. Returns how many steps that makes."""
+        self._command = self._command._replace(targets=self._command.targets[[1, 1, 1]])
+        return 0.0
 
     def _hand(self, measured: Floats, follower: Follower | None) -> Floats:
         """Where the hand is, if that is needed. One that is not seen is where it was told to be."""
@@ -144,25 +189,6 @@ class Controller:
             reason = self._arm.out_of_reach(follower, step)
             setback = Setback(reason) if reason else None
         self._setback = self._setback or setback
-
-    def _generate(
-        self, measured: Floats, plan: TopDown, at: int, planned: bool, speed: float
-    ) -> Floats:
-        """Have the network run far enough ahead. Returns the past biases and the one in force."""
-        generator, model = self._generator, self._model
-        if plan.rule is None:
-            self._paper = None
-            if speed and (generator.lacks(speed) or not planned):
-                generator.generate(plan.schedule[at : at + LOOK_AHEAD])
-        elif speed:
-            self._paper = self._paper or PaperRecall(
-                model, max(2, round(_RULE_SECONDS * model.rate))
-            )
-            sensed = model.scaling.scale(measured)
-            biases, ahead = self._paper.step(sensed, generator.state, plan, at, plan.rule)
-            generator.generate(ahead[:LOOK_AHEAD])
-            return biases
-        return plan.schedule.bias[at : at + 1]
 
     def _lead(
         self, plan: TopDown, step: int, speed: float, follower: Follower | None, grasping: bool
@@ -216,7 +242,8 @@ class Controller:
         self._generator.join(plan.join, plan.start)
         self._arm.join()
         literal = self._follower and self._follower.conditions.tactics.literal
-        self._grippers.join(skill, plan.speed, not (literal or self._imagining or plan.rule))
+        deliberate = self._recall.follows_things and not (literal or self._imagining)
+        self._grippers.join(skill, plan.speed, deliberate)
         if self._follower:
             self._follower.join(plan.join)
         if self._switches:
@@ -234,20 +261,3 @@ class Controller:
         return JointArm(
             body, start, model.rate, np.full(len(joints), radian), watched, self._limits
         )
-
-
-def warm_up(model: Model) -> None:
-    """Do once what performing needs, so that nothing is compiled or imported as the arm moves."""
-    ProgressFilter(model).step(np.zeros(len(model.channels)))
-    PaperRecall(model, future=1).iterate(Rule(0.0, 0.0, 0.0, 1.0, 0.0, 0.0))
-    Generator(model)
-    aimed = [
-        skill
-        for skill in map(model.skill, model.behaviours)
-        if skill.task.keys and skill.follows_things
-    ]
-    if model.robot and aimed:
-        posture = aimed[0].rollout[0, model.body.chain_columns]
-        position, turn = model.body.hand(aimed[0].rollout[0])
-        assert turn is not None
-        model.body.solver.solve(position, rotations.part_way(turn, turn, 0.5), posture, posture)

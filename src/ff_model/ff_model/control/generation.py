@@ -7,8 +7,8 @@ import numpy as np
 from ff_model.arrays import Floats
 from ff_model.levels import lower
 from ff_model.levels.schedule import Schedule
-from ff_model.model import Model
 from ff_model.rnn.network import Stepper
+from ff_model.skills.library import SkillLibrary
 
 LOOK_AHEAD = 24
 """How many steps it generates at a time, while the bias ahead does not change."""
@@ -23,7 +23,7 @@ class Generator:
     The network always takes the steps that it learned, so the speed cannot change the path.
     """
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: SkillLibrary) -> None:
         self.cursor, self.fraction = 0, 0.0
         expectations, self._scaling = model.expectations, model.scaling
         self._bounds = expectations.low.min(axis=0) - _BOUND, expectations.high.max(axis=0) + _BOUND

@@ -7,7 +7,7 @@ import numpy as np
 from ff_model.errors import InputError
 from ff_model.levels import lower
 from ff_model.levels.demonstration import paper_error
-from ff_model.model import Model
+from ff_model.skills.library import SkillLibrary
 
 PAPER_BOUND = 0.005
 """The error below which Tani counts a sequence as learned."""
@@ -16,7 +16,7 @@ PAPER_BOUND = 0.005
 _CULPRIT_SHARE = 0.5
 
 
-def objection(model: Model, name: str) -> str:
+def objection(model: SkillLibrary, name: str) -> str:
     """What to do about a behaviour that should not be performed, or "" if it may be.
 
     A noisy sense raises the error too, but only the arm's own channels move it.
@@ -34,7 +34,7 @@ def objection(model: Model, name: str) -> str:
     return advice(model, name)
 
 
-def require_fit(model: Model, names: Iterable[str], remedy: str) -> None:
+def require_fit(model: SkillLibrary, names: Iterable[str], remedy: str) -> None:
     """Raises InputError if one of the behaviours should not be performed."""
     for name in names:
         if found := objection(model, name):
@@ -44,7 +44,7 @@ def require_fit(model: Model, names: Iterable[str], remedy: str) -> None:
             )
 
 
-def advice(model: Model, name: str) -> str:
+def advice(model: SkillLibrary, name: str) -> str:
     """The likely cause of a behaviour's error, and its remedy."""
     lesson = model.lesson_of(name)
     assert lesson is not None

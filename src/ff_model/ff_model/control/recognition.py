@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ff_model.arrays import Floats, Integers
-from ff_model.control.expectations import beyond
+from ff_model.data.bounds import beyond
 from ff_model.data.recording import Recording
-from ff_model.model import Model
 from ff_model.rnn.compiled import kernel
+from ff_model.skills.library import SkillLibrary
 
 # The chances of staying, and of moving on by one and by two places: takes differ in pace.
 _STAY, _STEP, _SKIP = 0.25, 0.5, 0.25
@@ -70,7 +70,7 @@ def _weigh(
 class ProgressFilter:
     """Follows a scaled sensory-motor flow, from the past alone. `misses` is each place's last."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: SkillLibrary) -> None:
         expectations = model.expectations
         self._expectations, self._change_weight = expectations, (_CHANGE_SECONDS * model.rate) ** 2
         spans = [each.T for each in (expectations.low, expectations.high, expectations.changes)]
@@ -110,7 +110,7 @@ class ProgressFilter:
         )
 
 
-def recognize(model: Model, recording: Recording) -> list[tuple[str, str, float]]:
+def recognize(model: SkillLibrary, recording: Recording) -> list[tuple[str, str, float]]:
     """The behaviour, the primitive and the surprise at each step of a recording."""
     expectations = model.expectations
     recalled = map(ProgressFilter(model).step, model.scaled(recording))

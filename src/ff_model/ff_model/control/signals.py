@@ -1,23 +1,19 @@
 """What the two levels tell each other at every step. On the graph these travel as messages."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
 from ff_model.arrays import Floats, Integers
 from ff_model.control.recognition import Recalled
+from ff_model.following.setback import Setback
 from ff_model.levels.schedule import Schedule
 from ff_model.rnn.regression import Rule
 from ff_model.task.frames import Frame
 
 SLOWEST, FASTEST = 0.05, 4.0
 """The speeds at which a behaviour can run, relative to its lessons."""
-
-WINDOW = 15
-"""For how many past steps the paper's rule finds the bias anew."""
 
 
 @dataclass(frozen=True)
@@ -45,17 +41,10 @@ class TopDown:
     lap: int = 0
     rivals: Integers = field(default_factory=lambda: np.empty(0, int))
 
-
-class Setback(NamedTuple):
-    """The motion cannot go on as it is, for this `reason`, but could from the step `resume`.
-
-    Without a reason nothing has failed, and without a step nothing helps. `miss` is how far the
-    outcome is from holding, in its tolerances.
-    """
-
-    reason: str
-    resume: int = -1
-    miss: float = math.inf
+    @property
+    def is_taught(self) -> bool:
+        """Whether it follows a behaviour, and not a bias held by hand or a motor program."""
+        return bool(self.indices[-1] >= 0)
 
 
 @dataclass(frozen=True)

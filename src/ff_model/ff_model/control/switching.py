@@ -3,10 +3,10 @@
 import numpy as np
 
 from ff_model.arrays import Floats, Integers
-from ff_model.control.expectations import beyond
 from ff_model.control.recognition import ProgressFilter
 from ff_model.control.signals import TopDown
-from ff_model.model import Model
+from ff_model.data.bounds import beyond
+from ff_model.skills.library import SkillLibrary
 
 # A tracker's glitch is over sooner than this.
 _CONFIRM_SECONDS = 0.55
@@ -19,7 +19,7 @@ _FAR = 1.5
 class SwitchDetector:
     """Counts for how long a place of a rival has explained the world better than the plan."""
 
-    def __init__(self, model: Model, progress_filter: ProgressFilter) -> None:
+    def __init__(self, model: SkillLibrary, progress_filter: ProgressFilter) -> None:
         self._entry, self._steps = -1, 0
         self._model, self._expectations, self._progress_filter = (
             model,

@@ -104,6 +104,14 @@ def require_channels(source: str, present: Sequence[str], wanted: Sequence[str])
         raise InputError(f"{source} has no channel {listing(absent)}. It has: {listing(present)}.")
 
 
+def require_usable(recording: Recording, rate: float) -> None:
+    """Raise InputError unless a recording has this rate, and enough steps to hold a motion."""
+    if not np.isclose(recording.rate, rate):
+        raise InputError(f"{recording} is sampled at {recording.rate:g} Hz, not {rate:g} Hz.")
+    if len(recording.values) < 4:
+        raise InputError(f"{recording} is too short: it has fewer than 4 steps at {rate:g} Hz.")
+
+
 def bridge_gaps(values: Floats) -> Floats:
     """Values with each gap filled by a straight line. A channel that is never known is 0."""
     bridged = np.nan_to_num(values)

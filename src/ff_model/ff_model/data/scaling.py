@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ff_model.arrays import Floats
+from ff_model.data.noise import noise_of
 
 # A channel that hardly moves is not stretched until its noise fills the range.
 _LEAST_HALF_RANGE_IN_NOISE = 20
@@ -17,14 +18,6 @@ def share_by_point(channels: Sequence[str], sizes: Floats) -> Floats:
     """A size for each channel. The parts of a point or a quaternion share their largest."""
     points = np.array([re.sub(r"(^|[_.])[xyz]$|(_q)[xyzw]$", r"\2/", name) for name in channels])
     return np.array([sizes[points == point].max() for point in points])
-
-
-def noise_of(takes: Sequence[Floats]) -> Floats:
-    """The standard deviation of each channel's noise, in (steps, channels) arrays with gaps."""
-    # White noise has third differences of 20 times its variance; smooth motion has small ones.
-    jerks = np.abs(np.vstack([np.diff(take, n=3, axis=0) for take in takes]))
-    known = [own[np.isfinite(own)] for own in jerks.T]
-    return np.array([np.median(own) if len(own) else 0 for own in known]) / (0.6745 * np.sqrt(20))
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from collections import deque
 
 from numpy.linalg import norm
 
-from ff_model.arms.blending import LAG_SECONDS
 from ff_model.arrays import Floats
-from ff_model.control.signals import Setback
 from ff_model.following.framing import LiveFrames
+from ff_model.following.setback import Setback
+from ff_model.following.settings import LAG_SECONDS
 from ff_model.following.tactics import Tactics
 from ff_model.task.frames import WORLD, KeyKind
 from ff_model.task.settings import TASK

@@ -5,13 +5,14 @@ import math
 import numpy as np
 
 from ff_model.arrays import Floats
-from ff_model.control.signals import Setback
-from ff_model.control.skill import Skill
 from ff_model.following.conditions import Conditions
 from ff_model.following.framing import LiveFrames
-from ff_model.following.hand_path import HandPose, KeepOut
+from ff_model.following.hand_path import KeepOut
+from ff_model.following.setback import Setback
 from ff_model.following.steering import Steering
 from ff_model.following.tracking import Belief
+from ff_model.skills.skill import Skill
+from ff_model.skills.strides import HandPose
 from ff_model.task.frames import WORLD, Key, KeyKind
 from ff_model.task.paths import Pose
 from ff_model.task.settings import TASK

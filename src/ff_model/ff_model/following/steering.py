@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from ff_model.arms.actuators import shortened
 from ff_model.arrays import Floats
 from ff_model.data import rotations
+from ff_model.data.bounds import shortened
 from ff_model.following.framing import LiveFrames
 from ff_model.task.task import Outcome
 

@@ -11,9 +11,11 @@ import numpy as np
 
 from ff_model.errors import InputError
 from ff_model.io import files
+from ff_model.io.header import FORMAT_VERSION, Header
 from ff_model.io.migration import with_program_files
-from ff_model.io.model_format import FORMAT_VERSION, from_arrays, to_arrays
 from ff_model.io.npz import MODEL, read_arrays, read_bytes
+from ff_model.io.packing import to_arrays
+from ff_model.io.unpacking import from_arrays
 from ff_model.model import Model
 
 
@@ -52,7 +54,8 @@ def load(path: Path | str) -> Model:
         description = json.loads(arrays.pop("description").item())
         if description["format"] > FORMAT_VERSION:
             raise InputError(f"The model {path} needs a newer release of ffmodel.")
-        model = with_program_files(from_arrays(description, arrays), files.real(path).parent)
+        header = Header.of(description)
+        model = with_program_files(from_arrays(header, arrays), files.real(path).parent)
     except InputError:
         raise
     except OSError as error:

@@ -30,9 +30,9 @@ MODEL = Kind("a model", _describes_a_model)
 
 
 def read_bytes(path: Path) -> bytes:
-    """A model's file, if its size is one that a model can have."""
+    """A file's content. Raises InputError if it is empty or too large."""
     if (size := path.stat().st_size) == 0:
-        raise InputError(f"The model {path} is empty.")
+        raise InputError(f"The file {path} is empty.")
     _require_small(path, size)
     return path.read_bytes()
 
@@ -47,7 +47,7 @@ def read_arrays(content: bytes, path: Path) -> dict[str, Any]:
 
 def _require_small(path: Path, size: int, entries: int = 0) -> None:
     if size > _MAX_BYTES or entries > _MAX_ENTRIES:
-        raise InputError(f"{path} is larger than a model may be ({_MAX_BYTES >> 20} MB).")
+        raise InputError(f"{path} is larger than such a file may be ({_MAX_BYTES >> 20} MB).")
 
 
 def _read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Any:
@@ -58,7 +58,7 @@ def _read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Any:
         content = io.BytesIO(packed.read(size := min(entry.file_size, _MAX_BYTES)))
     np.lib.format.read_magic(content)
     shape, _, dtype = np.lib.format.read_array_header_1_0(content)
-    if dtype.kind not in "fiuU":
+    if dtype.kind not in "bfiuU":
         raise ValueError("an entry holds a pickle, or something else than real numbers or text")
     # An empty array takes no room in the file, however long one of its sides is.
     if math.prod(shape) * dtype.itemsize > size or max(shape, default=0) > max(size, _MAX_LENGTH):

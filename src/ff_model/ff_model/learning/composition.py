@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from ff_model.errors import InputError, listing, require_new
-from ff_model.levels.demonstration import SegmentInstance, best_fitting_uses
+from ff_model.levels.behaviour import Script
 from ff_model.levels.schedule import Chunk, ProgramRef, spread_codes
-from ff_model.model import Model, Script
+from ff_model.model import Model
 from ff_model.segmentation.grouping import MAX_PRIMITIVES
 
 # How far a step may start from where the last one ended: in half ranges of a channel, and for
@@ -31,7 +31,7 @@ def bind(model: Model, name: str, program: ProgramRef, seconds: float, seed: int
     """Add a primitive that another node performs. It gets a code like any other."""
     known, rng = model.primitives, np.random.default_rng(seed)
     require_new(name, known.names, "primitive")
-    if model.segmenter is None or len(known.names) >= MAX_PRIMITIVES:
+    if not model.settings.spec.restarts_at_cuts or len(known.names) >= MAX_PRIMITIVES:
         raise InputError(f"That needs the default recipe, and under {MAX_PRIMITIVES} primitives.")
     if not set(program.pose) <= set(model.channels):
         raise InputError(
@@ -51,16 +51,9 @@ def bind(model: Model, name: str, program: ProgramRef, seconds: float, seed: int
     return replace(model, primitives=primitives, lower=model.lower.grown(0, widening, width, rng))
 
 
-def taught_uses(model: Model, order: Sequence[int]) -> list[SegmentInstance]:
-    """The uses that a behaviour with these primitives is made of. Motor programs have none."""
-    return best_fitting_uses(
-        model.lessons, [primitive for primitive in order if primitive not in model.programs]
-    )
-
-
 def script(model: Model, order: Sequence[int]) -> Script:
     """The primitives with the durations and manners of their `taught_uses`."""
-    chosen = taught_uses(model, order)
+    chosen = model.taught_uses(order)
     chunks, initial_contexts, left = [], [], iter(chosen)
     for primitive in order:
         use = None if primitive in model.programs else next(left)
@@ -72,7 +65,7 @@ def script(model: Model, order: Sequence[int]) -> Script:
 
 def _require_joined(model: Model, order: Sequence[int]) -> None:
     """After a program, the arm returns to where the last taught primitive left it."""
-    names, scaling, chosen = model.primitives.names, model.scaling, taught_uses(model, order)
+    names, scaling, chosen = model.primitives.names, model.scaling, model.taught_uses(order)
     at, before, left = scaling.unscale(chosen[0].start), "the behaviour begins", iter(chosen)
     for step, primitive in enumerate(order, 1):
         if program := model.programs.get(primitive):

@@ -7,16 +7,16 @@ import numpy as np
 
 from ff_model.arrays import Integers
 from ff_model.errors import InputError, listing, require_new
-from ff_model.learning.composition import bind, script, taught_uses
-from ff_model.learning.continual import relabelled
+from ff_model.learning.composition import bind, script
+from ff_model.learning.primitives import free_names, primitives_of
 from ff_model.learning.pruning import pruned, with_primitives
-from ff_model.learning.training import free_names, primitives_of, quiet, scripts_of
-from ff_model.levels import lower
-from ff_model.levels.demonstration import uses
-from ff_model.levels.lower import Progress
+from ff_model.levels import lower, lower_training
+from ff_model.levels.behaviour import scripts_of
+from ff_model.levels.demonstration import relabelled, uses
+from ff_model.levels.lower import Progress, quiet
 from ff_model.model import Model
 from ff_model.segmentation import grouping
-from ff_model.segmentation.segmenter import ClusterSegmenter, centres_in_use
+from ff_model.segmentation.clustering import ClusterSegmenter, centres_in_use
 
 
 def rename(model: Model, old: str, new: str) -> Model:
@@ -100,7 +100,7 @@ def _learned(model: Model, name: str) -> int:
 
 
 def _segmenter(model: Model) -> ClusterSegmenter:
-    if model.segmenter is None:
+    if not isinstance(model.segmenter, ClusterSegmenter):
         raise InputError("In the paper's recipe a primitive is its code, so it cannot be changed.")
     return model.segmenter
 
@@ -116,21 +116,14 @@ def _retrain(
     """Learn both levels anew. Each segment now has the primitive that `labels` finds in `names`."""
     rng, settings, old = np.random.default_rng(seed), model.settings, model
     kept, compact = np.unique(labels, return_inverse=True)
-    owned = np.isin(segmenter.cluster_to_primitive, kept)
-    primitive_of = np.searchsorted(kept, segmenter.cluster_to_primitive[owned])
-    segmenter = replace(
-        segmenter, centres=segmenter.centres[owned], cluster_to_primitive=primitive_of
-    )
-    lessons = [
-        replace(e, initial_contexts=0 * e.initial_contexts)
-        for e in relabelled(old.lessons, compact.tolist())
-    ]
+    segmenter = segmenter.with_primitives(kept.tolist())
+    lessons = [each.without_contexts() for each in relabelled(old.lessons, compact.tolist())]
     primitives = replace(primitives_of(lessons, settings, rng), names=tuple(names[i] for i in kept))
     network = lower.new_network(
         lessons, primitives, settings, segmenter.extractor.time_scale, old.lower.generates
     )
     network.randomise(rng)
-    lessons = lower.fit(network, lessons, primitives, settings, rng, progress)
+    lessons = lower_training.fit(network, lessons, primitives, settings, rng, progress)
     model = replace(old, segmenter=segmenter, primitives=primitives, lower=network, behaviours={})
     model = replace(model, lessons=tuple(lessons))
     for index, program in old.programs.items():
@@ -143,7 +136,7 @@ def _retrain(
     scripts = scripts_of(lessons)
     for name in set(old.behaviours) - set(scripts):
         order = [chunk.primitive for chunk in old.plan(name)]
-        made_of = iter(taught_uses(old, order))
+        made_of = iter(old.taught_uses(order))
         steps = [
             names[p] if p in old.programs else now[id((use := next(made_of)).lesson), use.segment]
             for p in order

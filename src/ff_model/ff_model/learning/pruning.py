@@ -6,9 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from ff_model.learning.composition import taught_uses
-from ff_model.learning.continual import relabelled
-from ff_model.levels.demonstration import Demonstration, SegmentInstance, uses
+from ff_model.levels.demonstration import Demonstration, SegmentInstance, relabelled, uses
 from ff_model.levels.schedule import Primitives
 from ff_model.model import Model
 
@@ -20,7 +18,7 @@ def borrowed(model: Model, name: str) -> list[SegmentInstance]:
     """
     lesson = model.lesson_of(name)
     order = [p for p, _ in model.plan(name) if not lesson or p not in lesson.order]
-    taught = taught_uses(model, order) if set(order) - set(model.programs) else []
+    taught = model.taught_uses(order) if set(order) - set(model.programs) else []
     return list({(id(use.lesson), use.segment): use for use in taught}.values())
 
 
@@ -49,14 +47,8 @@ def with_primitives(model: Model, kept: Sequence[int]) -> Model:
 
     They keep their codes, and so both networks do with them what they did.
     """
-    old, segmenter = model.primitives, model.segmenter
+    old, segmenter = model.primitives, model.segmenter.with_primitives(kept)
     labels = [kept.index(use.segment.primitive) for use in uses(model.lessons)]
-    if segmenter:
-        owned = np.isin(segmenter.cluster_to_primitive, kept)
-        cluster_to_primitive = np.searchsorted(kept, segmenter.cluster_to_primitive[owned])
-        segmenter = replace(
-            segmenter, centres=segmenter.centres[owned], cluster_to_primitive=cluster_to_primitive
-        )
     primitives = Primitives(
         tuple(old.names[primitive] for primitive in kept),
         old.codes[kept],

@@ -1,7 +1,7 @@
 """What a model keeps of a recording, so that it can be changed and extended without it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -45,6 +45,10 @@ class Demonstration:
     @property
     def order(self) -> tuple[int, ...]:
         return tuple(segment.primitive for segment in self.segments)
+
+    def without_contexts(self) -> "Demonstration":
+        """A copy in which every initial context is zero."""
+        return replace(self, initial_contexts=0 * self.initial_contexts)
 
     def timed_like(self, chunks: Sequence[Chunk]) -> Floats:
         """The values, with each segment stretched to the duration of a chunk."""
@@ -122,6 +126,15 @@ def best_fitting_uses(
         best = zip(totals.argmin(axis=1), choices, strict=True)
         chains, costs = [[*chains[i], use] for i, use in best], totals.min(axis=1)
     return chains[int(costs.argmin())]
+
+
+def relabelled(lessons: Sequence[Demonstration], labels: Sequence[int]) -> list[Demonstration]:
+    """The lessons with another primitive for each of their segments in turn."""
+    each = iter(labels)
+    return [
+        replace(lesson, segments=tuple(s._replace(primitive=next(each)) for s in lesson.segments))
+        for lesson in lessons
+    ]
 
 
 def paper_error(values: Floats, taught: Floats) -> float:

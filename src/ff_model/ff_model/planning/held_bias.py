@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ff_model.control.expectations import speed_within
 from ff_model.control.signals import FASTEST, SLOWEST, BottomUp, TopDown
-from ff_model.model import Model
 from ff_model.rnn.regression import Rule
 from ff_model.settings import require_within
+from ff_model.skills.library import SkillLibrary
 
 
 class HeldBias:
@@ -19,7 +18,7 @@ class HeldBias:
 
     behaviour, summary, finished = "", "", False
 
-    def __init__(self, model: Model, bias: Sequence[float], speed: float = 1.0) -> None:
+    def __init__(self, model: SkillLibrary, bias: Sequence[float], speed: float = 1.0) -> None:
         require_within("speed", speed, SLOWEST, FASTEST)
         self._model, self._speed, self._changes = model, speed, model.expectations.changes
         self._run = self._cursor = 0
@@ -40,12 +39,20 @@ class HeldBias:
 
     def respect(self, max_speeds: Mapping[str, float]) -> None:
         """Slow down until the quickest motion that was taught would pass no limit."""
-        self._speed = min(self._speed, speed_within(self._model, self._changes, max_speeds))
+        self._speed = min(self._speed, self._model.speed_within(self._changes, max_speeds))
 
     def plan(self) -> TopDown:
         """The whole run. Nothing is expected of the senses."""
         indices = np.full(len(self._schedule), -1)
-        return TopDown(self._run, 0, self._start, 0, self._schedule, indices, self._speed)
+        return TopDown(
+            run=self._run,
+            join=0,
+            start=self._start,
+            first=0,
+            schedule=self._schedule,
+            indices=indices,
+            speed=self._speed,
+        )
 
     def update(self, evidence: BottomUp) -> None:
         """Take the lower level's report."""

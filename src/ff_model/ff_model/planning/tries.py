@@ -2,8 +2,8 @@
 
 import math
 
-from ff_model.control.signals import Setback
 from ff_model.errors import InputError
+from ff_model.following.setback import Setback
 
 _TRIES = 5
 # Even going back for a thing that was only moved must end some time.

@@ -5,15 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ff_model.arms.blending import LAG_SECONDS
 from ff_model.arrays import Floats, Integers
-from ff_model.control.expectations import speed_within
-from ff_model.control.signals import FASTEST, SLOWEST, WINDOW, BottomUp, Setback, TopDown
+from ff_model.control.recall import recall_for
+from ff_model.control.signals import FASTEST, SLOWEST, BottomUp, TopDown
 from ff_model.errors import InputError
+from ff_model.following.setback import Setback
+from ff_model.following.settings import LAG_SECONDS
 from ff_model.levels.schedule import Schedule
-from ff_model.model import Model
 from ff_model.planning.tries import Tries
 from ff_model.rnn.regression import Rule
+from ff_model.skills.library import SkillLibrary
+from ff_model.tani.recall_rule import WINDOW
 
 _PLAN_SECONDS, _REPLAN_STEPS = 1.5, 12
 _HELD_SECONDS, _STALLED_SECONDS = 10.0, 40.0
@@ -39,7 +41,7 @@ class WorkingMemory:
 
     def __init__(
         self,
-        model: Model,
+        model: SkillLibrary,
         behaviours: Sequence[str],
         repeat: int = 1,
         speed: float = 1.0,
@@ -56,7 +58,9 @@ class WorkingMemory:
             schedule = expectations.schedules[expectations.names.index(name)]
             self._laps[name] = Lap(speed, schedule, expectations.indices(name))
         self.behaviour, self.switches = behaviours[0], 0
-        self.rule: Rule | None = None
+        self._schedules = {name: lap.schedule for name, lap in self._laps.items()}
+        self._rule: Rule | None = None
+        self._recall = recall_for(model, None)
         self.ready = self._done = False
         self._run, self._join, self._cursor, self._laps_left = 1, 0, 0, repeat
         self._held = self._stalled = self._settled = self._lap_count = 0
@@ -64,6 +68,15 @@ class WorkingMemory:
         self._plan: TopDown | None = None
         self._planned_at, self._end = 0, self._find_end()
         self._numbers = {name: expectations.names.index(name) for name in behaviours}
+
+    @property
+    def rule(self) -> Rule | None:
+        """The constants with which to recall as the paper does. It may be set at any time."""
+        return self._rule
+
+    @rule.setter
+    def rule(self, rule: Rule | None) -> None:
+        self._rule, self._recall = rule, recall_for(self._model, rule, self._recall)
 
     @property
     def lap(self) -> Lap:
@@ -109,17 +122,13 @@ class WorkingMemory:
     def respect(self, max_speeds: Mapping[str, float]) -> None:
         """Slow each behaviour down until no channel passes its limit, keeping the path."""
         for name, lap in self._laps.items():
-            most = speed_within(self._model, self._expectations.changes[lap.indices], max_speeds)
+            most = self._model.speed_within(self._expectations.changes[lap.indices], max_speeds)
             self._laps[name] = lap._replace(speed=min(lap.speed, most))
 
     def plan(self) -> TopDown:
         """The past and the future around the lower level's last known step."""
-        plan = self._plan
-        stale = plan is None or (plan.run, plan.rule, plan.speed) != (
-            self._run,
-            self.rule,
-            self.lap.speed,
-        )
+        plan, wanted = self._plan, (self._run, self.rule, self.lap.speed)
+        stale = plan is None or (plan.run, plan.rule, plan.speed) != wanted
         if plan is None or stale or self._cursor >= self._planned_at + _REPLAN_STEPS:
             self._planned_at, self._end = self._cursor, self._find_end()
             self._plan = plan = self._window()
@@ -141,10 +150,21 @@ class WorkingMemory:
             for joint, value in self._model.programs[self.program].pose.items():
                 column = self._model.channels.index(joint)
                 start[column] = (value - scaling.centre[column]) / scaling.half_range[column]
-        ahead = (first, lap.schedule[steps], indices, lap.speed)
-        rivals = np.array([i for name, i in self._numbers.items() if name != self.behaviour], int)
-        choice = (self._numbers[self.behaviour], self._lap_count, rivals)
-        return TopDown(self._run, self._join, start, *ahead, paused, self.rule, *choice)
+        rivals = [number for name, number in self._numbers.items() if name != self.behaviour]
+        return TopDown(
+            run=self._run,
+            join=self._join,
+            start=start,
+            first=first,
+            schedule=lap.schedule[steps],
+            indices=indices,
+            speed=lap.speed,
+            paused=paused,
+            rule=self.rule,
+            behaviour=self._numbers[self.behaviour],
+            lap=self._lap_count,
+            rivals=np.array(rivals, int),
+        )
 
     def update(self, evidence: BottomUp) -> None:
         """Take the lower level's report. Raises InputError with the reason if the goal must end."""
@@ -168,15 +188,8 @@ class WorkingMemory:
             self._settled = self._settled + 1 if evidence.settled else 0
             if self._settled > 1 or not self._has_things or self._cursor < len(self.lap.indices):
                 self._go_on(self._cursor)
-        elif self.rule is None:
-            if evidence.entry >= 0:
-                rival = int(self._expectations.behaviour[evidence.entry])
-                self._start_run(
-                    self._expectations.names[rival],
-                    int(evidence.entry - self._expectations.firsts[rival]),
-                )
-        elif len(evidence.biases) > WINDOW:
-            self._match(evidence.biases)
+        elif switch := self._recall.switch(evidence, self._schedules, self.behaviour):
+            self._start_run(switch.behaviour, switch.step)
 
     def _start(self, step: int) -> Floats:
         """The lower level's scaled state at a step of the behaviour, or after its last."""
@@ -188,7 +201,7 @@ class WorkingMemory:
 
     @property
     def _has_things(self) -> bool:
-        return self.rule is None and bool(self._model.skill(self.behaviour).task.keys)
+        return self._recall.follows_things and bool(self._model.skill(self.behaviour).task.keys)
 
     def _find_end(self) -> int:
         """The step at which this run ends."""
@@ -207,20 +220,6 @@ class WorkingMemory:
         # A run that has things is one lap long, and its last step is still of that lap.
         self._cursor, self._done = 0, False
         self._start_run(self.behaviour, setback.resume)
-
-    def _match(self, recalled: Floats) -> None:
-        """Let the recalled biases choose the behaviour, and the step, that would have had them."""
-
-        def misses(lap: Lap) -> Floats:
-            steps = np.arange(len(lap.indices))[:, None] + np.arange(-len(recalled), 0)
-            return np.sum(
-                (lap.schedule.bias[steps % len(lap.indices)] - recalled) ** 2, axis=(1, 2)
-            )
-
-        scores = {name: misses(lap) for name, lap in self._laps.items()}
-        best = min(scores, key=lambda name: float(scores[name].min()))
-        if scores[best].min() < scores[self.behaviour].min():
-            self._start_run(best, int(scores[best].argmin()))
 
     def _go_on(self, step: int) -> None:
         self._cursor = step

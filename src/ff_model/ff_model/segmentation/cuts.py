@@ -9,8 +9,9 @@ from itertools import pairwise
 import numpy as np
 
 from ff_model.arrays import Floats, Integers
+from ff_model.data.noise import smooth
 from ff_model.rnn.compiled import kernel
-from ff_model.segmentation.features import MotionFeatures, smooth
+from ff_model.segmentation.features import MotionFeatures
 
 LONGEST_SECONDS = 15.0
 

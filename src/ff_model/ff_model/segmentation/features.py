@@ -9,6 +9,7 @@ import numpy as np
 import scipy  # Its subpackages load on first use, which spares the nodes most of a second.
 
 from ff_model.arrays import Floats
+from ff_model.data.noise import calm_noise_variance, smooth
 from ff_model.data.recording import bridge_gaps
 from ff_model.data.scaling import share_by_point
 
@@ -24,7 +25,6 @@ _LASTING_SECONDS = 0.3
 # Times the typical speed. A jump, as where recordings were joined, counts for no more.
 _JERK = 4.0
 _FORGOTTEN_CORRELATION, _REPEATS = 0.3, 3
-_NOISE_WINDOW = 15
 _NOISE_MARGIN, _LEAST_SHARE = 2.5, 0.02
 _DRIFT_SECONDS = 80.0
 
@@ -84,7 +84,7 @@ class FeatureExtractor:
     ) -> "FeatureExtractor":
         """Find the scales of size, speed and time, and how far each channel can be trusted."""
         takes, smoothing = [bridge_gaps(take) for take in takes], _SMOOTHING_SECONDS * rate
-        everything, noise = np.vstack(takes), _noise_variance(takes)
+        everything, noise = np.vstack(takes), calm_noise_variance(takes)
         extent = share_by_point(channels, _extent(everything))
         gain = _trust(2 * noise, everything.var(axis=0)) / np.where(extent > 0, extent, np.inf)
 
@@ -115,11 +115,6 @@ class FeatureExtractor:
         return replace(rough, heading_gain=1 / _spread(headings))
 
 
-def smooth(values: Floats, steps: float) -> Floats:
-    """A Gaussian filter along time."""
-    return scipy.ndimage.gaussian_filter1d(values, steps, axis=0, mode="nearest")
-
-
 def _extent(values: Floats) -> Floats:
     """Each channel's range without its outliers, unless they are all the motion that it has."""
     usual = np.ptp(np.quantile(values, [0.005, 0.995], axis=0), axis=0)
@@ -146,16 +141,6 @@ def _velocity_noise(noise: Floats, smoothing: float) -> Floats:
 
 def _capped(velocity: Floats, most: float) -> Floats:
     return velocity * most / np.maximum(most, np.linalg.norm(velocity, axis=1, keepdims=True))
-
-
-def _noise_variance(takes: Sequence[Floats]) -> Floats:
-    """Noise is always there, and quick motion is not, so it is read from the calmer stretches."""
-    # White noise has third differences of 20 times its variance, and their lower quartile is 12.5.
-    roughness = [
-        scipy.ndimage.uniform_filter1d(np.diff(take, 3, axis=0) ** 2, _NOISE_WINDOW, axis=0)
-        for take in takes
-    ]
-    return np.maximum(0, np.quantile(np.vstack(roughness), 0.25, axis=0) / 12.5)
 
 
 def _time_scale(velocities: Sequence[Floats]) -> float:

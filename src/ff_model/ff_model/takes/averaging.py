@@ -7,8 +7,8 @@ from numpy.linalg import norm
 
 from ff_model.arrays import Floats
 from ff_model.data import rotations
+from ff_model.data.noise import smooth
 from ff_model.data.recording import bridge_gaps
-from ff_model.segmentation.features import smooth
 from ff_model.takes.alignment import KINEMATIC_HAND, Aligned, moved_poses
 from ff_model.task.body import Body
 from ff_model.task.comparison import AnalysedTake

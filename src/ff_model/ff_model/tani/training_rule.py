@@ -1,15 +1,17 @@
 """The paper's recipe: each whole recording in closed loop, cut wherever the bias's bits change."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
 from ff_model.arrays import Floats, Integers
 from ff_model.data.recording import bridge_gaps
-from ff_model.levels.lower import Progress
+from ff_model.levels.lower import Progress, quiet
 from ff_model.rnn.network import JordanWeights, RnnInputs, Sizes
 from ff_model.rnn.regression import Regression, Rule
+from ff_model.segmentation import grouping
 from ff_model.segmentation.segmenter import Segment
 from ff_model.settings import Settings
 
@@ -31,8 +33,8 @@ def regress(
     takes: Sequence[Floats],
     settings: Settings,
     learn: bool = False,
-    progress: Progress = lambda done, error: None,
-) -> tuple[list[Floats], float]:
+    progress: Progress = quiet,
+) -> list[Floats]:
     """The bias at each step of each scaled take by Eq. 1 to 3, and the error on the paper's scale.
 
     The weights stay as they are, as in the paper's section 3.1, unless they are to `learn`.
@@ -51,15 +53,22 @@ def regress(
         )
     targets = [take[1:] for take in takes]
     regression = Regression(network, sequences, targets, sizes.bias, _RATE if learn else 0)
-    constants = (0, settings.k_bp, settings.k_nb, settings.l, settings.epsilon, settings.eta)
-    rule, known = Rule._make(constants), np.isfinite(regression.targets).sum()
+    rule = Rule(
+        k_top=0,
+        k_bp=settings.k_bp,
+        k_nb=settings.k_nb,
+        span=settings.l,
+        epsilon=settings.epsilon,
+        eta=settings.eta,
+    )
+    known = np.isfinite(regression.targets).sum()
     iterations = settings.lower_updates or _ITERATIONS
     zetas = np.geomspace(settings.zeta_first, settings.zeta_last, iterations)
     parts = np.array_split(zetas, min(iterations, _REPORTS))
     for done, part in enumerate(parts, 1):
         error = regression.iterate(rule, part) / max(1, int(known))
         progress(done / len(parts), error)
-    return regression.found(), error / 4
+    return regression.found()
 
 
 def bits(bias: Floats) -> Floats:
@@ -71,3 +80,32 @@ def runs(primitives: Integers) -> list[Segment]:
     """A segment for each run of steps with one primitive."""
     cuts = [0, *(np.flatnonzero(np.diff(primitives)) + 1).tolist(), len(primitives)]
     return [Segment(start, end, int(primitives[start])) for start, end in pairwise(cuts)]
+
+
+@dataclass(frozen=True)
+class BiasSegmenter:
+    """The paper's `Segmenter`: it regresses the bias, and cuts where the nearest code changes.
+
+    `codes` is (primitives, PB units). The network is not changed.
+    """
+
+    network: JordanWeights
+    codes: Floats
+    settings: Settings
+
+    def non_idle_steps(self, take: Floats) -> Integers:
+        """All steps, since the paper shortens no pause."""
+        return np.arange(len(take))
+
+    def segment(self, take: Floats) -> list[Segment]:
+        """The segments of a scaled (steps, channels) array."""
+        return self.segment_all([take])[0]
+
+    def segment_all(self, takes: Sequence[Floats]) -> list[list[Segment]]:
+        """The segments of several takes, from one regression."""
+        biases = regress(self.network, takes, self.settings)
+        return [runs(grouping.nearest(bias, self.codes)) for bias in biases]
+
+    def with_primitives(self, kept: Sequence[int]) -> "BiasSegmenter":
+        """A copy with only these codes."""
+        return replace(self, codes=self.codes[kept])

@@ -84,36 +84,17 @@ def pairs(keys: Sequence[Key]) -> list[tuple[int, int]]:
 def compare(
     body: Body, reference: AnalysedTake, takes: Sequence[AnalysedTake]
 ) -> tuple[list[Key], list[Match | None]]:
-    """The reference's keys, in the frames that the takes bear out, and how each take matches.
+    """The reference's keys, in the frames that fit the takes best, and how each take matches.
 
     A take that moves other things, or moves them in another order, has no match.
     """
-    keys = (
-        find_keys(reference.paths, reference.handlings, body.has_hand) if body.roles.things else []
-    )
-    matches: list[Match | None] = []
-    for take in takes:
-        own = take.counterparts(reference)
-        by_id = dict(zip(map(id, reference.handlings), own or [], strict=False))
-        handlings = [by_id.get(id(key.handling)) for key in keys]
-        steps = [
-            (each.start if key.kind is KeyKind.TOUCH else each.release) if each else 0
-            for key, each in zip(keys, handlings, strict=True)
-        ]
-        matches.append(None if own is None else Match(take, steps, handlings))
+    things = body.roles.things
+    keys = find_keys(reference.paths, reference.handlings, body.has_hand) if things else []
+    matches = [_match(reference, keys, take) for take in takes]
     matched = [match for match in matches if match]
     for index in range(1, len(keys)):
-        options = (
-            list(_options(reference.paths, keys[index], keys[index - 1].step))
-            if len(matched) > 1
-            else [keys[index]]
-        )
-        tried = [[_miss(reference, keys, index, option, m) for m in matched] for option in options]
-        scatters = [math.sqrt(np.mean([miss**2 for miss, _ in own] or 0)) for own in tried]
-        best, floor = int(np.argmin(scatters)), TASK.still * reference.paths.size
-        best *= scatters[0] > TASK.overrule * scatters[best] + floor
-        keys[index] = options[best]
-        for match, (_, step) in zip(matched, tried[best], strict=True):
+        keys[index], steps = _best_frame(reference, keys, index, matched)
+        for match, step in zip(matched, steps, strict=True):
             match.steps[index] = step
     for index in range(len(keys) - 1, 0, -1) if len(matched) > 2 else ():
         if found := _shared_place(reference, keys, index, matched):
@@ -122,6 +103,32 @@ def compare(
                 match.steps.insert(index, step)
                 match.handlings.insert(index, None)
     return keys, matches
+
+
+def _match(reference: AnalysedTake, keys: Sequence[Key], take: AnalysedTake) -> Match | None:
+    """A take matched by its handlings alone. Its steps at the other keys are 0 so far."""
+    if (counterparts := take.counterparts(reference)) is None:
+        return None
+    by_id = dict(zip(map(id, reference.handlings), counterparts, strict=True))
+    handlings = [by_id.get(id(key.handling)) for key in keys]
+    steps = [
+        (each.start if key.kind is KeyKind.TOUCH else each.release) if each else 0
+        for key, each in zip(keys, handlings, strict=True)
+    ]
+    return Match(take, steps, handlings)
+
+
+def _best_frame(
+    reference: AnalysedTake, keys: Sequence[Key], index: int, matches: Sequence[Match]
+) -> tuple[Key, list[int]]:
+    """A key in its first frame, unless the takes agree far better in another, and their steps."""
+    key, since = keys[index], keys[index - 1].step
+    options = list(_options(reference.paths, key, since)) if len(matches) > 1 else [key]
+    tried = [[_miss(reference, keys, index, option, m) for m in matches] for option in options]
+    scatters = [math.sqrt(np.mean([miss**2 for miss, _ in own] or 0)) for own in tried]
+    best, floor = int(np.argmin(scatters)), TASK.still * reference.paths.size
+    chosen = best if scatters[0] > TASK.overrule * scatters[best] + floor else 0
+    return options[chosen], [step for _, step in tried[chosen]]
 
 
 def _shared_place(

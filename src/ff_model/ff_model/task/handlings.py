@@ -2,26 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 from numpy.linalg import norm
 
 from ff_model.arrays import Floats
 from ff_model.data import rotations
+from ff_model.task.grips import GripChange, grip_changes
 from ff_model.task.paths import Paths, Pose
 from ff_model.task.settings import TASK
 
 # A thing that has made this share of its way is under way, so a grasp must have come before.
 _UNDER_WAY = 0.3
-
-
-class GripChange(NamedTuple):
-    """The gripper moves from step `start` to step `end`, up or down as `sign` says."""
-
-    start: int
-    end: int
-    sign: float
 
 
 @dataclass(frozen=True)
@@ -88,27 +80,6 @@ def find_handlings(paths: Paths) -> list[Handling]:
     ]
 
 
-def grip_changes(paths: Paths) -> list[GripChange]:
-    """Each opening and closing, without the time for which the gripper rests between them."""
-    grip, turns = paths.grip, [0]
-    if not grip.any():
-        return []
-    low = high = sign = 0
-    for step, value in enumerate(grip.tolist()):
-        low, high = (step if value < grip[low] else low), (step if value > grip[high] else high)
-        if sign <= 0 and value - grip[low] > TASK.grip_change:
-            turns, sign, high = [*turns, low], 1, step
-        elif sign >= 0 and grip[high] - value > TASK.grip_change:
-            turns, sign, low = [*turns, high], -1, step
-    changes = []
-    for first, last in zip(turns[1:], [*turns[2:], high if sign > 0 else low], strict=True):
-        done = (grip[first : last + 1] - grip[first]) / (grip[last] - grip[first])
-        end = int(np.argmax(done > 0.9))
-        start = int(np.flatnonzero(done[:end] < 0.1)[-1])
-        changes.append(GripChange(first + start, first + end, np.sign(grip[last] - grip[first])))
-    return changes
-
-
 def _gone(paths: Paths, thing: int, origin: int, steps: slice) -> Floats:
     """How far a thing is from its pose at `origin`. The least turn counts as twice its band."""
     gone = norm(paths.places[thing, steps] - paths.places[thing, origin], axis=1)
@@ -159,24 +130,11 @@ def _spans(paths: Paths, thing: int, changes: list[GripChange]) -> list[tuple[in
 def _handling(
     paths: Paths, thing: int, first: int, last: int, changes: list[GripChange]
 ) -> Handling | None:
-    places, hand, band = paths.places[thing], paths.hand, paths.band(thing)
-    settle = round(TASK.settle_seconds * paths.rate)
-    origin = max(0, first - settle)
-    start = origin + int(
-        np.flatnonzero(_gone(paths, thing, origin, slice(origin, first)) <= band / 2)[-1]
-    )
-    rest = min(len(hand) - 1, last + settle)
-    end = last + int(np.argmax(_gone(paths, thing, rest, slice(last, rest + 1)) <= band / 2))
-    gone = _gone(paths, thing, start, slice(start, end + 1))
-    under_way = start + int(np.argmax(gone > _UNDER_WAY * gone.max()))
-
-    gaps = norm(hand - places, axis=1)
+    """The handling of a thing whose moves span these steps, unless the hand did not cause them."""
+    start, under_way, end = _motion(paths, thing, first, last)
+    gaps, band = norm(paths.hand - paths.places[thing], axis=1), paths.band(thing)
     earlier = [each for each in changes if each.start < under_way]
-    grasp = earlier[-1] if earlier else None
-    # Fingers take a while to close, so the command may come on the way down.
-    closed = min(grasp.end + 2 * settle, under_way) if grasp else 0
-    if grasp and (gaps[closed] > gaps[under_way] + TASK.near * paths.size or not grasp.start):
-        grasp = None
+    grasp = earlier[-1] if earlier and _is_grasp(paths, earlier[-1], gaps, under_way) else None
     if grasp:
         start = max(start, grasp.start)
         release = _release(paths, thing, changes[len(earlier) :], last, end)
@@ -189,15 +147,39 @@ def _handling(
     if travel < 2 * band or release <= start or apart:
         return None
     before, after = paths.pose(thing, start), paths.pose(thing, end)
-    rise = places[start : end + 1, 2].max() - before.place[2]
-    if not np.ptp(places[:, 2]):  # The tracker gives no height.
-        rise = hand[start : release + 1, 2].max() - hand[start, 2]
-    # The gripper may begin to close long before the thing shows it.
-    earliest = grasp.start if grasp else start
-    closing = norm(hand - before.place, axis=1)[earliest : under_way + 1]
-    seized = earliest + int(np.argmax(closing <= closing.min() + band / 4))
+    rise = _rise(paths, thing, start, release, end)
     lifted = bool(rise > max(2 * band, (0.1 if grasp else 0.3) * travel))
+    # The gripper may begin to close long before the thing moves.
+    earliest = grasp.start if grasp else start
+    closing = norm(paths.hand - before.place, axis=1)[earliest : under_way + 1]
+    seized = earliest + int(np.argmax(closing <= closing.min() + band / 4))
     return Handling(thing, start, release, end, before, after, travel, lifted, grasp, seized)
+
+
+def _motion(paths: Paths, thing: int, first: int, last: int) -> tuple[int, int, int]:
+    """The steps at which a thing sets off, is clearly under way, and comes to rest."""
+    band, settle = paths.band(thing), round(TASK.settle_seconds * paths.rate)
+    origin, rest = max(0, first - settle), min(len(paths.hand) - 1, last + settle)
+    resting = _gone(paths, thing, origin, slice(origin, first)) <= band / 2
+    start = origin + int(np.flatnonzero(resting)[-1])
+    end = last + int(np.argmax(_gone(paths, thing, rest, slice(last, rest + 1)) <= band / 2))
+    gone = _gone(paths, thing, start, slice(start, end + 1))
+    return start, start + int(np.argmax(gone > _UNDER_WAY * gone.max())), end
+
+
+def _is_grasp(paths: Paths, change: GripChange, gaps: Floats, under_way: int) -> bool:
+    """Whether the gripper moved while the hand was at a thing, whose distances are `gaps`."""
+    # Fingers take a while to close, so the command may come on the way down.
+    closed = min(change.end + 2 * round(TASK.settle_seconds * paths.rate), under_way)
+    return change.start > 0 and not gaps[closed] > gaps[under_way] + TASK.near * paths.size
+
+
+def _rise(paths: Paths, thing: int, start: int, release: int, end: int) -> float:
+    """How far a thing was raised. If the tracker gives no height, the hand's is used."""
+    heights = paths.places[thing, :, 2]
+    if np.ptp(heights):
+        return heights[start : end + 1].max() - paths.pose(thing, start).place[2]
+    return paths.hand[start : release + 1, 2].max() - paths.hand[start, 2]
 
 
 def _release(paths: Paths, thing: int, later: list[GripChange], last: int, end: int) -> int:

@@ -8,8 +8,8 @@ import scipy
 
 from ff_model.arrays import Flags, Floats
 from ff_model.data import rotations
+from ff_model.data.noise import noise_of
 from ff_model.data.recording import bridge_gaps
-from ff_model.data.scaling import noise_of
 from ff_model.task.body import Body
 from ff_model.task.settings import TASK
 

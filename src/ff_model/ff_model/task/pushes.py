@@ -8,7 +8,7 @@ from numpy.linalg import norm
 
 from ff_model.arrays import Floats
 from ff_model.data import rotations
-from ff_model.segmentation.features import smooth
+from ff_model.data.noise import smooth
 from ff_model.task.frames import Frame
 from ff_model.task.handlings import Handling
 from ff_model.task.paths import Paths

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from ff_model.arms.actuators import LagCompensator, lag_of
-from ff_model.arms.move import ArmCommand, Move, part_of
+from ff_model.actuation.lag import LagCompensator, lag_of
+from ff_model.actuation.move import ArmCommand, Move, part_of
 from ff_model.arrays import Floats
-from ff_model.control.skill import Skill
 from ff_model.following.follower import Follower
-from ff_model.following.hand_path import HandPose
+from ff_model.skills.skill import Skill
+from ff_model.skills.strides import HandPose
 from ff_model.task.settings import TASK
 
 _SLOWEST_PACE = 0.25

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ff_model.arms.grip_watch import DEAD_STEPS, GripWatch
+from ff_model.actuation.grip_watch import DEAD_STEPS, GripWatch
 from ff_model.arrays import Floats
-from ff_model.control.skill import Skill
-from ff_model.task.handlings import Handling, grip_changes
+from ff_model.skills.skill import Skill
+from ff_model.task.grips import grip_changes
+from ff_model.task.handlings import Handling
 from ff_model.task.settings import TASK
 
 _LONGEST_WAIT_SECONDS = 4.0

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ff_model.arms.blending import CommandBlender
-from ff_model.arms.move import ArmCommand, Move, part_of
+from ff_model.actuation.blending import CommandBlender
+from ff_model.actuation.move import ArmCommand, Move, part_of
 from ff_model.arrays import Flags, Floats
-from ff_model.control.skill import Skill
 from ff_model.following.follower import Follower
-from ff_model.following.hand_path import HandPose
+from ff_model.skills.skill import Skill
+from ff_model.skills.strides import HandPose
 from ff_model.task.body import Body
 from ff_model.task.frames import WORLD
 from ff_model.task.settings import TASK

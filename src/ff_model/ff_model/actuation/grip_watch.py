@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from ff_model.arrays import Floats
-from ff_model.control.skill import Skill
-from ff_model.task.handlings import GripChange
+from ff_model.skills.skill import Skill
+from ff_model.task.grips import GripChange
 from ff_model.task.settings import TASK
 
 DEAD_STEPS = 3

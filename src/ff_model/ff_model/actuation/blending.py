@@ -5,10 +5,8 @@ from collections import deque
 import numpy as np
 
 from ff_model.arrays import Flags, Floats
-from ff_model.control.expectations import beyond
-
-LAG_SECONDS = 0.35
-"""A cheap servo and a cheap camera together may be this late."""
+from ff_model.data.bounds import beyond
+from ff_model.following.settings import LAG_SECONDS
 
 # Radians. Sag and backlash stay within the slack; beyond it something holds or pushes the arm.
 _SLACK = 0.1

@@ -3,9 +3,10 @@
 from typing import NamedTuple, Protocol
 
 from ff_model.arrays import Floats
-from ff_model.control.skill import Skill
 from ff_model.following.follower import Follower
-from ff_model.following.hand_path import HandPose, Strides, chase
+from ff_model.following.hand_path import chase
+from ff_model.skills.skill import Skill
+from ff_model.skills.strides import HandPose, Strides
 
 
 class Move(NamedTuple):

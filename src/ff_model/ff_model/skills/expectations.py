@@ -1,0 +1,99 @@
+"""What the model expects to sense at every step of every behaviour."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ff_model.arrays import Floats, Integers
+from ff_model.data.recording import rows_at
+from ff_model.levels import lower
+from ff_model.levels.demonstration import Demonstration, Take, some_uses
+from ff_model.levels.schedule import Chunk, Schedule
+from ff_model.reprs import brief_fields
+from ff_model.rnn.network import JordanWeights
+
+Span = tuple[Floats, Floats]
+"""The least and the greatest scaled value that was taught, each (steps, channels)."""
+
+
+@dataclass(frozen=True)
+class Expectations:
+    """The behaviours end to end. A place is a row: one step of one of them.
+
+    Behaviour i has the places from `firsts[i]` to `firsts[i + 1]`. `states` has the lower
+    level's closed-loop rollout as each step begins. `low` and `high` span that and the lessons.
+    """
+
+    names: tuple[str, ...]
+    firsts: Integers
+    behaviour: Integers
+    schedules: list[Schedule]
+    primitive: Integers
+    states: Floats
+    changes: Floats
+    low: Floats
+    high: Floats
+
+    __repr__ = brief_fields
+
+    @classmethod
+    def of(
+        cls,
+        network: JordanWeights,
+        schedules: Mapping[str, Schedule],
+        starts: Sequence[Floats],
+        spans: Sequence[Span],
+    ) -> "Expectations":
+        """Roll out each behaviour's schedule from its scaled start, and join that to its span."""
+        sizes, visible, each = network.sizes, network.sizes.visible, list(schedules.values())
+        starts = [np.pad(start, (0, sizes.context)) for start in starts]
+        pairs = zip(each, starts, strict=True)
+        rollouts = network.run([lower.closed_loop_inputs(sizes, *pair) for pair in pairs])
+        paths = [np.vstack(pair) for pair in zip(starts, rollouts, strict=True)]
+        states = np.vstack([path[:-1] for path in paths])
+        lengths = [len(schedule) for schedule in each]
+        return cls(
+            names=tuple(schedules),
+            firsts=np.append(0, np.cumsum(lengths)),
+            behaviour=np.repeat(np.arange(len(each)), lengths),
+            schedules=each,
+            primitive=np.concatenate([schedule.primitive for schedule in each]),
+            states=states,
+            changes=np.vstack([np.diff(path[:, :visible], axis=0) for path in paths]),
+            low=np.fmin(states[:, :visible], np.vstack([low for low, _ in spans])),
+            high=np.fmax(states[:, :visible], np.vstack([high for _, high in spans])),
+        )
+
+    def indices(self, name: str) -> Integers:
+        """The places of a behaviour."""
+        number = self.names.index(name)
+        return np.arange(self.firsts[number], self.firsts[number + 1])
+
+    def rollout(self, name: str) -> Floats:
+        """A behaviour's scaled channels, before each step and after the last."""
+        indices = self.indices(name)
+        states = self.states[indices, : self.changes.shape[1]]
+        return np.vstack([states, states[-1] + self.changes[indices[-1]]])
+
+
+def span_of_takes(plan: Sequence[Chunk], lesson: Demonstration, takes: Sequence[Take]) -> Span:
+    """The span of a lesson and of its matching takes, each stretched to the plan's durations."""
+    ends = np.cumsum([0, *(chunk.duration for chunk in plan)])
+    values = [lesson.timed_like(plan)[:-1]] + [
+        rows_at(take.values, np.interp(np.arange(ends[-1]), ends, take.cuts))
+        for take in takes
+        if take.name == lesson.name and take.cuts
+    ]
+    return np.fmin.reduce(values), np.fmax.reduce(values)
+
+
+def span_of_uses(plan: Sequence[Chunk], lessons: Sequence[Demonstration]) -> Span:
+    """For a plan that no lesson shows, the span of the uses of each primitive. NaN with none."""
+    lows, highs = [], []
+    for primitive, duration in plan:
+        values = [use.stretched(duration)[:-1] for use in some_uses(lessons, primitive)]
+        values = values or [np.full((duration, lessons[0].values.shape[1]), np.nan)]
+        lows.append(np.fmin.reduce(values))
+        highs.append(np.fmax.reduce(values))
+    return np.vstack(lows), np.vstack(highs)

@@ -1,0 +1,199 @@
+"""The part of a model that performing needs. `ff_model.model.Model` adds the rest."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from ff_description.chain import Chain
+from ff_model.arrays import Floats
+from ff_model.data.recording import Recording, bridge_gaps, require_usable, rows_at
+from ff_model.data.scaling import Scaling
+from ff_model.errors import InputError, listing
+from ff_model.levels import higher
+from ff_model.levels.behaviour import Behaviour
+from ff_model.levels.demonstration import Demonstration, SegmentInstance, Take, best_fitting_uses
+from ff_model.levels.schedule import Chunk, Primitives, ProgramRef, Schedule
+from ff_model.reprs import brief
+from ff_model.rnn.network import JordanWeights
+from ff_model.settings import Settings
+from ff_model.skills.expectations import Expectations, span_of_takes, span_of_uses
+from ff_model.skills.skill import Skill
+from ff_model.task.body import Body
+
+
+@dataclass(frozen=True, kw_only=True)
+class SkillLibrary:
+    """Both trained levels, and the behaviours that they hold.
+
+    Attributes:
+        rate: Steps a second.
+        channels: The names of the columns of every array of values.
+        joints: The channels that are known to be the arm's joints.
+        settings: What it was trained with.
+        scaling: From the recordings' units to the networks'.
+        primitives: Their names, codes and typical durations.
+        lower: The lower level's weights. The higher level's are in the behaviours.
+        lessons: One for each taught behaviour. Those without a name are the parts of removed
+            behaviours that others are made of.
+        behaviours: By name.
+        takes: The recordings of the behaviours that had several.
+        robot: The arm's kinematics, if they are known.
+    """
+
+    rate: float
+    channels: tuple[str, ...]
+    joints: tuple[str, ...]
+    settings: Settings
+    scaling: Scaling
+    primitives: Primitives
+    lower: JordanWeights
+    lessons: tuple[Demonstration, ...]
+    behaviours: dict[str, Behaviour]
+    takes: tuple[Take, ...] = ()
+    robot: Chain | None = None
+
+    def __repr__(self) -> str:
+        names = {"behaviours": tuple(self.behaviours), "primitives": self.primitives.names}
+        return brief(self, **names, channels=self.channels, rate=self.rate)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What was worked out for performing is not sent to other processes."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    @cached_property
+    def body(self) -> Body:
+        """The channels' roles, and the arm that they describe."""
+        taught = self.scaling.unscale(np.vstack([lesson.values for lesson in self.lessons]))
+        return Body.of(self.channels, self.joints, self.robot, taught)
+
+    @cached_property
+    def expectations(self) -> Expectations:
+        """Every behaviour's rollout in the taught scene."""
+        schedules, spans = {}, []
+        for name, behaviour in self.behaviours.items():
+            plan, lesson = self.plan(name), self.lesson_of(name)
+            schedules[name] = self.primitives.schedule(plan, behaviour.initial_contexts)
+            if lesson and lesson.order == tuple(chunk.primitive for chunk in plan):
+                spans.append(span_of_takes(plan, lesson, self.takes))
+            else:
+                spans.append(span_of_uses(plan, self.lessons))
+        starts = [behaviour.start for behaviour in self.behaviours.values()]
+        return Expectations.of(self.lower, schedules, starts, spans)
+
+    @cached_property
+    def _skills(self) -> dict[str, Skill]:
+        return {}
+
+    def skill(self, name: str) -> Skill:
+        """A behaviour's frames, conditions and speeds."""
+        if name not in self._skills:
+            calls_program = any(chunk.primitive in self.programs for chunk in self.plan(name))
+            follows = self.body.can_aim and self.settings.spec.follows_things and not calls_program
+            rollout = self.scaling.unscale(self.expectations.rollout(name))
+            lesson, takes = self._reference(name, rollout), self.takes_of(name)
+            self._skills[name] = Skill.of(self.body, self.rate, lesson, takes, rollout, follows)
+        return self._skills[name]
+
+    def for_joints(self, joints: Sequence[str]) -> Self:
+        """The model as it runs on an arm that says which of the channels are its joints."""
+        same = (
+            not joints
+            or set(joints) == set(self.body.roles.controlled)
+            or joints == list(self.joints)
+        )
+        return self if same else replace(self, joints=tuple(joints))
+
+    @cached_property
+    def _lessons_by_name(self) -> dict[str, Demonstration]:
+        return {lesson.name: lesson for lesson in self.lessons}
+
+    def lesson_of(self, name: str) -> Demonstration | None:
+        """What a behaviour learned from, or None if it was composed."""
+        return self._lessons_by_name.get(name)
+
+    def takes_of(self, name: str) -> list[Floats]:
+        """In the recordings' units, the takes that a behaviour's lesson was made of, if several."""
+        return [
+            self.scaling.unscale(t.values) for t in self.takes if t.name == name and not t.aside
+        ]
+
+    def taught_uses(self, order: Sequence[int]) -> list[SegmentInstance]:
+        """The uses that a behaviour with these primitives is made of. Motor programs have none."""
+        return best_fitting_uses(self.lessons, [p for p in order if p not in self.programs])
+
+    @property
+    def programs(self) -> dict[int, ProgramRef]:
+        """The primitives that are motor programs, by index."""
+        return self.primitives.programs
+
+    def behaviour(self, name: str) -> Behaviour:
+        """Raises InputError, with the names that there are, if there is no such behaviour."""
+        if name not in self.behaviours:
+            raise InputError(
+                f"The model has no behaviour {name!r}. It has: {listing(self.behaviours)}."
+            )
+        return self.behaviours[name]
+
+    def plan(self, name: str) -> list[Chunk]:
+        """The higher level's closed-loop rollout of a behaviour."""
+        passages = self.behaviour(name).passages
+        return [chunk for each in passages for chunk in higher.unfold(each, self.primitives)]
+
+    def schedule(self, name: str) -> Schedule:
+        """A behaviour's plan, step by step."""
+        return self.primitives.schedule(self.plan(name), self.behaviour(name).initial_contexts)
+
+    def under(self, bias: Sequence[float]) -> tuple[Schedule, Floats]:
+        """One run under a bias, and its scaled start. Both blend those of the nearest codes."""
+        codes = self.primitives.codes
+        if len(bias) != codes.shape[1] or not np.all(np.abs(bias) <= 1):
+            raise InputError(f"The model's bias has {codes.shape[1]} values, each from -1 to 1.")
+        shares = 1 / (np.sum((codes - bias) ** 2, axis=1) + 1e-9) ** 2
+        shares[list(self.programs)] = 0
+        shares /= shares.sum()
+        duration = round(float(shares @ self.primitives.durations))
+        schedule = self.primitives.schedule([Chunk(int(shares.argmax()), duration)])
+        schedule.bias[:], schedule.time_scale_factor[:] = bias, 1
+        return schedule, shares @ self.primitives.starts
+
+    def scaled(self, recording: Recording) -> Floats:
+        """A recording's values as the networks see them. Raises InputError if it does not fit."""
+        require_usable(recording, self.rate)
+        values = recording.select(self.channels).values
+        if np.isnan(values).all():
+            raise InputError(f"{recording} has no value in the model's channels.")
+        return self.scaling.scale(values)
+
+    def speed_within(self, changes: Floats, max_speeds: Mapping[str, float]) -> float:
+        """The highest relative speed at which scaled (steps, channels) changes pass no limit.
+
+        `max_speeds` has the limits by channel, in the recordings' units a second.
+        """
+        columns = [self.channels.index(name) for name in max_speeds]
+        speeds = np.abs(changes * self.scaling.half_range)[:, columns] * self.rate
+        return 1 / float((speeds / list(max_speeds.values())).max(initial=1e-9))
+
+    def _reference(self, name: str, rollout: Floats) -> Floats:
+        """What was taught at each step of a behaviour's rollout, in the recordings' units.
+
+        A composed behaviour has no lesson, so its things move as in the uses that it is made of.
+        """
+        if lesson := self.lesson_of(name):
+            steps = np.linspace(0, len(lesson.values) - 1, len(rollout))
+            return self.scaling.unscale(rows_at(lesson.values, steps))
+        plan, channels = self.plan(name), len(self.channels)
+        taught = iter(self.taught_uses([chunk.primitive for chunk in plan]))
+        changes = [np.zeros((1, channels))]
+        for primitive, duration in plan:
+            if primitive in self.programs:
+                changes.append(np.zeros((duration, channels)))
+            else:
+                changes.append(np.diff(bridge_gaps(next(taught).stretched(duration)), axis=0))
+        moved = rollout[0] + np.cumsum(np.vstack(changes), axis=0) * self.scaling.half_range
+        things = [column for thing in self.body.roles.things for column in thing.columns]
+        values = rollout.copy()
+        values[:, things] = moved[:, things]
+        return values

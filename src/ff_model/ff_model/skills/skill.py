@@ -1,0 +1,132 @@
+"""All that performing needs of one behaviour, worked out once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.linalg import norm
+
+from ff_model.arrays import Floats
+from ff_model.data import rotations
+from ff_model.data.bounds import shortened
+from ff_model.data.recording import bridge_gaps
+from ff_model.reprs import brief_fields
+from ff_model.skills.commands import CommandScales, squeezes
+from ff_model.skills.strides import Strides
+from ff_model.task.body import Body
+from ff_model.task.settings import TASK
+from ff_model.task.task import Task
+
+# The limits lie just above the quickest taught step, so that rounding never slows that one down.
+_HEADROOM = 1.001
+
+
+@dataclass(frozen=True)
+class Skill:
+    """`follows_things` says whether the motion follows the things. If not, they must lie as taught.
+
+    `rollout` has the lower level's targets in the taught scene, (steps + 1, channels).
+    `servo_share` is how much of its command the hand made up in a period. `taught_stride` is the
+    most that it was told to move in one. `strides` allows for the rollout's own steps too, as
+    `channel_strides` does for each channel. `corrections` (steps + 1, 3) is added to the hand's place, so
+    that it meets each key exactly. `squeeze` (steps + 1, grippers) is added to the grippers.
+    `grips` is what the lesson measured of the first one.
+    """
+
+    task: Task
+    rollout: Floats
+    follows_things: bool
+    scales: CommandScales
+    servo_share: float
+    taught_stride: float
+    strides: Strides
+    channel_strides: Floats
+    grip_range: tuple[Floats, Floats]
+    grips: Floats
+    corrections: Floats
+    squeeze: Floats
+
+    __repr__ = brief_fields
+
+    @cached_property
+    def steps(self) -> int:
+        return len(self.rollout) - 1
+
+    @cached_property
+    def limp_hand(self) -> bool:
+        """Whether the takes have no command for the hand."""
+        hand = self.task.body.roles.hand
+        return hand is None or self.scales.is_limp(hand.columns[0])
+
+    @classmethod
+    def of(
+        cls,
+        body: Body,
+        rate: float,
+        lesson: Floats,
+        takes: Sequence[Floats],
+        rollout: Floats,
+        follows_things: bool,
+    ) -> "Skill":
+        """The skill of one behaviour. Arrays are (steps, channels) in the recordings' units.
+
+        `lesson` has a row for each row of the lower level's `rollout`. `takes` may be empty.
+        """
+        task, scales = Task.of(body, lesson, takes, rate), CommandScales(body.roles, lesson)
+        bridged, grippers = bridge_gaps(lesson), body.roles.grippers
+        taught = [scales.targets(bridge_gaps(each)) for each in takes or [lesson]]
+        generated = scales.targets(rollout)
+        motions = [*taught, generated]
+        hands = [body.hand(each) for each in motions]
+        lengths = [float(norm(np.diff(place, axis=0), axis=1).max()) + 1e-9 for place, _ in hands]
+        angles = [float(rotations.angle(t[1:], t[:-1]).max()) for _, t in hands if t is not None]
+        # A hand that was never turned may still turn, as fast as it would swing round its task.
+        angles.append(max(lengths) / (task.paths.size + 1e-9))
+        changes = np.vstack([np.abs(np.diff(each, axis=0)) for each in motions])
+        corrections: Floats = np.zeros((len(lesson), 3))
+        if task.keys and follows_things:
+            corrections = _corrections(task, task.paths.hand - body.hand(rollout)[0])
+        grips = np.vstack(taught)[:, grippers]
+        return cls(
+            task=task,
+            rollout=generated,
+            follows_things=follows_things,
+            scales=scales,
+            servo_share=_servo_share(task, body.hand(scales.targets(bridged))[0]),
+            taught_stride=max(lengths[:-1]),
+            strides=Strides(_HEADROOM * max(lengths), _HEADROOM * max(angles)),
+            channel_strides=_HEADROOM * changes.max(axis=0),
+            grip_range=(grips.min(axis=0), grips.max(axis=0)),
+            grips=bridged[:, grippers[:1]].ravel(),
+            corrections=corrections,
+            squeeze=squeezes(task, bridged[:, grippers]) * [*map(scales.is_limp, grippers)],
+        )
+
+
+def _servo_share(task: Task, commanded: Floats) -> float:
+    """The share of the way to its (steps, 3) commands that the free hand covered in a period."""
+    hand = task.paths.hand
+    asked = (commanded - hand)[: task.outcomes[0].handling.start if task.outcomes else -1]
+    covered = np.vdot(np.diff(hand, axis=0)[: len(asked)], asked)
+    return float(covered / np.vdot(asked, asked)) if asked.any() else 1.0
+
+
+def _corrections(task: Task, misses: Floats) -> Floats:
+    """What cancels the network's (steps, 3) misses at the keys, and the teacher's at each grasp."""
+    paths, at_step = task.paths, {key.step: misses[key.step] for key in task.keys}
+    for handling in (each.handling for each in task.outcomes if each.handling.grasp):
+        # Closing fingers centre a thing, which shows where the hand should have been.
+        thing, seized = handling.thing, handling.seized
+        held = np.arange(seized + 1, min(handling.release, seized + round(paths.rate)) + 1)
+        if len(held) and paths.seen[thing, held].all():
+            speeds = norm(paths.hand[held] - paths.hand[held - 1], axis=1)
+            slow = held[speeds.argsort()[: 1 + len(held) // 2]]
+            offset = np.median(paths.hand[slow] - paths.places[thing, slow], axis=0)
+            off_centre = (handling.before.place + offset - paths.hand[seized]) * [1, 1, 0]
+            at_step.pop(handling.start, None)
+            at_step[seized] = misses[seized] + shortened(off_centre, TASK.touch / 2 * paths.size)
+            at_step.setdefault(int(held[-1]), misses[held[-1]])
+    steps = sorted(at_step)
+    axes = np.transpose([at_step[step] for step in steps])
+    return np.transpose([np.interp(np.arange(len(misses)), steps, axis) for axis in axes])
