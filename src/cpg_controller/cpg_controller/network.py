@@ -69,7 +69,7 @@ class Network:
         return replace(self, parameters=self.parameters[members])
 
     def run(self, start: Floats, inputs: Floats, steps: int) -> Floats:
-        """The states under constant inputs, from `start` on: (steps + 1, ..., units).
+        """The (steps + 1, ..., units) states from `start` on, under constant (..., inputs) inputs.
 
         This needs no compiler, so that a node starts at once. Learning uses `kernels.forward`.
         """
@@ -84,7 +84,10 @@ class Network:
 
 
 def couple(cpg: Network, controller: Network, from_cpg: Floats, to_cpg: Floats) -> Network:
-    """One network of a CPG's units, then a controller's. Only the controller gets the inputs."""
+    """One network of a CPG's units, then a controller's. Only the controller gets the inputs.
+
+    `from_cpg` is (..., CPG's units, controller's units) weights, and `to_cpg` the other way round.
+    """
     first, units = cpg.units, cpg.units + controller.units
     population = controller.parameters.shape[:-2]
     joined = np.zeros((*population, units + controller.inputs + 2, units))

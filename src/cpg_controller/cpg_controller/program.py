@@ -13,7 +13,7 @@ import numpy as np
 
 from cpg_controller import archive
 from cpg_controller.network import REST, Network
-from cpg_controller.robot.series import interpolate
+from cpg_controller.robot.interpolation import interpolate
 from cpg_controller.robot.surface import Surface
 from cpg_controller.robot.task import ButtonTask
 from ff_description.chain import Chain
@@ -25,15 +25,19 @@ STEPS_PER_STROKE = 10
 LEAD_IN_STEPS = 10
 """The network takes these to get from its first state to the first button. The arm skips them."""
 
+# The share of a joint's speed limit that a program may use.
 _SPEED_MARGIN = 0.95
+# Links whose frames differ by less, in metres, are those of the same arm.
 _SAME_GEOMETRY = 1e-4
 
 
 @dataclass(frozen=True)
 class MotorProgram:
-    """The first units of `network` set the surface's coordinates, by `middle` and `span`.
+    """A trained program. The first units of `network` are its motor units, one for each free joint.
 
-    Its inputs are the shift in x and y, from -1 to 1. `miss` is its worst by the map, in metres.
+    The surface's coordinates are `middle + span * (state - 0.5)` of those. `start` is the (units,)
+    first state. The network's inputs are the shift in x and y, scaled to -1 to 1. `miss` is the
+    worst miss of a button by the map, in metres.
     """
 
     KIND: ClassVar[str] = "Program"
@@ -64,7 +68,7 @@ class MotorProgram:
     @cached_property
     def start_pose(self) -> Floats:
         """The joints at the first button, unshifted."""
-        return self.poses(self.course(np.zeros(2)), np.zeros(1))[0]
+        return self.poses(self.trajectory(np.zeros(2)), np.zeros(1))[0]
 
     @property
     def end_pose(self) -> Floats:
@@ -72,30 +76,33 @@ class MotorProgram:
         return self.start_pose
 
     def states(self, shift: Floats) -> Floats:
-        """The units at each step of a run, with the buttons moved by `shift` metres."""
+        """The (steps + 1, units) states of a run, at a (2,) `shift` of the buttons in metres."""
         inputs = np.clip(shift / (self.task.largest_shift or np.inf), -1, 1)
         steps = LEAD_IN_STEPS + self.task.strokes * STEPS_PER_STROKE
         return self.network.run(self.start, inputs, steps)[LEAD_IN_STEPS:]
 
     def coordinates(self, states: Floats) -> Floats:
-        """What states of the units ask of the free joints."""
+        """The surface's (..., free joints) coordinates for (..., units) states."""
         return self.middle + self.span * (states[..., : len(self.span)] - REST)
 
-    def course(self, shift: Floats) -> Floats:
-        """The coordinates at each step. The last stroke is bent to end exactly at the start."""
-        course = self.coordinates(self.states(shift))
-        closing = np.linspace(0, course[0] - course[-1], STEPS_PER_STROKE + 1)
-        course[-len(closing) :] += closing
-        return course
+    def trajectory(self, shift: Floats) -> Floats:
+        """The (steps + 1, free joints) coordinates of a run, at a (2,) `shift` in metres.
+
+        The last stroke is bent to end exactly at the start.
+        """
+        trajectory = self.coordinates(self.states(shift))
+        closing = np.linspace(0, trajectory[0] - trajectory[-1], STEPS_PER_STROKE + 1)
+        trajectory[-len(closing) :] += closing
+        return trajectory
 
     def at(self, by_step: Floats, times: Floats) -> Floats:
-        """`states` or a `course` at some times of a run."""
+        """Rows of `states` or of a `trajectory`, at (n,) seconds into a run."""
         steps = STEPS_PER_STROKE * self.task.progress(times)
         return interpolate(steps, np.arange(len(by_step), dtype=float), by_step)
 
-    def poses(self, course: Floats, times: Floats) -> Floats:
-        """The joints at some times of a run."""
-        return self.surface.poses(self.at(course, times))
+    def poses(self, trajectory: Floats, times: Floats) -> Floats:
+        """The (n, joints) poses on a `trajectory`, at (n,) seconds into a run."""
+        return self.surface.poses(self.at(trajectory, times))
 
     def fastest(self, max_speeds: Floats) -> float:
         """The highest speed at which no joint passes its limit, at any shift."""
@@ -130,9 +137,9 @@ class MotorProgram:
 
     @cached_property
     def corner_poses(self) -> Floats:
-        """At the fine times: unshifted, and then at the largest shifts."""
+        """(5, times, joints): a run unshifted, and then at each corner of the largest shift."""
         shifts = self.task.largest_shift * np.array([[0, 0], [1, 1], [1, -1], [-1, 1], [-1, -1]])
-        return np.array([self.poses(self.course(shift), self._fine_times) for shift in shifts])
+        return np.array([self.poses(self.trajectory(shift), self._fine_times) for shift in shifts])
 
 
 def save(program: MotorProgram, path: Path) -> None:
@@ -141,7 +148,10 @@ def save(program: MotorProgram, path: Path) -> None:
 
 
 def load(path: Path | str, content: bytes = b"") -> MotorProgram:
-    """Raises InputError if the file, or its `content` if given, is not a program that can run."""
+    """Read a program from a file, or from its `content` if that is given.
+
+    Raises InputError unless it is a program that can run.
+    """
     program = archive.load(MotorProgram, Path(path), content)
     try:
         sound = program.duration > 0 and np.isfinite(program.start_pose).all()

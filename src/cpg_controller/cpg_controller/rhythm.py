@@ -11,9 +11,11 @@ from ff_model.arrays import Flags, Floats, Integers
 
 # A unit swings when it turns back by this much.
 _SWING = 0.01
+# Three cycles.
 _RINGING_SWINGS = 6
 # Thirty times the longest trial, so that a slow decay shows.
 _STEPS = 1600
+# Of its amplitude, which an oscillator keeps from one quarter of the run to the next.
 _SUSTAINED_SHARE = 0.9
 _NUDGE = 1.0
 
@@ -36,7 +38,7 @@ def run_alone(networks: Network, steps: int) -> Floats:
 
 
 def classify(networks: Network) -> list[Rhythm]:
-    """The rhythm of each member of a population."""
+    """The rhythm of each member of a population, whose parameters have one leading axis."""
     states = run_alone(networks, _STEPS)
     ringing = _swings(states).max(axis=-1) >= _RINGING_SWINGS
     rhythms = []

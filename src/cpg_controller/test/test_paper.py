@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from cpg_controller.network import Network
-from cpg_controller.paper import arm, forward_model, genetic, learners, strategy, transfer
+from cpg_controller.paper import arm, cma, forward_model, genetic, learners, transfer
 from cpg_controller.paper.learners import AdamLearners, Learners
 from cpg_controller.paper.tasks import SPEED
 from cpg_controller.paper.transfer import learning_curves, try_cpgs
@@ -34,7 +34,7 @@ def test_a_transferred_cpg_speeds_up_task_1_and_a_blind_net_fails_it(rng):
 
 
 def test_the_default_search_reaches_its_target_on_task_1_in_half_its_generations(rng):
-    best = strategy.evolve(SPEED, rng, generations=200).cpgs[0]
+    best = cma.evolve(SPEED, rng, generations=200).cpgs[0]
     assert np.median(try_cpgs(best, SPEED, rng, 32, 200).trials_to()) <= 200
 
 

@@ -10,27 +10,26 @@ import pytest
 from cpg_controller import archive
 from cpg_controller.program import load, save
 from cpg_controller.robot.babbling import Babbler
+from cpg_controller.robot.checks import check_program, shift_grid
 from cpg_controller.robot.hand_map import HandMap
 from cpg_controller.robot.map_fitting import fit_map
 from cpg_controller.robot.player import Player
-from cpg_controller.robot.reach import check_program, shift_grid
 from cpg_controller.robot.surface import Surface
 from cpg_controller.robot.training import train
 from ff_model.errors import InputError
 
 
-@pytest.mark.parametrize("urdf", ["arm", "planar5", "so101"])
-def test_any_arm_babbles_slowly_and_then_presses_its_buttons(babble, task, urdf):
-    joints, _, hand_map = babble(urdf)
+# The SO-101 cannot reach the scene's home pose, so it starts with its gripper pointing down.
+@pytest.mark.parametrize("arm", [["arm"], ["planar5"], ["so101", (0, 0, 0.3, 1.0, 0)]])
+def test_any_arm_babbles_slowly_and_then_presses_its_buttons(babble, task, arm):
+    joints, _, hand_map = babble(*arm)
     chain, poses = hand_map.surface.chain, joints[:, 1:]
     assert np.abs(np.diff(poses, axis=0) / chain.radian).max() / 0.1 < 0.51
     assert chain.hand(poses)[:, 2] == pytest.approx(0.015, abs=1e-3)
     assert poses[-1] == pytest.approx(poses[0])
-    if urdf == "so101":
-        task = replace(task, places=task.places + np.array([0.04, -0.02]))
     program = train(task, hand_map)
     for shift in 0.02 * shift_grid(3):
-        hands = chain.hand(program.poses(program.course(shift), task.times))
+        hands = chain.hand(program.poses(program.trajectory(shift), task.times))
         assert np.linalg.norm(hands[:, :2] - task.places - shift, axis=1).max() < 0.004
         assert hands[:, 2] == pytest.approx(0.015, abs=1e-4)
 
@@ -112,7 +111,7 @@ def test_a_program_survives_its_file_and_knows_its_arm(program, tmp_path):
     loaded, chain = load(tmp_path / "p.npz"), program.surface.chain
     assert (loaded.name, loaded.duration, loaded.joint_names) == ("four", 12, chain.names)
     assert (loaded.start_pose == program.start_pose).all()
-    assert loaded.poses(loaded.course(np.zeros(2)), np.array([12.0]))[0] == pytest.approx(
+    assert loaded.poses(loaded.trajectory(np.zeros(2)), np.array([12.0]))[0] == pytest.approx(
         loaded.end_pose
     )
     loaded.require_arm(chain)

@@ -23,10 +23,10 @@ class Block:
         stride = self._stride = round_up(units, kernels.HEIGHT)
         vectors = self.new_vectors
         self.steps, self._learners = steps, learners
-        self.net = kernels.Net(
+        self.net = kernels.LaneWeights(
             vectors(rows), vectors(rows), units, network.inputs, stride, float(network.centre)
         )
-        self.trace = kernels.Trace(
+        self.trace = kernels.CtrnnTrace(
             drive=vectors(steps if varying else 1),
             states=vectors(steps + 1),
             signals=vectors(steps),

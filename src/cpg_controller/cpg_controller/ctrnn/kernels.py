@@ -45,12 +45,12 @@ _DIGEST = zlib.crc32(b"".join((Path(__file__).parent / s).read_bytes() for s in 
 
 
 def kernel(function: Function) -> Function:
-    """`compiled.kernel`, with its cache keyed to this package's shared code as well."""
+    """`compiled.kernel`, whose cache is also renewed when this package's shared sources change."""
     function.__qualname__ += f"_{_DIGEST:08x}"
     return compiled.kernel(function)
 
 
-class Net(NamedTuple):
+class LaneWeights(NamedTuple):
     """The parameters of a `Network` in each lane, and their gradient.
 
     The gradient of the weights among the first `frozen` units may be left out.
@@ -65,7 +65,7 @@ class Net(NamedTuple):
     frozen: int = 0
 
 
-class Trace(NamedTuple):
+class CtrnnTrace(NamedTuple):
     """One run. The caller fills `drive`, the first of `states`, and then `errors`.
 
     `states` are less the centre. `drive` has one step if it is constant. `signals` holds y after
@@ -82,7 +82,7 @@ class Trace(NamedTuple):
 
 
 @helper
-def one_vector_wide(net: Net, trace: Trace) -> bool:
+def one_vector_wide(net: LaneWeights, trace: CtrnnTrace) -> bool:
     """Always true. A kernel that checks it lets the compiler turn row addresses into constants."""
     return (
         net.parameters.shape[1] == LANES
@@ -108,14 +108,16 @@ def _sigmoid(x: Tile) -> Tile:
 
 
 @helper
-def _add_weighted(total: Tile, weights: Floats, i: int, net: Net, sent: Floats, first: int) -> Tile:
+def _add_weighted(
+    total: Tile, weights: Floats, i: int, net: LaneWeights, sent: Floats, first: int
+) -> Tile:
     for j in range(net.units):
         total = total + load(weights, j * net.stride + i, 0) * repeat_row(sent, first + j, 0)
     return total
 
 
 @kernel
-def hold_inputs(net: Net, inputs: Floats, first: int, trace: Trace) -> None:
+def hold_inputs(net: LaneWeights, inputs: Floats, first: int, trace: CtrnnTrace) -> None:
     """Make the drive that of constant inputs, which are in the rows from `first` on."""
     for i in range(0, net.stride, HEIGHT):
         drive = load(net.parameters, (net.units + net.inputs) * net.stride + i, 0)
@@ -126,7 +128,7 @@ def hold_inputs(net: Net, inputs: Floats, first: int, trace: Trace) -> None:
 
 
 @kernel
-def forward(net: Net, trace: Trace, steps: int) -> None:
+def forward(net: LaneWeights, trace: CtrnnTrace, steps: int) -> None:
     """Fill `states` up to that step."""
     if not one_vector_wide(net, trace):
         return
@@ -145,7 +147,7 @@ def forward(net: Net, trace: Trace, steps: int) -> None:
 
 
 @kernel
-def backward(net: Net, trace: Trace, steps: int) -> None:
+def backward(net: LaneWeights, trace: CtrnnTrace, steps: int) -> None:
     """Carry `errors` back through time, to the gradient of the weights and the time constants."""
     if not one_vector_wide(net, trace):
         return
@@ -188,7 +190,7 @@ def backward(net: Net, trace: Trace, steps: int) -> None:
 
 
 @helper
-def _sum_weight_gradients(net: Net, trace: Trace, steps: int, i: int, j: int) -> None:
+def _sum_weight_gradients(net: LaneWeights, trace: CtrnnTrace, steps: int, i: int, j: int) -> None:
     """For the weights to a tile of units from sender j, and from the next two if they fit."""
     j2, j3 = min(j + 1, net.units - 1), min(j + 2, net.units - 1)
     first, second, third = full(0), full(0), full(0)
@@ -204,7 +206,9 @@ def _sum_weight_gradients(net: Net, trace: Trace, steps: int, i: int, j: int) ->
 
 
 @kernel
-def backward_to_inputs(net: Net, inputs: Floats, first: int, trace: Trace, steps: int) -> None:
+def backward_to_inputs(
+    net: LaneWeights, inputs: Floats, first: int, trace: CtrnnTrace, steps: int
+) -> None:
     """After `backward`, the gradient of the bias and the weights that `hold_inputs` used."""
     for i in range(0, net.stride, HEIGHT):
         total = full(0)

@@ -18,7 +18,7 @@ def run(parameters: Tensor, start: Tensor, drives: list[Tensor], centre: float =
     return torch.cat(states, dim=1)
 
 
-def distal_error(parameters: Tensor, task: tasks.Task, conditions: Tensor) -> Tensor:
+def distal_error(parameters: Tensor, task: tasks.MillerTask, conditions: Tensor) -> Tensor:
     """The summed error of one trial of each learner, with the forward model's gradient.
 
     `conditions` is (learners, 3).

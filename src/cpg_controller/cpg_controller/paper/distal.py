@@ -11,8 +11,8 @@ import numpy as np
 
 from cpg_controller.ctrnn.kernels import (
     HEIGHT,
-    Net,
-    Trace,
+    CtrnnTrace,
+    LaneWeights,
     backward,
     backward_to_inputs,
     forward,
@@ -62,8 +62,8 @@ class Plant(NamedTuple):
 
 @kernel
 def run_trials(
-    net: Net,
-    trace: Trace,
+    net: LaneWeights,
+    trace: CtrnnTrace,
     plant: Plant,
     conditions: Floats,
     trials: int,
@@ -105,7 +105,9 @@ def _due(plant: Plant, press: int, speed: float) -> tuple[int, np.float32]:
 
 
 @helper
-def _press(net: Net, trace: Trace, plant: Plant, conditions: Floats, row: int, press: int) -> Tile:
+def _press(
+    net: LaneWeights, trace: CtrnnTrace, plant: Plant, conditions: Floats, row: int, press: int
+) -> Tile:
     """Add one press to `errors`, and return its squared miss."""
     for lane in range(LANES):
         step, share = _due(plant, press, conditions[row, lane])
@@ -136,7 +138,7 @@ def _press(net: Net, trace: Trace, plant: Plant, conditions: Floats, row: int, p
 
 
 @helper
-def _descend(net: Net, rates: Floats) -> None:
+def _descend(net: LaneWeights, rates: Floats) -> None:
     timing = len(net.parameters) - net.stride
     for i in range(0, len(net.parameters), HEIGHT):
         moved = load(net.parameters, i, 0) - load(rates, i, 0) * load(net.gradient, i, 0)

@@ -10,7 +10,7 @@ import numpy as np
 
 from cpg_controller.network import TIME_CONSTANT, Network
 from cpg_controller.paper.learners import CPG_UNITS, Learners, with_controllers
-from cpg_controller.paper.tasks import Task
+from cpg_controller.paper.tasks import MillerTask
 from ff_model.arrays import Flags, Floats
 
 POPULATION, GENERATIONS, TRIALS = 100, 100, 400
@@ -41,9 +41,9 @@ def decode(strings: Flags) -> Network:
 
 
 def evaluate(
-    cpgs: Network, task: Task, rng: np.random.Generator, trials: int, controllers: int = 1
+    cpgs: Network, task: MillerTask, rng: np.random.Generator, trials: int, controllers: int = 1
 ) -> Floats:
-    """Each CPG's mean test miss, after fresh controllers have learned with it."""
+    """Each CPG's mean test miss, once `controllers` fresh ones have learned `trials` with it."""
     copies = Network(cpgs.parameters.repeat(controllers, axis=0))
     networks = with_controllers(copies, task, rng, len(copies.parameters))
     learners = Learners(networks, task, rng, frozen_units=CPG_UNITS)
@@ -69,7 +69,7 @@ def breed(strings: Flags, misses: Floats, rng: np.random.Generator) -> Flags:
 
 
 def evolve(
-    task: Task, rng: np.random.Generator, generations: int = GENERATIONS, trials: int = TRIALS
+    task: MillerTask, rng: np.random.Generator, generations: int = GENERATIONS, trials: int = TRIALS
 ) -> Search:
     """One run. With 0 `trials` nothing learns, which is the control for the Baldwin effect."""
     strings, history = rng.random((POPULATION, _STRING_BITS)) < 0.5, []

@@ -12,7 +12,7 @@ from cpg_controller.network import (
 )
 from cpg_controller.paper import forward_model, tasks
 from cpg_controller.paper.distal import Plant, run_trials
-from cpg_controller.paper.tasks import Task
+from cpg_controller.paper.tasks import MillerTask
 from ff_model.arrays import Floats
 from ff_model.rnn.vector import LANES, matrix
 
@@ -25,15 +25,16 @@ _ADAM_DECAYS = 0.9, 0.999
 
 
 class Learners:
-    """Gradient descent with one update a trial. `rate` is for all, or for each learner.
+    """A population of `networks`, each learning `task` by gradient descent, one update a trial.
 
-    The first `frozen_units` are a CPG. A `blind` learner is never told the condition.
+    `rate` is one learning rate, or one for each learner. The first `frozen_units` are a CPG. A
+    `blind` learner is never told the condition.
     """
 
     def __init__(
         self,
         networks: Network,
-        task: Task,
+        task: MillerTask,
         rng: np.random.Generator,
         rate: float | Floats = RATE,
         frozen_units: int = 0,
@@ -86,7 +87,7 @@ class AdamLearners(Learners):
     """The control with a modern optimiser: Adam, on weights whose senders are centred on 0.5."""
 
     def __init__(
-        self, networks: Network, task: Task, rng: np.random.Generator, rate: float | Floats
+        self, networks: Network, task: MillerTask, rng: np.random.Generator, rate: float | Floats
     ) -> None:
         super().__init__(Network(networks.parameters, centre=0.5), task, rng, rate=0.0)
         self._strides = np.broadcast_to(rate, self._count)[:, None, None].astype(np.float32)
@@ -109,12 +110,14 @@ class AdamLearners(Learners):
                 timing[:] = np.maximum(timing, SHORTEST_TIME_CONSTANT)
 
 
-def random_networks(task: Task, rng: np.random.Generator, count: int) -> Network:
+def random_networks(task: MillerTask, rng: np.random.Generator, count: int) -> Network:
     """The paper's baseline: as many units as a CPG and a controller have together."""
     return Network.random(CPG_UNITS + CONTROLLER_UNITS, task.inputs, rng, count)
 
 
-def with_controllers(cpgs: Network, task: Task, rng: np.random.Generator, count: int) -> Network:
+def with_controllers(
+    cpgs: Network, task: MillerTask, rng: np.random.Generator, count: int
+) -> Network:
     """Fresh random controllers, which at first disturb their CPGs little."""
     controllers = Network.random(CONTROLLER_UNITS, task.inputs, rng, count)
     from_cpg = rng.uniform(-1, 1, (count, cpgs.units, CONTROLLER_UNITS))
@@ -122,7 +125,7 @@ def with_controllers(cpgs: Network, task: Task, rng: np.random.Generator, count:
     return couple(cpgs, controllers, from_cpg, to_cpg)
 
 
-def _plant(task: Task) -> Plant:
+def _plant(task: MillerTask) -> Plant:
     def padded(values: Floats) -> Floats:
         buffer = matrix(*values.shape)
         buffer[: len(values), : values.shape[1]] = values

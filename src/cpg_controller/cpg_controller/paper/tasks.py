@@ -20,7 +20,7 @@ _TEST_CONDITIONS = 9
 
 
 @dataclass(frozen=True)
-class Task:
+class MillerTask:
     """`inputs` parts of the condition vary, from `first` on, and the network is told them."""
 
     name: str
@@ -41,8 +41,8 @@ class Task:
         return np.pad(grid, [(0, 0), (self.first, 3 - self.first - self.inputs)])
 
 
-CONSTANT = Task("constant", 0, 0)
+CONSTANT = MillerTask("constant", 0, 0)
 """The simpler task whose controller becomes the transferred CPG."""
-SPEED = Task("task1", 0, 1)
-POSITION = Task("task2", 1, 2)
+SPEED = MillerTask("task1", 0, 1)
+POSITION = MillerTask("task2", 1, 2)
 TASKS = (SPEED, POSITION)

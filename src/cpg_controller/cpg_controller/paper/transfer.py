@@ -6,11 +6,12 @@ import numpy as np
 
 from cpg_controller.network import Network
 from cpg_controller.paper.learners import CPG_UNITS, RATE, Learners, with_controllers
-from cpg_controller.paper.tasks import CONSTANT, Task
+from cpg_controller.paper.tasks import CONSTANT, MillerTask
 from ff_model.arrays import Floats, Integers
 
 TARGET_MISS = 0.05
 
+# A CPG learns the simpler task to this miss, tested every 50 trials, or for 20,000 at most.
 _GOOD_ENOUGH_MISS = 0.02
 _SOURCE_TRIALS, _SOURCE_CHECK = 20_000, 50
 _FINEST_CHECK, _CHECK_SHARE = 10, 0.03
@@ -57,7 +58,12 @@ def learning_curves(learners: Learners, trials: int) -> Curves:
 
 
 def try_cpgs(
-    cpgs: Network, task: Task, rng: np.random.Generator, count: int, trials: int, rate: float = RATE
+    cpgs: Network,
+    task: MillerTask,
+    rng: np.random.Generator,
+    count: int,
+    trials: int,
+    rate: float = RATE,
 ) -> Curves:
     """The curves of `count` fresh controllers, with one CPG for all or with one each."""
     networks = with_controllers(cpgs, task, rng, count)

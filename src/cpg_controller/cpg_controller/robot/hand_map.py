@@ -1,8 +1,8 @@
 """The learned map from the free joints to the hand's place on the table.
 
 It is the robot's forward model: one hidden layer, and a linear path beside it. The hidden units
-are sines, as an arm's kinematics are. From a minute of five joints, that errs five times less
-than tanh.
+are sines, as an arm's kinematics are. After a minute's babbling with five joints, their error
+is a fifth of that of tanh units.
 """
 
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ from ff_model.reprs import brief_fields
 
 _LOCATING_ITERATIONS = 60
 _LOCATED_METRES = 0.001
+# How far outside its sightings the map is trusted, on the table and in each free joint.
 _BEYOND_SIGHTINGS_METRES = 0.02
 _BEYOND_SIGHTINGS_RADIANS = 0.05
 

@@ -15,7 +15,9 @@ from ff_model.arrays import Floats
 from ff_model.errors import InputError
 
 _SPEED_CHANGE_PER_SECOND = 2.0
+# Of the joints' speed, so that the buttons can be moved even at the highest speed.
 _LEAST_SHARE_FOR_SHIFTS = 0.15
+# A followed mark that moves by less is taken to stand still.
 _TRACKING_NOISE_METRES = 0.001
 
 
@@ -29,9 +31,10 @@ class DuePress:
 
 
 class Player:
-    """`clock` counts the task's own seconds over all runs. `runs` may be infinite.
+    """Plays `runs` runs of a program, which may be infinitely many, within (joints,) `max_speeds`.
 
-    `speed` and `shift` are in force, and approach those that were asked for.
+    `clock` counts the task's own seconds over all runs. `speed`, relative to the task, and the (2,)
+    `shift` in metres are those in force, and approach those that were asked for.
     """
 
     def __init__(self, program: MotorProgram, max_speeds: Floats, runs: float) -> None:
@@ -42,19 +45,19 @@ class Player:
         self.shift: Floats = np.zeros(2)
         self._wanted_shift: Floats = np.zeros(2)
         self._fastest_shift = program.fastest_shift(max_speeds)
-        self._course = program.course(self.shift)
+        self._trajectory = program.trajectory(self.shift)
         self._now: float | None = None
         self._presses = 0
 
     def set_speed(self, speed: float) -> float:
-        """Returns the speed that the joints' limits allow of it."""
+        """Ask for a speed. Returns the one that the joints' limits allow."""
         self._wanted_speed = min(speed, self.fastest)
         if self._now is None:
             self.speed = self._wanted_speed
         return self._wanted_speed
 
     def set_shift(self, shift: Floats) -> None:
-        """Move the buttons, and follow no mark."""
+        """Move the buttons by (2,) metres, and follow no mark. Raises InputError if too far."""
         largest = self.program.task.largest_shift
         if shift.shape != (2,) or not (np.abs(shift) <= largest + 1e-9).all():
             raise InputError(
@@ -79,12 +82,15 @@ class Player:
         self.clock = (self._now - start) * self.speed
 
     def advance(self, now: float, waiting: bool = False) -> list[DuePress]:
-        """Move on to a time, and return the presses on the way. The first call starts the run."""
+        """Move on to `now`, in seconds, and return the presses on the way.
+
+        The first call starts the run. While `waiting`, the program's clock stands still.
+        """
         elapsed, self._now = 0 if self._now is None else max(0, now - self._now), now
         if waiting:
             return []
         if not np.array_equal(shift := self._shift_after(elapsed), self.shift):
-            self.shift, self._course = shift, self.program.course(shift)
+            self.shift, self._trajectory = shift, self.program.trajectory(shift)
         self.clock = min(self.length, self.clock + self.speed * elapsed)
         most = _SPEED_CHANGE_PER_SECOND * elapsed
         self.speed += float(np.clip(self._wanted_speed - self.speed, -most, most))
@@ -100,15 +106,17 @@ class Player:
             self._presses += 1
 
     def poses(self, times: Floats) -> Floats:
-        """The joints at some rising times to come, if nothing more is changed."""
+        """The (times, joints) poses at rising times to come, if nothing more is changed."""
         program = self.program
         ahead = 0 * times if self._now is None else times - self._now
         clocks = np.minimum(self.length, self.clock + self.speed * ahead) % program.duration
-        coordinates = program.at(self._course, clocks)
+        coordinates = program.at(self._trajectory, clocks)
         last_shift = self._shift_after(ahead[-1])
         if way := math.dist(last_shift, self.shift):
             shares = np.minimum(1, ahead * self._shift_rate / way)[:, None]
-            coordinates += shares * (program.at(program.course(last_shift), clocks) - coordinates)
+            coordinates += shares * (
+                program.at(program.trajectory(last_shift), clocks) - coordinates
+            )
         return program.surface.poses(coordinates)
 
     def units(self) -> Floats:
@@ -119,7 +127,7 @@ class Player:
     def _aim(self, shift: Floats) -> None:
         self._wanted_shift = shift
         if self._now is None:
-            self.shift, self._course = shift, self.program.course(shift)
+            self.shift, self._trajectory = shift, self.program.trajectory(shift)
 
     @property
     def _shift_rate(self) -> float:

@@ -9,22 +9,26 @@ from itertools import combinations
 
 import numpy as np
 
-from ff_description.chain import Chain
+from ff_description.chain import METRES_PER_RADIAN, Chain
 from ff_model.arrays import Flags, Floats
 from ff_model.errors import InputError
 
-_METRES_PER_TILT = 0.1
-_TOLERANCE = 1e-5
-_ITERATIONS = 30
+# Newton's method: when it stops, in metres; its finite difference, damping and longest step.
+_TOLERANCE, _ITERATIONS = 1e-5, 30
 _NUDGE, _DAMPING, _LARGEST_STEP = 1e-6, 1e-8, 0.3
+# A joint that moves the hand by fewer metres a radian counts as not moving it.
 _LEAST_LEVER = 1e-3
-_LIMIT_MARGIN = 0.02
-_CLEARANCE = 0.02
+# In radians from a joint's limit, and in metres above the hand for the arm's other joints.
+_LIMIT_MARGIN, _CLEARANCE = 0.02, 0.02
 
 
 @dataclass(frozen=True)
 class Surface:
-    """`up` is the direction in the hand's frame that stays vertical, or 0 if the hand may tilt."""
+    """The poses of `chain` with the hand at `height` metres, around the (joints,) `centre`.
+
+    `free` says of each joint whether it is a coordinate. `up` is the (3,) direction in the hand's
+    frame that stays vertical, or 0 if the hand may tilt.
+    """
 
     chain: Chain
     height: float
@@ -88,7 +92,7 @@ class Surface:
 
     def _errors(self, poses: Floats) -> Floats:
         hand = self.chain.frames(poses)[..., -1, :, :]
-        tilt = _METRES_PER_TILT * hand[..., :2, :3] @ self.up
+        tilt = METRES_PER_RADIAN * hand[..., :2, :3] @ self.up
         return np.concatenate([hand[..., 2, 3:] - self.height, tilt], axis=-1)
 
     def _errors_and_slopes(self, poses: Floats, moving: Flags) -> tuple[Floats, Floats]:
@@ -98,7 +102,11 @@ class Surface:
         return errors[..., 0, :], (errors[..., 1:, :] - errors[..., :1, :]) / _NUDGE
 
     def _settle(self, poses: Floats, moving: Flags, within_limits: bool = False) -> Floats:
-        """Newton's method on the moving joints, in place."""
+        """Newton's method on the moving joints, in place.
+
+        It is not mink's, which solves one pose at a time: each command needs 16 poses, and
+        those take mink 35 times as long.
+        """
         chain = self.chain
         for _ in range(_ITERATIONS):
             if within_limits:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cpg_controller.robot.series import interpolate
+from cpg_controller.robot.interpolation import interpolate
 from ff_model.arrays import Floats
 
 # The share of a stroke in which it speeds up, and that in which it slows down.
@@ -35,7 +35,7 @@ class ButtonTask:
         return len(self.buttons)
 
     def path(self, progress: Floats) -> Floats:
-        """The place on the straight way between the buttons, after that many strokes."""
+        """The (n, 2) places on the straight way between the buttons, after (n,) strokes."""
         return interpolate(progress, np.arange(self.strokes + 1.0), self._tour)
 
     def progress(self, times: Floats) -> Floats:

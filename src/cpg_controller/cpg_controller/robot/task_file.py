@@ -127,11 +127,9 @@ def read_task(path: Path) -> ButtonTask:
 def _first_cause(error: ValidationError) -> str:
     """A sentence about the first wrong entry, such as "the x of button 2 is missing"."""
     fault = error.errors()[0]
-    match fault["loc"]:
-        case ("buttons", int(index), *fields):
-            entry = f"button {index + 1}"
-        case location:
-            entry, *fields = map(str, location or ["it"])
+    entry, *fields = fault["loc"] or ["it"]
+    if entry == "buttons" and fields:
+        entry = f"button {int(fields.pop(0)) + 1}"
     cause = _CAUSES.get(fault["type"], "is wrong: {msg}").format(**fault, **fault.get("ctx", {}))
     return f"the {fields[0]} of {entry} {cause}" if fields else f"{entry} {cause}"
 

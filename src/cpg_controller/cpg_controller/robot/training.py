@@ -3,6 +3,7 @@ A controller then learns to move them. Both learn distally, through the babbled 
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
@@ -17,27 +18,57 @@ from cpg_controller.network import (
     couple,
 )
 from cpg_controller.program import LEAD_IN_STEPS, STEPS_PER_STROKE, MotorProgram
+from cpg_controller.robot.checks import check_program, require_reach, shift_grid, worst_misses
 from cpg_controller.robot.hand_map import HandMap
-from cpg_controller.robot.reach import check_program, require_reach, shift_grid, worst_misses
 from cpg_controller.robot.task import ButtonTask
 from ff_model.arrays import Flags, Floats
 from ff_model.rnn.vector import LANES, matrix
 
-_CONTROLLER_UNITS = 12
-# Iterations and weight decay. Without decay a CPG saturates its units, and cannot be steered.
-_CPG_EFFORT, _CONTROLLER_EFFORT = (300, 3e-3), (1000, 1e-5)
-_MOST_ROUNDS, _GOOD_MISS_METRES = 5, 0.002
-_RING_WEIGHT, _RING_TIME_CONSTANT, _RING_REST = 8.0, 1.35, 0.02
-_RING_UNITS_PER_STROKE = 2
-# The weights of the error's terms, where a press has 1 and misses are in metres.
-_PATH_WEIGHT = 0.01
-_POSTURE_WEIGHT = 1e-6
-_JOINT_WEIGHT = 0.01
+
+class TrainingSettings(NamedTuple):
+    """The networks' sizes, the optimiser's effort, and the weights of the error's terms."""
+
+    controller_units: int = 12
+    """Twice the paper's six, for tasks of up to 24 buttons where the paper has four."""
+    cpg_iterations: int = 300
+    """Of L-BFGS. Only the weights into the motor units learn, so few are needed."""
+    cpg_decay: float = 0.003
+    """Without weight decay a CPG saturates its units, and cannot be steered."""
+    controller_iterations: int = 1000
+    """Of L-BFGS in each round, after which the misses are checked."""
+    controller_decay: float = 1e-05
+    """Far weaker than the CPG's, since nothing steers the controller in turn."""
+    most_rounds: int = 5
+    """Bounds the time that a task takes if it cannot be learned."""
+    good_miss: float = 0.002
+    """In metres. Training ends here, well within what `check_program` accepts."""
+    ring_weight: float = 8.0
+    """Strong enough for each unit of the ring to switch the next one fully."""
+    ring_time_constant: float = 1.35
+    """Sets the speed of the wave, so that it goes round the ring about once in a run."""
+    ring_start: float = 0.02
+    """The first state of the ring's units, which is nearly off."""
+    ring_units_per_stroke: int = 2
+    """So many units switch during a stroke, and the motor units learn it from them."""
+    path_weight: float = 0.01
+    """Of a miss between two buttons, where a press has 1. It keeps the strokes straight."""
+    posture_weight: float = 1e-06
+    """Of the distance from the middle pose. It only decides the joints that are to spare."""
+    joint_weight: float = 0.01
+    """Of joints beyond the map, and of a run that ends away from its start."""
+
+
+SETTINGS = TrainingSettings()
+
+# The error is in square centimetres, which keeps it near 1 for the optimiser.
 _SQUARE_CENTIMETRES = 1e4
 
 
 def train(task: ButtonTask, hand_map: HandMap, seed: int = 0) -> MotorProgram:
-    """Raises InputError if the arm cannot do the task, or the program misses its buttons."""
+    """Learn a program for a task, through the map of the arm that will run it.
+
+    Raises InputError if the arm cannot do the task, or the program misses its buttons.
+    """
     needed = require_reach(task, hand_map)
     rng, motors = np.random.default_rng(seed), needed.shape[1]
     cpg, start = _ring(task.strokes, motors)
@@ -45,9 +76,11 @@ def train(task: ButtonTask, hand_map: HandMap, seed: int = 0) -> MotorProgram:
     program = MotorProgram(task, hand_map.surface, cpg, start, middle, span)
     plastic = np.zeros(cpg.parameters.shape, bool)
     plastic[:, :motors] = True
-    program = _descend(program, hand_map, np.zeros((1, 0)), plastic, _CPG_EFFORT)
+    program = _descend(
+        program, hand_map, np.zeros((1, 0)), plastic, SETTINGS.cpg_iterations, SETTINGS.cpg_decay
+    )
 
-    controller = Network.random(_CONTROLLER_UNITS, 2, rng, 1)[0]
+    controller = Network.random(SETTINGS.controller_units, 2, rng, 1)[0]
     controller.weights[:] *= 0.3
     controller.time_constants[:] = SHORTEST_TIME_CONSTANT
     from_cpg = rng.uniform(-1, 1, (cpg.units, controller.units))
@@ -56,9 +89,10 @@ def train(task: ButtonTask, hand_map: HandMap, seed: int = 0) -> MotorProgram:
     # The controller sees every unit of the CPG, and drives those that move the arm.
     plastic = np.zeros(network.parameters.shape, bool)
     plastic[:, cpg.units :] = plastic[cpg.units : network.units, :motors] = True
-    for _ in range(_MOST_ROUNDS):
-        program = _descend(program, hand_map, shift_grid(4), plastic, _CONTROLLER_EFFORT)
-        if worst_misses(program, hand_map).max() < _GOOD_MISS_METRES:
+    iterations, decay = SETTINGS.controller_iterations, SETTINGS.controller_decay
+    for _ in range(SETTINGS.most_rounds):
+        program = _descend(program, hand_map, shift_grid(4), plastic, iterations, decay)
+        if worst_misses(program, hand_map).max() < SETTINGS.good_miss:
             break
     return check_program(program, hand_map)
 
@@ -69,13 +103,13 @@ def _ring(strokes: int, motors: int) -> tuple[Network, Floats]:
     Each unit of the ring switches the next, and the last inverts the first. One wave passes
     round it in a run, which gives every stroke units of its own to learn from.
     """
-    units = motors + _RING_UNITS_PER_STROKE * (strokes + 2)
+    units = motors + SETTINGS.ring_units_per_stroke * (strokes + 2)
     cpg, ring = Network(np.zeros((units + 2, units)), centre=REST), np.arange(motors, units)
-    cpg.weights[ring[:-1], ring[1:]] = _RING_WEIGHT
-    cpg.weights[ring[-1], ring[0]] = -_RING_WEIGHT
+    cpg.weights[ring[:-1], ring[1:]] = SETTINGS.ring_weight
+    cpg.weights[ring[-1], ring[0]] = -SETTINGS.ring_weight
     cpg.time_constants[:] = SHORTEST_TIME_CONSTANT
-    cpg.time_constants[ring] = _RING_TIME_CONSTANT
-    return cpg, np.where(np.arange(units) < motors, REST, _RING_REST)
+    cpg.time_constants[ring] = SETTINGS.ring_time_constant
+    return cpg, np.where(np.arange(units) < motors, REST, SETTINGS.ring_start)
 
 
 def _descend(
@@ -83,9 +117,10 @@ def _descend(
     hand_map: HandMap,
     inputs: Floats,
     plastic: Flags,
-    effort: tuple[int, float],
+    iterations: int,
+    decay: float,
 ) -> MotorProgram:
-    iterations, decay = effort
+    """Optimise the `plastic` parameters, over one run for each row of `inputs`."""
     network = replace(program.network, parameters=program.network.parameters.copy())
     error = _DistalError(program, hand_map, inputs)
     lowest = np.full(plastic.shape, -np.inf)
@@ -115,7 +150,7 @@ class _DistalError:
         steps = np.arange(task.strokes * STEPS_PER_STROKE + 1)
         shifts = task.largest_shift * inputs if inputs.size else np.zeros((1, 2))
         self._targets = task.path(steps / STEPS_PER_STROKE) + shifts[:, None]
-        self._weights = np.where(steps % STEPS_PER_STROKE, _PATH_WEIGHT, 1)[:, None]
+        self._weights = np.where(steps % STEPS_PER_STROKE, SETTINGS.path_weight, 1)[:, None]
         self._lower, self._upper = hand_map.bounds
         self._blocks = []
         for lanes in lane_slices(len(inputs)):
@@ -133,7 +168,7 @@ class _DistalError:
             kernels.forward(block.net, block.trace, block.steps)
             motors = np.s_[:, LEAD_IN_STEPS:, : len(program.span)]
             coordinates = program.coordinates(block.states[motors] + network.centre)
-            value, slopes = self._judge(coordinates, self._targets[lanes])
+            value, slopes = self._error_and_gradient(coordinates, self._targets[lanes])
             block.errors[motors] = slopes * program.span
             kernels.backward(block.net, block.trace, block.steps)
             kernels.backward_to_inputs(block.net, held, 0, block.trace, block.steps)
@@ -141,17 +176,17 @@ class _DistalError:
         scale = _SQUARE_CENTIMETRES / len(self._targets)
         return scale * total, scale * gradient
 
-    def _judge(self, coordinates: Floats, targets: Floats) -> tuple[float, Floats]:
-        """Besides the misses: joints beyond the map, a run that does not close, odd postures."""
+    def _error_and_gradient(self, coordinates: Floats, targets: Floats) -> tuple[float, Floats]:
+        """The misses, plus penalties on the joints. The gradient is by the coordinates."""
         places, slopes = self._map.places_and_slopes(coordinates)
         misses = places - targets
         beyond = coordinates - np.clip(coordinates, self._lower, self._upper)
         gap = coordinates[:, -1] - coordinates[:, 0]
-        odd = coordinates - self._program.middle
-        value = (self._weights * misses**2).sum() + _POSTURE_WEIGHT * (odd**2).sum()
-        value += _JOINT_WEIGHT * ((beyond**2).sum() + (gap**2).sum())
+        off_middle = coordinates - self._program.middle
+        value = (self._weights * misses**2).sum() + SETTINGS.posture_weight * (off_middle**2).sum()
+        value += SETTINGS.joint_weight * ((beyond**2).sum() + (gap**2).sum())
         gradient = np.einsum("lsjp,lsp->lsj", slopes, self._weights * misses)
-        gradient += _POSTURE_WEIGHT * odd + _JOINT_WEIGHT * beyond
-        gradient[:, -1] += _JOINT_WEIGHT * gap
-        gradient[:, 0] -= _JOINT_WEIGHT * gap
+        gradient += SETTINGS.posture_weight * off_middle + SETTINGS.joint_weight * beyond
+        gradient[:, -1] += SETTINGS.joint_weight * gap
+        gradient[:, 0] -= SETTINGS.joint_weight * gap
         return float(value) / 2, gradient

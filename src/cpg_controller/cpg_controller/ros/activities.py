@@ -18,20 +18,21 @@ from cpg_controller.robot.surface import Surface
 from cpg_controller.ros.senses import HAND, Senses
 from ff_description.chain import Chain
 from ff_model.arrays import Floats
+from ff_model.control.signals import FASTEST, SLOWEST
 from ff_model.errors import InputError
 from ff_ros.joint_limits import MotionExtent, require_fit
 
 SETTLE_SECONDS = 0.4
+"""The arm is kept this long after an activity's end, to reach its last pose."""
 
 # After 40 s, a map of five joints can be 2 cm off between its strokes.
 _SECONDS_PER_JOINT = 10.0
-_SPEEDS = (0.05, 4.0)
 # The driver lets the hand slide this far above its least height, and would bend the poses.
 _FLOOR_MARGIN = 0.002
 
 
 class Activity(Protocol):
-    """Until the first `advance`, its poses are the one to approach."""
+    """What has the arm. Until the first `advance`, `poses` gives the pose to approach."""
 
     def poses(self, times: Floats) -> Floats:
         """The joints at some times to come."""
@@ -114,14 +115,18 @@ class Playing:
         self.called = self.mark_is_too_far = False
 
     def adjust(self, speed: Sequence[float], shift: Sequence[float], follow: str) -> str:
-        """Make the changes that are given, all or none. Returns a remark, if one is needed."""
+        """Make the changes that are given, all or none. Returns a remark, if one is needed.
+
+        `speed` is empty or has one number, `shift` is empty or x and y in metres, and `follow` is
+        empty or a mark's name.
+        """
         player = self.player
         if len(shift) and follow:
             raise InputError("Give a shift or a mark to follow, not both.")
         if len(speed) and self.called:
             raise InputError("The behaviour that called this program sets its speed.")
-        if len(speed) and not _SPEEDS[0] <= speed[0] <= _SPEEDS[1]:
-            raise InputError("The speed must be from {:g} to {:g}.".format(*_SPEEDS))
+        if len(speed) and not SLOWEST <= speed[0] <= FASTEST:
+            raise InputError(f"The speed must be from {SLOWEST:g} to {FASTEST:g}.")
         if len(shift):
             player.set_shift(np.array(shift))
         if follow:

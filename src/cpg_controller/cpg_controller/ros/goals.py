@@ -15,15 +15,16 @@ _CANCEL_SECONDS = 2.0
 _SILENCE_SECONDS = 90.0
 
 
-def pursue(
+def run_goal(
     client: GraphClient,
     goal: Any,
     on_progress: Callable[[float], Any] = lambda progress: None,
     wait: Callable[[], Any] | None = None,
 ) -> Any:
-    """The result of a Babble or RunProgram goal. An interrupt cancels it.
+    """Send a Babble or RunProgram goal, and return its result. An interrupt cancels it.
 
-    `wait` lets a little time pass. In lock step it must step the simulator.
+    `on_progress` gets the share that is done, from 0 to 1. `wait` is called to let a little time
+    pass, and in lock step it must step the simulator.
     """
     action, name = _ACTIONS[type(goal)]
     server, heard = ActionClient(client.node, action, name), time.monotonic()

@@ -32,7 +32,9 @@ from ff_ros.topics.messages import header_at, seconds, stamp_or_now
 from ff_ros.topics.names import DESCRIPTION_TOPIC
 from ff_ros.topics.ordering import StampOrder
 
+# The seconds ahead for which a command has poses.
 _HORIZON = np.linspace(0, 0.3, 16)
+# Joint states that come faster than this are not all answered.
 _SHORTEST_STEP_SECONDS = 0.015
 # After a called program its last command is repeated, until the lower level's next one is due.
 _BRIDGE_SECONDS = 0.2
@@ -150,11 +152,11 @@ class CpgController(Node):
         self._commands.publish(command)
         self._command, self._stamp, self._sent = command, senses.now, time.monotonic()
         if isinstance(activity, Playing):
-            self._reports.tell(activity)
+            self._reports.report(activity)
         return True
 
     def _keep_alive(self) -> None:
-        """Joint states may be further apart than the driver waits for, as they are in lock step."""
+        """Command again between joint states, which in lock step outlast the driver's timeout."""
         age = time.monotonic() - self._sent
         if age > PERIOD / 2 and not self._step() and age < _BRIDGE_SECONDS and self._calls.ran_out:
             self._commands.publish(self._command)

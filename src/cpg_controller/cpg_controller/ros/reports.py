@@ -1,4 +1,4 @@
-"""What the node tells of a program that is running: its state, and each press."""
+"""What the node publishes about a program that is running: its state, and each press."""
 
 import math
 
@@ -11,7 +11,9 @@ from ff_interfaces.msg import Press, ProgramState
 from ff_ros.network import qos
 from ff_ros.topics.messages import header_at
 
+# Just under 0.1 s, so that jitter in the stamps does not skip a state.
 _STATE_SECONDS = 0.095
+# A press is reported as unseen if no image has come this long after it.
 _LATEST_IMAGE_SECONDS = 0.35
 
 
@@ -23,17 +25,17 @@ class Reports:
         self._states = node.create_publisher(ProgramState, "cpg/state", qos.STREAM)
         self._presses = node.create_publisher(Press, "cpg/presses", qos.STREAM)
         self._waiting: list[tuple[str, DuePress]] = []
-        self._told = -math.inf
+        self._published = -math.inf
 
-    def tell(self, playing: Playing) -> None:
+    def report(self, playing: Playing) -> None:
         """Publish the state if that is due, and take over the presses that were made."""
         player, now = playing.player, self._senses.now
         name = player.program.name
         self._waiting += [(name, press) for press in playing.due]
         playing.due = []
-        if abs(now - self._told) < _STATE_SECONDS:
+        if abs(now - self._published) < _STATE_SECONDS:
             return
-        self._told = now
+        self._published = now
         state = ProgramState(header=header_at(now), program=name, follow=player.follow)
         state.phase, state.speed = float(player.clock / player.program.duration % 1), player.speed
         state.shift, state.units = player.shift.tolist(), player.units().tolist()
@@ -46,7 +48,7 @@ class Reports:
             self._log.warning(message, throttle_duration_sec=5.0)
 
     def publish_presses(self) -> None:
-        """Those that the camera has by now seen, or missed."""
+        """Publish the presses that the camera has by now seen, or missed."""
         senses = self._senses
         known = max(senses.tracked + 1e-6, senses.now - _LATEST_IMAGE_SECONDS)
         while self._waiting and self._waiting[0][1].time <= known:

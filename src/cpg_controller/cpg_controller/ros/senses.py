@@ -5,7 +5,7 @@ from collections import deque
 
 import numpy as np
 
-from cpg_controller.robot.series import interpolate
+from cpg_controller.robot.interpolation import interpolate
 from ff_description.chain import Chain
 from ff_interfaces.msg import ArmState, Tracks
 from ff_model.arrays import Floats
@@ -14,7 +14,9 @@ from ff_ros.topics.channels import track_channels
 
 HAND = "hand"
 
+# Older tracks no longer say where a mark is.
 _FRESH_SECONDS = 1.0
+# The hand's place is interpolated only between sightings that are this near in time.
 _LONGEST_GAP_SECONDS = 0.35
 
 

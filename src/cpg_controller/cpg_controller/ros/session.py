@@ -1,4 +1,4 @@
-"""The course of one of the node's own goals, from claiming the arm to its result."""
+"""A goal of the actions `cpg/babble` and `cpg/run`, from claiming the arm to its result."""
 
 import math
 from collections.abc import Callable

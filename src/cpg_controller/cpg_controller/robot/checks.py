@@ -21,7 +21,10 @@ def shift_grid(levels: int) -> Floats:
 
 
 def require_reach(task: ButtonTask, hand_map: HandMap) -> Floats:
-    """Coordinates along all that the hand may have to do. Raises InputError if it cannot."""
+    """The (n, free joints) coordinates of every stroke, at every extreme of the shift.
+
+    Raises InputError, naming the button, if the hand cannot get there.
+    """
     for name, (x, y), known in zip(
         task.buttons, task.places, hand_map.locate(task.places)[1], strict=True
     ):
@@ -52,15 +55,15 @@ def require_reach(task: ButtonTask, hand_map: HandMap) -> Floats:
 
 
 def worst_misses(program: MotorProgram, hand_map: HandMap) -> Floats:
-    """Each button's worst miss by the map, at shifts that the program mostly never learned."""
-    shifts, courses = _courses(program)
-    places = hand_map.places_and_slopes(courses[:, :-1:STEPS_PER_STROKE])[0]
+    """Each button's worst miss by the map, in metres, on a finer grid of shifts than training's."""
+    shifts, trajectories = _trajectories(program)
+    places = hand_map.places_and_slopes(trajectories[:, :-1:STEPS_PER_STROKE])[0]
     return np.linalg.norm(places - program.task.places - shifts[:, None], axis=-1).max(axis=0)
 
 
-def _courses(program: MotorProgram) -> tuple[Floats, Floats]:
+def _trajectories(program: MotorProgram) -> tuple[Floats, Floats]:
     shifts = program.task.largest_shift * shift_grid(7)
-    return shifts, np.array([program.course(shift) for shift in shifts])
+    return shifts, np.array([program.trajectory(shift) for shift in shifts])
 
 
 def check_program(program: MotorProgram, hand_map: HandMap) -> MotorProgram:
@@ -68,7 +71,11 @@ def check_program(program: MotorProgram, hand_map: HandMap) -> MotorProgram:
 
     Raises InputError if it misses, leaves the poses that are allowed, or is too fast for the arm.
     """
-    task, misses, coordinates = program.task, worst_misses(program, hand_map), _courses(program)[1]
+    task, misses, coordinates = (
+        program.task,
+        worst_misses(program, hand_map),
+        _trajectories(program)[1],
+    )
     advice = "Try a smaller shift, buttons nearer the middle of the arm's reach, or another --seed."
     if not misses.max() < WORST_MISS_METRES:
         name = task.buttons[misses.argmax()]

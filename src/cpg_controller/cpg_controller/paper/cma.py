@@ -6,12 +6,13 @@ from cmaes import CMA
 from cpg_controller.network import REST, SHORTEST_TIME_CONSTANT, Network
 from cpg_controller.paper.genetic import Search, evaluate
 from cpg_controller.paper.learners import CPG_UNITS
-from cpg_controller.paper.tasks import Task
+from cpg_controller.paper.tasks import MillerTask
 from ff_model.arrays import Floats
 
 POPULATION, GENERATIONS, TRIALS = 80, 400, 150
 
 _FIRST_SPREAD = 0.7
+# What a step of 1 in the search space changes a weight, a bias and a time constant by.
 _WEIGHT_SCALE, _BIAS_SCALE, _TIME_SCALE = 3.0, 1.5, 0.5
 
 
@@ -29,15 +30,15 @@ def decode(points: Floats) -> Network:
 
 
 def evolve(
-    task: Task, rng: np.random.Generator, generations: int = GENERATIONS, trials: int = TRIALS
+    task: MillerTask, rng: np.random.Generator, generations: int = GENERATIONS, trials: int = TRIALS
 ) -> Search:
-    """One run. Its first CPG is the distribution's mean, which no lucky controller has picked."""
+    """One run. Its first CPG is the distribution's mean, since the best sample may be luck."""
     origin, history = np.zeros(CPG_UNITS * (CPG_UNITS + 2)), []
     seed = int(rng.integers(2**31))
-    strategy = CMA(origin, _FIRST_SPREAD, seed=seed, population_size=POPULATION)
+    optimiser = CMA(origin, _FIRST_SPREAD, seed=seed, population_size=POPULATION)
     for _ in range(generations):
-        points = np.array([strategy.ask() for _ in range(POPULATION)])
+        points = np.array([optimiser.ask() for _ in range(POPULATION)])
         misses = evaluate(decode(points), task, rng, trials)
-        strategy.tell(list(zip(points, misses, strict=True)))
+        optimiser.tell(list(zip(points, misses, strict=True)))
         history.append(float(misses.min()))
-    return Search(decode(np.vstack([strategy.mean, points[misses.argsort()]])), history)
+    return Search(decode(np.vstack([optimiser.mean, points[misses.argsort()]])), history)
