@@ -1,4 +1,4 @@
-"""The course of one goal, from claiming the arm to its result."""
+"""The state of one goal of the action `perform`, apart from the node's topics and services."""
 
 import math
 from array import array

@@ -21,11 +21,11 @@ from ff_model.errors import InputError
 from ff_model.model import Model
 from ff_model.planning.held_bias import HeldBias
 from ff_model.policy import imagine
+from ff_model_node.continuous_joints import ContinuousJoints
 from ff_model_node.goal import NO_ANSWER, Goal
 from ff_model_node.model_holder import ModelHolder
 from ff_model_node.recall_parameters import RecallParameters
 from ff_model_node.signals import read_evidence
-from ff_model_node.turns import Turns
 from ff_ros.network import qos
 from ff_ros.node.goal_server import serve_goals
 from ff_ros.node.lease import LeaseClient, end_goal
@@ -52,7 +52,7 @@ class HigherRnn(Node):
         self._goal: Goal | None = None
         self._handle: Any = None
         self._outcome: Future[Perform.Result] = Future()
-        self._turns = Turns(self)
+        self._continuous = ContinuousJoints(self)
         self._measured: Floats = np.empty(0)
         self._arm, self._order = ArmState(), StampOrder(repeats=False)
 
@@ -87,7 +87,7 @@ class HigherRnn(Node):
                 # Meanwhile another goal, or another model, may have come.
                 model, goal = self._new_goal(handle.request)
             if handle.request.dry_run:
-                self._show(model, handle.request.behaviour)
+                self._publish_dry_run(model, handle.request.behaviour)
         except InputError as error:
             return end_goal(handle, Perform.Result(success=False, message=str(error)))
         if handle.request.dry_run:
@@ -135,13 +135,13 @@ class HigherRnn(Node):
             request = CheckProgram.Request(path=program.path, content=array("B", program.content))
             await call_service(self, self._checks, request, "cpg_controller")
 
-    def _show(self, model: Model, behaviour: str) -> None:
+    def _publish_dry_run(self, model: Model, behaviour: str) -> None:
         rollout = Rollout(behaviour=behaviour, rate=float(model.rate), channels=model.channels)
         now, controlled = self._measured, list(model.body.roles.controlled.values())
         # With no arm on the graph, it begins where the lesson did.
         sensed = len(now) == len(model.channels) and np.isfinite(now[controlled]).all()
         if sensed:
-            now = now + self._turns.towards(model, now, model.behaviour(behaviour).start)
+            now = now + self._continuous.offset(model, now, model.behaviour(behaviour).start)
         values, primitives, _ = imagine(model, behaviour, now if sensed else None)
         rollout.values, rollout.primitive = values[1:].ravel().tolist(), primitives.tolist()
         self._rollouts.publish(rollout)
@@ -197,7 +197,7 @@ class HigherRnn(Node):
             if self._goal is not None:
                 with self._ending_goal_on_error():
                     if self._goal.check_evidence(message) and evidence is not None:
-                        self._pursue(self._goal, model, message, evidence, bias)
+                        self._advance(self._goal, model, message, evidence, bias)
             elif evidence is not None:
                 behaviour, primitive, _ = evidence.recalled
                 bias.behaviour = model.expectations.names[behaviour]
@@ -205,7 +205,7 @@ class HigherRnn(Node):
                 bias.bias = model.primitives.codes[primitive].tolist()
         self._biases.publish(bias)
 
-    def _pursue(
+    def _advance(
         self, goal: Goal, model: Model, message: Evidence, evidence: BottomUp, bias: ParametricBias
     ) -> None:
         if goal.lease is None:

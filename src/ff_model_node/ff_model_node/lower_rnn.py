@@ -17,9 +17,9 @@ from ff_model.control.signals import BottomUp, TopDown
 from ff_model.data.recording import DEFAULT_RATE
 from ff_model.data.sampler import Sampler
 from ff_model.model import Model
+from ff_model_node.continuous_joints import ContinuousJoints
 from ff_model_node.model_holder import ModelHolder
 from ff_model_node.signals import read_plan, write_evidence
-from ff_model_node.turns import Turns
 from ff_ros.network import qos
 from ff_ros.node.startup import run_node
 from ff_ros.topics.channels import joint_channels, track_channels
@@ -27,9 +27,13 @@ from ff_ros.topics.heartbeat import PERIOD, start_heartbeat
 from ff_ros.topics.messages import header_at, seconds, stamp_or_now
 from ff_ros.topics.ordering import StampOrder
 
+# A stamp this far in the past means that the clock was reset, as when a bag starts again.
 _CLOCK_RESET_SECONDS = 1.0
+# After a longer stall, the older steps are skipped.
 _MOST_STEPS_CAUGHT_UP = 5
+# An older plan is not followed, since higher_rnn sends one at every step.
 _PLAN_LIFETIME_SECONDS = 3.0
+# Without a model, a channel that has been silent this long is dropped.
 _GONE_SECONDS = 3.0
 
 
@@ -38,7 +42,7 @@ class LowerRnn(Node):
 
     def __init__(self) -> None:
         super().__init__("lower_rnn")
-        self._order, self._turns = StampOrder(), Turns(self)
+        self._order, self._continuous = StampOrder(), ContinuousJoints(self)
         self._holder = ModelHolder(self, self._restart)
         self._restart()
         self._states = self.create_publisher(SensoryMotor, "sensory_motor", qos.STREAM)
@@ -56,9 +60,9 @@ class LowerRnn(Node):
         self._step: int | None = None
         self._plan = Plan()
         self._top_down: TopDown | None = None
-        self._recall = ProgressFilter(model) if model else None
+        self._progress = ProgressFilter(model) if model else None
         self._controller: Controller | None = None
-        self._shift: Floats = np.zeros(0)
+        self._turn_offset: Floats = np.zeros(0)
         self._command: ArmCommand | None = None
         self._sent = 0.0
 
@@ -109,10 +113,10 @@ class LowerRnn(Node):
         channels = list(model.channels) if model else sampler.channels
         measured = sampler.sample(np.array([step]), channels)[0]
         evidence = Evidence(header=header_at(step * sampler.period), step=step)
-        if model is not None and self._recall is not None:
-            acted = self._act(model, self._recall, step, measured)
+        if model is not None and self._progress is not None:
+            acted = self._act(model, self._progress, step, measured)
             if acted is None:
-                recalled = self._recall.step(model.scaling.scale(measured))
+                recalled = self._progress.step(model.scaling.scale(measured))
             evidence.measured = measured.tolist()
             write_evidence(evidence, acted or BottomUp(recalled, recalled.surprise))
         self._states.publish(self._state_message(step, channels, measured))
@@ -122,7 +126,7 @@ class LowerRnn(Node):
         sampler.forget_before(step)
 
     def _act(
-        self, model: Model, recall: ProgressFilter, step: int, measured: Floats
+        self, model: Model, progress: ProgressFilter, step: int, measured: Floats
     ) -> BottomUp | None:
         """Command the arm, if there is a plan. Returns the evidence once the plan runs."""
         plan, now = self._plan, step * self._sampler.period
@@ -145,16 +149,16 @@ class LowerRnn(Node):
             return None
         if self._controller is None:
             max_speeds = dict(zip(plan.joint_names, plan.max_speeds, strict=True))
-            self._controller = Controller(model, recall, max_speeds, plan.grippers)
-            self._shift = self._turns.towards(model, measured, self._top_down.start)
-        evidence, motion = self._controller.step(measured + self._shift, self._top_down)
+            self._controller = Controller(model, progress, max_speeds, plan.grippers)
+            self._turn_offset = self._continuous.offset(model, measured, self._top_down.start)
+        evidence, motion = self._controller.step(measured + self._turn_offset, self._top_down)
         command.times, command.positions = (
             motion.times.tolist(),
             motion.targets[:, columns].ravel().tolist(),
         )
         self._send(command)
         forecast = self._state_message(
-            step + 1, list(model.channels), motion.forecast - self._shift
+            step + 1, list(model.channels), motion.forecast - self._turn_offset
         )
         self._predictions.publish(forecast)
         return evidence
@@ -164,7 +168,7 @@ class LowerRnn(Node):
         self._commands.publish(command)
 
     def _repeat_command(self) -> None:
-        """Steps may be further apart than the driver waits for, so say the last one again."""
+        """Send the last command again, since a step may last longer than the driver's timeout."""
         age = time.monotonic() - self._sent
         if self._command is not None and PERIOD < age < PERIOD + 1.5 * self._sampler.period:
             self._commands.publish(self._command)

@@ -7,7 +7,7 @@ from pathlib import Path
 from rclpy.node import Node
 
 from ff_interfaces.msg import ModelChoice
-from ff_model.control.controller import rehearse
+from ff_model.control.warm_up import warm_up
 from ff_model.errors import InputError
 from ff_model.io import model_file
 from ff_model.model import Model
@@ -25,7 +25,7 @@ class ModelHolder:
         self._choices = node.create_publisher(ModelChoice, "_model", qos.LATCHED)
         node.create_subscription(ModelChoice, "_model", self._on_choice, qos.LATCHED)
         if path := declare(node, "model", "", "The model file to start with, if any."):
-            # Its time of 0 gives way to any model that was loaded since the graph began.
+            # Its `chosen_ns` of 0 gives way to any model that was loaded since the graph began.
             self._read(Path(path).expanduser())
             self._choices.publish(ModelChoice(path=str(Path(path).expanduser().resolve())))
 
@@ -49,5 +49,5 @@ class ModelHolder:
     def _read(self, path: Path) -> None:
         model = model_file.load(path)
         # This compiles the kernels, or reads them from the cache, before the arm may move.
-        rehearse(model)
+        warm_up(model)
         self.model, self.digest = model, model_file.digest(model)

@@ -1,6 +1,6 @@
 """The parameters that choose how the past is recalled. They may change while the node runs."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
@@ -10,11 +10,20 @@ from ff_model.rnn.regression import Rule
 from ff_model.settings import Settings, require_within
 
 _RULES = ("default", "paper")
-_CONSTANTS: dict[str, tuple[float, float, float, str]] = {
-    "k_top": (0.004, 0.0, 100.0, "How strongly the plan pulls the bias, in Eq. 4 and 5."),
-    "k_bp": (0.1, 0.0, 100.0, "How strongly the prediction error pulls it, in Eq. 5."),
-    "k_nb": (0.004, 0.0, 1.0, "How strongly neighbouring steps' biases pull each other."),
-    "l": (6, 1, 1000, "Over how many steps the error is summed, in Eq. 5."),
+
+
+class _Constant(NamedTuple):
+    default: float
+    lowest: float
+    highest: float
+    description: str
+
+
+_CONSTANTS = {
+    "k_top": _Constant(0.004, 0.0, 100.0, "How strongly the plan pulls the bias, in Eq. 4 and 5."),
+    "k_bp": _Constant(0.1, 0.0, 100.0, "How strongly the prediction error pulls it, in Eq. 5."),
+    "k_nb": _Constant(0.004, 0.0, 1.0, "How strongly neighbouring steps' biases pull each other."),
+    "l": _Constant(6, 1, 1000, "Over how many steps the error is summed, in Eq. 5."),
 }
 
 
@@ -23,8 +32,11 @@ class RecallParameters:
 
     def __init__(self, node: Node) -> None:
         self._node = node
-        described = {"recall": ("default", "default, or paper for Tani's Eq. 4 and 5.")}
-        for name, (default, *_, text) in (described | _CONSTANTS).items():
+        described: dict[str, tuple[Any, str]] = {
+            "recall": ("default", "default, or paper for Tani's Eq. 4 and 5.")
+        }
+        described |= {name: (c.default, c.description) for name, c in _CONSTANTS.items()}
+        for name, (default, text) in described.items():
             descriptor = ParameterDescriptor(description=text, dynamic_typing=True)
             _check(name, node.declare_parameter(name, default, descriptor).value)
         node.add_on_set_parameters_callback(_on_set)
@@ -41,7 +53,7 @@ def _check(name: str, value: Any) -> None:
     if name == "recall" and value not in _RULES:
         raise InputError(f"recall must be default or paper, not {value!r}.")
     if name in _CONSTANTS:
-        require_within(name, value, *_CONSTANTS[name][1:3])
+        require_within(name, value, _CONSTANTS[name].lowest, _CONSTANTS[name].highest)
 
 
 def _on_set(parameters: list[Any]) -> SetParametersResult:

@@ -7,9 +7,10 @@ from ff_interfaces.action import Perform
 from ff_interfaces.msg import ArmState, Evidence, Plan
 from ff_interfaces.srv import ClaimArm
 from ff_model.control.recognition import Recalled
-from ff_model.control.signals import BottomUp, Setback
+from ff_model.control.signals import BottomUp
 from ff_model.data.recording import Recording
 from ff_model.errors import InputError
+from ff_model.following.setback import Setback
 from ff_model.learning.composition import bind, compose
 from ff_model.learning.training import train
 from ff_model.levels.schedule import ProgramRef

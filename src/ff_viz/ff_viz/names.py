@@ -1,4 +1,4 @@
-"""Users' names, where there is little room or a poor font."""
+"""Fitting the names that users give into little room, or into a font that has only ASCII."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""Listens to both levels, and keeps their recent past. It never holds a publisher up."""
+"""Listens to both levels, and keeps their recent past. No publisher ever waits for it."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -29,6 +29,7 @@ from ff_model.task.frames import Frame
 from ff_model_node.signals import read_evidence, read_plan
 from ff_ros.network import qos
 from ff_ros.topics import description
+from ff_ros.topics.names import DESCRIPTION_TOPIC
 from ff_viz.live.plan_preview import PlanPreview
 from ff_viz.live.snapshot import Snapshot, Trajectory
 
@@ -36,7 +37,11 @@ LONGEST_SECONDS = 60
 
 
 class History:
-    """`moment` may be called from another thread than the node's. `changes` counts the news."""
+    """Subscribes on `node`. `snapshot` may be called from another thread than the node's.
+
+    `changes` goes up whenever there is something new to draw. `fault` says why the graph's model
+    cannot be shown, and is empty if it can.
+    """
 
     def __init__(self, node: Node) -> None:
         self.model: Model | None = None
@@ -46,7 +51,7 @@ class History:
         self._chain: Chain | None = None
         self._offered: Path | None = None
         self._digest, self._dry_run = "", Rollout()
-        self._forget(())
+        self._reset(())
         node.create_subscription(ModelChoice, "_model", self._on_choice, qos.LATCHED)
         node.create_subscription(Evidence, "pb/bottom_up", self._on_evidence, qos.SENSOR)
         for kind, topic, hear, profile in (
@@ -55,32 +60,49 @@ class History:
             (Plan, "pb/top_down", self._on_plan, qos.SENSOR),
             (ParametricBias, "pb", self._on_bias, qos.SENSOR),
             (Rollout, "rollout", self._on_rollout, qos.LATCHED),
-            (ArmDescription, description.TOPIC, self._on_description, qos.LATCHED),
+            (ArmDescription, DESCRIPTION_TOPIC, self._on_description, qos.LATCHED),
         ):
             node.create_subscription(kind, topic, self._locked(hear), profile)
 
     def snapshot(self, seconds: float) -> Snapshot:
-        """The present, with this much of the past."""
+        """The present, with this many seconds of the past, up to `LONGEST_SECONDS`."""
         with self._lock:
             steps = self._step - np.arange(round(min(seconds, LONGEST_SECONDS) * self._rate))[::-1]
-            rows = np.where(self._steps[steps % self._spare] == steps, steps % self._spare, -1)
-            recalled, intended = self._recalled.take(rows), self._intended.take(rows)
-            past = (recalled, intended, self._surprise[rows], recalled.take(slice(0)))
-            snapshot = Snapshot(self.model, self._channels, self._rate, self._step, *past)
+            rows = np.where(
+                self._steps[steps % self._capacity] == steps, steps % self._capacity, -1
+            )
+            snapshot = Snapshot(
+                model=self.model,
+                channels=self._channels,
+                rate=self._rate,
+                step=self._step,
+                recalled=self._recalled.take(rows),
+                intended=self._intended.take(rows),
+                surprise=self._surprise[rows],
+                future=self._intended.take(slice(0)),
+                performing=self._evidence.lease != 0,
+                preview=self._preview(),
+                chain=self._chain,
+            )
             now, evidence, plan_preview = self._bias, self._evidence, self._plan_preview
-            call, frames = self._asked.program, self._frames
-            plan, chain, preview = self._running_plan(), self._chain, self._preview()
-        snapshot = replace(snapshot, chain=chain, preview=preview, performing=evidence.lease != 0)
+            call, frames = self._plan_message.program, self._frames
+            plan = self._running_plan()
         if plan_preview is None:
             return snapshot
         future, rivals = snapshot.future, []
-        if plan is not None and plan.indices[-1] < 0 and now.behaviour in plan_preview.known.names:
+        if (
+            plan is not None
+            and not plan.is_taught
+            and now.behaviour in plan_preview.model.behaviours
+        ):
             done = (snapshot.step / snapshot.rate - call.start) / max(call.end - call.start, 1e-9)
             future = plan_preview.after_program(now.behaviour, plan.join, done * bool(call.path))
         elif plan is not None:
             future = plan_preview.future(plan, _cursor(plan, evidence), frames)
             if now.behaviour:
-                rivals = plan_preview.rivals(recalled.values, evidence.entry, now.behaviour)
+                rivals = plan_preview.rivals(
+                    snapshot.recalled.values, evidence.entry, now.behaviour
+                )
         snapshot = replace(snapshot, future=future, rivals=rivals, bias=list(now.bias))
         return replace(snapshot, primitive=now.primitive, behaviour=now.behaviour)
 
@@ -91,29 +113,27 @@ class History:
 
         return locked
 
-    def _forget(self, channels: tuple[str, ...]) -> None:
-        """The past is a ring of rows. One more row, the last, stays unknown."""
+    def _reset(self, channels: tuple[str, ...]) -> None:
+        """Empty the ring buffer of the past. Its extra last row stands for any missing step."""
         model, self._channels = self.model, channels
         self._rate = model.rate if model else DEFAULT_RATE
-        self._spare = round(LONGEST_SECONDS * self._rate) + 2
-        shape = (self._spare + 1, len(channels), model.primitives.codes.shape[1] if model else 0)
+        self._capacity = round(LONGEST_SECONDS * self._rate) + 2
+        shape = (self._capacity + 1, len(channels), model.primitives.codes.shape[1] if model else 0)
         self._recalled, self._intended = Trajectory.unknown(*shape), Trajectory.unknown(*shape)
         self._surprise, self._steps = np.full(shape[0], np.nan), np.full(shape[0], -1)
-        self._step, self._asked = 0, Plan()
+        self._step, self._plan_message = 0, Plan()
         self._bias, self._evidence = ParametricBias(), Evidence()
         self._plan: TopDown | None = None
         self._frames: Sequence[Frame] = ()
 
     def _row(self, step: int) -> int:
-        row = step % self._spare
+        """The ring buffer's row for a step, cleared if it held an older one."""
+        row = step % self._capacity
         if self._steps[row] != step:
             self._steps[row], self._surprise[row] = step, np.nan
             for trajectory in (self._recalled, self._intended):
-                trajectory.values[row], trajectory.primitive[row], trajectory.bias[row] = (
-                    np.nan,
-                    -1,
-                    np.nan,
-                )
+                trajectory.values[row] = trajectory.bias[row] = np.nan
+                trajectory.primitive[row] = -1
         return row
 
     def _on_choice(self, choice: ModelChoice) -> None:
@@ -122,19 +142,17 @@ class History:
             self._read_model()
 
     def _read_model(self) -> None:
-        """The file that was last announced, once."""
+        """Read the file that was last announced. Without one, drop the model."""
         path, self._offered, plan_preview = self._offered, None, None
         try:
             plan_preview, self.fault = PlanPreview(model_file.load(path)) if path else None, ""
         except InputError as error:
             self.fault = f"The graph's model cannot be read here. {error}"
         with self._lock:
-            self._plan_preview, self.model = (
-                plan_preview,
-                plan_preview.model if plan_preview else None,
-            )
+            self._plan_preview = plan_preview
+            self.model = plan_preview.model if plan_preview else None
             self._digest = model_file.digest(self.model) if self.model else ""
-            self._forget(self.model.channels if self.model else ())
+            self._reset(self.model.channels if self.model else ())
             self.changes += 1
 
     def _on_evidence(self, message: Evidence) -> None:
@@ -155,7 +173,7 @@ class History:
         if len(state.values) != len(channels) or (self.model and channels != self._channels):
             return
         if channels != self._channels or state.step < self._step - self._rate:
-            self._forget(channels)
+            self._reset(channels)
         self._recalled.values[self._row(state.step)] = state.values
         if self.model is None:
             self._step, self.changes = state.step, self.changes + 1
@@ -167,12 +185,12 @@ class History:
     def _on_plan(self, plan: Plan) -> None:
         if self._plan_preview is not None and plan.model_digest == self._digest:
             self._plan = read_plan(plan, self._plan_preview.model)
-            self._asked = plan
+            self._plan_message = plan
         if plan.lease:
             self._dry_run = Rollout()
 
     def _running_plan(self) -> TopDown | None:
-        return self._plan if self._asked.lease == self._evidence.lease != 0 else None
+        return self._plan if self._plan_message.lease == self._evidence.lease != 0 else None
 
     def _remember(self, message: Evidence) -> None:
         if self.model is None or (evidence := read_evidence(message, self.model)) is None:

@@ -1,4 +1,4 @@
-"""What the robot is thinking at one step, as arrays. Every live view draws this."""
+"""Both levels' past and plan at one step, as arrays. Every live view draws this."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -17,14 +17,15 @@ from ff_viz.names import shortened
 HAND = mark_channels(["hand"])
 
 _LONGEST_NAME = 24
-# Some behaviour is always the nearest. Over this surprise, to name it would mislead.
-_STRANGE = 0.25
+# Some behaviour is always the nearest, but above this surprise it would mislead to name it.
+_UNRECOGNISED_SURPRISE = 0.25
 
 
 class Trajectory(NamedTuple):
-    """A row for each step: the channels, the primitive and the bias. NaN and -1 are unknown.
+    """(steps, channels) `values`, (steps,) `primitive` and (steps, PB units) `bias`.
 
-    A plan's values are as taught, and its `hand` is the path among the things as they now lie.
+    NaN and -1 are unknown. A plan's values are as taught, and its `hand` is the (steps, 3) path,
+    in metres, among the things as they now lie.
     """
 
     name: str
@@ -35,7 +36,7 @@ class Trajectory(NamedTuple):
 
     @classmethod
     def unknown(cls, steps: int, channels: int, units: int) -> "Trajectory":
-        """One to fill in."""
+        """One whose steps are all unknown."""
         values, bias = (np.full((steps, width), np.nan) for width in (channels, units))
         return cls("", values, np.full(steps, -1), bias)
 
@@ -113,7 +114,7 @@ class Snapshot:
             return f"Performing {behaviour or 'a held bias'}: {primitive}"
         if self.preview is not None:
             return f"Dry run of {shortened(self.preview.name, _LONGEST_NAME)}"
-        if self.surprise[-1] > _STRANGE:
+        if self.surprise[-1] > _UNRECOGNISED_SURPRISE:
             return "Looks like nothing that was taught"
         return f"Looks like {behaviour}: {primitive}" if behaviour else "Watching"
 

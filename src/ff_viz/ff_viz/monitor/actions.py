@@ -16,17 +16,21 @@ from ff_interfaces.msg import LessonStatus, ParametricBias
 from ff_interfaces.srv import EndLesson, SetTeaching, StartLesson
 from ff_model.errors import InputError
 from ff_ros.network import qos
-from ff_teaching.session.take_names import next_take
+from ff_teaching.recorder.take_names import next_take
 from ff_viz.monitor.graph_link import GraphLink
 
 _PATIENCE = 3.0
 _COUNTDOWN_SECONDS = 3
+# A goal is lost once nobody has owned the arm for this long.
 _LOST_SECONDS = 5.0
 _RECALL = ("recall", "k_top")
 
 
 class Actions:
-    """`goal` is the monitor's own running goal. `recall` has higher_rnn's parameters."""
+    """The buttons' requests to the graph, run on `link`.
+
+    `goal` is the monitor's own running goal, if any. `recall` has higher_rnn's parameters by name.
+    """
 
     def __init__(self, link: GraphLink) -> None:
         self.goal: Perform.Goal | None = None
@@ -40,7 +44,7 @@ class Actions:
         self._held = link.client.publisher(ParametricBias, "pb/held")
 
     def stop(self) -> None:
-        """It does not queue behind the jobs."""
+        """Latch the driver's stop. The request goes out at once, ahead of any queued job."""
         if not self._stop.service_is_ready():
             self._link.say("No arm_driver answers, so nothing was stopped.", failed=True)
             return
@@ -54,7 +58,7 @@ class Actions:
         self._link.say("")
 
     def perform(self, **fields: Any) -> None:
-        """Send a goal of these fields."""
+        """Send a `Perform.Goal` of these fields."""
         self._link.run(partial(self._perform, Perform.Goal(**fields)))
 
     def cancel(self) -> None:
@@ -62,7 +66,7 @@ class Actions:
         self._link.run(self._cancel)
 
     def drop_lost_goal(self) -> None:
-        """Call regularly. No result ever comes from a higher_rnn that died."""
+        """Give up a goal whose higher_rnn has died, and will send no result. Call regularly."""
         if self.goal is None or self._link.arm.owner:
             self._goal_seen = time.monotonic()
         elif time.monotonic() - self._goal_seen > _LOST_SECONDS:
@@ -71,7 +75,7 @@ class Actions:
             self._link.say("The goal was given up: higher_rnn did not answer.", failed=True)
 
     def hold(self, bias: Sequence[float]) -> None:
-        """Change the bias of the goal, if that holds one."""
+        """Change the (PB units,) bias of the running goal, if it is one that holds a bias."""
         if (goal := self.goal) is not None and len(goal.bias):
             self._held.publish(ParametricBias(bias=list(bias)))
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ff_viz.colours import ink_on
 from ff_viz.live.snapshot import Snapshot
-from ff_viz.plots.monitor_panels import PANELS, Band, Panel, Raster
+from ff_viz.plots.monitor_panels import PANELS, Band, ChartPanel, Raster
 from ff_viz.widgets.qt import Qt, QtCore, QtGui, Widget, load_pyqtgraph, pen
 
 pg = load_pyqtgraph()
@@ -40,7 +40,7 @@ class Chart(Widget):
     def __init__(self) -> None:
         super().__init__()
         self.frames = 0
-        self.panels: list[Panel] = []
+        self.panels: list[ChartPanel] = []
         self._canvas = pg.GraphicsLayoutWidget(self)
         self._canvas.setBackground("white")
         self._canvas.ci.setSpacing(0)
@@ -121,7 +121,7 @@ class _TimeAxis(pg.AxisItem):  # type: ignore[name-defined]
 class _Plot(pg.PlotItem):  # type: ignore[name-defined]
     """The items that draw a panel. They are reused for every panel of the same `form`."""
 
-    def __init__(self, panel: Panel) -> None:
+    def __init__(self, panel: ChartPanel) -> None:
         super().__init__(axisItems={"bottom": _TimeAxis("bottom")}, enableMenu=False)
         self.form = _form(panel)
         self.hideButtons()
@@ -158,7 +158,7 @@ class _Plot(pg.PlotItem):  # type: ignore[name-defined]
         if panel.raster is not None:
             self.vb.setBackgroundColor(_BLANK)
 
-    def show_panel(self, panel: Panel, past_seconds: float) -> None:
+    def show_panel(self, panel: ChartPanel, past_seconds: float) -> None:
         if (past_seconds, panel.limits) != self._ranges:
             self._ranges = past_seconds, panel.limits
             self._set_ranges(panel, past_seconds)
@@ -168,7 +168,7 @@ class _Plot(pg.PlotItem):  # type: ignore[name-defined]
             self._show_raster(panel.raster)
             self._show_bands(panel.bands or ())
 
-    def _set_ranges(self, panel: Panel, past_seconds: float) -> None:
+    def _set_ranges(self, panel: ChartPanel, past_seconds: float) -> None:
         self.setXRange(-past_seconds, _FUTURE_SHARE * past_seconds, padding=0)
         ticks = []
         if panel.raster is None:
@@ -207,6 +207,6 @@ class _Plot(pg.PlotItem):  # type: ignore[name-defined]
             item.setPos((start + end) / 2, 1 + _BANDS_HEIGHT / 2)
 
 
-def _form(panel: Panel) -> _Form:
+def _form(panel: ChartPanel) -> _Form:
     units = panel.raster.values.shape[1] if panel.raster else 0
     return panel.title, tuple(line.label for line in panel.lines), units

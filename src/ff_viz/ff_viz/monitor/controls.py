@@ -146,7 +146,7 @@ class BiasTab(Widget):
         return [slider.value() / _SLIDER_STEPS for slider in self.sliders]
 
     def _take_code(self, primitive: int) -> None:
-        """All units change as one: a mixture on the way would start a run of its own."""
+        """Set all sliders at once, since each mixture on the way would start a run of its own."""
         for model in self._model:
             for slider, value in zip(self.sliders, model.primitives.codes[primitive], strict=True):
                 slider.blockSignals(True)

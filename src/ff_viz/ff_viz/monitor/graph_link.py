@@ -30,8 +30,8 @@ _CLOSING_SECONDS = 8.0
 class GraphLink:
     """Keeps the newest of what the graph says, and runs jobs on `client` one after another.
 
-    Its streams are best-effort, so a publisher never waits for it. `notice` has the last words
-    for the user, and whether they are of a failure.
+    Its streams are best-effort, so a publisher never waits for it. `notice` has the latest message
+    for the user, and whether it reports a failure.
     """
 
     def __init__(self, namespace: str = "") -> None:
@@ -51,7 +51,7 @@ class GraphLink:
         self._thread = threading.Thread(target=self._work, name="monitor", daemon=True)
 
     def start(self) -> None:
-        """From now on, only jobs may wait on the client."""
+        """Start the thread. From now on, only jobs may wait on the client."""
         self._thread.start()
 
     def close(self) -> None:
@@ -69,7 +69,7 @@ class GraphLink:
 
     @property
     def alive(self) -> bool:
-        """Under rqt, a signal shuts ROS down before the window closes."""
+        """Whether ROS still runs. Under rqt, a signal shuts it down before the window closes."""
         return bool(self.client.node.context.ok())
 
     @property
@@ -124,7 +124,7 @@ class GraphLink:
                 except InputError as error:
                     self.say(str(error), failed=True)
                 except Exception as error:
-                    # The stop button needs this thread, so it outlives any one message.
+                    # The stop button needs this thread, so no error in a callback may end it.
                     if self.alive:
                         traceback.print_exc()
                         self.say(f"The monitor failed: {error!r}", failed=True)

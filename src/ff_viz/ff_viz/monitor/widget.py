@@ -32,7 +32,7 @@ _MOUSE = " Drag the object to move it, or elsewhere to guide the hand."
 
 
 class Monitor(Widget):
-    """Call `shut_down` when done with it."""
+    """The monitor of the graph in a ROS `namespace`. Call `shut_down` when done with it."""
 
     def __init__(self, namespace: str = "") -> None:
         super().__init__()
@@ -70,12 +70,12 @@ class Monitor(Widget):
         self.link.close()
 
     def save_settings(self, store: Callable[[str, str], None]) -> None:
-        """The layout and what was typed. Nothing that would act on the graph is kept."""
+        """Call `store(name, text)` for the layout and what was typed."""
         for name, (read, _) in self._settings().items():
             store(name, str(read()))
 
     def restore_settings(self, stored: Callable[[str], Any]) -> None:
-        """A value that is missing or spoilt is left at its default."""
+        """Take each setting from `stored(name)`. A missing or invalid one keeps its default."""
         for name, (_, write) in self._settings().items():
             with suppress(ValueError, OverflowError):
                 if isinstance(text := stored(name), str):

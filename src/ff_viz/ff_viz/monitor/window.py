@@ -9,7 +9,7 @@ from ff_model.errors import InputError
 from ff_ros.node import exit_codes
 from ff_ros.node.startup import end_with_parent
 
-_LAST_SECONDS = 10
+_SHUTDOWN_SECONDS = 10
 _NAMESPACE_RULE = "__ns:="
 
 
@@ -29,12 +29,12 @@ def show_monitor(namespace: str) -> None:
     monitor.save_settings(settings.setValue)
     settings.sync()
     # Fast DDS can hang, with the GIL, on leaving a graph that ends at the same moment.
-    signal.alarm(_LAST_SECONDS)
+    signal.alarm(_SHUTDOWN_SECONDS)
     monitor.shut_down()
 
 
 def main() -> NoReturn:
-    """As a process of the graph, which is given its namespace as a ROS argument."""
+    """Run as a process of the graph, which is given its namespace as a ROS argument."""
     if os.environ.get(exit_codes.SUPERVISOR_VARIABLE):
         end_with_parent()
     rules = [word for word in sys.argv if word.startswith(_NAMESPACE_RULE)]

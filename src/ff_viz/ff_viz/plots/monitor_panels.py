@@ -1,6 +1,6 @@
 """The panels of the monitor's chart, which share one time axis, as in Tani's Figure 10.
 
-To add one, write a function that yields `Panel`s for a `Snapshot`, and list it in `PANELS`.
+To add one, write a function that yields `ChartPanel`s for a `Snapshot`, and list it in `PANELS`.
 Times are seconds from now, so the past is negative. `monitor.chart` does the drawing.
 """
 
@@ -53,7 +53,7 @@ class Band(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Panel:
+class ChartPanel:
     """`lines` on an axis between `limits`, or else a `raster`, with `bands` unless those are None.
 
     No two panels may have the same title. `height` is relative to the other panels.
@@ -67,7 +67,7 @@ class Panel:
     bands: Sequence[Band] | None = None
 
 
-def bias_panels(snapshot: Snapshot) -> Iterator[Panel]:
+def bias_panels(snapshot: Snapshot) -> Iterator[ChartPanel]:
     """The primitive and the PB, as planned and as recognised."""
     if snapshot.model is None:
         return
@@ -82,10 +82,10 @@ def bias_panels(snapshot: Snapshot) -> Iterator[Panel]:
             Band(edges[start], edges[end], names[primitive], primitive_colour(primitive))
             for start, end, primitive in segments_of(trajectory.primitive)
         ]
-        yield Panel(title, 9, raster=Raster(edges[0], edges[-1], trajectory.bias), bands=bands)
+        yield ChartPanel(title, 9, raster=Raster(edges[0], edges[-1], trajectory.bias), bands=bands)
 
 
-def channel_panels(snapshot: Snapshot) -> Iterator[Panel]:
+def channel_panels(snapshot: Snapshot) -> Iterator[ChartPanel]:
     """The joints, and the other channels, as measured and as predicted."""
     model, chain = snapshot.model, snapshot.chain
     joints = model.joints if model else chain.names if chain else ()
@@ -96,16 +96,16 @@ def channel_panels(snapshot: Snapshot) -> Iterator[Panel]:
             yield _channel_panel(title, snapshot, np.flatnonzero(chosen).tolist())
 
 
-def surprise_panel(snapshot: Snapshot) -> Iterator[Panel]:
+def surprise_panel(snapshot: Snapshot) -> Iterator[ChartPanel]:
     """The lower level's prediction error."""
     if snapshot.model is not None:
         surprise = snapshot.surprise
         line = Line(snapshot.seconds(len(surprise)), surprise, _SURPRISE_COLOUR)
         limits = 0.0, float(np.fmax.reduce(surprise, initial=_LEAST_SURPRISE))
-        yield Panel("Surprise: the miss of the last prediction", 6, [line], limits)
+        yield ChartPanel("Surprise: the miss of the last prediction", 6, [line], limits)
 
 
-def cpg_panel(snapshot: Snapshot) -> Iterator[Panel]:
+def cpg_panel(snapshot: Snapshot) -> Iterator[ChartPanel]:
     """The units of a motor program, if one has run lately."""
     if snapshot.cpg is None:
         return
@@ -115,14 +115,16 @@ def cpg_panel(snapshot: Snapshot) -> Iterator[Panel]:
     running = columns - times[latest] < _CPG_GAP_SECONDS
     shades = np.where(running[:, None], 2 * units[latest] - 1, np.nan)
     raster = Raster(columns[0], columns[-1] + _CPG_COLUMN_SECONDS, shades)
-    yield Panel("The CPG's units, then its controller's (black is 1, white 0)", 9, raster=raster)
+    yield ChartPanel(
+        "The CPG's units, then its controller's (black is 1, white 0)", 9, raster=raster
+    )
 
 
 PANELS = (bias_panels, channel_panels, surprise_panel, cpg_panel)
 """From the top of the chart down. Each yields nothing while it has nothing to show."""
 
 
-def _channel_panel(title: str, snapshot: Snapshot, columns: list[int]) -> Panel:
+def _channel_panel(title: str, snapshot: Snapshot, columns: list[int]) -> ChartPanel:
     left_out, columns = len(columns[_MOST_CHANNELS:]), columns[:_MOST_CHANNELS]
     measured, predicted = snapshot.recalled.values, snapshot.planned.values
     seconds, lines = snapshot.seconds(len(predicted)), []
@@ -138,4 +140,4 @@ def _channel_panel(title: str, snapshot: Snapshot, columns: list[int]) -> Panel:
     values = np.vstack(rows)[:, columns]
     known = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
     limits = float(np.floor(10 * known.min()) / 10), float(np.floor(10 * known.max() + 1) / 10)
-    return Panel(f"{title}; {left_out} more" if left_out else title, 13, lines, limits)
+    return ChartPanel(f"{title}; {left_out} more" if left_out else title, 13, lines, limits)

@@ -38,18 +38,22 @@ class Sweep:
 
 
 def sweep(model: Model, size: int = 41) -> Sweep:
-    """Sweep between the most used primitive and the three that start nearest to it."""
-    known = model.primitives
+    """Roll out `size` by `size` biases, between the most used primitive and three near it.
+
+    Those three are the ones whose starts are nearest to its start.
+    """
+    primitives = model.primitives
     counts = Counter(primitive for lesson in model.lessons for primitive in lesson.order)
     first = counts.most_common(1)[0][0]
     near = sorted(
-        counts, key=lambda p: (p != first, np.abs(known.starts[p] - known.starts[first]).sum())
+        counts,
+        key=lambda p: (p != first, np.abs(primitives.starts[p] - primitives.starts[first]).sum()),
     )
     chosen = (near * 4)[:4]
     shares = np.linspace([1, 0], [0, 1], size)
-    biases = np.einsum("ia,jb,abu->iju", shares, shares, known.codes[chosen].reshape(2, 2, -1))
-    steps = max(_LEAST_STEPS, int(known.durations[first]))
-    schedule, start = known.schedule([Chunk(first, steps)]), known.starts[first]
+    biases = np.einsum("ia,jb,abu->iju", shares, shares, primitives.codes[chosen].reshape(2, 2, -1))
+    steps = max(_LEAST_STEPS, int(primitives.durations[first]))
+    schedule, start = primitives.schedule([Chunk(first, steps)]), primitives.starts[first]
     inputs = [
         lower.closed_loop_inputs(
             model.lower.sizes, replace(schedule, bias=0 * schedule.bias + bias), start

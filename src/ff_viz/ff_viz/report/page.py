@@ -44,9 +44,10 @@ def write_report(
     summary: Sequence[str] = (),
     animated: Timeline | None = None,
 ) -> None:
-    """Write all about a model, and a figure of each further timeline under its section's title.
+    """Write the report on a model. Raises InputError rather than replace another kind of file.
 
-    Raises InputError rather than replace a file that is not a report.
+    `sections` has further timelines to draw, by their section's title. `summary` has sentences for
+    the top of the page, and `animated` is a run to show as an animation.
     """
     files.require_room(path, _REPORT)
     loader = jinja2.PackageLoader("ff_viz", "report")

@@ -19,6 +19,7 @@ SIZE = 100.0
 
 _MARGIN = 8.0
 _MOST_POINTS = 40
+# On a ring of more primitives than this, the arrows bow inwards by this share of its radius.
 _FEW, _BOW = 12, 0.16
 NODE_RADIUS = 17.0
 

@@ -1,4 +1,4 @@
-"""A moment as markers for rviz, laid out over the table."""
+"""A snapshot as markers for rviz, laid out over the table."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -24,7 +24,10 @@ _WHITE, _GREY = (1.0, 1.0, 1.0), (0.7, 0.7, 0.7)
 
 
 def draw_markers(snapshot: Snapshot, tracks: Tracks, scene: Scene) -> list[Marker]:
-    """Everything that there is to show. Ids count from 0 in each namespace."""
+    """The markers for a snapshot and the latest tracks. Ids count from 0 in each namespace.
+
+    `scene` gives the sizes and the colours of the marks.
+    """
     layers = {
         "marks": _marks(snapshot, tracks, scene),
         "past": _line(snapshot, snapshot.recalled, width=0.002),

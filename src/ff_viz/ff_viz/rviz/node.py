@@ -1,4 +1,4 @@
-"""The node markers: what the robot is thinking, for rviz."""
+"""The node markers: the past, the plan and the PB, for rviz."""
 
 from typing import NoReturn
 
@@ -20,7 +20,7 @@ _PERIOD = 0.1
 
 
 class Markers(Node):
-    """Draws only while someone looks. It has no heartbeat, so its death stops no motion."""
+    """Draws only while someone subscribes. It has no heartbeat, so its death stops no motion."""
 
     def __init__(self) -> None:
         super().__init__("markers")

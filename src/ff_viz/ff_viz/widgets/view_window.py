@@ -12,7 +12,7 @@ _POLL_SECONDS = 0.02
 
 
 class ViewWindow(Widget):
-    """Lives only while `pump` is called."""
+    """It paints, and takes the mouse and the keys, only while `pump` is called."""
 
     def __init__(self, title: str, hint: str = "") -> None:
         self._application = application()
@@ -30,14 +30,14 @@ class ViewWindow(Widget):
         self.show()
 
     def pump(self) -> None:
-        """Handle the mouse and the keys, and paint. Closing the window is as Ctrl-C, once."""
+        """Handle the mouse and the keys, and paint. Raises KeyboardInterrupt, once, on closing."""
         was_open = self.isVisible()
         self._application.processEvents()
         if was_open and not self.isVisible():
             raise KeyboardInterrupt
 
     def show_text(self, message: str, status: str = "") -> None:
-        """Above and below the view."""
+        """Show `message` above the view, and `status` below it."""
         self._message.setText(message)
         self._status.setText(status)
 

@@ -9,17 +9,22 @@ from ff_model.arrays import Floats
 from ff_model.model import Model
 from ff_ros.network import qos
 from ff_ros.topics import description
+from ff_ros.topics.names import DESCRIPTION_TOPIC
 
 
-class Turns:
-    """Hears from the driver which joints are continuous. It takes their commands on any turn."""
+class ContinuousJoints:
+    """Learns from the driver which joints turn without end.
+
+    A model expects such a joint on the turn where it was taught. Only measurements need the offset,
+    since the driver takes a command on any turn.
+    """
 
     def __init__(self, node: Node) -> None:
         self._chain: Chain | None = None
-        node.create_subscription(ArmDescription, description.TOPIC, self._hear, qos.LATCHED)
+        node.create_subscription(ArmDescription, DESCRIPTION_TOPIC, self._hear, qos.LATCHED)
 
-    def towards(self, model: Model, measured: Floats, state: Floats) -> Floats:
-        """The whole turns to add to a row of channels, to bring it nearest to a scaled state."""
+    def offset(self, model: Model, measured: Floats, state: Floats) -> Floats:
+        """The (channels,) multiples of 2π that bring `measured` nearest to a scaled `state`."""
         shift, chain = np.zeros(len(measured)), self._chain
         if chain is not None and set(chain.names) <= set(model.channels):
             columns = [model.channels.index(name) for name in chain.names]
