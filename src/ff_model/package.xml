@@ -10,7 +10,7 @@
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <test_depend>python3-pytest</test_depend>
-  <!-- The Makefile takes numba, mink and mujoco from pip, and torch for the tests. -->
+  <!-- The Makefile takes numba and pydantic from pip, and torch for the tests. -->
 
   <export>
     <build_type>ament_python</build_type>

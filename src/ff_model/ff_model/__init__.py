@@ -1,6 +1,14 @@
-"""Tani's two-level recurrent network with parametric bias. Nothing here imports ROS.
+"""Tani's two-level recurrent network with parametric bias (PB). Nothing here imports ROS.
 
-docs/python.md describes the names that this package exports.
+docs/python.md describes the names that this package exports. Its folders, from the bottom up:
+
+    rnn, data: the network's kernels; recordings and their channels
+    segmentation: cutting motion into primitives
+    levels, task: the two networks; what a lesson does to the things
+    tani, takes: the paper's equations; merging several takes into one lesson
+    skills: the learned behaviours, ready to be performed
+    following, actuation, control, planning: performing, which `policy` runs in one loop
+    learning, io: training and editing a `model`; its file
 """
 
 import importlib

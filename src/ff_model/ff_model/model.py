@@ -1,4 +1,4 @@
-"""A trained model, and what it can do off-line."""
+"""A trained model, and what it can do without an arm."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -36,20 +36,20 @@ class Model(SkillLibrary):
     supersedes: frozenset[bytes] = field(default=frozenset(), compare=False)
 
     def generate(self, name: str) -> Recording:
-        """What the policy does in the taught scene, if all goes well. A program's steps are NaN."""
+        """The policy's motion in the taught scene, if all goes well. A program's steps are NaN."""
         return Recording(name, self.rate, self.channels, imagine(self, name).values, self.joints)
 
     def generate_under(self, bias: Sequence[float]) -> Recording:
-        """The lower level's rollout under a constant bias, which may be graded."""
+        """The lower level's rollout under a constant bias, with a value from -1 to 1 a PB unit."""
         return self.roll_out("bias", *self.under(bias))
 
     def roll_out(self, name: str, schedule: Schedule, start: Floats) -> Recording:
-        """The lower level's rollout from a scaled start, in the recordings' units."""
+        """The lower level's rollout from a scaled (channels,) start, in the recordings' units."""
         visible = lower.roll_out(self.lower, schedule, start)[:, : len(self.channels)]
         return self.unscaled(name, np.vstack([start, visible]))
 
     def unscaled(self, name: str, values: Floats) -> Recording:
-        """A recording of scaled values."""
+        """A recording, in its own units, of scaled (steps, channels) values."""
         return Recording(name, self.rate, self.channels, self.scaling.unscale(values), self.joints)
 
     def segment(self, recording: Recording) -> list[Segment]:
@@ -64,7 +64,7 @@ class Model(SkillLibrary):
         return [Segment(int(kept[start]), int(kept[end]), p) for start, end, p in segments]
 
     def segments_of(self, take: Take) -> list[Segment]:
-        """A take that the model keeps is cut where it matches its lesson's cuts, if it does."""
+        """The segments of one of the model's own takes. One that was set aside has none."""
         lesson = self.lesson_of(take.name)
         if not take.cuts or lesson is None:
             return []

@@ -52,8 +52,10 @@ class JordanNetwork(torch.nn.Module):
     ) -> Tensor:
         """The closed-loop state after each step, (batch, steps, visible + context).
 
-        `start` is (batch, visible + context), `bias` is (batch, steps, bias) and `time_scale_factor` is
-        (batch, steps). Gradients reach the weights, `start` and `bias`, but not `time_scale_factor`.
+        Args:
+            start: (batch, visible + context).
+            bias: (batch, steps, bias).
+            time_scale_factor: (batch, steps), 1 by default. No gradient reaches it.
         """
         time_scale_factor = (
             torch.ones(bias.shape[:2]) if time_scale_factor is None else time_scale_factor
@@ -66,8 +68,10 @@ class JordanNetwork(torch.nn.Module):
         ):
             raise InputError(
                 f"start must be (batch, {self.sizes.state}), "
-                f"bias (batch, steps, {self.sizes.bias}) and time_scale_factor (batch, steps), "
-                f"not {tuple(start.shape)}, {tuple(bias.shape)} and {tuple(time_scale_factor.shape)}."
+                f"bias (batch, steps, {self.sizes.bias}) and "
+                "time_scale_factor (batch, steps), "
+                f"not {tuple(start.shape)}, {tuple(bias.shape)} "
+                f"and {tuple(time_scale_factor.shape)}."
             )
         if time_scale_factor.requires_grad:
             raise InputError("No gradient reaches time_scale_factor. Detach it.")

@@ -22,9 +22,15 @@ RUNNING, SUCCEEDED, FAILED = "running", "succeeded", "failed"
 class Policy:
     """Performs a model's behaviours, one period of its rate at a time.
 
-    `status` is "running", "succeeded" or "failed", and `reason` then says why. `max_speeds` names
-    the arm's joints and their limits, where the arm has any. The nodes run the same two halves,
-    `memory` and `controller`, with messages between them.
+    The nodes run the same two halves, `memory` and `controller`, with messages between them.
+
+    Args:
+        model: A trained model.
+        max_speeds: The arm's joints and their limits, in the recordings' units a second.
+
+    Attributes:
+        status: "running", "succeeded" or "failed".
+        reason: Why it has succeeded or failed.
     """
 
     def __init__(self, model: SkillLibrary, max_speeds: Mapping[str, float] | None = None) -> None:
@@ -49,10 +55,17 @@ class Policy:
         imagining: bool = False,
         force: bool = False,
     ) -> None:
-        """Begin a behaviour from wherever the arm is. It may switch to the `alternatives`.
+        """Begin a behaviour from wherever the arm is.
 
-        `speed` is relative to the lessons. With a `rule` the bias comes from Tani's Eq. 4 and 5.
-        Raises InputError if the verdict says not to perform it, unless you `force` that.
+        Args:
+            behaviour: Its name.
+            alternatives: Behaviours to switch to, if the world looks more like theirs.
+            repeat: How many times to perform it.
+            speed: Relative to the lessons.
+            rule: With these constants, the bias comes from Tani's Eq. 4 and 5.
+            imagining: Look at the things once, and assume that all goes as planned.
+            force: Perform a behaviour that was learned too poorly, which otherwise raises
+                InputError.
         """
         model, self.status = self.model, FAILED
         if not (force or imagining):
@@ -92,7 +105,7 @@ class Policy:
             )
 
     def act(self, measured: Floats) -> Motion:
-        """`step` on a row of the model's channels, with the targets in their own units."""
+        """Like `step`, from a (channels,) row. The targets are in the measured channels' units."""
         if not self._started:
             raise InputError(self.reason)
         if self.status != RUNNING and self._motion is not None:
@@ -109,7 +122,13 @@ class Policy:
 
 
 class Imagined(NamedTuple):
-    """A dry run: the (steps + 1, channels) values, and each step's primitive and step as taught."""
+    """A dry run.
+
+    Attributes:
+        values: (steps + 1, channels), in the recordings' units.
+        primitives: (steps,), the primitive of each step.
+        taught_steps: (steps + 1,), the step of the behaviour that each row has reached.
+    """
 
     values: Floats
     primitives: Integers

@@ -35,13 +35,16 @@ RECIPES = {
 
 
 def _within(low: float, high: float, default: float | None = None) -> Any:
-    """A setting that takes whole numbers if its limits are such."""
+    """A field with limits. It takes only whole numbers if its limits are whole."""
     return field(default=default, metadata={"limits": (low, high)})
 
 
 @dataclass(frozen=True)
 class Settings:
-    """None is chosen from the data. The constants from `k_bp` on are those of Tani's Eq. 1 to 3."""
+    """How to train. A setting that is None is chosen from the data.
+
+    docs/learning.md describes each. Those from `k_bp` on are the constants of Tani's Eq. 1 to 3.
+    """
 
     recipe: str = "default"
     primitives: int | None = _within(1, 64)

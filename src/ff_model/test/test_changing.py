@@ -52,7 +52,7 @@ def test_unknown_motion_becomes_a_primitive_and_nothing_is_forgotten(quick, visi
 
 
 def test_learning_that_would_spoil_the_old_is_refused(model, visit, monkeypatch):
-    monkeypatch.setattr("ff_model.learning.continual._ATTEMPTS", [(16, 1.0)])
+    monkeypatch.setattr("ff_model.learning.recipes.rehearsal._ATTEMPTS", [(16, 1.0)])
     hasty = replace(model, settings=replace(model.settings, lower_updates=30))
     swirl, _ = visit("swirl", "far home", 3)
     swirl.values[:, 0] += 0.6 * np.sin(2 * np.pi * swirl.values[:, 1])

@@ -61,11 +61,9 @@ def test_predictions_and_all_gradients_match_autograd(sizes):
     expected = [reference.forward(arrays, **each) for each in inputs]
     sum((p * torch.tensor(u)).sum() for p, u in zip(expected, upstream, strict=True)).backward()
 
-    batch, transposed, gradient = (
-        Batch(sizes, sequences),
-        new_transposed(sizes),
-        zero_weights(sizes),
-    )
+    batch = Batch(sizes, sequences)
+    transposed = new_transposed(sizes)
+    gradient = zero_weights(sizes)
     trace = batch.new_trace()
     deltas = batch.new_deltas(trace, with_bias=True)
     packed, bias_gradient = batch.pack(upstream), np.zeros_like(batch.inputs.bias)

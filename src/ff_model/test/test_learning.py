@@ -11,7 +11,7 @@ from ff_model.io import model_file
 from ff_model.learning.continual import learn
 from ff_model.learning.training import train
 from ff_model.learning.verdict import verdict
-from ff_model.levels import lower
+from ff_model.levels import lower_training
 from ff_model.policy import Policy
 from ff_model.segmentation.features import FeatureExtractor
 from ff_model.settings import Settings
@@ -190,7 +190,7 @@ def test_training_that_turns_chaotic_begins_again_more_slowly(lessons):
     network.randomise(np.random.default_rng(0))
     errors = []
     given = (model.lessons, model.primitives, Settings(), np.random.default_rng(0))
-    lower.fit(network, *given, lambda _, error: errors.append(error), rate=0.4)
+    lower_training.fit(network, *given, lambda _, error: errors.append(error), rate=0.4)
     assert max(errors[8:]) > 0.25
     assert errors[-1] < 0.005
 

@@ -31,6 +31,12 @@ def rewrite(path, **changes):
     np.savez(path, **content | changes)
 
 
+def redescribe(path, **changes):
+    with np.load(path) as arrays:
+        description = json.loads(arrays["description"].item())
+    rewrite(path, description=json.dumps(description | changes))
+
+
 def test_a_saved_model_does_what_the_original_does(model, lessons, saved):
     loaded = model_file.load(saved)
     assert model_file.digest(loaded) == model_file.digest(model)
@@ -52,6 +58,11 @@ def test_a_saved_model_does_what_the_original_does(model, lessons, saved):
         (lambda p: rewrite(p, lower_from_hidden=np.zeros((2, 2))), "wrong shape"),
         (lambda p: rewrite(p, centre=np.array([print], dtype=object)), "pickle"),
         (lambda p: rewrite(p, description=json.dumps({"format": 99})), "newer release"),
+        (lambda p: rewrite(p, centre=np.ones(2, bool)), "damaged"),
+        (lambda p: redescribe(p, rate=0), r"^[^\n]*wrong at rate .*greater than 0[^\n]*$"),
+        (lambda p: redescribe(p, channels=["a", 2]), r"wrong at channels\.1 "),
+        (lambda p: redescribe(p, segmenter=None), "no segmenter"),
+        (lambda p: redescribe(p, settings={"recipe": "paper"}), "do not fit its lower level"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(saved, damage, cause):

@@ -1,1 +1,4 @@
-"""From the generated motion to what the joints, the hand and the grippers are told."""
+"""From the generated motion to targets for the joints, the hand and the grippers.
+
+Nothing here talks to hardware: that is the job of the package `arm_driver`.
+"""

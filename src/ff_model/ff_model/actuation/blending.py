@@ -4,27 +4,27 @@ from collections import deque
 
 import numpy as np
 
+from ff_model.actuation.settings import ACTUATION
 from ff_model.arrays import Flags, Floats
 from ff_model.data.bounds import beyond
-from ff_model.following.settings import LAG_SECONDS
-
-# Radians. Sag and backlash stay within the slack; beyond it something holds or pushes the arm.
-_SLACK = 0.1
-_RETURN_SPEED = 0.4
-_RETURN_SECONDS = 0.25
+from ff_model.following.settings import FOLLOWING
 
 
 class CommandBlender:
-    """The command is the network's joints plus an `offset`, which dies away gently.
+    """The command is the generated joints plus an `offset`, which fades gently.
 
-    The offset takes up a switch of plans, and whatever drags the joints that are `watched`.
-    `radian` has what counts as one in each joint's units.
+    The offset absorbs a switch of plans, and whatever drags the arm.
+
+    Args:
+        rate: Periods a second.
+        radian: (joints,), one radian in each joint's units.
+        watched: (joints,), which of them give way when they are dragged.
     """
 
     def __init__(self, rate: float, radian: Floats, watched: Flags) -> None:
         self.offset: Floats = np.zeros(len(watched))
         self._period, self._radian, self._watched = 1 / rate, radian, watched
-        self._commands: deque[Floats] = deque(maxlen=2 + round(LAG_SECONDS * rate))
+        self._commands: deque[Floats] = deque(maxlen=2 + round(FOLLOWING.lag_seconds * rate))
         self._due: Floats | None = None
         self._caught = np.zeros(len(watched), bool)
 
@@ -37,7 +37,7 @@ class CommandBlender:
         """Whether the arm is far from all of its recent commands. If so, the command gives way."""
         if not self._commands:
             return False
-        recent, slack = np.array(self._commands), _SLACK * self._radian
+        recent, slack = np.array(self._commands), ACTUATION.slack_radians * self._radian
         excess = beyond(measured, recent.min(axis=0) - slack, recent.max(axis=0) + slack)
         # A joint that is caught is not merely late, and must not spring far when it is let go.
         strain = beyond(measured, recent[-1] - slack, recent[-1] + slack)
@@ -49,13 +49,15 @@ class CommandBlender:
         return bool(excess.any())
 
     def lead(self, joints: Floats, top_speed: float) -> Floats:
-        """The targets of a command, from the network's joints now and in the next two steps.
+        """The (3, joints) targets, from the generated joints now and in the next two steps.
 
-        The offset fades no faster than `top_speed`, in radians a second.
-        A step's value is a mean over the period before it, so it is half a period old.
+        The offset fades no faster than `top_speed`, in radians a second. A step's value is a mean
+        over the period before it, so it is half a period old.
         """
-        share = min(1, self._period / _RETURN_SECONDS)
-        share = min(share, min(_RETURN_SPEED, top_speed) * self._period / max(self.distance, 1e-9))
+        share = min(1, self._period / ACTUATION.return_seconds)
+        share = min(
+            share, min(ACTUATION.return_speed, top_speed) * self._period / max(self.distance, 1e-9)
+        )
         fading = np.maximum(0, 1 - share * np.arange(len(joints)))
         targets = joints + fading[:, None] * self.offset
         self.offset = self.offset * (1 - share)

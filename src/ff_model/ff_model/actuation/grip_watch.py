@@ -4,17 +4,13 @@ import math
 
 import numpy as np
 
+from ff_model.actuation.settings import ACTUATION
 from ff_model.arrays import Floats
 from ff_model.skills.skill import Skill
 from ff_model.task.grips import GripChange
 from ff_model.task.settings import TASK
 
-DEAD_STEPS = 3
-"""A servo takes this many periods to show that it has been told anything."""
-
-# Of its own top speed: a gripper that goes slower has closed on the thing, or has opened.
-_AT_REST = 0.25
-# Of its travel in the lessons: less is only flexing.
+# A gripper that moves by less than this share of its travel in the lessons only flexes.
 _GIVE = TASK.grip_change / 2
 
 
@@ -39,7 +35,9 @@ class GripWatch:
             self._origin, self._fastest = self._last, 0.0
         speed = abs(self._now - self._origin) - abs(self._last - self._origin)
         self._fastest = max(self._fastest, speed)
-        return waited < DEAD_STEPS or speed > _AT_REST * self._fastest
+        return (
+            waited < ACTUATION.dead_steps or speed > ACTUATION.resting_speed_share * self._fastest
+        )
 
     def gives_way(self, step: int) -> bool:
         """Whether it has just opened on a thing that it should still hold."""
@@ -61,15 +59,17 @@ class GripWatch:
         return bool((beyond * np.sign(self.closing(held.grasp))).min() > 2 * self._give)
 
     def stays_shut(self, step: int) -> GripChange | None:
-        """The grasp ahead, if the taught command does not open the gripper for it."""
+        """The grasp ahead, if the gripper is still shut and the taught command does not open it."""
         grasp = next((h.grasp for h in self._grasps if h.grasp and step < h.grasp.start), None)
         if grasp is None or self._skill.scales.gain[self._column] == 1:
             return None
         shut = (self._now - self._skill.grips[step]) * np.sign(self.closing(grasp))
-        self._shut = [*self._shut[: 2 * DEAD_STEPS], shut] if shut > self._give else []
-        if len(self._shut) <= 2 * DEAD_STEPS:
+        self._shut = [*self._shut[: 2 * ACTUATION.dead_steps], shut] if shut > self._give else []
+        if len(self._shut) <= 2 * ACTUATION.dead_steps:
             return None
-        return grasp if self._shut[0] - self._shut[2 * DEAD_STEPS - 1] < self._give else None
+        return (
+            grasp if self._shut[0] - self._shut[2 * ACTUATION.dead_steps - 1] < self._give else None
+        )
 
     def closing(self, grasp: GripChange) -> float:
         """How its target changes in a grasp."""

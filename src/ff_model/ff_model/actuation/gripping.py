@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from ff_model.actuation.grip_watch import DEAD_STEPS, GripWatch
+from ff_model.actuation.grip_watch import GripWatch
+from ff_model.actuation.settings import ACTUATION
 from ff_model.arrays import Floats
 from ff_model.skills.skill import Skill
 from ff_model.task.grips import grip_changes
 from ff_model.task.handlings import Handling
 from ff_model.task.settings import TASK
 
-_LONGEST_WAIT_SECONDS = 4.0
-
 
 class Grippers:
-    """Their targets begin as they are measured.
+    """Leads the grippers in these `columns`, from where they are in the `measured` row.
 
-    A lesson may grasp on the fly, which works only at its own pace. So the hand arrives, the
-    gripper closes, and then the hand goes on. A literal try keeps the lesson's timing instead.
+    A lesson may grasp while the hand moves, which works only at the lesson's own speed. So the hand
+    arrives, the gripper closes, and then the hand goes on. A literal try keeps the lesson's timing
+    instead.
     """
 
     def __init__(self, columns: list[int], measured: Floats, rate: float) -> None:
@@ -55,7 +55,7 @@ class Grippers:
         if self._watch is None:
             return False
         self._watch.observe(measured)
-        # To go on with fingers that give way would throw the thing.
+        # Moving on while the fingers slip open would throw the thing.
         if self._watch.gives_way(step):
             self._pause = round(TASK.settle_seconds * self._rate)
         if self._pause:
@@ -65,13 +65,13 @@ class Grippers:
         if not self._waited:
             return False
         if step not in self._closed and any(each.seized == step for each in self._grasps):
-            stuck = self._waited >= DEAD_STEPS and not off < 0.9 * last_off
+            stuck = self._waited >= ACTUATION.dead_steps and not off < 0.9 * last_off
             if stuck or off < TASK.still / 2 * self._skill.task.paths.size:
                 self._closed.add(step)
                 self._waited = 0
             return True
         moving = self._watch.is_moving(self._waited)
-        return moving and self._waited <= _LONGEST_WAIT_SECONDS * self._rate
+        return moving and self._waited <= ACTUATION.longest_grip_seconds * self._rate
 
     def is_empty(self, step: int) -> bool:
         """Whether a deliberate grasp has closed on nothing."""
@@ -83,7 +83,7 @@ class Grippers:
         return any(abs(wanted - told) > most for wanted, told, most in pairs)
 
     def lead(self, rows: Floats, step: int) -> None:
-        """Put their next targets into three rows of targets, in place of those that are wanted."""
+        """Overwrite the grippers' columns in (3, channels) targets with their next targets."""
         for i, wanted in enumerate(self._wanted(rows[1], step)):
             told, most = self._targets[i], self._most[i]
             self._targets[i] = rows[:, self._columns[i]] = min(
@@ -106,6 +106,6 @@ class Grippers:
         own = zip(self._columns, lows, highs, squeezes, strict=True)
         wanted = [min(max(row.item(column), low), high) + more for column, low, high, more in own]
         if self._watch and (grasp := self._watch.stays_shut(step)):
-            # No effort keeps a gripper open, but does not open it again for another try.
+            # A command of zero effort keeps a gripper open, but does not reopen it for another try.
             wanted[0] -= self._watch.closing(grasp)
         return wanted

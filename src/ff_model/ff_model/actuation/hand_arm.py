@@ -6,13 +6,12 @@ import numpy as np
 
 from ff_model.actuation.lag import LagCompensator, lag_of
 from ff_model.actuation.move import ArmCommand, Move, part_of
+from ff_model.actuation.settings import ACTUATION
 from ff_model.arrays import Floats
 from ff_model.following.follower import Follower
 from ff_model.skills.skill import Skill
 from ff_model.skills.strides import HandPose
 from ff_model.task.settings import TASK
-
-_SLOWEST_PACE = 0.25
 
 
 class HandArm:
@@ -54,7 +53,7 @@ class HandArm:
     def speed_share(self, follower: Follower | None, step: int, starting: bool) -> float:
         if follower is None or follower.conditions.tactics.literal:
             return 1.0
-        return min(1.0, max(_SLOWEST_PACE, 2 - self.off / follower.task.leeway[step]))
+        return min(1.0, max(ACTUATION.least_speed_share, 2 - self.off / follower.task.leeway[step]))
 
     def out_of_reach(self, follower: Follower, step: int) -> str:
         return ""
@@ -92,7 +91,7 @@ class HandArm:
         )
         if follower is not None:
             effort = follower.frames.at(step).turn @ effort
-        # Against a thing it is a force, which lasts. In the air it only served the lesson's pace.
+        # Against a thing the effort is a force, and is kept. In the air it scales with the speed.
         pressing = (
             follower and follower.touching and not move.grasping
         ) or step == move.skill.steps

@@ -7,6 +7,7 @@ import numpy as np
 
 from ff_model.actuation.blending import CommandBlender
 from ff_model.actuation.move import ArmCommand, Move, part_of
+from ff_model.actuation.settings import ACTUATION
 from ff_model.arrays import Flags, Floats
 from ff_model.following.follower import Follower
 from ff_model.skills.skill import Skill
@@ -15,16 +16,12 @@ from ff_model.task.body import Body
 from ff_model.task.frames import WORLD
 from ff_model.task.settings import TASK
 
-# Radians of offset: the plan waits above the first, and begins a primitive only below the second.
-_FAR, _NEAR = 0.35, 0.04
-# The hand moves little in a period, so the last solution is nearly the next.
-_ITERATIONS = 4
-
 
 class JointArm:
     """See `Arm` for the methods, and `CommandBlender` for `radian` and `watched`.
 
-    `limits` has the top speed of any joint that has one, by its column.
+    `measured` is the first row of channels. `limits` has the joints' top speeds by column, in their
+    units a second.
     """
 
     def __init__(
@@ -52,7 +49,11 @@ class JointArm:
 
     @property
     def settled(self) -> bool:
-        return self._arrived and not self._joining and self._blender.distance < _NEAR
+        return (
+            self._arrived
+            and not self._joining
+            and self._blender.distance < ACTUATION.settled_offset
+        )
 
     def join(self) -> None:
         self._joining, self._checked = True, None
@@ -64,7 +65,10 @@ class JointArm:
         return self._blender.dragged(measured[self._joints])
 
     def speed_share(self, follower: Follower | None, step: int, starting: bool) -> float:
-        return float(self._blender.distance < (_NEAR if starting else _FAR))
+        return float(
+            self._blender.distance
+            < (ACTUATION.settled_offset if starting else ACTUATION.waiting_offset)
+        )
 
     def out_of_reach(self, follower: Follower, step: int) -> str:
         task, frames, postures = follower.task, follower.frames, follower.skill.rollout
@@ -85,10 +89,8 @@ class JointArm:
             return ""
         self._checked = last, places
         for (key, frame), place in zip(ahead, places, strict=True):
-            posture, turn = (
-                postures[key.step, self._body.chain_columns],
-                self._body.hand(postures[key.step])[1],
-            )
+            posture = postures[key.step, self._body.chain_columns]
+            turn = self._body.hand(postures[key.step])[1]
             assert turn is not None
             _, miss = self._body.solver.solve(place, frame.turn @ turn, posture, posture)
             if miss > tolerance and key.thing != WORLD:
@@ -97,13 +99,11 @@ class JointArm:
         return ""
 
     def lead(self, move: Move) -> ArmCommand:
-        joints, follows_things = (
-            self._joints,
-            move.follower is not None and move.skill.follows_things,
-        )
+        joints = self._joints
+        follows_things = move.follower is not None and move.skill.follows_things
         if self._joining or follows_things != (self._aimed is not None):
             self._take_up(move, follows_things)
-            if self._blender.distance >= _NEAR:
+            if self._blender.distance >= ACTUATION.settled_offset:
                 still = [0, 0, 0]
                 move = move._replace(
                     rows=move.rows[still], targets=move.targets[still], steps=move.steps[:1] * 3
@@ -126,7 +126,7 @@ class JointArm:
         return ArmCommand(share * (move.steps[1] > move.steps[0]), rows, forecast)
 
     def _take_up(self, move: Move, follows_things: bool) -> None:
-        """What the last command differs from the new run's first becomes an offset, which fades."""
+        """Turn the gap between the last command and the new run's first into a fading offset."""
         first, self._aimed, self._joining, self._arrived = move.targets[0].copy(), None, False, True
         if follows_things:
             command, columns = HandPose(*self._body.hand(self._row)), self._body.chain_columns
@@ -136,14 +136,14 @@ class JointArm:
         self._blender.offset = (self._row - first)[self._joints]
 
     def _aim(self, move: Move) -> tuple[float, Floats]:
-        """The share of the motion that is made, and what the joints then differ from the taught."""
+        """The share of the motion that is made, and the joints' offsets from those taught."""
         robot, columns = self._body.robot, self._body.chain_columns
         assert robot is not None
         assert self._aimed is not None
         last, before = self._aimed
         command, share = move.chase(last, move.targets)
         self._arrived = share > 0
-        solved = self._solve(command, part_of(move.targets, share), before, _ITERATIONS)
+        solved = self._solve(command, part_of(move.targets, share), before, ACTUATION.ik_iterations)
         # Elsewhere the same motion may ask more of a joint, so all of it slows down.
         quickest = move.speed * (move.skill.channel_strides[columns] / robot.radian).max()
         excess = float(
@@ -162,7 +162,7 @@ class JointArm:
         return self._body.solver.solve(pose.place, pose.turn, posture, start, iterations)[0]
 
     def _move_hand_channels(self, forecast: Floats, taught: Floats) -> None:
-        """The hand's own channels go where the joints take it."""
+        """Move the hand's channels in a forecast to where its joints put the hand."""
         body, pose = self._body, self._body.roles.hand
         assert pose is not None
         (now, before), turns = body.hand(np.array([forecast, taught]))

@@ -2,18 +2,17 @@
 
 import numpy as np
 
+from ff_model.actuation.settings import ACTUATION
 from ff_model.arrays import Floats
 from ff_model.data.bounds import shortened
 
-_LEAST_SHARE = 0.15
-_PRESS_GAIN, _PRESS_STRIDES = 0.2, 4
-
 
 class LagCompensator:
-    """What to tell a hand so that it keeps to its path, whatever its servo's lag.
+    """Leads the hand's command so that the hand keeps to its path, whatever its servo's lag.
 
-    It learns the lag from how much of each command the hand makes up in a period. Recorded commands
-    also show the force that a thing took. Without them, it presses on where a thing resists.
+    It estimates the lag from the share of each command that the hand covers in a period, starting
+    from the taught `share`. `stride` is the hand's longest step. Where the lesson has no commands
+    to show the force that a thing took, it presses harder while the thing resists.
     """
 
     def __init__(self, stride: float, share: float) -> None:
@@ -23,7 +22,7 @@ class LagCompensator:
         self._press: Floats = np.zeros(3)
 
     def observe(self, hand: Floats, expected: Floats, touching: bool, stride: float) -> None:
-        """Take where the hand is and should be. `stride` is its longest step."""
+        """Take the hand's measured and expected places, each (3,)."""
         if self._last is not None and not touching:
             before, told = self._last
             asked = told - before
@@ -32,9 +31,11 @@ class LagCompensator:
         miss = expected - hand
         self._pull = shortened((self._pull + miss) / 2, stride)
         if touching:
-            self._press = shortened(self._press + _PRESS_GAIN * miss, _PRESS_STRIDES * stride)
+            self._press = shortened(
+                self._press + ACTUATION.press_gain * miss, ACTUATION.press_strides * stride
+            )
         else:
-            self._press = (1 - _PRESS_GAIN) * self._press
+            self._press = (1 - ACTUATION.press_gain) * self._press
 
     def ahead(
         self,
@@ -45,9 +46,15 @@ class LagCompensator:
         pulling: bool,
         stride: float,
     ) -> Floats:
-        """The command for going from `last` to `target`, at most `stride` from the one before.
+        """The (3,) command that takes the hand from the place `last` to `target`.
 
-        `effort` is what the lesson's command had beyond its lead. `pulling` adds the hand's miss.
+        Args:
+            hand: Its measured place.
+            last: Where it was to be in this period.
+            target: Where it is to be in the next.
+            effort: What the lesson's command had beyond its lead, if it had commands.
+            pulling: Whether to add the hand's recent miss.
+            stride: The furthest that the command may be from the one before.
         """
         lag = lag_of(self._made / self._asked)
         told = (
@@ -63,4 +70,4 @@ class LagCompensator:
 
 def lag_of(share: float) -> float:
     """The periods by which a servo trails, if it makes up this share of its command in each."""
-    return 1 / min(1, max(_LEAST_SHARE, share)) - 1
+    return 1 / min(1, max(ACTUATION.least_servo_share, share)) - 1

@@ -10,10 +10,16 @@ from ff_model.skills.strides import HandPose, Strides
 
 
 class Move(NamedTuple):
-    """`rows` has the channels now and one and two periods on, in the taught scene.
+    """The motion that is wanted in one period. Values are in the recordings' units.
 
-    `targets` is the same with each controlled channel's target, and `steps` has those rows' steps
-    in the behaviour. `speed` is that of the plan. `grasping` is true while the arm waits for that.
+    Attributes:
+        rows: (3, channels), the values now and one and two periods on, in the taught scene.
+        targets: The same, with each controlled channel's target in its column.
+        steps: The fractional step of the behaviour for each row.
+        speed: The plan's speed, relative to the lessons.
+        skill: The behaviour.
+        follower: Moves the motion to the things, if it follows them.
+        grasping: Whether the arm is waiting for a gripper.
     """
 
     rows: Floats
@@ -33,10 +39,8 @@ class Move(NamedTuple):
         )
         if self.follower is None:
             return chase(command, now, then, strides, None)
-        now, then = (
-            self.follower.target(now, self.steps[0]),
-            self.follower.target(then, self.steps[1]),
-        )
+        now = self.follower.target(now, self.steps[0])
+        then = self.follower.target(then, self.steps[1])
         return chase(command, now, then, strides, self.follower.keep_out)
 
 
@@ -46,7 +50,7 @@ def part_of(values: Floats, share: float) -> Floats:
 
 
 class ArmCommand(NamedTuple):
-    """The share of the motion that was made, three rows of targets, and a row of forecast."""
+    """The share of the motion that was made, (3, channels) targets, and a (channels,) forecast."""
 
     share: float
     targets: Floats
@@ -54,7 +58,10 @@ class ArmCommand(NamedTuple):
 
 
 class Arm(Protocol):
-    """`hand` is where the hand was last told to be, and `off` how far it is measured from there."""
+    """How one kind of arm is commanded: by its joints, or by its hand's pose.
+
+    `hand` is where the hand was last told to be, (3,), and `off` how far from there it is measured.
+    """
 
     off: float
 

@@ -14,6 +14,7 @@ from ff_model.arrays import Floats
 from ff_model.control.generation import Generator
 from ff_model.control.recall import recall_for
 from ff_model.control.recognition import ProgressFilter, Recalled
+from ff_model.control.settings import CONTROL
 from ff_model.control.signals import BottomUp, TopDown
 from ff_model.control.switching import SwitchDetector
 from ff_model.following.follower import Follower
@@ -21,17 +22,16 @@ from ff_model.following.setback import Setback
 from ff_model.skills.library import SkillLibrary
 from ff_model.skills.skill import Skill
 
-# Joints that range over more than this, either way, are not in radians.
-_WIDEST_HALF_RANGE = math.pi
-# Of a period's motion: the little that is left is made up later, so the lesson's timing holds.
-_ALL_BUT = 0.95
 _UNRECOGNISED = Recalled(0, 0, 0.0)
 
 
 class Motion(NamedTuple):
-    """Rows of channels in the recordings' units: three of targets, and the next step's forecast.
+    """What the arm is to do, in the recordings' units.
 
-    The targets are due at `times`, in seconds from now. The middle one is the next period's.
+    Attributes:
+        times: (3,), the seconds from now at which the targets are due.
+        targets: (3, channels). The middle row is the next period's.
+        forecast: (channels,), what is expected to be sensed in the next period.
     """
 
     times: Floats
@@ -56,11 +56,15 @@ class _Checks(NamedTuple):
 
 
 class Controller:
-    """Runs the plans of one goal. `max_speeds` names the arm's joints, if the arm itself has said.
+    """The lower level on-line, for the plans of one goal.
 
-    `grippers` may be blocked. With `progress_filter` it also names what the motion looks like, weighs the
-    plan's rivals and forecasts the things. One that is `imagining` looks at the things once, and
-    trusts that all goes as planned.
+    Args:
+        model: A trained model.
+        progress_filter: With one, it also recognises the motion, weighs the plan's rivals and
+            forecasts the things.
+        max_speeds: The arm's joints and their limits, in radians a second, if the arm gives them.
+        grippers: Joints that a thing may block, which does not count as the arm being held.
+        imagining: Whether to look at the things once, and assume that all goes as planned.
     """
 
     def __init__(
@@ -203,7 +207,9 @@ class Controller:
         self._command = command = self._arm.lead(
             Move(rows, targets, ahead, plan.speed, skill, follower, grasping)
         )
-        made = (1 if command.share > _ALL_BUT else command.share) * (steps[1] - steps[0])
+        made = (1 if command.share > CONTROL.whole_step_share else command.share) * (
+            steps[1] - steps[0]
+        )
         self._generator.advance(steps[0] + made)
         reached = min(step + int(steps[0] + made + 1e-9), skill.steps)
         grippers.lead(command.targets, reached)
@@ -231,10 +237,8 @@ class Controller:
         self.skill = skill = model.skill(model.expectations.names[plan.behaviour])
         if not self._run:
             start = np.where(np.isnan(measured), skill.rollout[0], measured)
-            self._arm, self._grippers = (
-                self._new_arm(start),
-                Grippers(model.body.roles.grippers, start, model.rate),
-            )
+            self._arm = self._new_arm(start)
+            self._grippers = Grippers(model.body.roles.grippers, start, model.rate)
             self._command = ArmCommand(0.0, np.array([start] * 3), measured)
         if self._lap != (plan.behaviour, plan.lap):
             self._follower = Follower(skill, self._imagining) if skill.task.keys else None
@@ -254,9 +258,11 @@ class Controller:
         body, joints = model.body, model.body.roles.joints
         if body.roles.hand and not joints:
             return HandArm(self.skill, start, self._imagining)
-        # An arm's driver speaks radians. Otherwise the joints' range must tell their unit.
+        # A driver's joints are in radians. In other recordings, their range suggests the unit.
         widest = model.scaling.half_range[joints].max(initial=0)
-        radian = 1.0 if self._limits or body.robot or widest < _WIDEST_HALF_RANGE else widest
+        radian = (
+            1.0 if self._limits or body.robot or widest < CONTROL.widest_joint_radians else widest
+        )
         watched = np.array([model.channels[column] not in self._blocked for column in joints], bool)
         return JointArm(
             body, start, model.rate, np.full(len(joints), radian), watched, self._limits

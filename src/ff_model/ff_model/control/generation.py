@@ -5,29 +5,28 @@ import math
 import numpy as np
 
 from ff_model.arrays import Floats
+from ff_model.control.settings import CONTROL
 from ff_model.levels import lower
 from ff_model.levels.schedule import Schedule
 from ff_model.rnn.network import Stepper
 from ff_model.skills.library import SkillLibrary
 
-LOOK_AHEAD = 24
-"""How many steps it generates at a time, while the bias ahead does not change."""
-
-# In half ranges: how far the state may leave what was taught, as under a bias that nobody taught.
-_BOUND = 0.25
-
 
 class Generator:
-    """`cursor` is the step that it takes next, and `fraction` the share of it that is already made.
+    """`cursor` is the step that it takes next, and `fraction` the share of that already made.
 
-    The network always takes the steps that it learned, so the speed cannot change the path.
+    The network always takes the steps that it learned, and other speeds interpolate between them.
+    So the speed cannot change the path.
     """
 
     def __init__(self, model: SkillLibrary) -> None:
         self.cursor, self.fraction = 0, 0.0
         expectations, self._scaling = model.expectations, model.scaling
-        self._bounds = expectations.low.min(axis=0) - _BOUND, expectations.high.max(axis=0) + _BOUND
-        self._stepper = Stepper(model.lower, LOOK_AHEAD)
+        self._bounds = (
+            expectations.low.min(axis=0) - CONTROL.state_margin,
+            expectations.high.max(axis=0) + CONTROL.state_margin,
+        )
+        self._stepper = Stepper(model.lower, CONTROL.look_ahead_steps)
         # The scaled states from the cursor on, and their channels in the recordings' units.
         self._states: Floats = np.zeros((1, model.lower.sizes.state))
         self._rows: Floats = np.zeros((1, len(model.channels)))
@@ -55,7 +54,7 @@ class Generator:
         self._rows = self._scaling.unscale(visible)
 
     def predict(self, speed: float) -> tuple[Floats, list[float]]:
-        """The channels now and one and two periods on, and how many steps from `cursor` each is."""
+        """The (3, channels) rows now and one and two periods on, and their steps from `cursor`."""
         last = len(self._rows) - 1
         if speed == 1 and not self.fraction and last >= 2:
             return self._rows[:3], [0, 1, 2]
@@ -67,8 +66,6 @@ class Generator:
     def advance(self, steps: float) -> None:
         """Go on to this many steps from `cursor`, within what was predicted."""
         whole = int(steps + 1e-9)
-        self.cursor, self.fraction = (
-            self.cursor + whole,
-            steps - whole if steps - whole > 1e-9 else 0.0,
-        )
+        self.cursor = self.cursor + whole
+        self.fraction = steps - whole if steps - whole > 1e-9 else 0.0
         self._states, self._rows = self._states[whole:], self._rows[whole:]

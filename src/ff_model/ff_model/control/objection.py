@@ -35,7 +35,7 @@ def objection(model: SkillLibrary, name: str) -> str:
 
 
 def require_fit(model: SkillLibrary, names: Iterable[str], remedy: str) -> None:
-    """Raises InputError if one of the behaviours should not be performed."""
+    """Raise InputError if a behaviour should not be performed. `remedy` says how to force it."""
     for name in names:
         if found := objection(model, name):
             raise InputError(

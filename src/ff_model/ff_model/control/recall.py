@@ -8,15 +8,13 @@ from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from ff_model.arrays import Floats
-from ff_model.control.generation import LOOK_AHEAD, Generator
+from ff_model.control.generation import Generator
+from ff_model.control.settings import CONTROL
 from ff_model.control.signals import BottomUp, TopDown
 from ff_model.levels.schedule import Schedule
 from ff_model.rnn.regression import Rule
 from ff_model.skills.library import SkillLibrary
 from ff_model.tani.recall_rule import WINDOW, BiasWindow, mismatches
-
-# How far ahead Eq. 4 finds the bias.
-_FUTURE_SECONDS = 0.5
 
 
 class Switch(NamedTuple):
@@ -47,7 +45,7 @@ class Recall(Protocol):
 
 
 def recall_for(model: SkillLibrary, rule: Rule | None, last: Recall | None = None) -> Recall:
-    """The paper's recall if its constants are given. The `last` one is kept if it is of that kind."""
+    """The paper's recall if a `rule` is given, or the default. `last` is kept if of that kind."""
     kind = DefaultRecall if rule is None else PaperRecall
     return last if isinstance(last, kind) else kind(model)
 
@@ -65,7 +63,7 @@ class DefaultRecall:
     ) -> Floats:
         # A bias that is held by hand may change at any step.
         if speed and (generator.lacks(speed) or not plan.is_taught):
-            generator.generate(plan.schedule[at : at + LOOK_AHEAD])
+            generator.generate(plan.schedule[at : at + CONTROL.look_ahead_steps])
         return plan.schedule.bias[at : at + 1]
 
     def switch(
@@ -90,7 +88,8 @@ class PaperRecall:
     def window(self) -> BiasWindow:
         """The biases around the present step. Only the lower level needs them."""
         model = self._model
-        width, future = model.primitives.codes.shape[1], max(2, round(_FUTURE_SECONDS * model.rate))
+        width = model.primitives.codes.shape[1]
+        future = max(2, round(CONTROL.rule_future_seconds * model.rate))
         return BiasWindow(model.lower, width, model.settings.zeta_last, future)
 
     def generate(
@@ -101,7 +100,7 @@ class PaperRecall:
             return plan.schedule.bias[at : at + 1]
         sensed = self._model.scaling.scale(measured)
         biases, ahead = self.window.step(sensed, generator.state, plan.schedule, at, plan.rule)
-        generator.generate(ahead[:LOOK_AHEAD])
+        generator.generate(ahead[: CONTROL.look_ahead_steps])
         return biases
 
     def switch(

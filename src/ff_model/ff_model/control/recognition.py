@@ -1,4 +1,4 @@
-"""Recall of the past: a bank with a hypothesis for every place in every behaviour.
+"""Recognition: a Bayes filter with a hypothesis for every step of every behaviour.
 
 Each step moves the hypotheses on, and weighs them by how well they predicted what is sensed.
 """
@@ -8,18 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ff_model.arrays import Floats, Integers
+from ff_model.control.settings import CONTROL
 from ff_model.data.bounds import beyond
 from ff_model.data.recording import Recording
 from ff_model.rnn.compiled import kernel
 from ff_model.skills.library import SkillLibrary
 
-# The chances of staying, and of moving on by one and by two places: takes differ in pace.
-_STAY, _STEP, _SKIP = 0.25, 0.5, 0.25
-_JUMP = 1e-3
-# The lower level stands still during a motor program, so any pause would look like one.
-_PROGRAM_SHARE = 1e-6
-# A change weighs like the distance that it covers in this time.
-_CHANGE_SECONDS = 0.6
+# The kernel's constants stay in this file, since its cache notices no edit elsewhere.
+# The chances of staying, of moving on by one and by two steps, and of jumping anywhere.
+_STAY, _STEP, _SKIP, _JUMP = 0.25, 0.5, 0.25, 1e-3
 # In half ranges squared: misses below this all fit alike.
 _CLOSE = 0.002
 
@@ -68,23 +65,27 @@ def _weigh(
 
 
 class ProgressFilter:
-    """Follows a scaled sensory-motor flow, from the past alone. `misses` is each place's last."""
+    """Estimates the behaviour and its step from what has been sensed so far.
+
+    `misses` has the last squared miss of each index of the model's `Expectations`.
+    """
 
     def __init__(self, model: SkillLibrary) -> None:
         expectations = model.expectations
-        self._expectations, self._change_weight = expectations, (_CHANGE_SECONDS * model.rate) ** 2
+        self._expectations = expectations
+        self._change_weight = (CONTROL.change_seconds * model.rate) ** 2
         spans = [each.T for each in (expectations.low, expectations.high, expectations.changes)]
         self._spans = np.array(spans, np.float32, order="C")
         self._beliefs = np.zeros(len(expectations.states))
         self.misses = np.zeros_like(self._beliefs, np.float32)
-        # Summing each use first is much quicker than counting every place.
+        # Summing over each use first is much quicker than counting every index.
         self._uses = np.flatnonzero(np.diff(expectations.primitive, prepend=-1))
         self._beliefs[expectations.firsts[:-1]] = 1 / len(expectations.names)
         self._programs = np.flatnonzero(np.isin(expectations.primitive, list(model.programs)))
         self._last = np.full(len(model.channels), np.nan)
 
     def step(self, sensed: Floats) -> Recalled:
-        """Take the next state. A channel that is NaN is left out."""
+        """Take the next scaled (channels,) row. A channel that is NaN is left out."""
         expectations, pair = self._expectations, np.array([sensed, sensed - self._last])
         self._last, seen = sensed, np.isfinite(pair)
         count = max(1, int(seen[0].sum()))
@@ -99,7 +100,7 @@ class ProgressFilter:
             self._beliefs,
             self.misses,
         )
-        self._beliefs[self._programs] *= _PROGRAM_SHARE
+        self._beliefs[self._programs] *= CONTROL.program_weight
         best = int(self._beliefs.argmax())
         gaps = beyond(sensed, expectations.low[best], expectations.high[best])
         of_uses = np.add.reduceat(self._beliefs, self._uses)

@@ -18,14 +18,21 @@ SLOWEST, FASTEST = 0.05, 4.0
 
 @dataclass(frozen=True)
 class TopDown:
-    """The plan. A new `run` makes the lower level take up step `join` in the scaled state `start`.
+    """The plan. A *run* is one stretch of a behaviour. A switch or a new try starts another.
 
-    `schedule` and `indices` have the run's steps from `first` on, which reaches into the past.
-    A place is in the repertoire, or -1 if nothing is expected. The run ends with the schedule,
-    and takes `speed` of its steps in each period.
-    `behaviour` is the index of the one in force, and `rivals` has those that it may switch to.
-    Runs of one `lap` are tries at the same things.
-    With a `rule`, the bias in force comes from the paper's Eq. 4 and 5.
+    Attributes:
+        run: Its number. A new one makes the lower level take up `join` and `start`.
+        join: The step at which the run begins.
+        start: (state,), the lower level's scaled state there.
+        first: The step of the schedule's first row, which lies in the past.
+        schedule: The steps from `first` on. The run ends with it.
+        indices: For each of those steps, its index in `Expectations`, or -1 if nothing is expected.
+        speed: How many steps to take in a period.
+        paused: Whether to wait in the state `start`, as for a motor program.
+        rule: With these constants, the bias in force comes from the paper's Eq. 4 and 5.
+        behaviour: The number of the behaviour in force.
+        lap: Runs of one lap are tries at the same things.
+        rivals: The numbers of the behaviours that it may switch to.
     """
 
     run: int
@@ -49,12 +56,20 @@ class TopDown:
 
 @dataclass(frozen=True)
 class BottomUp:
-    """The evidence. `cursor` is the step of the `run` that the lower level takes next.
+    """The evidence.
 
-    `moving` is false while it waits, and `held` true while the arm does not follow. It is
-    `settled` once the arm is on its path and no outcome is in doubt. `entry` is the place of a
-    rival that has explained the world better for some time, or -1. `frames` has one for each key.
-    `biases` has the bias of the past steps, if the paper's rule runs, and then the one in force.
+    Attributes:
+        recalled: What the motion looks like.
+        surprise: The RMS miss of the last forecast, where a channel's range is 1.
+        run: The run that it reports on.
+        cursor: The step of that run that the lower level takes next.
+        moving: False while the motion waits.
+        held: Whether the arm does not follow its commands.
+        settled: Whether the arm is on its path, and no outcome is in doubt.
+        setback: What keeps the motion from going on, if anything.
+        entry: The index in `Expectations` at which a confirmed rival is to be joined, or -1.
+        biases: (steps, PB units), those of the past if the paper's rule runs, and the one in force.
+        frames: One for each of the task's keys.
     """
 
     recalled: Recalled

@@ -16,7 +16,7 @@ ABSENT = -1
 _POSITION, _QUATERNION = ("x", "y", "z"), ("qx", "qy", "qz", "qw")
 _JOINT = re.compile(r"(joint_?\d*|^[jq]\d+)$", re.IGNORECASE)
 _GRIPPER = re.compile(r"grip|finger|jaw", re.IGNORECASE)
-# These have an x, a y and a z, but no place.
+# Vectors with these names have an x, a y and a z, but are not places.
 _VECTOR = re.compile(
     r"(^|_)(force|torque|wrench|acc|accel\w*|gyro\w*|mag|vel|velocity|twist|linear|angular)(_|$)",
     re.IGNORECASE,
@@ -37,11 +37,17 @@ class PoseColumns(NamedTuple):
 
 @dataclass(frozen=True)
 class Roles:
-    """Which columns hold what.
+    """Which columns of a recording hold what.
 
-    `controlled` maps the plain name of everything that the arm is told to the column that measures
-    it, and `commands` maps such a column to the one that holds what was sent. A command that has
-    no measurement stands in for it. `joints` leaves the `grippers` out.
+    Attributes:
+        controlled: The measuring column of everything that the arm is told, by plain name. A
+            command that has no measurement stands in for it.
+        commands: For such a column, the column of what was sent.
+        joints: The arm's joints, without the grippers.
+        grippers: The grippers.
+        hand: The hand's pose, if it was recorded.
+        things: The poses of the things.
+        senses: All other columns, such as forces.
     """
 
     controlled: dict[str, int]
@@ -70,7 +76,7 @@ class Roles:
         grippers = [n for n in others if n == "gripper" or (n in moving and _GRIPPER.search(n))]
         arm = [name for name in moving if name not in grippers]
         if not arm and not hand:
-            # Nothing says what the arm is, so all that could be a joint is one.
+            # No name identifies the arm, so every channel that could be a joint is taken as one.
             arm = [name for name in others if name not in grippers]
             if not arm and not grippers:
                 arm, things = list(columns), ()

@@ -18,11 +18,17 @@ DEFAULT_RATE = 10.0
 
 @dataclass(frozen=True)
 class Recording:
-    """One take of the behaviour `name`. `values` is (steps, channels), NaN where missing.
+    """One take of a behaviour.
 
-    `joints` names the channels that an arm can be told to follow; it is empty if the source
-    does not say. `source` is what messages call the recording, and `rig` is the text of the
-    rig file with which its marks were tracked. `robot` is the arm that made it, if known.
+    Attributes:
+        name: The behaviour's name.
+        rate: Steps a second.
+        channels: The name of each column.
+        values: (steps, channels), NaN where missing.
+        joints: The channels that an arm can be told to follow. Empty if the source does not say.
+        source: What messages call the recording, such as its file.
+        rig: The text of the rig file with which its marks were tracked.
+        robot: The arm that made it, if known.
     """
 
     name: str
@@ -61,7 +67,7 @@ class Recording:
         return cls(name, float(rate), names, array).made_by(robot)
 
     def made_by(self, robot: str) -> "Recording":
-        """The same recording, of a shipped arm or that of a URDF file, if one is named."""
+        """A copy that names its robot: a shipped arm or a URDF file. "" changes nothing."""
         if not robot:
             return self
         from ff_description.resources import urdf_path
@@ -123,6 +129,6 @@ def bridge_gaps(values: Floats) -> Floats:
 
 
 def rows_at(values: Floats, steps: Floats) -> Floats:
-    """Values between their rows. One is missing if a neighbour is."""
+    """Rows interpolated at fractional `steps`. A value is NaN if either neighbour is."""
     before, after = (values[f(steps).astype(int)] for f in (np.floor, np.ceil))
     return before + (steps % 1).reshape(-1, *[1] * (values.ndim - 1)) * (after - before)

@@ -15,7 +15,7 @@ _TILTS = (math.radians(10), math.radians(60))
 
 
 def from_quaternions(quaternions: Floats) -> Floats:
-    """The rotations of finite (..., 4) quaternions of any length and sign. Zeros give none."""
+    """The rotations of finite (..., 4) quaternions of any length. Zeros give the identity."""
     x, y, z, w = quaternions.T
     s = 2 / (x * x + y * y + z * z + w * w + 1e-300)
     columns = [
@@ -54,7 +54,7 @@ def part_way(start: Floats, end: Floats, share: float | Floats) -> Floats:
 
 
 def about_z(radians: float) -> Floats:
-    """A turn on the table."""
+    """The rotation about the vertical axis by an angle."""
     cos, sin = math.cos(radians), math.sin(radians)
     return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
 
@@ -72,7 +72,7 @@ def turn_of_thing(taught: Floats, now: Floats) -> Floats:
 
 
 def continuous(quaternions: Floats, like: Floats) -> Floats:
-    """(steps, 4) unit quaternions that never change sign, from that of `like` on. 0 is missing."""
+    """(steps, 4) unit quaternions without flips of sign, starting near `like`. Zeros become NaN."""
     with np.errstate(invalid="ignore"):
         unit = quaternions / np.linalg.norm(quaternions, axis=1, keepdims=True)
     known = np.isfinite(unit).all(axis=1)

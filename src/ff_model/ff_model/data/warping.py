@@ -5,9 +5,10 @@ import numpy as np
 from ff_model.arrays import Floats, Integers
 from ff_model.rnn.compiled import kernel
 
-# A long take strays from the even pace by at most this many steps, so the cost grows linearly.
+# The match stays within this many steps of a uniform stretch, so the time grows linearly.
 _BAND = 300
-# Of the typical step: what it costs to wait, so that a stillness is spread evenly.
+# The cost of holding one take while the other goes on, as a share of the typical step. It spreads a
+# pause evenly.
 _WAIT = 0.3
 
 

@@ -1,1 +1,1 @@
-"""One round of a task among the things as they now lie: frames, conditions and tries."""
+"""Doing a task once among the things as they now lie: frames, conditions and further tries."""

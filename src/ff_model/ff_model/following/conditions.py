@@ -8,30 +8,29 @@ from numpy.linalg import norm
 from ff_model.arrays import Floats
 from ff_model.following.framing import LiveFrames
 from ff_model.following.setback import Setback
-from ff_model.following.settings import LAG_SECONDS
+from ff_model.following.settings import FOLLOWING
 from ff_model.following.tactics import Tactics
 from ff_model.task.frames import WORLD, KeyKind
 from ff_model.task.settings import TASK
 from ff_model.task.task import Outcome
 
-_UNSEEN_SECONDS = 2.0
-# At the end a thing may still be falling, and the arm still catching up.
-_LAST_SECONDS = 1.0
-_TRIES_BY_FEEL = 3
-
 
 class Conditions:
-    """Watches one round of a task.
+    """Checks one lap of a task.
 
-    After `check`, `waiting` says whether the motion must pause, and `blind` whether the arm must
-    not move at all.
+    Attributes:
+        waiting: After `check`, whether the motion must pause.
+        blind: After `check`, whether the arm must not move at all, as a thing has not been seen.
+        tactics: Those of the present try.
     """
 
     def __init__(self, frames: LiveFrames) -> None:
         self.waiting = self.blind = False
         self._frames, self._task, self._beliefs = frames, frames.task, frames.beliefs
         self._rate = frames.task.paths.rate
-        self._hands: deque[list[float]] = deque(maxlen=1 + round(LAG_SECONDS * self._rate))
+        self._hands: deque[list[float]] = deque(
+            maxlen=1 + round(FOLLOWING.lag_seconds * self._rate)
+        )
         self._lasted = dict[str, int]()
         self.tactics, self._moved = Tactics(), False
         self._met: list[float] | None = None
@@ -39,7 +38,7 @@ class Conditions:
         self._done: dict[int, Outcome] = {}
 
     def check(self, step: int, hand: Floats) -> Setback | None:
-        """What has gone wrong, if anything. `hand` is where the hand is measured to be."""
+        """What has gone wrong at a step, if anything. `hand` is its measured place, (3,)."""
         self.waiting, self.blind, self._heard = False, False, set()
         self._hands.appendleft(hand.tolist())
         index = int(self._task.leg[step])
@@ -57,13 +56,13 @@ class Conditions:
         return setback
 
     def await_things(self, step: int) -> Setback | None:
-        """The one check of a motion that stays as taught: its things must have been seen."""
+        """The only check for a motion that stays as taught: its things must have been seen."""
         self.waiting = self.blind = False
         return self._wait_for(int(self._task.leg[step]))
 
     def lose(self, step: int) -> Setback | None:
-        """The fingers say that they are empty. That may be wrong, so only early tries heed it."""
-        if self.tactics.failures >= _TRIES_BY_FEEL or not self._frames.follows_things:
+        """The setback for a gripper that seems empty. That can err, so later tries ignore it."""
+        if self.tactics.failures >= FOLLOWING.tries_by_gripper or not self._frames.follows_things:
             return None
         outcome = next((each for each in self.in_hand(step) if each.handling.grasp), None)
         if outcome is None:
@@ -72,7 +71,7 @@ class Conditions:
         return self._retry(outcome, f"{name} is not in the gripper", outcome.touch_key)
 
     def needs(self, step: int) -> Setback | None:
-        """What keeps the motion from going on at all, without waiting for it to change."""
+        """What keeps the motion from going on, reported at once. A dry run does not wait."""
         reason = self._lack(int(self._task.leg[step]))
         return Setback(reason) if reason else None
 
@@ -96,10 +95,10 @@ class Conditions:
         if not (reason := self._lack(index)):
             return None
         self.waiting = self.blind = True
-        return Setback(reason) if self._lasts("lack", _UNSEEN_SECONDS) else None
+        return Setback(reason) if self._lasts("lack", FOLLOWING.unseen_seconds) else None
 
     def _lack(self, index: int) -> str:
-        """The things in whose frames the next motion lies must have been seen."""
+        """Why the things that the motion to a key depends on are not usable, or ""."""
         task, outcome = self._task, self._frames.outcome_of(index)
         keys = [task.keys[index]]
         if outcome and outcome.handling.pushed:
@@ -126,7 +125,7 @@ class Conditions:
             later = task.rejoin_steps[outcome.place_key + 1 :]
             return Setback("", later[0] if later else len(task.leg) - 1)
         if outcome and index == outcome.touch_key and self._is_stuck(outcome):
-            # To come at it again would be to chase it for ever.
+            # Another approach would chase the thing for ever, so the release is repeated.
             reason = f"{task.name_of(key.thing)} does not come off the hand"
             return Setback(reason, task.rejoin_steps[outcome.place_key], self._miss(outcome))
         latched = step > task.latch_steps[index]
@@ -134,12 +133,12 @@ class Conditions:
         if frames.jump > task.slip(key.thing) / 2 and not (latched and belief.moving):
             back = task.step_at_distance(index, 2 * frames.jump, task.rejoin_steps[index])
             if back < step:
-                # So near, the hand itself may have moved it, which counts as a failure.
+                # Once the frame is latched, the hand itself may have moved it, which is a failure.
                 return Setback(f"{task.name_of(key.thing)} moved away" * latched, back)
         return None
 
     def _is_stuck(self, outcome: Outcome) -> bool:
-        """Whether a thing has gone some way with a hand that is only coming for it."""
+        """Whether a thing has moved along with a hand that is still only approaching it."""
         paths, handling = self._task.paths, outcome.handling
         seen, slip = self._beliefs[handling.thing].sighting, self._task.slip(handling.thing)
         held = math.dist(paths.hand[handling.seized], handling.before.place)
@@ -153,7 +152,8 @@ class Conditions:
         handling, belief = outcome.handling, self._beliefs[outcome.handling.thing]
         if belief.sighting is None or belief.moving or not self._frames.is_fixed(outcome):
             return False
-        # What is put back where it was, as after pouring, shows no sign of having been done.
+        # A thing that is put back where it was, as after pouring, always seems done, so it is
+        # excluded.
         return outcome.miss(handling.after, handling.before) > 2 and self._miss(outcome) <= 1
 
     def _miss(self, outcome: Outcome) -> float:
@@ -187,7 +187,7 @@ class Conditions:
         return self._retry(outcome, f"{task.name_of(handling.thing)} {how}", outcome.touch_key)
 
     def _outcomes(self, step: int, last: bool = False) -> Setback | None:
-        """All that was brought about must still hold. At the `last` step it must be seen to."""
+        """Check that each finished outcome still holds. At the `last` step it must also be seen."""
         task, settle = self._task, round(TASK.settle_seconds * self._rate)
         for outcome in sorted(self._done.values(), key=lambda each: each.touch_key):
             handling, name = outcome.handling, task.name_of(outcome.handling.thing)
@@ -195,14 +195,16 @@ class Conditions:
             if not outcome.final or not (last or step >= handling.end + settle):
                 continue
             if belief.sighting is None and last and task.paths.seen[handling.thing, -settle:].all():
-                if not self._lasts("hidden", _UNSEEN_SECONDS):
+                if not self._lasts("hidden", FOLLOWING.unseen_seconds):
                     self.waiting = True
                     return None
                 return Setback(f"{name} cannot be seen, so it is not known where it ended")
             if self._miss(outcome) <= 1:
                 continue
             self.waiting = last
-            if self._lasts(name, _LAST_SECONDS if last or belief.moving else TASK.settle_seconds):
+            if self._lasts(
+                name, FOLLOWING.outcome_seconds if last or belief.moving else TASK.settle_seconds
+            ):
                 return self._missed(outcome, step)
             return None
         return None
@@ -217,7 +219,7 @@ class Conditions:
             return Setback(reason)
         offset = task.paths.places[handling.thing, step] - task.paths.hand[step]
         slipped = norm(pose.place - self._hands[0] - self._frames.at(step).turn @ offset)
-        # What is still held is not dropped: the hand only comes at the place again.
+        # If the thing is still held, only the approach to its goal is repeated.
         held = handling.carried and step <= handling.release and slipped < task.slip(handling.thing)
         return self._retry(outcome, reason, outcome.place_key if held else outcome.touch_key)
 

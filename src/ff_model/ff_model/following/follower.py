@@ -1,4 +1,4 @@
-"""One round of a task in the scene as it is: it turns the taught motion into the hand's target."""
+"""One lap of a task in the scene as it is: it turns the taught motion into the hand's target."""
 
 import math
 
@@ -9,6 +9,7 @@ from ff_model.following.conditions import Conditions
 from ff_model.following.framing import LiveFrames
 from ff_model.following.hand_path import KeepOut
 from ff_model.following.setback import Setback
+from ff_model.following.settings import FOLLOWING
 from ff_model.following.steering import Steering
 from ff_model.following.tracking import Belief
 from ff_model.skills.skill import Skill
@@ -17,17 +18,18 @@ from ff_model.task.frames import WORLD, Key, KeyKind
 from ff_model.task.paths import Pose
 from ff_model.task.settings import TASK
 
-# Times the distance at which they touch: a hand is wider than it is thick.
-_BERTH = 2.5
-# A hand needs six joints to take any pose, but five to turn on the spot while it stays upright.
-_JOINTS_TO_SWIVEL = 5
-
 
 class Follower:
-    """Steps count from the behaviour's start. One that is `imagining` trusts that all goes well.
+    """Follows the things through one lap. Steps count from the behaviour's start.
 
-    The hand is `touching` while it handles a thing. Otherwise it may have to go round `keep_out`.
-    `speed_share` is the greatest share of its speed at which it may go.
+    Args:
+        skill: The behaviour.
+        imagining: Whether to look at each thing once, and assume that all goes well.
+
+    Attributes:
+        touching: Whether the hand is handling a thing.
+        keep_out: What the free hand must go round, if anything.
+        speed_share: The greatest share of its speed at which the motion may go on.
     """
 
     def __init__(self, skill: Skill, imagining: bool) -> None:
@@ -37,7 +39,7 @@ class Follower:
         self.frames = LiveFrames(self.task, self.beliefs, skill.follows_things)
         self.conditions = Conditions(self.frames)
         robot = self.task.body.robot
-        self._can_swivel = robot is None or len(robot.names) >= _JOINTS_TO_SWIVEL
+        self._can_swivel = robot is None or len(robot.names) >= FOLLOWING.joints_to_swivel
         self._steering = Steering(self.frames, self._can_swivel)
         self.touching, self.speed_share = False, 1.0
         self.keep_out: KeepOut | None = None
@@ -53,7 +55,7 @@ class Follower:
         self._steering = Steering(self.frames, self._can_swivel)
 
     def set_out(self, hand: Floats) -> None:
-        """The motion begins where the hand is, unless that is too low: then it first rises."""
+        """Shift the motion's start to the hand's place, (3,), but not lower than was taught."""
         shift = hand - self.task.body.hand(self.skill.rollout[0])[0] - self.skill.corrections[0]
         if self.skill.follows_things and np.isfinite(shift).all():
             self.frames.begin(np.append(shift[:2], max(0, shift[2])))
@@ -66,20 +68,7 @@ class Follower:
             else:
                 belief.sighting = None
         self.frames.follow(step)
-        paths = self.task.paths
-        for outcome in self.task.outcomes:
-            own = outcome.handling
-            belief = self.beliefs[own.thing]
-            if own.start < step <= own.release and belief.pose:
-                belief.moving = True
-                if belief.sighting is None:
-                    # What the hand hides is where the plan has it.
-                    released = step == own.release
-                    frame = (
-                        self.frames.frames[outcome.place_key] if released else self.frames.at(step)
-                    )
-                    place = own.after.place if released else paths.places[own.thing, step]
-                    belief.assume(Pose(frame.apply(place), frame.turn @ own.after.turn))
+        self._carry_along(step)
         active = self.conditions.in_hand(step)
         self.touching = bool(active) or any(o.handling.release == step for o in self.task.outcomes)
         carrying = any(each.handling.carried for each in active)
@@ -89,8 +78,22 @@ class Follower:
             self._steering.update(step, hand, active[-1] if active else None)
         return self.conditions.needs(step) if self._imagining else self.conditions.check(step, hand)
 
+    def _carry_along(self, step: int) -> None:
+        """A handled thing is moving. If the hand hides it, it is assumed to be where planned."""
+        for outcome in self.task.outcomes:
+            own = outcome.handling
+            belief = self.beliefs[own.thing]
+            if own.start < step <= own.release and belief.pose:
+                belief.moving = True
+                if belief.sighting is None:
+                    if step == own.release:
+                        frame, place = self.frames.frames[outcome.place_key], own.after.place
+                    else:
+                        frame, place = self.frames.at(step), self.task.paths.places[own.thing, step]
+                    belief.assume(Pose(frame.apply(place), frame.turn @ own.after.turn))
+
     def await_things(self, measured: Floats, step: int) -> Setback | None:
-        """`observe` for a motion that does not follow the things, but must not set out blind."""
+        """Like `observe`, for a motion that stays as taught but waits until its things are seen."""
         for belief in self.beliefs.values():
             belief.observe(measured)
         return self.conditions.await_things(step)
@@ -116,14 +119,9 @@ class Follower:
             if any(each.start < step <= each.release for each in own):
                 place = self.frames.at(step).apply(body.position(row, columns))
             else:
-                rest = next((e.after for e in reversed(own) if e.release < step), None)
-                taught = (
-                    rest.place
-                    if rest
-                    else own[0].before.place
-                    if own
-                    else paths.places[thing, step]
-                )
+                left = [each.after.place for each in own if each.release < step]
+                first = own[0].before.place if own else paths.places[thing, step]
+                taught = left[-1] if left else first
                 place = body.position(row, columns) + belief.pose.place - taught
             body.write(
                 row, columns, place, belief.pose.turn if not own or step <= own[0].start else None
@@ -139,7 +137,8 @@ class Follower:
             index, self._centre = found[-1] if weight < 0.5 else found[0]
             hand, frame = task.paths.hand[task.keys[index].step], self.frames.frames[index]
             radius = min(
-                _BERTH * math.dist(hand[:2], self._centre[:2]), 2 * TASK.near * task.paths.size
+                FOLLOWING.clearance * math.dist(hand[:2], self._centre[:2]),
+                2 * TASK.near * task.paths.size,
             )
             self.keep_out = KeepOut(
                 frame.apply(self._centre), radius, hand[2] + frame.shift[2] + radius / 2, weight < 1

@@ -7,20 +7,23 @@ import numpy as np
 
 from ff_model.arrays import Floats
 from ff_model.data import rotations
+from ff_model.following.settings import FOLLOWING
 from ff_model.following.tracking import Belief
 from ff_model.task.frames import AS_TAUGHT, WORLD, Frame
 from ff_model.task.paths import Pose
 from ff_model.task.pushes import Push
 from ff_model.task.task import Outcome, Task
 
-_HASTE = 30
+# The shares of a straight push at which its path is sampled.
 _ALONG = np.linspace(0, 1, 40)[:, None]
 
 
 class LiveFrames:
-    """A key's frame follows its thing until the hand is near enough to move that itself.
+    """Each key's frame follows its thing, and is *latched* once the hand is near enough to move it.
 
-    `jump` is how far the thing of the key ahead moved in this step, or has moved since that latch.
+    Attributes:
+        frames: One for each key.
+        jump: How far the thing of the key ahead moved in this step, or has moved since the latch.
     """
 
     def __init__(self, task: Task, beliefs: dict[int, Belief], follows_things: bool) -> None:
@@ -42,12 +45,18 @@ class LiveFrames:
         return self._outcomes.get(index)
 
     def begin(self, shift: Floats) -> None:
-        """The motion sets out this far from where it was taught to."""
+        """Shift the start of the motion by a (3,) offset from where it was taught."""
         self.frames[0] = Frame(rotations.IDENTITY, shift)
 
     def follow(self, step: int) -> None:
         """Bring the frames of the key ahead, and of the rest of its handling, up to date."""
-        task, index = self.task, int(self.task.leg[step])
+        index = int(self.task.leg[step])
+        self._track(step, index)
+        self._update_frames(index)
+
+    def _track(self, step: int, index: int) -> None:
+        """Measure the `jump` of a key's thing, and take over its pose unless that is latched."""
+        task = self.task
         key, outcome, self.jump = task.keys[index], self.outcome_of(index), 0.0
         now = None if key.thing == WORLD or key.from_own_start else self.beliefs[key.thing].pose
         if now is not None:
@@ -62,7 +71,10 @@ class LiveFrames:
             )
             if step <= task.latch_steps[index] and not flicker:
                 self._poses[index] = now
-        # Frames are found anew only when a pose that they rest on has changed.
+
+    def _update_frames(self, index: int) -> None:
+        """Find a key's frames anew, if a pose that they rest on has changed."""
+        outcome = self.outcome_of(index)
         ends = (outcome.touch_key, outcome.place_key) if outcome else (index,)
         poses = [self._pose_of(each) for each in ends]
         if not self.follows_things or (
@@ -78,7 +90,7 @@ class LiveFrames:
         if (push := outcome.push) is not None:
             handling = outcome.handling
             start, end = touch.apply(handling.before.place), place.apply(handling.after.place)
-            # A door or a dial always goes the same way, and its bends are not the teacher's.
+            # Only a push that goes elsewhere is straightened. A door keeps its taught arc.
             if math.dist(touch.apply(handling.after.place), end) > outcome.across:
                 self._lines[outcome.place_key] = push, start, end
                 touch, place = (
@@ -104,9 +116,8 @@ class LiveFrames:
         index = int(self.task.leg[step])
         self._poses = {i: pose for i, pose in self._poses.items() if i < index}
         task, self._found = self.task, (-1, [])
-        weights = np.minimum(
-            1, np.transpose([task.weights * (_HASTE if aligns_early else 1), task.descents])
-        )
+        factor = FOLLOWING.early_blend_factor if aligns_early else 1
+        weights = np.minimum(1, np.transpose([factor * task.weights, task.descents]))
         if step:
             # The hand is no longer coming from the key before.
             weights[task.leg == index] = 1
@@ -117,7 +128,7 @@ class LiveFrames:
         return self._weights[step][0]
 
     def commit(self, outcome: Outcome) -> None:
-        """The thing is under way, so another try must still aim from where it first lay."""
+        """Remember where a thing lay, now that it moves, so that another try has the same goal."""
         if outcome.touch_key in self._poses:
             self._origins.setdefault(outcome.touch_key, self._poses[outcome.touch_key])
 
@@ -132,7 +143,7 @@ class LiveFrames:
         return thing == WORLD or self.beliefs[thing].pose is not None
 
     def frame_of(self, index: int, latched: bool = True) -> Frame:
-        """A key's frame before any aiming. It is as taught while its thing is unknown."""
+        """A key's frame, before a push turns it. It is as taught while its thing is unknown."""
         pose = self._pose_of(index, latched)
         return self.task.keys[index].frame(pose) if pose else AS_TAUGHT
 
@@ -183,8 +194,6 @@ class LiveFrames:
         index, now = self._leg[whole], self._weights[whole]
         if step == whole:
             return index, now[0], now[1]
-        later, part = (
-            self._weights[whole + 1] if self._leg[whole + 1] == index else (1, 1),
-            step - whole,
-        )
+        later = self._weights[whole + 1] if self._leg[whole + 1] == index else (1, 1)
+        part = step - whole
         return index, now[0] + part * (later[0] - now[0]), now[1] + part * (later[1] - now[1])

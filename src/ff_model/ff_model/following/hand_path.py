@@ -1,4 +1,4 @@
-"""The hand's command chases its target no faster than was taught, over and round the thing."""
+"""Moving the hand's command towards its target, no faster than was taught, and round a thing."""
 
 import math
 from typing import NamedTuple
@@ -33,7 +33,7 @@ class KeepOut(NamedTuple):
         (x, y), (u, v) = ((each[:2] - self.centre[:2]).tolist() for each in (start, end))
         here, there, bearing = math.hypot(x, y), math.hypot(u, v), math.atan2(y, x)
         swing = math.remainder(math.atan2(v, u) - bearing, math.tau)
-        # The further round it must go, the wider the berth.
+        # The further round the thing it must go, the more distance it keeps.
         berth = min(self.radius, there * (1 + 2 * abs(swing)))
         passing = min(here, there) * math.cos(swing / 2)
         if start[2] > self.top or abs(swing) * berth <= stride or passing >= berth:
@@ -53,7 +53,7 @@ def chase(
 ) -> tuple[HandPose, float]:
     """The next command, and the share of the way from the target `now` to `then` that it makes.
 
-    That share is 0 while the command is still catching up.
+    That share is 0 while the last `command` is still catching up with `now`.
     """
     behind = strides.periods(command, now)
     if behind <= 1:

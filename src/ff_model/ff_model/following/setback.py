@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 
 class Setback(NamedTuple):
-    """The motion cannot go on as it is, for this `reason`, but could from the step `resume`.
+    """The motion cannot go on as it is.
 
-    Without a reason nothing has failed, and without a step nothing helps. `miss` is how far the
-    outcome is from holding, in its tolerances.
+    Attributes:
+        reason: What has failed. It is empty if nothing has, as when a thing was only moved.
+        resume: The step from which to go on, or -1 if nothing helps.
+        miss: How far the outcome is from holding, in its tolerances.
     """
 
     reason: str

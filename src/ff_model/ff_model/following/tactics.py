@@ -1,4 +1,4 @@
-"""How a try goes about its task. The same try again would mostly fail in the same way."""
+"""How each try differs from the last, since the same try would mostly fail in the same way."""
 
 import math
 from typing import NamedTuple
@@ -6,17 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from ff_model.arrays import Floats
+from ff_model.following.settings import FOLLOWING
 from ff_model.task.settings import TASK
 
 # Successive directions at this angle never repeat, and soon cover the circle.
 _GOLDEN_RADIANS = 2.4
-_GENTLE = 0.6
 
 
 class Tactics(NamedTuple):
-    """A `literal` try keeps the lesson's own commands and timing, where the others correct them.
+    """The choices of one try.
 
-    A `aligns_early` one lines up with each frame as soon as it sets out for it, and from further away.
+    Attributes:
+        failures: How many tries have failed before it.
+        literal: Keep the lesson's own commands and timing, without correcting them.
+        aligns_early: Line up with each frame on setting out for it, and from further away.
     """
 
     failures: int = 0
@@ -24,7 +27,7 @@ class Tactics(NamedTuple):
     aligns_early: bool = False
 
     def after(self, moved: bool) -> "Tactics":
-        """What to try after a failure, in which the thing had `moved` off with the hand or not."""
+        """The next try's tactics. `moved` says whether the thing had set off with the hand."""
         regrasp = not moved or self.aligns_early
         return Tactics(
             self.failures + 1, self.literal != regrasp, self.aligns_early != (moved or self.literal)
@@ -32,11 +35,11 @@ class Tactics(NamedTuple):
 
     @property
     def carrying_speed_share(self) -> float:
-        """The share of its speed at which a thing is carried. What fell once goes more gently."""
-        return _GENTLE if self.failures and not self.literal else 1.0
+        """The share of its speed at which a thing is carried, which is less after a failure."""
+        return FOLLOWING.gentle_speed_share if self.failures and not self.literal else 1.0
 
     def dither(self, size: float) -> Floats:
-        """A small shift of the whole motion, which differs from try to try."""
+        """A small (3,) shift of the whole motion, different in each try, for a task's size."""
         bearing = _GOLDEN_RADIANS * self.failures
         direction = np.array([math.cos(bearing), math.sin(bearing), (-1) ** self.failures / 2])
         return TASK.still * size * direction * (self.failures > 1)

@@ -4,17 +4,19 @@ import math
 
 from ff_model.arrays import Floats
 from ff_model.data import rotations
+from ff_model.following.settings import FOLLOWING
 from ff_model.task.paths import Pose
 from ff_model.task.settings import TASK
 from ff_model.task.task import Task
 
-_LEAST_SHARE = 0.2
-
 
 class Belief:
-    """One thing. `pose` is None until it is seen, and `sighting` is its place in this step, if any.
+    """The estimated pose of one thing.
 
-    A long jump is believed once it has lasted. Until then the thing is `doubtful`.
+    Attributes:
+        pose: None until the thing is seen.
+        sighting: Its measured place in this step, (3,), or None.
+        moving: Whether it is on the move, so that each sighting is believed at once.
     """
 
     def __init__(self, task: Task, thing: int) -> None:
@@ -29,12 +31,13 @@ class Belief:
 
     @property
     def doubtful(self) -> bool:
+        """Whether it has jumped far, and has not yet stayed there long enough to be believed."""
         return self._doubts > 0
 
     @property
     def is_steady(self) -> bool:
         """Whether it has rested for long enough that more sightings would add little."""
-        return self._sightings * _LEAST_SHARE > 1
+        return self._sightings * FOLLOWING.least_sighting_weight > 1
 
     def observe(self, measured: Floats) -> None:
         """Take a row of channels, in the recordings' units."""
@@ -52,12 +55,12 @@ class Belief:
         # The camera may be noisier now than in the lessons.
         step = math.dist(point, self._last)
         if step < self._far:
-            self._jitter += _LEAST_SHARE * (step - self._jitter)
+            self._jitter += FOLLOWING.least_sighting_weight * (step - self._jitter)
         away, self._last = math.dist(point, self.pose.place.tolist()), point
         turned = turning and rotations.angle(self.pose.turn, turn) > TASK.least_turn / 2
         if away <= max(self._band, min(2 * self._jitter, self._far)) and not turned:
             self._sightings, self._doubts, self.moving = self._sightings + 1, 0, False
-            share = max(1 / self._sightings, _LEAST_SHARE)
+            share = max(1 / self._sightings, FOLLOWING.least_sighting_weight)
             turn = rotations.part_way(self.pose.turn, turn, share) if turning else turn
             if away or turning:
                 self.pose = Pose(self.pose.place + share * (place - self.pose.place), turn)

@@ -1,4 +1,4 @@
-"""Writing a file so that nothing is lost to a slip of the name, a failure or another writer."""
+"""Writing a file so that nothing is lost to a mistyped name, a failure or another writer."""
 
 import fcntl
 import os
@@ -64,9 +64,9 @@ def require_room(path: Path, kind: Kind) -> None:
 
 @contextmanager
 def locked(path: Path, waiting: Callable[[], None] = lambda: None) -> Iterator[None]:
-    """Keep the file's other writers out. `waiting` is called if one is at work, and then awaited.
+    """Keep the file's other writers out. If one is at work, call `waiting` and wait for it.
 
-    Readers need no lock, since a file is replaced in one step. A process that dies lets go.
+    Readers need no lock, since a file is replaced in one step. The lock ends with its process.
     """
     # The file itself cannot carry the lock: it may not exist yet, and writing replaces it.
     lock = _hidden(real(path), "lock")
@@ -139,7 +139,7 @@ def _draft(
 
 
 def _copy_permissions(old: Path, new: Path) -> None:
-    """As far as the user and the file system allow. Writing then renews the copied times."""
+    """Copy the owner and the mode, as far as the user and the file system allow."""
     found = old.stat()
     for owner in ((-1, found.st_gid), (found.st_uid, -1)):
         with suppress(OSError):

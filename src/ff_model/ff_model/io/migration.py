@@ -55,7 +55,8 @@ def _found(model: Model, index: int, folder: Path) -> ProgramRef:
 
     def is_the_program(path: Path) -> bool:
         header = read_json(path, "header")
-        # Where it was, it may have been trained again. Elsewhere, it could be a namesake.
+        # At its stored path the program may have been trained again. Elsewhere, it could be another
+        # of the same name, so its length must match.
         as_long = max(1, round(header["task.duration"] * model.rate)) == steps
         return header["kind"] == "Program" and (path == folder / stored or as_long)
 

@@ -89,5 +89,5 @@ def _version(path: Path, content: bytes) -> bytes:
 
 
 def _note_version(model: Model, path: Path, content: bytes) -> None:
-    """It says where the model has been, and is no part of what is frozen."""
+    """Record that the model is in this file. That is bookkeeping, so a frozen model allows it."""
     object.__setattr__(model, "supersedes", model.supersedes | {_version(path, content)})

@@ -28,7 +28,7 @@ def compose(model: Model, name: str, primitives: Sequence[str], seed: int = 0) -
 
 
 def bind(model: Model, name: str, program: ProgramRef, seconds: float, seed: int = 0) -> Model:
-    """Add a primitive that another node performs. It gets a code like any other."""
+    """Add a primitive that another node performs in `seconds`. It gets a code like any other."""
     known, rng = model.primitives, np.random.default_rng(seed)
     require_new(name, known.names, "primitive")
     if not model.settings.spec.restarts_at_cuts or len(known.names) >= MAX_PRIMITIVES:
@@ -52,7 +52,7 @@ def bind(model: Model, name: str, program: ProgramRef, seconds: float, seed: int
 
 
 def script(model: Model, order: Sequence[int]) -> Script:
-    """The primitives with the durations and manners of their `taught_uses`."""
+    """The primitives with the durations and initial contexts of the uses that fit best."""
     chosen = model.taught_uses(order)
     chunks, initial_contexts, left = [], [], iter(chosen)
     for primitive in order:
@@ -64,7 +64,7 @@ def script(model: Model, order: Sequence[int]) -> Script:
 
 
 def _require_joined(model: Model, order: Sequence[int]) -> None:
-    """After a program, the arm returns to where the last taught primitive left it."""
+    """Raise InputError if a primitive starts far from where the last taught one ended."""
     names, scaling, chosen = model.primitives.names, model.scaling, model.taught_uses(order)
     at, before, left = scaling.unscale(chosen[0].start), "the behaviour begins", iter(chosen)
     for step, primitive in enumerate(order, 1):

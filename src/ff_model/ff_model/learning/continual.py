@@ -37,6 +37,6 @@ def learn(
 
 
 def _moves(scaled: Recording) -> bool:
-    """Scaling leaves noise a twentieth of the range at most, so this is more than noise."""
+    """Whether a channel moves by more than noise, which scaling keeps to a twentieth at most."""
     values = scaled.values
     return bool(np.nanmax(np.fmax.reduce(values) - np.fmin.reduce(values)) > 0.05)

@@ -28,7 +28,14 @@ def train(
     seed: int = 0,
     progress: Progress = quiet,
 ) -> Model:
-    """Find the primitives in the recordings, and learn a behaviour for each name."""
+    """Find the primitives in the recordings, and learn a behaviour for each name.
+
+    Args:
+        recordings: With the same channels and rate. Those of one name are takes of one behaviour.
+        settings: How to train.
+        seed: The same seed gives the same model, on one kind of processor.
+        progress: Called with the share of the lower level's training that is done, and its error.
+    """
     settings, rng = (settings or Settings()).with_recipes_sizes(), np.random.default_rng(seed)
     recordings = _alike(recordings)
     first = recordings[0]
@@ -89,7 +96,7 @@ def _generated(body: Body, lessons: Sequence[Recording]) -> Flags:
 
 
 def _joints_of(channels: Sequence[str], robot: Chain | None) -> tuple[str, ...]:
-    """A table does not say which channels are joints, but its robot does."""
+    """The channels that are a robot's joints or grippers, which a CSV file does not tell."""
     if robot is None:
         return ()
     grippers = [channels[column] for column in Roles.of(channels, channels).grippers]

@@ -17,6 +17,7 @@ from ff_model.task.settings import TASK
 from ff_model.task.task import Task
 
 GOOD = 0.0005
+"""The error, on the paper's scale, below which a behaviour is graded good."""
 
 _MOST_TAKES_TRIED, _MOST_STRETCHES = 5, 12
 
@@ -28,11 +29,9 @@ def grade(model: Model, name: str) -> str:
 
 def verdict(model: Model, name: str) -> str:
     """A line with the grade, and indented lines on the frames, the takes and what to do next."""
-    task, error, miss = (
-        model.skill(name).task,
-        model.behaviour(name).error,
-        held_out_miss(model, name),
-    )
+    task = model.skill(name).task
+    error = model.behaviour(name).error
+    miss = held_out_miss(model, name)
     if np.isnan(error):
         first = "composed, so there is no lesson to compare it with"
     else:
@@ -62,8 +61,9 @@ def verdict(model: Model, name: str) -> str:
 def held_out_miss(model: Model, name: str) -> tuple[float, str] | None:
     """The worst miss of a take, in tolerances and in words, or None with fewer than two takes.
 
-    The policy is run in each take's scene. A mean of n takes is nearer to each than the mean of the
-    others is, by (n - 1) / n, so the misses are widened by as much.
+    The policy is run in each take's scene. This estimates leave-one-out without training again: a
+    mean of n takes is nearer to each than the mean of the others is, by (n - 1) / n, so the misses
+    are divided by that.
     """
     skill, count = model.skill(name), len(model.takes_of(name))
     if count < 2:
@@ -102,7 +102,7 @@ def _misses_at_keys(model: Model, name: str, match: Match) -> Floats:
         grasp = key.kind is KeyKind.TOUCH and key.handling and key.handling.grasp and own
         taught, step = (key.handling.seized, own.seized) if grasp else (key.step, step)  # type: ignore[union-attr]
         at = int(np.searchsorted(run.taught_steps, taught).clip(0, len(ours) - 1))
-        # Nobody minds just where the hand rests at the end.
+        # It does not matter just where the hand rests at the end.
         misses.append(
             norm(ours[at] - theirs.hand[step]) * (key.thing != WORLD or key.kind is KeyKind.PLACE)
         )

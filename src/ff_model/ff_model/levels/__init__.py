@@ -1,1 +1,1 @@
-"""The two levels of Tani's network, what they learn from, and the time map between them."""
+"""The two levels of Tani's network, what they learn from, and the schedule between them."""

@@ -14,11 +14,14 @@ from ff_model.reprs import brief_fields
 
 @dataclass(frozen=True)
 class Behaviour:
-    """A sequence of chunks, which the higher level unfolds from `passages`.
+    """A sequence of chunks that the higher level has learned.
 
-    `initial_contexts` has a row for each chunk, and `start` is the scaled state in which it begins.
-    `error` is the mean squared difference between its rollout and its lesson, on the paper's
-    scale of 0 to 1. It is NaN for a behaviour that was composed.
+    Attributes:
+        passages: What the higher level generates the chunks from.
+        initial_contexts: (chunks, context units), the lower level's context as each starts.
+        start: (channels,), the scaled state in which it begins.
+        error: The mean squared difference between its rollout and its lesson, on the paper's scale
+            of 0 to 1. It is NaN for a behaviour that was composed.
     """
 
     passages: tuple[higher.Passage, ...]
@@ -34,7 +37,7 @@ class Behaviour:
 
 
 class Script(NamedTuple):
-    """What a behaviour is to do."""
+    """What a behaviour is to learn. See `Behaviour` for the arrays."""
 
     chunks: list[Chunk]
     initial_contexts: Floats
@@ -46,5 +49,5 @@ class Script(NamedTuple):
 
 
 def scripts_of(lessons: Sequence[Demonstration]) -> dict[str, Script]:
-    """What each name's behaviour is to do."""
+    """The script of each lesson that has a name."""
     return {lesson.name: Script.of(lesson) for lesson in lessons if lesson.name}

@@ -13,16 +13,20 @@ from ff_model.levels.schedule import Chunk
 from ff_model.reprs import brief_fields
 from ff_model.segmentation.segmenter import Segment
 
+# Comparing every use with every other takes quadratic time, so more than this many are sampled.
 _MANY_USES = 48
 
 
 @dataclass(frozen=True)
 class Demonstration:
-    """What the takes of the behaviour `name` agree on: scaled, and with long idle stretches cut.
+    """A lesson: what the takes of one behaviour agree on, with long idle stretches shortened.
 
-    It is NaN where missing.
-    Each segment has a row in `descriptors`, and one in `initial_contexts`: the lower level's first context.
-    The name is empty once the behaviour is removed.
+    Attributes:
+        name: The behaviour's name. It is empty once the behaviour is removed.
+        values: (steps, channels), scaled, and NaN where missing.
+        segments: They cover the values from end to end.
+        descriptors: A row for each segment, by which it was clustered.
+        initial_contexts: (segments, context units), the lower level's context as each starts.
     """
 
     name: str
@@ -57,9 +61,14 @@ class Demonstration:
 
 
 class Take(NamedTuple):
-    """One of several recordings of the behaviour `name`, scaled. Messages call it `label`.
+    """One of several recordings of a behaviour, as a model keeps it.
 
-    `cuts` has its step at each cut of the lesson. A take that was set `aside` has the reason.
+    Attributes:
+        name: The behaviour's name.
+        label: What messages call this take.
+        values: (steps, channels), scaled.
+        cuts: Its step at each cut of the lesson, and at both ends. Empty if it does not match.
+        aside: Why it was set aside, if it was.
     """
 
     name: str
@@ -73,7 +82,7 @@ class Take(NamedTuple):
 
 
 class SegmentInstance(NamedTuple):
-    """One segment of a lesson."""
+    """One use of a primitive: a segment, with its lesson and its initial context."""
 
     lesson: Demonstration
     segment: Segment
@@ -117,7 +126,7 @@ def some_uses(lessons: Sequence[Demonstration], primitive: int) -> list[SegmentI
 def best_fitting_uses(
     lessons: Sequence[Demonstration], order: Sequence[int]
 ) -> list[SegmentInstance]:
-    """A use of each primitive, with the least gaps from each end to the next start."""
+    """A use of each primitive in `order`, chosen so that each starts near the last one's end."""
     first, *others = (some_uses(lessons, p) for p in order)
     chains, costs = [[use] for use in first], np.zeros(len(first))
     for choices in others:
@@ -138,6 +147,9 @@ def relabelled(lessons: Sequence[Demonstration], labels: Sequence[int]) -> list[
 
 
 def paper_error(values: Floats, taught: Floats) -> float:
-    """The mean squared error on the paper's scale of 0 to 1. Values that end early are held."""
+    """The mean squared error of scaled (steps, channels) values, on the paper's scale of 0 to 1.
+
+    If the values end before the taught ones, their last row is repeated.
+    """
     misses = values[np.minimum(np.arange(len(taught)), len(values) - 1)] - taught
     return float(np.nansum((misses / 2) ** 2) / max(1, np.isfinite(misses).sum()))

@@ -19,10 +19,12 @@ from ff_model.rnn.vector import round_up
 from ff_model.settings import Settings
 
 PHRASE = 8
+"""How many chunks are generated from one learned context."""
 
 _RATE = 0.01
+# How many chunks one network learns exactly: at its default size, and for each hidden unit.
 _CHUNKS, _CHUNKS_PER_UNIT = 160, 2
-# It trains on until every plan comes out exactly.
+# Training goes on with the next of these until every plan is generated exactly.
 _EPOCHS = (2000, 4000, 8000)
 # Outputs reach beyond the codes' ±1, so that tanh does not saturate on them.
 _GAIN = 3.0
@@ -39,7 +41,7 @@ class Passage(NamedTuple):
 
 
 def unfold(passage: Passage, primitives: Primitives) -> list[Chunk]:
-    """Generate the chunks in closed loop, each output snapped to a real chunk."""
+    """Generate the chunks in closed loop. Each output is rounded to a primitive and whole steps."""
     network, contexts, length = passage
     visible = network.sizes.visible
     states = np.pad(contexts, [(0, 0), (visible, 0)])
@@ -58,19 +60,19 @@ def fit(
     settings: Settings,
     rng: np.random.Generator,
 ) -> list[tuple[Passage, ...]]:
-    """The passages that unfold each plan."""
-    room = _CHUNKS_PER_UNIT * settings.higher_hidden if settings.higher_hidden else _CHUNKS
-    parts = [[plan[i : i + room] for i in range(0, len(plan), room)] for plan in plans]
-    groups = _groups([part for own in parts for part in own], room)
+    """Train new networks on the plans. Returns, for each plan, the passages that generate it."""
+    capacity = _CHUNKS_PER_UNIT * settings.higher_hidden if settings.higher_hidden else _CHUNKS
+    parts = [[plan[i : i + capacity] for i in range(0, len(plan), capacity)] for plan in plans]
+    groups = _groups([part for own in parts for part in own], capacity)
     passages = (each for group in groups for each in _fit_one(group, primitives, settings, rng))
     return [tuple(next(passages) for _ in own) for own in parts]
 
 
-def _groups(plans: Sequence[Sequence[Chunk]], room: int) -> Iterator[list[Sequence[Chunk]]]:
+def _groups(plans: Sequence[Sequence[Chunk]], capacity: int) -> Iterator[list[Sequence[Chunk]]]:
     """The plans that share a network."""
     group: list[Sequence[Chunk]] = []
     for plan in plans:
-        if sum(map(len, group)) + len(plan) > room:
+        if sum(map(len, group)) + len(plan) > capacity:
             yield group
             group = []
         group.append(plan)

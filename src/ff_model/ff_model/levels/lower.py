@@ -1,8 +1,8 @@
 """The lower level: a forward model of the sensory-motor flow, steered by the parametric bias.
 
-It departs from the paper in three ways. It predicts a change, scaled by the chunk's pace, so one
-primitive serves for short and long uses. Its context is set anew when a chunk starts, so
-primitives run in any order, each use in its own manner. And it sees the chunk's phase beside the
+It departs from the paper in three ways. It predicts a change, times the chunk's time scale factor,
+so one primitive serves for short and long uses. Its context is set anew when a chunk starts, so
+primitives run in any order, and each use keeps its detail. And it sees the chunk's phase beside the
 bias, so takes of unequal length align. With no inputs for the phase, it runs as the paper's does.
 """
 
@@ -29,7 +29,7 @@ def quiet(done: float, error: float) -> None:
 
 
 def closed_loop_inputs(sizes: Sizes, schedule: Schedule, start: Floats) -> RnnInputs:
-    """The inputs of a closed-loop run from `start`, which may leave the context out."""
+    """The inputs of a closed-loop run from a scaled `start`, which may leave the context out."""
     observed, teacher_forcing = np.zeros((2, len(schedule), sizes.state), np.float32)
     observed[0, : len(start)] = start
     teacher_forcing[0] = 1
@@ -59,16 +59,17 @@ def new_network(
     time_scale: float,
     generated: Flags,
 ) -> JordanWeights:
-    """A network with the size that the lessons ask for, and weights of zero.
+    """A network of the size that the lessons need, with weights of zero.
 
-    It moves only the channels that are `generated`.
+    `time_scale` is for how many steps the motion keeps its direction. The network moves only the
+    channels that `generated` flags.
     """
     count, width = primitives.codes.shape
     visible, context = lessons[0].values.shape[1], settings.lower_context
-    # A segment that changes its direction often, as a rhythm does, needs a finer clock.
+    # A segment that changes its direction often, as a rhythm does, needs more inputs for its phase.
     turns = np.quantile([use.segment.duration for use in uses(lessons)], 0.9) / time_scale
     phase_inputs = int(np.clip(round_up(int(turns), 4), 4, 32))
-    # Many channels move together, and need no more units than some dozens do.
+    # Many channels move together, so those beyond 48 add no hidden units.
     wanted = 8 + min(int(generated.sum()), 48) + 2 * count + 4 * phase_inputs
     hidden = settings.lower_hidden or min(192, round_up(wanted, 16))
     return JordanWeights(
@@ -92,7 +93,7 @@ def widen_output_range(network: JordanWeights, lessons: Sequence[Demonstration])
 
 
 def _largest_step(lessons: Sequence[Demonstration], generated: Flags) -> float:
-    """Twice a brisk step leaves room to correct an error on the way."""
+    """The largest scaled change to allow: twice a brisk one, to leave room for corrections."""
     changes = np.vstack([np.diff(lesson.bridged, axis=0) for lesson in lessons])
     changes = np.abs(changes[:, generated]).max(axis=1)
     return float(np.max([2 * changes @ changes / changes.sum(), 1.2 * np.quantile(changes, 0.999)]))

@@ -86,7 +86,7 @@ def fit_initial_contexts(
     primitives: Primitives,
     rng: np.random.Generator,
 ) -> list[Demonstration]:
-    """The lessons with the manners in which a frozen network comes closest to each segment."""
+    """The lessons with the initial contexts from which a frozen network follows them best."""
     contexts = _fitted_contexts(
         network, *_problem(network, lessons, primitives), rng, _CONTEXT_RATE
     )
@@ -99,9 +99,10 @@ def refit_along_rollouts(
     primitives: Primitives,
     rng: np.random.Generator,
 ) -> list[Demonstration]:
-    """Fit each manner again from where the rollout arrives, so that small misses do not add up.
+    """Fit each initial context again from where the rollout arrives, so that misses do not add up.
 
-    All segments then mend the same miss at once, which can overshoot, so a lesson's best is kept.
+    All segments then correct the same miss at once, which can overshoot. So the round with the
+    least error is kept for each lesson.
     """
     latest, tries = list(lessons), []
     for rate in (*_REFIT_RATES, None):

@@ -1,4 +1,4 @@
-"""The time map between the levels: from a list of chunks to a bias for every step."""
+"""Primitives, and how a list of chunks becomes a bias for every step."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -22,9 +22,14 @@ class Chunk(NamedTuple):
 class Schedule:
     """What the lower level does at each of some steps.
 
-    `bias` is (steps, PB units). `phase` is the share of the chunk that is done, so 0 starts a
-    new one. `time_scale_factor` is the primitive's typical duration over this chunk's. `initial_context` is the
-    context with which the chunk starts, (steps, context units); it has no columns for the usual.
+    Attributes:
+        primitive: (steps,).
+        bias: (steps, PB units).
+        phase: (steps,), the share of the chunk that is done. A 0 starts a new chunk.
+        time_scale_factor: (steps,), the primitive's typical duration over this chunk's. It is 0
+            during a motor program.
+        initial_context: (steps, context units), the context with which the chunk starts. With no
+            columns, that is zero.
     """
 
     primitive: Integers
@@ -59,9 +64,14 @@ class ProgramRef(NamedTuple):
 
 @dataclass(frozen=True)
 class Primitives:
-    """Each primitive's name and code (a row of ±1), and its typical duration and scaled start.
+    """A model's primitives.
 
-    The lower level stands still during those that are `programs`.
+    Attributes:
+        names: One for each.
+        codes: (primitives, PB units), the bias of each, of ±1.
+        durations: (primitives,), the typical number of steps.
+        starts: (primitives, channels), the typical scaled start.
+        programs: Those that are motor programs, by index. The lower level stands still for them.
     """
 
     names: tuple[str, ...]
@@ -96,12 +106,12 @@ class Primitives:
         return self.names.index(name)
 
     def nearest(self, bias: Floats) -> int:
-        """The primitive whose code is closest to a bias, which may predate the last PB units."""
+        """The primitive whose code is closest to a bias, which may lack PB units added since."""
         return int(np.argmax(self.codes[:, : len(bias)] @ bias))
 
 
 def spread_codes(count: int, width: int, known: Floats, rng: np.random.Generator) -> Floats:
-    """The known codes, widened, and then new rows of ±1, each far from the others."""
+    """`count` codes of `width` units: the `known` ones, widened, and new ones far from the rest."""
     if width <= 12:
         bits = rng.permutation(2**width)[:, None] >> np.arange(width) & 1
     else:

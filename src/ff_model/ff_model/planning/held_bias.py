@@ -11,9 +11,10 @@ from ff_model.skills.library import SkillLibrary
 
 
 class HeldBias:
-    """Runs the lower level once under the bias, and then rests.
+    """Runs the lower level once under a bias, of -1 to 1 for each PB unit, and then rests.
 
-    A change acts at once during a run. After it, a change starts another, from its own start.
+    A change acts at once during a run. After the run, a change starts another. `speed` is relative
+    to the lessons.
     """
 
     behaviour, summary, finished = "", "", False

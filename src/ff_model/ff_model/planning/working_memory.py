@@ -10,22 +10,17 @@ from ff_model.control.recall import recall_for
 from ff_model.control.signals import FASTEST, SLOWEST, BottomUp, TopDown
 from ff_model.errors import InputError
 from ff_model.following.setback import Setback
-from ff_model.following.settings import LAG_SECONDS
+from ff_model.following.settings import FOLLOWING
 from ff_model.levels.schedule import Schedule
+from ff_model.planning.settings import PLANNING
 from ff_model.planning.tries import Tries
 from ff_model.rnn.regression import Rule
 from ff_model.skills.library import SkillLibrary
 from ff_model.tani.recall_rule import WINDOW
 
-_PLAN_SECONDS, _REPLAN_STEPS = 1.5, 12
-_HELD_SECONDS, _STALLED_SECONDS = 10.0, 40.0
-_SETTLE_SECONDS = 0.3
-# In half ranges. A behaviour that ends further from its start goes back there before it repeats.
-_CYCLIC = 0.15
-
 
 class Lap(NamedTuple):
-    """One round of a behaviour, its speed, and each step's place in the repertoire."""
+    """One round of a behaviour: its speed, its schedule and its indices in `Expectations`."""
 
     speed: float
     schedule: Schedule
@@ -33,18 +28,21 @@ class Lap(NamedTuple):
 
 
 class WorkingMemory:
-    """One goal: the first of `behaviours`, `repeat` times. It may switch to the others.
+    """The higher level on-line, for one goal.
 
-    `rule` may be set at any time, to choose as the paper does. `ready` is true once the arm is
-    where the `program` begins.
+    Args:
+        model: A trained model.
+        behaviours: The one to perform, and then those that it may switch to.
+        repeat: How many laps to perform.
+        speed: Relative to the lessons.
+
+    Attributes:
+        behaviour: The one in force.
+        ready: Whether the arm is where the `program` begins.
     """
 
     def __init__(
-        self,
-        model: SkillLibrary,
-        behaviours: Sequence[str],
-        repeat: int = 1,
-        speed: float = 1.0,
+        self, model: SkillLibrary, behaviours: Sequence[str], repeat: int = 1, speed: float = 1.0
     ) -> None:
         if repeat < 1 or not SLOWEST <= speed <= FASTEST:
             raise InputError(
@@ -117,7 +115,7 @@ class WorkingMemory:
     @property
     def finished(self) -> bool:
         """Whether the last step is taken, and the arm has had time to come to rest."""
-        return self._settled > _SETTLE_SECONDS * self._model.rate
+        return self._settled > PLANNING.settle_seconds * self._model.rate
 
     def respect(self, max_speeds: Mapping[str, float]) -> None:
         """Slow each behaviour down until no channel passes its limit, keeping the path."""
@@ -129,16 +127,19 @@ class WorkingMemory:
         """The past and the future around the lower level's last known step."""
         plan, wanted = self._plan, (self._run, self.rule, self.lap.speed)
         stale = plan is None or (plan.run, plan.rule, plan.speed) != wanted
-        if plan is None or stale or self._cursor >= self._planned_at + _REPLAN_STEPS:
+        if plan is None or stale or self._cursor >= self._planned_at + PLANNING.replan_steps:
             self._planned_at, self._end = self._cursor, self._find_end()
             self._plan = plan = self._window()
         return plan
 
     def _window(self) -> TopDown:
         lap, rate = self.lap, self._model.rate * max(1, self.lap.speed)
-        first = self._cursor - max(WINDOW, round(2 * LAG_SECONDS * rate))
+        first = self._cursor - max(WINDOW, round(2 * FOLLOWING.lag_seconds * rate))
         last = min(
-            self._cursor + _REPLAN_STEPS + 2 * round(FASTEST) + round(_PLAN_SECONDS * rate),
+            self._cursor
+            + PLANNING.replan_steps
+            + 2 * round(FASTEST)
+            + round(PLANNING.horizon_seconds * rate),
             self._end,
         )
         last = max(last, first + 1)
@@ -172,10 +173,10 @@ class WorkingMemory:
             return
         self._cursor, rate = evidence.cursor, self._model.rate
         self._held = self._held + 1 if evidence.held else self._held * (not evidence.moving)
-        if self._held > _HELD_SECONDS * rate:
-            raise InputError(f"Something has held the arm back for {_HELD_SECONDS:g} s.")
+        if self._held > PLANNING.held_seconds * rate:
+            raise InputError(f"Something has held the arm back for {PLANNING.held_seconds:g} s.")
         self._stalled = 0 if evidence.moving or self.program is not None else self._stalled + 1
-        if self._stalled > _STALLED_SECONDS * rate / min(1, self.lap.speed):
+        if self._stalled > PLANNING.stalled_seconds * rate / min(1, self.lap.speed):
             raise InputError("Stopped: the arm cannot get to where the motion goes on.")
         if self.program is not None:
             self.ready = evidence.settled
@@ -205,13 +206,13 @@ class WorkingMemory:
 
     def _find_end(self) -> int:
         """The step at which this run ends."""
-        calls = self.lap.schedule.time_scale_factor == 0
-        if calls.any():
-            return self._join + int(np.append(calls[self._join :], True).argmax())
+        in_program = self.lap.schedule.time_scale_factor == 0
+        if in_program.any():
+            return self._join + int(np.append(in_program[self._join :], True).argmax())
         first, last = self._expectations.states[
             self.lap.indices[[0, -1]], : len(self._model.channels)
         ]
-        cyclic = np.abs(first - last).max() < _CYCLIC and not self._has_things
+        cyclic = np.abs(first - last).max() < PLANNING.cyclic_gap and not self._has_things
         return len(self.lap.indices) * (self._laps_left if cyclic else 1)
 
     def _recover(self, setback: Setback) -> None:

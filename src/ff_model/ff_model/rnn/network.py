@@ -201,10 +201,8 @@ class Batch:
             slice(first, first + length * ROWS, ROWS)
             for first, length in zip(firsts.tolist(), lengths.tolist(), strict=True)
         ]
-        observed, teacher_forcing = (
-            self.pack([d.observed for d in sequences]),
-            self.pack([d.teacher_forcing for d in sequences]),
-        )
+        observed = self.pack([d.observed for d in sequences])
+        teacher_forcing = self.pack([d.teacher_forcing for d in sequences])
         missing = np.isnan(observed)
         observed[missing] = teacher_forcing[missing] = 0
         time_scale_factor = self.pack(
@@ -262,19 +260,13 @@ class Stepper:
 
     def run(self, given: RnnInputs) -> Floats:
         """The predicted state after each step. The next run overwrites it."""
-        (observed, teacher_forcing, bias, time_scale_factor), steps, state = (
-            self._inputs,
-            len(given.time_scale_factor),
-            self.sizes.state,
-        )
-        observed[:steps, :state], teacher_forcing[:steps, :state] = (
-            given.observed,
-            given.teacher_forcing,
-        )
-        bias[:steps, : self.sizes.bias], time_scale_factor[:steps, 0] = (
-            given.bias,
-            given.time_scale_factor,
-        )
+        (observed, teacher_forcing, bias, time_scale_factor) = self._inputs
+        steps = len(given.time_scale_factor)
+        state = self.sizes.state
+        observed[:steps, :state] = given.observed
+        teacher_forcing[:steps, :state] = given.teacher_forcing
+        bias[:steps, : self.sizes.bias] = given.bias
+        time_scale_factor[:steps, 0] = given.time_scale_factor
         self._forward(*self._fixed, 0, steps * ROWS, self._trace)
         return self._trace.predicted[: steps * ROWS : ROWS, :state]
 

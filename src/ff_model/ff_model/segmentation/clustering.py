@@ -1,4 +1,4 @@
-"""Finding the primitives without labels: read the cues, cut, and group the segments.
+"""The default segmenter: compute features, cut by them, and cluster the segments.
 
 This departs from Tani's Eq. 1 to 3, which cut several times too finely; `ff_model.tani` has them.
 """
@@ -19,15 +19,7 @@ from ff_model.segmentation import grouping
 from ff_model.segmentation.cuts import find_cuts
 from ff_model.segmentation.features import FeatureExtractor, MotionFeatures
 from ff_model.segmentation.segmenter import Segment
-
-_LONG_IDLE_SECONDS = 4.0
-_IDLE_KEPT_SECONDS = 0.5
-# In steps at the speed below which nothing moves. A slow creep goes further, and is kept.
-_IDLE_WANDER = 5.0
-# How much cheaper or dearer cuts may become, for a take to have as many as its fellows.
-_PENALTY_RETRIES = (1.5, 2.5, 4.0, 8.0)
-# A step whose weight is above this is in full motion.
-_IN_MOTION = 0.8
+from ff_model.segmentation.settings import SEGMENTATION
 
 
 class UnlabelledSegments(NamedTuple):
@@ -45,10 +37,13 @@ class UnlabelledSegments(NamedTuple):
 
 @dataclass(frozen=True)
 class ClusterSegmenter:
-    """Cuts and labels takes, the training ones and new ones alike.
+    """A `Segmenter` that labels each segment by its nearest cluster.
 
-    A segment lasts `shortest` steps or more, and is of the primitive that `cluster_to_primitive` gives for
-    the nearest of `centres`.
+    Attributes:
+        extractor: Computes the features.
+        shortest: The least steps of a segment.
+        centres: (clusters, descriptors).
+        cluster_to_primitive: (clusters,). Several clusters may be one primitive.
     """
 
     extractor: FeatureExtractor
@@ -74,9 +69,9 @@ class ClusterSegmenter:
         return UnlabelledSegments(kept, cuts, grouping.descriptors(features, cuts))
 
     def cut_all(self, recordings: Sequence[Recording]) -> list[UnlabelledSegments]:
-        """The strokes of each, with takes of one name made to agree where they nearly do.
+        """Cut each recording, and make the takes of one name agree where they nearly do.
 
-        A reach is then one primitive wherever the object lay, and the network learns to aim it.
+        A reach is then one primitive wherever the thing lay.
         """
         takes = [self.cut(each.values) for each in recordings]
         names = [each.name for each in recordings]
@@ -85,7 +80,9 @@ class ClusterSegmenter:
         for index, (name, recording) in enumerate(zip(names, recordings, strict=True)):
             surplus = len(takes[index].cuts) - usual[name]
             if abs(surplus) == 1:
-                tries = (self.cut(recording.values, f**surplus) for f in _PENALTY_RETRIES)
+                tries = (
+                    self.cut(recording.values, f**surplus) for f in SEGMENTATION.penalty_retries
+                )
                 takes[index] = next((t for t in tries if len(t.cuts) == usual[name]), takes[index])
         return _tied(names, takes)
 
@@ -108,7 +105,10 @@ class ClusterSegmenter:
 def find_primitives(
     recordings: Sequence[Recording], count: int | None = None, min_duration: float = 0.0
 ) -> tuple[ClusterSegmenter, list[UnlabelledSegments]]:
-    """Learn how to segment these recordings. Primitives are numbered in order of first use."""
+    """Fit a segmenter to recordings, and cut them. Primitives are numbered in order of first use.
+
+    `count` is the number of primitives, if it is known. `min_duration` is in seconds.
+    """
     first, takes = recordings[0], [recording.values for recording in recordings]
     extractor = FeatureExtractor.fit(first.channels, takes, first.rate)
     active = [take[_non_idle_steps(extractor, take)] for take in takes]
@@ -129,7 +129,7 @@ def find_primitives(
 def _grouped(
     cutter: ClusterSegmenter, recordings: Sequence[Recording], count: int | None
 ) -> tuple[ClusterSegmenter, list[UnlabelledSegments]]:
-    """The cutter's strokes, and a segmenter with their groups."""
+    """Cut the recordings, and give the cutter their clusters."""
     unlabelled = cutter.cut_all(recordings)
     descriptors = np.vstack([each.descriptors for each in unlabelled])
     if count and count > (distinct := len(np.unique(descriptors, axis=0))):
@@ -155,19 +155,23 @@ def centres_in_use(descriptors: Floats, centres: Floats) -> Floats:
 
 
 def _merge_repeats(features: MotionFeatures, cuts: list[int], labels: Integers) -> list[int]:
-    """A primitive cannot follow itself unless it stops or comes back: such uses are one."""
+    """Remove each cut between two uses of one primitive, unless it stops or turns back there."""
     kept = [0]
     for cut, end, (one, other) in zip(cuts[1:], cuts[2:], pairwise(labels), strict=False):
         before, after = features.place[kept[-1] : cut], features.place[cut:end]
         reach = max(np.linalg.norm(np.ptp(part, axis=0)) for part in (before, after))
         goes_on = np.linalg.norm(after[-1] - before[0]) > reach
-        if not (one == other and goes_on and features.weight[cut - 1 : cut + 1].min() > _IN_MOTION):
+        if not (
+            one == other
+            and goes_on
+            and features.weight[cut - 1 : cut + 1].min() > SEGMENTATION.in_motion
+        ):
             kept.append(cut)
     return [*kept, cuts[-1]]
 
 
 def _tied(names: Sequence[str], takes: Sequence[UnlabelledSegments]) -> list[UnlabelledSegments]:
-    """Takes of one name that make like moves in like order share their mean traits."""
+    """Give takes of one name their mean descriptors, if they make the same moves in order."""
     families: dict[tuple[str, int], list[list[int]]] = defaultdict(list)
     for index, (name, take) in enumerate(zip(names, takes, strict=True)):
         kin = families[name, len(take.descriptors)]
@@ -195,12 +199,15 @@ def _alike(one: UnlabelledSegments, other: UnlabelledSegments) -> bool:
 def _non_idle_steps(extractor: FeatureExtractor, take: Floats) -> Integers:
     velocity, kept = extractor.extract(take).velocity, np.ones(len(take), bool)
     still = np.linalg.norm(velocity, axis=1) < 2
-    margin = round(_IDLE_KEPT_SECONDS * extractor.rate) + 1
+    margin = round(SEGMENTATION.idle_kept_seconds * extractor.rate) + 1
     runs = np.flatnonzero(np.diff(np.pad(still, 1))).reshape(-1, 2)
     for start, end in runs[
-        np.diff(runs)[:, 0] > max(_LONG_IDLE_SECONDS * extractor.rate, 4 * margin)
+        np.diff(runs)[:, 0] > max(SEGMENTATION.long_idle_seconds * extractor.rate, 4 * margin)
     ]:
         inner = slice(start + margin, end - margin)
-        if np.linalg.norm(np.cumsum(velocity[inner], axis=0), axis=1).max() < _IDLE_WANDER:
+        if (
+            np.linalg.norm(np.cumsum(velocity[inner], axis=0), axis=1).max()
+            < SEGMENTATION.idle_wander
+        ):
             kept[inner] = False
     return np.flatnonzero(kept)

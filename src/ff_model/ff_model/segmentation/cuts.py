@@ -1,7 +1,7 @@
-"""Where to cut: between stretches of like cues, if that explains more than the cut costs.
+"""Where to cut: between stretches of similar features, if that explains more than the penalty.
 
-A cut is free where the motion stops or turns back, and dear where it runs on. A quick rhythm
-thus stays whole, since none of its swings lasts long enough to pay for a cut.
+The penalty is zero where the motion stops or turns back, and high where it runs on. A quick rhythm
+stays whole, since none of its swings lasts long enough to outweigh a penalty.
 """
 
 from itertools import pairwise
@@ -12,18 +12,7 @@ from ff_model.arrays import Floats, Integers
 from ff_model.data.noise import smooth
 from ff_model.rnn.compiled import kernel
 from ff_model.segmentation.features import MotionFeatures
-
-LONGEST_SECONDS = 15.0
-
-_ACTIVITY, _PLACE = 2.5, 1.0
-# The price of a cut at full speed: this many time scales, and this many seconds, of variance.
-_PRICE_IN_TIME_SCALES, _PRICE_SECONDS = 3.0, 0.5
-# Short segments pay more: those under about a time scale, or a swing of a rhythm.
-_BREVITY = 0.7
-_SWING_SECONDS = 1.5
-_TURN_IN_TIME_SCALES = 0.25
-_PAUSE_SPEED = 0.7
-_ONSET = 0.5
+from ff_model.segmentation.settings import SEGMENTATION
 
 
 def find_cuts(
@@ -33,23 +22,35 @@ def find_cuts(
     shortest: int = 1,
     penalty_scale: float = 1.0,
 ) -> list[int]:
-    """The first step, each cut and the last step. `penalty_scale` multiplies the price of a cut."""
+    """The first step, each cut and the last step.
+
+    `time_scale` and `shortest` are in steps. `penalty_scale` multiplies the penalty of a cut.
+    """
     rows = np.hstack(
-        [features.heading, _ACTIVITY * np.abs(features.heading), _PLACE * features.place]
+        [
+            features.heading,
+            SEGMENTATION.cut_activity_weight * np.abs(features.heading),
+            SEGMENTATION.cut_place_weight * features.place,
+        ]
     )
     sums = np.cumsum(np.pad(features.weight[:, None] * rows, [(1, 0), (0, 0)]), axis=0)
     masses = np.append(0, np.cumsum(features.weight))
     flow = _flow(features, time_scale) ** 2
-    prices = flow * (_PRICE_IN_TIME_SCALES * time_scale + _PRICE_SECONDS * rate)
-    brevity = flow * (_SWING_SECONDS * rate) ** 2 + _BREVITY * time_scale**2
+    penalties = flow * (
+        SEGMENTATION.penalty_time_scales * time_scale + SEGMENTATION.penalty_seconds * rate
+    )
+    brevity = (
+        flow * (SEGMENTATION.swing_seconds * rate) ** 2
+        + SEGMENTATION.brevity_penalty * time_scale**2
+    )
     steps = len(rows)
     shortest = min(shortest, steps)
-    longest = max(round(LONGEST_SECONDS * rate), round(8 * time_scale), 2 * shortest)
+    longest = max(round(SEGMENTATION.longest_seconds * rate), round(8 * time_scale), 2 * shortest)
     costs, previous = np.zeros(steps + 1), np.zeros(steps + 1, np.int64)
     _partition(
         sums,
         masses,
-        penalty_scale * prices,
+        penalty_scale * penalties,
         penalty_scale * brevity,
         shortest,
         longest,
@@ -65,7 +66,7 @@ def find_cuts(
 def _flow(features: MotionFeatures, time_scale: float) -> Floats:
     """From 1 where the motion runs on to 0 where it stops or turns back, at each sample."""
     speed = np.linalg.norm(features.velocity, axis=1)
-    sigma = _TURN_IN_TIME_SCALES * time_scale
+    sigma = SEGMENTATION.turn_time_scales * time_scale
     chord = np.linalg.norm(smooth(features.velocity, sigma), axis=1)
     return _dip(speed, time_scale) * (1 + chord) / (1 + smooth(speed, sigma))
 
@@ -83,7 +84,7 @@ def _dip(speed: Floats, steps: float) -> Floats:
 def _partition(
     sums: Floats,
     masses: Floats,
-    prices: Floats,
+    penalties: Floats,
     brevity: Floats,
     shortest: int,
     longest: int,
@@ -97,7 +98,7 @@ def _partition(
             explained = 0.0
             for j in range(sums.shape[1]):
                 explained += (sums[end, j] - sums[start, j]) ** 2
-            cost = costs[start] + prices[start]
+            cost = costs[start] + penalties[start]
             cost += (brevity[start] - explained) / (masses[end] - masses[start])
             if cost < costs[end]:
                 costs[end], previous[end] = cost, start
@@ -108,9 +109,12 @@ def _at_onsets(cuts: list[int], speeds: Floats, shortest: int) -> list[int]:
     moved = [0]
     for cut, following in pairwise(cuts[1:]):
         onset = cut
-        while onset + shortest < following and speeds[onset] < _PAUSE_SPEED:
+        while onset + shortest < following and speeds[onset] < SEGMENTATION.pause_speed:
             onset += 1
-        while onset - shortest > moved[-1] and speeds[onset - 1] < _ONSET * speeds[onset] > 0.05:
+        while (
+            onset - shortest > moved[-1]
+            and speeds[onset - 1] < SEGMENTATION.onset_share * speeds[onset] > 0.05
+        ):
             onset -= 1
         moved.append(onset)
     return [*moved, cuts[-1]]

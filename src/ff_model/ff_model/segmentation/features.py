@@ -12,28 +12,17 @@ from ff_model.arrays import Floats
 from ff_model.data.noise import calm_noise_variance, smooth
 from ff_model.data.recording import bridge_gaps
 from ff_model.data.scaling import share_by_point
-
-_SMOOTHING_SECONDS = 0.03
-_STILL_SHARE_OF_TYPICAL = 0.15
-_SATURATION = 1.7
-# A channel's velocity counts for nothing if its power is less than this many times its noise's.
-_TRUSTED_POWER = 4.0
-# Even so it is heard at times when, smoothed for longer, it moves five times as fast as its noise.
-_BURST_SECONDS, _BURST_POWER = 0.1, 25.0
-# It must do so for this long: a spike, or a force that sets in, is no motion.
-_LASTING_SECONDS = 0.3
-# Times the typical speed. A jump, as where recordings were joined, counts for no more.
-_JERK = 4.0
-_FORGOTTEN_CORRELATION, _REPEATS = 0.3, 3
-_NOISE_MARGIN, _LEAST_SHARE = 2.5, 0.02
-_DRIFT_SECONDS = 80.0
+from ff_model.segmentation.settings import SEGMENTATION
 
 
 class MotionFeatures(NamedTuple):
-    """A row for each step from one sample to the next.
+    """What segmentation looks at, with a row for each step from one sample to the next.
 
-    `heading` and `place` each have a total variance of 1 over the lessons. `velocity` is in
-    units of the speed below which nothing moves, and `weight` falls from 1 to 0 around that.
+    Attributes:
+        velocity: (steps, channels), in units of the still speed.
+        heading: (steps, channels), which way each moves. Its total variance over the lessons is 1.
+        place: (steps, channels), where each is. Its total variance is 1 too.
+        weight: (steps,), which falls from 1 to 0 around the still speed.
     """
 
     velocity: Floats
@@ -44,10 +33,10 @@ class MotionFeatures(NamedTuple):
 
 @dataclass(frozen=True)
 class FeatureExtractor:
-    """Turns a recording into cues. The arrays have a value for each channel.
+    """Computes the features of a take. The arrays have a value for each channel.
 
-    `burst_gain` is what a noisy channel lacks in `velocity_gain`, and gets while its squared
-    speed is over `burst_floor`. `time_scale` is for how many steps the motion keeps its direction.
+    `burst_gain` is what a noisy channel lacks in `velocity_gain`, and gets while its squared speed
+    is over `burst_floor`. `time_scale` is for how many steps the motion keeps its direction.
     """
 
     centre: Floats
@@ -60,20 +49,22 @@ class FeatureExtractor:
     time_scale: float
 
     def extract(self, take: Floats) -> MotionFeatures:
-        """The cues of a (steps, channels) array."""
+        """The features of a (steps, channels) array, which may have gaps."""
         take = bridge_gaps(take)
-        path = smooth(take, _SMOOTHING_SECONDS * self.rate)
-        burst = np.diff(smooth(take, _BURST_SECONDS * self.rate), axis=0)
-        lasting = 2 * round(_LASTING_SECONDS * self.rate) + 1
+        path = smooth(take, SEGMENTATION.smoothing_seconds * self.rate)
+        burst = np.diff(smooth(take, SEGMENTATION.burst_seconds * self.rate), axis=0)
+        lasting = 2 * round(SEGMENTATION.burst_lasting_seconds * self.rate) + 1
         burst = np.column_stack([scipy.ndimage.median_filter(each, lasting) for each in burst.T])
         burst *= self.burst_gain * _trust(self.burst_floor, burst**2)
         velocity = np.diff(path, axis=0) * self.velocity_gain + burst
         squared = np.sum(velocity**2, axis=1, keepdims=True)
-        # Saturation gives a channel a vote for moving at all, so that a slow one is heard.
-        heading = np.tanh(_SATURATION * velocity * np.sqrt(take.shape[1] / (1 + squared)))
+        # Saturation makes every moving channel count, however slow it is.
+        heading = np.tanh(
+            SEGMENTATION.saturation * velocity * np.sqrt(take.shape[1] / (1 + squared))
+        )
         place = ((path[1:] + path[:-1]) / 2 - self.centre) * self.place_gain
         # A long recording is centred on itself, as the work may drift, or be elsewhere each day.
-        span = round(_DRIFT_SECONDS * self.rate)
+        span = round(SEGMENTATION.drift_seconds * self.rate)
         place -= scipy.ndimage.uniform_filter1d(place, max(span, 1), axis=0, mode="constant")
         weight = squared[:, 0] / (1 + squared[:, 0]) + 1e-6
         return MotionFeatures(velocity, heading * self.heading_gain, place, weight)
@@ -83,7 +74,8 @@ class FeatureExtractor:
         cls, channels: Sequence[str], takes: Sequence[Floats], rate: float
     ) -> "FeatureExtractor":
         """Find the scales of size, speed and time, and how far each channel can be trusted."""
-        takes, smoothing = [bridge_gaps(take) for take in takes], _SMOOTHING_SECONDS * rate
+        takes = [bridge_gaps(take) for take in takes]
+        smoothing = SEGMENTATION.smoothing_seconds * rate
         everything, noise = np.vstack(takes), calm_noise_variance(takes)
         extent = share_by_point(channels, _extent(everything))
         gain = _trust(2 * noise, everything.var(axis=0)) / np.where(extent > 0, extent, np.inf)
@@ -94,19 +86,24 @@ class FeatureExtractor:
         velocities = [np.diff(smooth(take, smoothing), axis=0) * gain * trust for take in takes]
         speeds = np.linalg.norm(np.vstack(velocities), axis=1) + 1e-12
         jitter = np.sqrt(np.sum(_velocity_noise(noise, smoothing) * (gain * trust) ** 2))
-        moving = speeds[speeds >= min(_NOISE_MARGIN * jitter, np.quantile(speeds, 0.99) / 2)]
-        moving = moving[moving >= _LEAST_SHARE * np.quantile(moving, 0.99)]
+        moving = speeds[
+            speeds >= min(SEGMENTATION.noise_margin * jitter, np.quantile(speeds, 0.99) / 2)
+        ]
+        moving = moving[moving >= SEGMENTATION.least_speed_share * np.quantile(moving, 0.99)]
         # Neither long pauses nor a few jerks sway this mean.
         typical = np.exp(np.log(moving).mean())
-        time_scale = _time_scale([_capped(each, _JERK * typical) for each in velocities])
+        time_scale = _time_scale(
+            [_capped(each, SEGMENTATION.speed_cap * typical) for each in velocities]
+        )
 
-        speed_gain = gain / (_STILL_SHARE_OF_TYPICAL * typical)
+        speed_gain = gain / (SEGMENTATION.still_speed_share * typical)
         rough = cls(
             centre=everything.mean(axis=0),
             place_gain=gain / _spread(everything * gain),
             velocity_gain=speed_gain * trust,
             burst_gain=speed_gain * (1 - trust),
-            burst_floor=_BURST_POWER * _velocity_noise(noise, _BURST_SECONDS * rate),
+            burst_floor=SEGMENTATION.burst_power
+            * _velocity_noise(noise, SEGMENTATION.burst_seconds * rate),
             heading_gain=1.0,
             rate=rate,
             time_scale=time_scale,
@@ -131,7 +128,9 @@ def _trust(noise: Floats, power: Floats) -> Floats:
 
 def _trust_in_velocity(takes: Sequence[Floats], noise: Floats, smoothing: float) -> Floats:
     changes = np.vstack([np.diff(smooth(take, smoothing), axis=0) for take in takes])
-    return _trust(_TRUSTED_POWER * _velocity_noise(noise, smoothing), np.mean(changes**2, axis=0))
+    return _trust(
+        SEGMENTATION.trusted_power * _velocity_noise(noise, smoothing), np.mean(changes**2, axis=0)
+    )
 
 
 def _velocity_noise(noise: Floats, smoothing: float) -> Floats:
@@ -154,8 +153,9 @@ def _time_scale(velocities: Sequence[Floats]) -> float:
         return float(sum(np.vdot(v[lag:], v[:-lag]) for v in velocities) / power)
 
     while True:
-        # A sensor that repeats its values seems to forget at once, and to remember a step later.
-        now = max(correlation(each) for each in range(lag, lag + _REPEATS))
-        if now <= _FORGOTTEN_CORRELATION:
-            return max(1.0, float(lag - (_FORGOTTEN_CORRELATION - now) / (before - now)))
+        # A sensor that repeats its values has a low correlation at some lags, and a high one at the
+        # next.
+        now = max(correlation(each) for each in range(lag, lag + SEGMENTATION.repeated_steps))
+        if now <= SEGMENTATION.faded_correlation:
+            return max(1.0, float(lag - (SEGMENTATION.faded_correlation - now) / (before - now)))
         lag, before = lag + 1, now

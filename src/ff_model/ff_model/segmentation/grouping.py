@@ -10,23 +10,14 @@ import scipy
 
 from ff_model.arrays import Floats, Integers
 from ff_model.segmentation.features import MotionFeatures
+from ff_model.segmentation.settings import SEGMENTATION
 
 MAX_PRIMITIVES = 64
 DESCRIPTORS = 5
 
-_ACTIVITY, _PLACE, _SWEEP, _GOAL = 1.2, 0.9, 2.0, 0.8
-_MOVED_SHARE = 0.15
-_MAIN_SHARE, _STILL_SHARE = 0.5, 0.05
-_SAME_GOAL = 0.1
-# Differences below this share of all the variance are slight, however exactly they repeat.
-_SLIGHT = 0.5
-_APART = 0.47
-_EVIDENCE_POWER, _AMPLE_USES = 0.35, 20
-_MOST_SEGMENTS_IN_TREE = 2000
-
 
 def descriptors(features: MotionFeatures, cuts: Sequence[int]) -> Floats:
-    """A row for each segment, with TRAITS values for each channel.
+    """A row for each segment, with DESCRIPTORS values for each channel.
 
     They are its heading, activity, place and sweep, and where it leaves the channel if it moves it.
     """
@@ -42,15 +33,17 @@ def descriptors(features: MotionFeatures, cuts: Sequence[int]) -> Floats:
 
     place = mean(features.place)
     sweep = np.sqrt(np.maximum(0, mean(features.place**2) - place**2))
-    moved = np.tanh(sweep / (_MOVED_SHARE * np.linalg.norm(sweep, axis=1, keepdims=True) + 1e-9))
+    moved = np.tanh(
+        sweep / (SEGMENTATION.moved_share * np.linalg.norm(sweep, axis=1, keepdims=True) + 1e-9)
+    )
     activity, goal = mean(np.abs(features.heading)), moved * mean(features.place, lateness=6)
     return np.hstack(
         [
             mean(features.heading, 1),
-            _ACTIVITY * activity,
-            _PLACE * place,
-            _SWEEP * sweep,
-            _GOAL * goal,
+            SEGMENTATION.activity_weight * activity,
+            SEGMENTATION.place_weight * place,
+            SEGMENTATION.sweep_weight * sweep,
+            SEGMENTATION.goal_weight * goal,
         ]
     )
 
@@ -60,8 +53,8 @@ def group(rows: Floats, count: int | None = None, variance: float | None = None)
 
     `variance` is that of all segments, if these are only some.
     """
-    if len(rows) > _MOST_SEGMENTS_IN_TREE:
-        rows = np.random.default_rng(0).permutation(rows)[:_MOST_SEGMENTS_IN_TREE]
+    if len(rows) > SEGMENTATION.most_segments:
+        rows = np.random.default_rng(0).permutation(rows)[: SEGMENTATION.most_segments]
     if not np.ptp(rows, axis=0).any():
         return rows[:1]
     tree = scipy.cluster.hierarchy.linkage(rows, "ward")
@@ -82,11 +75,15 @@ def same_goals(groups: Integers, paths: Sequence[Floats]) -> Integers:
     goal, scatter = (np.array([f(ends[m], axis=0) for m in members]) for f in (np.mean, np.var))
     sweep = np.array([np.median(sweeps[each], axis=0) for each in members])
     share = sweep / (sweep.max(axis=1, keepdims=True) + 1e-12)
-    moved = np.maximum(share[:, None], share) > _MOVED_SHARE
+    moved = np.maximum(share[:, None], share) > SEGMENTATION.moved_share
     miss = np.sum(moved * ((goal[:, None] - goal) ** 2 + scatter[:, None] + scatter), axis=2)
     length = np.sum(sweep**2, axis=1)
-    alone = ((share[:, None] > _MAIN_SHARE) & (share < _STILL_SHARE)).any(axis=2)
-    same = (miss < _SAME_GOAL**2 * np.minimum(length[:, None], length)) & ~alone & ~alone.T
+    alone = ((share[:, None] > SEGMENTATION.main_share) & (share < SEGMENTATION.still_share)).any(
+        axis=2
+    )
+    same = (
+        (miss < SEGMENTATION.same_goal**2 * np.minimum(length[:, None], length)) & ~alone & ~alone.T
+    )
     merged_into = np.arange(len(members))
     for index in range(len(members)):
         merged_into[index] = next((merged_into[i] for i in range(index) if same[index, i]), index)
@@ -105,8 +102,11 @@ def _branches(tree: Floats, variance: float) -> Integers:
     for node, (pair, (height, size)) in enumerate(zip(children, tree[:, 2:], strict=True), leaves):
         within, between = scatter[pair].sum(), height**2 / 2
         scatter[node] = within + between
-        gain = np.log1p(between / (within + size * _SLIGHT * variance))
-        clear = gain * min(size, _AMPLE_USES) ** _EVIDENCE_POWER > _APART
+        gain = np.log1p(between / (within + size * SEGMENTATION.slight_variance * variance))
+        clear = (
+            gain * min(size, SEGMENTATION.ample_uses) ** SEGMENTATION.evidence_power
+            > SEGMENTATION.fork_score
+        )
         forked[node] = clear or forked[pair].any()
     labels = np.arange(2 * leaves - 1)
     for node in range(2 * leaves - 2, leaves - 1, -1):

@@ -19,7 +19,7 @@ class Segment(NamedTuple):
 
 
 class Segmenter(Protocol):
-    """Cuts a take into a model's primitives. A take is (steps, channels), scaled, and may have NaN."""
+    """Cuts a take into a model's primitives. A take is scaled (steps, channels), NaN in gaps."""
 
     def non_idle_steps(self, take: Floats) -> Integers:
         """The steps that are kept when long idle stretches are shortened."""

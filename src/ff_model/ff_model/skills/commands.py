@@ -1,4 +1,4 @@
-"""Between what the arm is told and what it then measures: commands' scales, leads and squeezes."""
+"""How the commands in a lesson relate to what was measured: their scales, and a grasp's squeeze."""
 
 from collections.abc import Sequence
 
@@ -10,16 +10,20 @@ from ff_model.data.recording import bridge_gaps
 from ff_model.task.grips import grip_changes
 from ff_model.task.task import Task
 
-# A command leads its measurement and overshoots it, so spreads this unlike are still one scale.
+# A command leads its measurement and overshoots it, so their spreads may differ by this factor on
+# the same scale.
 _SAME_SCALE = 2.5
-# Of its closing: how much further a limp gripper is told to close than the thing let it.
+# A gripper without recorded commands is told to close further than it did, by this share of its
+# travel.
 _SQUEEZE = 0.5
 
 
 class CommandScales:
-    """A target is a command in its channel's own units: command = gain * target + offset.
+    """Converts between commands and targets: command = gain * target + offset.
 
-    A command that follows the channel's change, as a velocity does, is made from the way left.
+    A *target* is a command in the units of the measured channel. Where `rates` flags a channel, its
+    command is like a velocity, and is made from the distance to the target. The scales are fitted
+    to a (steps, channels) `lesson` in the recordings' units.
     """
 
     def __init__(self, roles: Roles, lesson: Floats) -> None:
@@ -28,7 +32,7 @@ class CommandScales:
         self.rates = np.zeros(lesson.shape[1], bool)
         hand = [c for c in roles.hand.position if c in roles.commands] if roles.hand else []
         turned = roles.hand.quaternion.tolist() if roles.hand else []
-        # An axis that hardly moves says nothing by itself, so like channels are fitted together.
+        # An axis that hardly moves gives no scale, so channels of one kind are fitted together.
         joints = [c for c in roles.joints if c in roles.commands]
         singly = [[c] for c in roles.commands if c not in (*hand, *turned, *joints)]
         for columns in filter(None, (hand, joints, *singly)):
@@ -57,20 +61,16 @@ class CommandScales:
 
     def _fit(self, columns: Sequence[int], lesson: Floats) -> None:
         sent, measured = lesson[:-1, [self._roles.commands[c] for c in columns]], lesson[:, columns]
-        told, went, change = (
-            sent - sent.mean(axis=0),
-            measured[1:] - measured[1:].mean(axis=0),
-            np.diff(measured, axis=0),
-        )
+        told = sent - sent.mean(axis=0)
+        went = measured[1:] - measured[1:].mean(axis=0)
+        change = np.diff(measured, axis=0)
         if not (np.ptp(sent, axis=0).any() and went.any()):
             return
         if columns[0] not in self._roles.grippers and _likeness(sent, change) > _likeness(
             told, went
         ):
-            self.rates[columns], self.gain[columns] = (
-                True,
-                np.vdot(sent, change) / np.vdot(change, change),
-            )
+            self.rates[columns] = True
+            self.gain[columns] = np.vdot(sent, change) / np.vdot(change, change)
             return
         gain = np.copysign(np.linalg.norm(told) / np.linalg.norm(went), np.vdot(told, went))
         apart = (
@@ -92,7 +92,7 @@ def squeezes(task: Task, grippers: Floats) -> Floats:
         closing = np.median(grippers[grasp.end : last + 1], axis=0) - opened
         closed = np.clip((grippers[during] - opened) * closing / (closing**2 + 1e-24), 0, 1)
         added[during] = _SQUEEZE * closing * closed**2
-    # A width is never less than nothing.
+    # A gripper that was never below zero measures a width, which cannot be negative.
     return np.where(grippers.min(axis=0) >= 0, np.maximum(added, -grippers), added)
 
 

@@ -19,10 +19,18 @@ Span = tuple[Floats, Floats]
 
 @dataclass(frozen=True)
 class Expectations:
-    """The behaviours end to end. A place is a row: one step of one of them.
+    """The steps of all behaviours, end to end. An *index* is a row here: one step of one of them.
 
-    Behaviour i has the places from `firsts[i]` to `firsts[i + 1]`. `states` has the lower
-    level's closed-loop rollout as each step begins. `low` and `high` span that and the lessons.
+    Attributes:
+        names: The behaviours' names.
+        firsts: (behaviours + 1,). Behaviour i has the indices from `firsts[i]` to `firsts[i + 1]`.
+        behaviour: (indices,), the number of each one's behaviour.
+        schedules: One for each behaviour.
+        primitive: (indices,).
+        states: (indices, state), the lower level's scaled rollout as each step begins.
+        changes: (indices, channels), the scaled change that each step makes.
+        low: (indices, channels), the least scaled value in the rollout and in what was taught.
+        high: The greatest, likewise.
     """
 
     names: tuple[str, ...]
@@ -66,7 +74,7 @@ class Expectations:
         )
 
     def indices(self, name: str) -> Integers:
-        """The places of a behaviour."""
+        """The indices of a behaviour's steps."""
         number = self.names.index(name)
         return np.arange(self.firsts[number], self.firsts[number + 1])
 

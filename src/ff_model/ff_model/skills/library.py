@@ -60,7 +60,7 @@ class SkillLibrary:
         return brief(self, **names, channels=self.channels, rate=self.rate)
 
     def __getstate__(self) -> dict[str, Any]:
-        """What was worked out for performing is not sent to other processes."""
+        """Leave the cached properties out of a pickle."""
         return {each.name: getattr(self, each.name) for each in fields(self)}
 
     @cached_property
@@ -115,7 +115,7 @@ class SkillLibrary:
         return self._lessons_by_name.get(name)
 
     def takes_of(self, name: str) -> list[Floats]:
-        """In the recordings' units, the takes that a behaviour's lesson was made of, if several."""
+        """The takes that a lesson was merged from, in the recordings' units. Empty if only one."""
         return [
             self.scaling.unscale(t.values) for t in self.takes if t.name == name and not t.aside
         ]
@@ -147,7 +147,10 @@ class SkillLibrary:
         return self.primitives.schedule(self.plan(name), self.behaviour(name).initial_contexts)
 
     def under(self, bias: Sequence[float]) -> tuple[Schedule, Floats]:
-        """One run under a bias, and its scaled start. Both blend those of the nearest codes."""
+        """The schedule of one run under a constant bias, and its scaled (channels,) start.
+
+        The duration and the start are blends of those of the primitives with the nearest codes.
+        """
         codes = self.primitives.codes
         if len(bias) != codes.shape[1] or not np.all(np.abs(bias) <= 1):
             raise InputError(f"The model's bias has {codes.shape[1]} values, each from -1 to 1.")

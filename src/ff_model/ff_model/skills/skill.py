@@ -24,14 +24,21 @@ _HEADROOM = 1.001
 
 @dataclass(frozen=True)
 class Skill:
-    """`follows_things` says whether the motion follows the things. If not, they must lie as taught.
+    """One behaviour, in the recordings' units. A *stride* is the most motion in one period.
 
-    `rollout` has the lower level's targets in the taught scene, (steps + 1, channels).
-    `servo_share` is how much of its command the hand made up in a period. `taught_stride` is the
-    most that it was told to move in one. `strides` allows for the rollout's own steps too, as
-    `channel_strides` does for each channel. `corrections` (steps + 1, 3) is added to the hand's place, so
-    that it meets each key exactly. `squeeze` (steps + 1, grippers) is added to the grippers.
-    `grips` is what the lesson measured of the first one.
+    Attributes:
+        task: What it does to the things.
+        rollout: (steps + 1, channels), the lower level's targets in the taught scene.
+        follows_things: Whether the motion is moved to the things. If not, they must lie as taught.
+        scales: Between targets and the takes' commands.
+        servo_share: The share of the way to its command that the hand covered in a period.
+        taught_stride: The stride of the hand's commands in the takes.
+        strides: The hand's strides in the takes and the rollout together.
+        channel_strides: (channels,), the same for each channel.
+        grip_range: The least and the greatest target of each gripper.
+        grips: (steps + 1,), what the lesson measured of the first gripper.
+        corrections: (steps + 1, 3), added to the hand's place so that it meets each key exactly.
+        squeeze: (steps + 1, grippers), added to the grippers' targets so that a grasp holds.
     """
 
     task: Task

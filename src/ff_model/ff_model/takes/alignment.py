@@ -1,4 +1,4 @@
-"""Moving a take into the reference's scene, and onto its clock."""
+"""Moving a take into the reference take's scene, and aligning it with that in time."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -37,7 +37,11 @@ class Moved(NamedTuple):
 
 
 class Aligned(NamedTuple):
-    """A moved take at the steps `time_map` that match the reference's, and its miss of that."""
+    """A moved take, resampled to the reference's steps.
+
+    `time_map` has its own fractional step for each of those. `miss` is the RMS distance between
+    their features.
+    """
 
     time_map: Floats
     values: Floats
@@ -84,7 +88,7 @@ def into_scene(
 
 
 def align(ours: Moved, keys: Sequence[Key], theirs: Moved, steps: Sequence[int]) -> Aligned:
-    """A take on the reference's clock. Its `steps` at the keys match, and the rest is warped."""
+    """Align `theirs` with `ours`. Its `steps` are put at the keys, and the rest is warped."""
     one, other = ours.features, theirs.features
     ends = zip([key.step for key in keys], np.maximum.accumulate(steps).tolist(), strict=True)
     time_map = np.zeros(len(one))

@@ -1,4 +1,4 @@
-"""The middle of takes that lie in one scene and on one clock."""
+"""Averaging takes that have been moved into one scene and aligned in time."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,7 @@ from ff_model.task.settings import TASK
 
 
 def _middle(values: Sequence[Floats]) -> Floats:
-    """The mean without the extremes, which one take's overshoot does not sway."""
+    """The trimmed mean, which one take's overshoot does not sway."""
     dropped = (len(values) + 1) // 4
     return np.sort(values, axis=0)[dropped : len(values) - dropped].mean(axis=0)
 
@@ -25,7 +25,10 @@ def _middle(values: Sequence[Floats]) -> Floats:
 def averaged(
     body: Body, reference: AnalysedTake, keys: Sequence[Key], own: Aligned, takes: Sequence[Aligned]
 ) -> Floats:
-    """The reference's values, moved to the middle of the takes'."""
+    """The reference's (steps, channels) values, moved to the mean of the takes'.
+
+    `own` is the reference as it is among the aligned `takes`.
+    """
     values, roles, paths = reference.values.copy(), body.roles, reference.paths
     if keys and not body.can_aim:
         return values
@@ -36,7 +39,7 @@ def averaged(
     if not keys:
         return values
 
-    def steady(shifts: Floats) -> Floats:
+    def smoothed(shifts: Floats) -> Floats:
         # A warp skips over what only one take has, which must not become a jerk.
         return smooth(shifts, TASK.settle_seconds / 2 * paths.rate)
 
@@ -44,9 +47,9 @@ def averaged(
     moved = np.zeros_like(paths.places)
     for handling in reference.handlings:
         name, during = roles.things[handling.thing].name, steps.clip(0, handling.end)
-        found = steady(_middle([take.poses[name][0] - own.poses[name][0] for take in takes]))
+        found = smoothed(_middle([take.poses[name][0] - own.poses[name][0] for take in takes]))
         begun = np.interp(steps, (handling.start, handling.release), (0, 1))[:, None]
-        # After the release the hand's frame has moved on, and says nothing of the thing.
+        # After the release the take's frame belongs to the next key, so the shift is held.
         moved[handling.thing] += begun * found[np.minimum(during, handling.release)]
     for thing, shifts in zip(roles.things, moved, strict=True):
         body.write(values, thing, body.position(values, thing) + shifts, None)
@@ -54,13 +57,15 @@ def averaged(
     at_keys = np.array([moved[k.thing, _posed_at(k)] * (k.thing != WORLD) for k in keys])
     weights = blend_weights(paths.hand, keys)[:, None]
     carried = (1 - weights) * at_keys[np.maximum(leg - 1, 0)] + weights * at_keys[leg]
-    room = TASK.touch * paths.size + norm(paths.hand - paths.places, axis=2).min(axis=0) / 2
+    longest_shift = (
+        TASK.touch * paths.size + norm(paths.hand - paths.places, axis=2).min(axis=0) / 2
+    )
 
     def change(name: str) -> tuple[Floats, Floats | None]:
         place, turn = own.poses[name]
-        shift = steady(_middle([take.poses[name][0] - place for take in takes]))
+        shift = smoothed(_middle([take.poses[name][0] - place for take in takes]))
         # Takes that pass a thing on either side must not be averaged through it.
-        shift *= np.minimum(1, room / (norm(shift, axis=1) + 1e-12))[:, None]
+        shift *= np.minimum(1, longest_shift / (norm(shift, axis=1) + 1e-12))[:, None]
         if turn is None:
             return shift + carried, None
         turns = np.array([rotations.between(turn, take.poses[name][1]) for take in takes])  # type: ignore[arg-type]

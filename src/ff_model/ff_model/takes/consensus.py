@@ -21,9 +21,12 @@ _OUTLINE_POINTS = 40
 
 
 class Consensus(NamedTuple):
-    """`values` is (steps, channels). For each take, `time_maps` has its step at each of those steps.
+    """What several takes agree on.
 
-    A take that was set aside has no clock, and the reason in `aside`.
+    Attributes:
+        values: (steps, channels), in the recordings' units.
+        time_maps: For each take, its own step at each of those steps, or None if it was set aside.
+        aside: For each take, why it was set aside, or "".
     """
 
     values: Floats
@@ -35,10 +38,8 @@ def consensus(body: Body, takes: Sequence[Floats], rate: float) -> Consensus:
     """What (steps, channels) takes of one task agree on, in the scene of the most typical one."""
     if len(takes) == 1:
         return Consensus(takes[0], [np.arange(len(takes[0]), dtype=float)], [""])
-    analysed, scaling = (
-        [AnalysedTake.of(body, take, rate) for take in takes],
-        Scaling.fit(body.channels, takes),
-    )
+    analysed = [AnalysedTake.of(body, take, rate) for take in takes]
+    scaling = Scaling.fit(body.channels, takes)
     typical = _medoid(body, analysed, scaling)
     reference = analysed[typical]
     keys, matches = compare(body, reference, analysed)
@@ -55,7 +56,7 @@ def consensus(body: Body, takes: Sequence[Floats], rate: float) -> Consensus:
     kept = {i: each for i, each in aligned.items() if not aside[i]}
 
     values = averaged(body, reference, keys, aligned[typical], list(kept.values()))
-    # A mean clock would stretch the motion by every take's hesitations.
+    # The reference's timing is kept, since a mean would add up every take's hesitations.
     return Consensus(
         values, [kept[i].time_map if i in kept else None for i in range(len(takes))], aside
     )
@@ -75,7 +76,7 @@ def _medoid(body: Body, analysed: Sequence[AnalysedTake], scaling: Scaling) -> i
     outlines = []
     for match in filter(None, matches):
         path = into_scene(body, first, keys, match, scaling).features
-        # Points at even distances along the path do not depend on its pace.
+        # Points at even distances along the path do not depend on its speed.
         way = np.append(0, np.cumsum(norm(np.diff(path, axis=0), axis=1)))
         at = np.interp(np.linspace(0, way[-1], _OUTLINE_POINTS), way, np.arange(len(way)))
         outlines.append(rows_at(path, at).ravel())
@@ -84,7 +85,7 @@ def _medoid(body: Body, analysed: Sequence[AnalysedTake], scaling: Scaling) -> i
 
 
 def _bound(misses: Sequence[float]) -> float:
-    """The greatest miss of a take that is kept. Of two, neither says what is usual."""
+    """The greatest miss of a take that is kept. One miss alone does not show what is usual."""
     usual = TASK.overrule * float(np.median(misses)) if len(misses) > 1 else np.inf
     return min(max(usual, TASK.odd[0]), TASK.odd[1])
 

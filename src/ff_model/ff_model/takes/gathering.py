@@ -42,7 +42,11 @@ class MergedTakes(NamedTuple):
 def gather(
     body: Body, recordings: Sequence[Recording], like: Floats | None = None
 ) -> list[MergedTakes]:
-    """Each name's takes together. Quaternions get the signs of the row `like`, or of the first."""
+    """Merge the takes of each name.
+
+    Quaternions get the signs that they have in `like`, a (channels,) row, or else in the first
+    take.
+    """
     by_name: dict[str, list[Recording]] = {}
     for recording in recordings:
         values = recording.values.copy()

@@ -20,7 +20,10 @@ ITERATIONS = 15
 
 
 class BiasWindow:
-    """Keeps the bias of the last WINDOW steps and of the next `future` ones."""
+    """The bias of the last WINDOW steps and of the next `future` ones, found anew in each step.
+
+    `width` is the number of PB units, and `zeta` the constant of Eq. 3.
+    """
 
     def __init__(self, network: JordanWeights, width: int, zeta: float, future: int) -> None:
         sizes, steps = network.sizes, WINDOW + future
@@ -39,7 +42,19 @@ class BiasWindow:
     def step(
         self, sensed: Floats, state: Floats, plan: Schedule, at: int, rule: Rule
     ) -> tuple[Floats, Schedule]:
-        """The biases of the past steps and the present one, and the schedule with the future's."""
+        """Move on by one step.
+
+        Args:
+            sensed: (channels,), scaled, and NaN where not seen.
+            state: (state,), the lower level's present state.
+            plan: The higher level's schedule.
+            at: The row of the plan that is the present step.
+            rule: The constants of the equations.
+
+        Returns:
+            The biases of the past steps and the present one, and the schedule ahead with its new
+                biases.
+        """
         regression, visible = self._regression, self._sizes.visible
         self._past.append((sensed, state.copy()))
         # Until the window is full, its oldest steps do not count.

@@ -1,4 +1,4 @@
-"""The paper's recipe: each whole recording in closed loop, cut wherever the bias's bits change."""
+"""The paper's Eq. 1 to 3: each whole recording in closed loop, cut where the bias's bits change."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -35,7 +35,7 @@ def regress(
     learn: bool = False,
     progress: Progress = quiet,
 ) -> list[Floats]:
-    """The bias at each step of each scaled take by Eq. 1 to 3, and the error on the paper's scale.
+    """The bias of each scaled (steps, channels) take by Eq. 1 to 3, as (steps - 1, PB units).
 
     The weights stay as they are, as in the paper's section 3.1, unless they are to `learn`.
     """

@@ -54,7 +54,7 @@ class Body:
 
     @property
     def can_aim(self) -> bool:
-        """Whether the hand can be sent to a place that was not taught."""
+        """Whether the hand can be sent to a place that was not taught. Joints need a robot."""
         return bool(self.robot) or not self.roles.joints
 
     @cached_property
@@ -79,12 +79,13 @@ class Body:
             return frames[..., :3, 3] + self.origin, frames[..., :3, :3]
         if self.roles.hand:
             return self.position(values, self.roles.hand), self.rotation(values, self.roles.hand)
-        # Whatever moves the things goes along with them.
+        # With no hand recorded, the sum of the things' places stands in, since it moves as the hand
+        # moves them.
         places = [self.position(values, thing) for thing in self.roles.things]
         return sum(places, np.zeros((*values.shape[:-1], 3))), None
 
     def length(self, length: float) -> str:
-        """A length in words. A robot's are metres, and other recordings do not say."""
+        """A length for a message: in millimetres with a robot, and otherwise without a unit."""
         return f"{1000 * length:.0f} mm" if self.robot else f"{length:.3g}"
 
     def position(self, values: Floats, pose: PoseColumns) -> Floats:

@@ -20,7 +20,7 @@ from ff_model.task.settings import TASK
 
 @dataclass(frozen=True)
 class AnalysedTake:
-    """One take: its (steps, channels) values in the recording's units, and what happens in it."""
+    """One take's (steps, channels) values in the recording's units, its paths and its handlings."""
 
     values: Floats
     paths: Paths
@@ -55,7 +55,7 @@ class AnalysedTake:
 
 @dataclass(frozen=True)
 class Match:
-    """A take, with its own step for each of the reference's keys, and its own handlings by key."""
+    """How a take matches the reference: for each key, its own step and any handling of its own."""
 
     take: AnalysedTake
     steps: list[int]
@@ -166,7 +166,7 @@ def _shared_place(
 
 
 def _options(paths: Paths, key: Key, since: int) -> Iterator[Key]:
-    """The prior, and then every other frame that the key could have."""
+    """The key as one take suggests it, and then in every other frame that it could have."""
     others = [key]
     if key.kind is KeyKind.PLACE and key.handling:
         resting = resting_things(paths, key.handling.start, key.step)

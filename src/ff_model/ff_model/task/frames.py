@@ -20,7 +20,7 @@ from ff_model.task.settings import TASK
 WORLD = -1
 """In place of a thing: the motion stays where it was taught."""
 
-# What slides goes straight, so its frames blend all the way, but for the last stretch.
+# A push goes straight, so its frames blend evenly over this part of the way.
 _SLIDING_BLEND = (0.0, 0.85)
 
 
@@ -58,11 +58,16 @@ class KeyKind(Enum):
 
 @dataclass(frozen=True)
 class Key:
-    """A step at which the hand must be just right, in the frame of `thing` or of the WORLD.
+    """A step at which the hand must be just right.
 
-    `pose` is where the lesson had that thing, and `turned` whether the hand turns with it.
-    A handling begins at a TOUCH and ends at a PLACE. If the thing of a PLACE is the handled one,
-    its frame is where that lay before.
+    Attributes:
+        step: In the lesson.
+        kind: A handling begins at a TOUCH and ends at a PLACE. A VISIT moves nothing.
+        thing: The thing in whose frame the key is, or WORLD. If that of a PLACE is the handled
+            thing, the frame is where that lay before.
+        pose: Where the lesson had that thing.
+        turned: Whether the hand turns with it.
+        handling: The one that begins or ends here, if any.
     """
 
     step: int
@@ -102,11 +107,15 @@ def aimed(handling: Handling, touch: Frame, place: Frame) -> tuple[Frame, Frame]
 
 
 def blend_weights(hand: Floats, keys: Sequence[Key], late: bool = False) -> Floats:
-    """At each step of a (steps, 3) path, the weight of the next key's frame against the last's."""
+    """At each step of a (steps, 3) path, the weight of the next key's frame against the last's.
+
+    With `late`, the weight rises only near the next key.
+    """
     weights = np.ones(len(hand))
     for last, key in pairwise(keys):
         path = hand[last.step : key.step + 1]
-        # Lifting off and setting down are rigid, so what counts is the way across, if there is any.
+        # Lifting off and setting down stay rigid, so progress is measured horizontally if the hand
+        # travels at all.
         across = norm((path[-1] - path[0])[:2]) > TASK.visit * distance(np.ptp(path, axis=0))
         gone, left = (distance((path - end) * [1, 1, not across]) for end in path[[0, -1]])
         share = gone / (gone + left + 1e-12)
@@ -131,7 +140,7 @@ def legs(keys: Sequence[Key], steps: int) -> Integers:
 
 
 def blended(frames: Sequence[Frame], leg: Integers, weights: Floats) -> Frame:
-    """Each step's frame, as (steps, 3, 3) and (steps, 3). A blend of turns is no rotation."""
+    """Each step's frame, as (steps, 3, 3) and (steps, 3). A blend is not exactly rigid."""
     turns, shifts = (np.array(part) for part in zip(*frames, strict=True))
     last = np.maximum(leg - 1, 0)
     turn = turns[last] + weights[:, None, None] * (turns[leg] - turns[last])

@@ -18,9 +18,19 @@ _UNDER_WAY = 0.3
 
 @dataclass(frozen=True)
 class Handling:
-    """The hand moves `thing` from step `start` until `release`, and it rests from step `end`.
+    """One time that the hand moves a thing.
 
-    `travel` is the furthest that it gets from where it was. `grasp` is the closing that holds it.
+    Attributes:
+        thing: Its index among the things.
+        start: The step at which the hand begins to move it.
+        release: The step at which the hand lets go.
+        end: The step from which it rests.
+        before: Its pose at `start`.
+        after: Its pose at `end`.
+        travel: The furthest that it gets from where it was.
+        lifted: Whether it leaves the table.
+        grasp: The closing of the gripper that holds it, if any.
+        seized: The step at which the hand has arrived at it.
     """
 
     thing: int
@@ -81,7 +91,7 @@ def find_handlings(paths: Paths) -> list[Handling]:
 
 
 def _gone(paths: Paths, thing: int, origin: int, steps: slice) -> Floats:
-    """How far a thing is from its pose at `origin`. The least turn counts as twice its band."""
+    """How far a thing is from its pose at `origin`. A turn of `least_turn` counts as two bands."""
     gone = norm(paths.places[thing, steps] - paths.places[thing, origin], axis=1)
     if (turns := paths.turns[thing]) is None:
         return gone
@@ -90,7 +100,7 @@ def _gone(paths: Paths, thing: int, origin: int, steps: slice) -> Floats:
 
 
 def _moves(paths: Paths, thing: int) -> Iterator[int]:
-    """Each step at which a thing is a band away from where it was at the last such step."""
+    """Each step at which a thing has moved by more than its noise band since the last such step."""
     step, count, look_ahead = 0, len(paths.hand), 64
     origin = 0
     while step < count:
@@ -189,7 +199,8 @@ def _release(paths: Paths, thing: int, later: list[GripChange], last: int, end: 
     while len(later) > 1 and later[1].start < min(last, later[0].end + pause):
         later = later[2:]
     release = later[0].start if later else len(paths.hand) - 1
-    # Nor have they if it goes on with the hand, as a lid that hangs from them does.
+    # The release is also later if the thing goes on with the hand, as a lid that hangs from the
+    # fingers does.
     after = slice(release, max(end, release) + 1)
     places = paths.places[thing, after]
     slipped, gone = (norm(np.ptp(way, axis=0)) for way in (places - paths.hand[after], places))

@@ -17,7 +17,10 @@ _DETOUR = 0.25
 
 
 def find_keys(paths: Paths, handlings: Sequence[Handling], visits: bool = True) -> list[Key]:
-    """The keys in order, from the START to the last step. None at all if no thing matters."""
+    """The keys in order, from the START to the last step. The list is empty if no thing matters.
+
+    With `visits`, the places to which the hand goes without moving anything are keys too.
+    """
     keys = [Key(0, KeyKind.START)]
     for each in handlings:
         keys.append(Key(each.start, KeyKind.TOUCH, each.thing, each.before, handling=each))
@@ -52,7 +55,11 @@ def resting_things(paths: Paths, first: int, last: int) -> list[int]:
 
 
 def _destination(paths: Paths, handling: Handling) -> int:
-    """The nearest thing that it was brought to. Without one, only what is set down stays put."""
+    """The thing in whose frame a handling ends: the nearest one that it was brought to.
+
+    Without one, a thing that is set down elsewhere goes to a fixed place in the WORLD, and any
+    other moves relative to where it lay.
+    """
     gaps = {}
     for thing in set(resting_things(paths, handling.start, handling.release)) - {handling.thing}:
         place = paths.places[thing, handling.release]
@@ -67,7 +74,7 @@ def _destination(paths: Paths, handling: Handling) -> int:
 
 
 def _end(paths: Paths, keys: Sequence[Key]) -> Key:
-    """The last step is at a thing if the hand went there, and not back to where it began."""
+    """The key of the last step. It is at a thing if the hand went there, and not back."""
     first, last, hand = keys[-1].step, len(paths.hand) - 1, paths.hand
     gaps = {WORLD: float(distance(hand[last] - hand[0]))}
     for thing in resting_things(paths, first, last):
@@ -114,15 +121,13 @@ def _visit(paths: Paths, first: int, last: int) -> Key | None:
         )
         ratios = np.where(meant, gaps / (around + 1e-12), 1)
         if ratios.min() < nearness:
-            found, nearness = (
-                visit_key(paths, first + int(ratios.argmin()), thing),
-                float(ratios.min()),
-            )
+            found = visit_key(paths, first + int(ratios.argmin()), thing)
+            nearness = float(ratios.min())
     return found
 
 
 def _turning_point(paths: Paths, first: int, last: int) -> Key | None:
-    """A hand also swings wide to get behind a thing, so only a far one is a place of its own."""
+    """The point of a detour. A short one only gets the hand behind a thing, and is no key."""
     path = paths.hand[first : last + 1]
     detours, direct = _detours(path[0], path, path[-1])
     far = np.minimum(*(norm((path - end)[:, :2], axis=1) for end in path[[0, -1]]))

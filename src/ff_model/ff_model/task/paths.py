@@ -15,7 +15,7 @@ from ff_model.task.settings import TASK
 
 _SPIKE_STEPS = 5
 _REST_STEPS = 8
-# Of its own values. A gripper whose range is less only flexes.
+# A gripper whose range is less than this share of its largest value only flexes.
 _LEAST_GRIP_RANGE = 0.05
 
 
@@ -28,10 +28,18 @@ class Pose(NamedTuple):
 
 @dataclass(frozen=True)
 class Paths:
-    """`hand` is (steps, 3), `places` is (things, steps, 3) and `seen` is (things, steps).
+    """Lengths are in the things' unit.
 
-    `turns` has each thing's (steps, 3, 3) rotations, or None. `grip` runs from 0 to 1, in either
-    direction. `noise` is the standard deviation of each thing's place, along one axis.
+    Attributes:
+        rate: Steps a second.
+        size: The diagonal of the box that holds the hand's path.
+        hand: (steps, 3).
+        hand_turn: (steps, 3, 3), or None.
+        grip: (steps,), the first gripper from 0 to 1. Either end may be the open one.
+        places: (things, steps, 3).
+        turns: For each thing, (steps, 3, 3) or None.
+        seen: (things, steps).
+        noise: (things,), the standard deviation of each place along one axis.
     """
 
     rate: float
@@ -82,7 +90,11 @@ def distance(offsets: Floats) -> Floats:
 
 
 def _filled(places: Floats, hand: Floats, grip: Floats, band: float) -> Floats:
-    """A hidden thing stays until the hand is nearest, and goes along with it to where it shows."""
+    """A thing's (steps, 3) places without gaps.
+
+    While it is hidden, it is taken to rest until the hand is nearest, and then to go with the hand
+    to where it is seen again.
+    """
     known = np.flatnonzero(np.isfinite(places).all(axis=1))
     filled = np.zeros_like(places)
     if not len(known):
@@ -100,7 +112,7 @@ def _filled(places: Floats, hand: Floats, grip: Floats, band: float) -> Floats:
         carried = path[taken : left + 1] - path[taken] + start
         carried += np.linspace(0, 1, len(carried))[:, None] * (end - carried[-1])
         filled[first : last + 1] = np.pad(carried, [(taken, len(path) - 1 - left), (0, 0)], "edge")
-    # One that never shows again is in the gripper, if that has closed where it lay.
+    # A thing that is never seen again is in the gripper, if that has closed where it lay.
     last = known[-1]
     near = np.flatnonzero(
         distance(hand[last:] - filled[last]) < TASK.slip * np.linalg.norm(np.ptp(hand, axis=0))

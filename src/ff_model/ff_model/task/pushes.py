@@ -1,4 +1,4 @@
-"""A push to somewhere new goes straight: the lesson's bends belonged to its own way."""
+"""Straightening a taught push, whose bends do not apply when the thing is pushed elsewhere."""
 
 import math
 from dataclasses import dataclass
@@ -18,10 +18,14 @@ _SMOOTHING_SECONDS = 0.15
 
 @dataclass(frozen=True)
 class Push:
-    """For each step: the thing's `places`, its `progress` from 0 to 1, and the `headings`.
+    """A taught push. The arrays have a row for each step of the lesson.
 
-    A heading is the direction, in radians, in which a hand that stands where it does is pushing.
-    From the step `landed` the hand is at its height for that.
+    Attributes:
+        handling: The push itself.
+        places: (steps, 3), where the thing is.
+        progress: (steps,), the share of its way that it has made.
+        headings: (steps,), the direction in radians in which the hand pushes from where it is.
+        landed: The step from which the hand is down at the height for pushing.
     """
 
     handling: Handling
@@ -42,7 +46,8 @@ class Push:
         way = np.cumsum(np.maximum(0, np.abs(moves) - paths.noise[handling.thing] / 2))[steps]
         way = way - way[0]
         rolled = norm(handling.after.place - places[handling.release])
-        # A hand may also push from above, or pull by a hook, so its usual bearing is kept.
+        # A hand may also push from above or pull by a hook, so its mean angle to the motion is
+        # kept.
         askew = np.angle(np.sum(moves * levers.conj()))
         heights = hand[handling.start : handling.release + 1, 2]
         down = heights <= np.median(heights) + paths.band(handling.thing)

@@ -10,14 +10,16 @@ from ff_model.arrays import Floats
 from ff_model.data.channels import ABSENT, Roles
 from ff_model.task.body import Body
 
-# Of the hand's spread. Parallax and a mark beside the hand stay within this; other units do not.
+# The largest miss of the hand, as a share of its spread. Parallax and a mark beside the hand stay
+# within this, and other units do not.
 _WORST_FIT = 0.25
 
 
 def robot_of(channels: Sequence[str], values: Floats, named: Chain | None) -> Chain | None:
-    """The robot whose kinematics hold for (steps, channels) values, if any is known to.
+    """The robot whose kinematics fit the (steps, channels) values, if any.
 
-    Joints' names prove nothing, so one that was not `named` must put the hand where it was seen.
+    That is the `named` one, or else a shipped one with the same joints. Where the hand was
+    recorded, the robot must put it there, since many arms share their joints' names.
     """
     roles = Roles.of(channels)
     if named is not None:

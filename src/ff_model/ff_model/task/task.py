@@ -20,10 +20,17 @@ from ff_model.task.settings import TASK
 
 @dataclass(frozen=True)
 class Outcome:
-    """What the handling between the keys `touch` and `place` brings about.
+    """What a handling must bring about.
 
-    The thing may end `across` from its taught end on the table, and `up` in height. Its turn counts
-    if `turning`. A handling is `final` unless the next one goes on with the same thing.
+    Attributes:
+        handling: As it was taught.
+        touch_key: The index of the key at which it begins.
+        place_key: The index of the key at which it ends.
+        across: How far the thing may end from its goal, horizontally.
+        up: The same, in height.
+        turning: Whether the thing's turn counts too.
+        final: False if the next handling goes on with the same thing.
+        push: Its shape, if it is a push.
     """
 
     handling: Handling
@@ -44,11 +51,18 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Task:
-    """`paths` is the lesson that the lower level learned. With no `keys`, no thing matters.
+    """What a lesson does to the things. With no `keys`, no thing matters.
 
-    `matches` has the takes that it was made from. A step leads to the key `leg[step]`, whose frame
-    has the weight `weights[step]` against that of the key before. If it is the lower of the
-    two, its height has the weight `descents[step]`, so that the hand crosses at the greater one.
+    Attributes:
+        body: The arm that was taught.
+        paths: Those of the lesson.
+        keys: In order of their steps.
+        outcomes: One for each handling.
+        matches: The takes that the lesson was made from.
+        leg: (steps,), the index of the key that each step leads to.
+        weights: (steps,), the weight of that key's frame against the frame of the key before.
+        descents: (steps,), the weight of its height if that is lower. It rises late, so that the
+            hand crosses at the greater height.
     """
 
     body: Body
@@ -91,7 +105,7 @@ class Task:
 
     @cached_property
     def rejoin_steps(self) -> list[int]:
-        """For each key, the step from which the hand comes at it in its frame alone."""
+        """For each key, the step from which another try approaches it, in its frame alone."""
         starts = [0, *(key.step for key in self.keys[:-1])]
         rigid = [
             self.weights[a : key.step + 1] > 0.99 for a, key in zip(starts, self.keys, strict=True)
@@ -100,7 +114,7 @@ class Task:
             a + int(np.append(own[:-1], True).argmax())
             for a, own in zip(starts, rigid, strict=True)
         ]
-        # To come again, the hand must at least have left the thing.
+        # Another try must begin clear of the thing.
         clear = [
             self.step_at_distance(i, TASK.near * self.paths.size, a) for i, a in enumerate(starts)
         ]
@@ -108,7 +122,7 @@ class Task:
 
     @cached_property
     def latch_steps(self) -> list[int]:
-        """For each key, the step from which the hand itself may move its thing."""
+        """For each key, the step from which its frame is held, as the hand may move its thing."""
         near = TASK.touch * self.paths.size
         return [self.step_at_distance(i, near, entry) for i, entry in enumerate(self.rejoin_steps)]
 
@@ -144,14 +158,15 @@ def _outcome(
     noise = TASK.sigmas / 2 * paths.noise[handling.thing]
     turned = rotations.angle(handling.before.turn, handling.after.turn)
     later = reference.handlings[[id(h) for h in reference.handlings].index(id(handling)) + 1 :]
+    # A thing that travels may turn by accident. One that stays in its place was meant to be turned.
+    turning = turned > 2 * TASK.least_turn and distance(handling.shift) < TASK.near * paths.size
     return Outcome(
-        handling,
-        touch,
-        place,
-        max(float(np.hypot(across, noise)), norm(spread[:, :2], axis=1).max(initial=0)),
-        max(float(np.hypot(up, noise)), np.abs(spread[:, 2]).max(initial=0)),
-        # What travels may turn by the way. What stays in its place was meant to be turned.
-        bool(turned > 2 * TASK.least_turn and distance(handling.shift) < TASK.near * paths.size),
-        not later or later[0].thing != handling.thing,
-        Push.of(paths, handling) if handling.pushed else None,
+        handling=handling,
+        touch_key=touch,
+        place_key=place,
+        across=max(float(np.hypot(across, noise)), norm(spread[:, :2], axis=1).max(initial=0)),
+        up=max(float(np.hypot(up, noise)), np.abs(spread[:, 2]).max(initial=0)),
+        turning=bool(turning),
+        final=not later or later[0].thing != handling.thing,
+        push=Push.of(paths, handling) if handling.pushed else None,
     )

@@ -57,7 +57,7 @@ def _lesson(
     segmenter: ClusterSegmenter,
     settings: Settings,
 ) -> Demonstration:
-    """A lesson in the segmenter's primitives, with no manners yet."""
+    """A lesson in the segmenter's primitives, with initial contexts of zero."""
     segments = tuple(unlabelled.labelled(segmenter.label(unlabelled.descriptors)))
     initial_contexts = np.zeros((len(segments), settings.lower_context), np.float32)
     values = scaled.values[unlabelled.kept].astype(np.float32)

@@ -1,4 +1,4 @@
-"""Adding lessons by the default recipe: known primitives are reused, and new ones rehearsed in."""
+"""Adding lessons by the default recipe: reuse the known primitives, and train for new ones."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -75,9 +75,10 @@ def _best_fitting(
     lessons: Sequence[Demonstration],
     rng: np.random.Generator,
 ) -> tuple[list[Demonstration], Floats]:
-    """The lessons in the frozen lower level's terms, and each segment's error.
+    """Label each segment with the primitive that the frozen lower level follows it best by.
 
-    A segment that its likeliest primitive cannot follow is tried with the next likeliest.
+    Returns the lessons and each segment's error. If the nearest cluster's primitive cannot follow a
+    segment, the next nearest is tried.
     """
     descriptors = np.vstack([lesson.descriptors for lesson in lessons])
     ranked = segmenter.cluster_to_primitive[
@@ -110,7 +111,7 @@ def _rehearse(
     rng: np.random.Generator,
     progress: Progress,
 ) -> Model:
-    """Let a grown lower level learn on, from the old lessons and the new ones."""
+    """Grow the lower level, and train it on the old lessons together with the new ones."""
     width = model.primitives.codes.shape[1]
     for hidden, rate in _ATTEMPTS:
         network = model.lower.grown(hidden, primitives.codes.shape[1] - width, width, rng)
