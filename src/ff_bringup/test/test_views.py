@@ -93,7 +93,9 @@ def test_a_user_drives_the_graph_from_the_monitor(demo, mouse, tmp_path, monkeyp
             assert np.nanmax(np.abs(snapshot.recalled.values - snapshot.intended.values)) < 0.2
             image = monitor.chart.grab().toImage()
             ahead = range(image.width() * 3 // 4, image.width())
-            painted = {image.pixelColor(x, 36).name().upper() for x in ahead}
+            painted = {
+                image.pixelColor(x, y).name().upper() for x in ahead for y in range(0, 60, 5)
+            }
             assert primitive_colour(plan[1].primitive) in painted
 
             click(monitor.stop)

@@ -20,8 +20,6 @@ _Form = tuple[str, tuple[str, ...], int]
 
 # The future that is shown, as a share of the past.
 _FUTURE_SHARE = 0.5
-# Pixels. All plots have an axis of one width, so that their times line up.
-_AXIS_WIDTH, _TITLE_HEIGHT = 44, 24
 # The bands' height, where their raster's is 1.
 _BANDS_HEIGHT = 0.3
 _INK, _FAINT, _GRID, _BLANK, _NOW = "#222222", "#666666", "#C4CCD6", "#EAF0F7", "#DD0000"
@@ -118,6 +116,12 @@ class _TimeAxis(pg.AxisItem):  # type: ignore[name-defined]
         return [f"{seconds:+g} s" if seconds else "now" for seconds in values]
 
 
+class _Curve(pg.PlotCurveItem):  # type: ignore[name-defined]
+    def boundingRect(self) -> Any:  # noqa: N802
+        """The whole view, which saves measuring the data: about a sixth of the time to paint."""
+        return self.viewRect() or QtCore.QRectF()
+
+
 class _Plot(pg.PlotItem):  # type: ignore[name-defined]
     """The items that draw a panel. They are reused for every panel of the same `form`."""
 
@@ -125,8 +129,11 @@ class _Plot(pg.PlotItem):  # type: ignore[name-defined]
         super().__init__(axisItems={"bottom": _TimeAxis("bottom")}, enableMenu=False)
         self.form = _form(panel)
         self.hideButtons()
-        self.layout.setContentsMargins(0, _TITLE_HEIGHT, 0, 0)
-        self.getAxis("left").setWidth(_AXIS_WIDTH)
+        self._metrics = QtGui.QFontMetrics(self.font())
+        self.layout.setContentsMargins(0, self._metrics.height() + 8, 0, 0)
+        # All plots have an axis of one width, so that their times line up.
+        axis_width = self._metrics.horizontalAdvance("-0.000") + 6
+        self.getAxis("left").setWidth(axis_width)
         for side in ("left", "bottom"):
             axis = self.getAxis(side)
             axis.setTextPen(_FAINT)
@@ -138,13 +145,11 @@ class _Plot(pg.PlotItem):  # type: ignore[name-defined]
         ]
         # The title is outside the layout, where a long one would widen the plot past the window.
         self._title = pg.LabelItem("&nbsp;&nbsp; ".join(words), self, justify="left")
-        self._title.setPos(_AXIS_WIDTH - 4, 0)
+        self._title.setPos(axis_width - 4, 0)
         self._title.item.setCacheMode(self.CacheMode.DeviceCoordinateCache)
         self._ranges: tuple[float, tuple[float, float]] | None = None
         self._curves = [
-            pg.PlotCurveItem(
-                pen=pen(each.colour, dashed=each.dashed), connect="finite", antialias=True
-            )
+            _Curve(pen=pen(each.colour, dashed=each.dashed), connect="finite", antialias=True)
             for each in panel.lines
         ]
         self._names: list[Any] = []
@@ -198,11 +203,11 @@ class _Plot(pg.PlotItem):  # type: ignore[name-defined]
             self.addItem(self._names[-1])
         for index, item in enumerate(self._names):
             item.setVisible(index < len(bands))
-        (first, last), metrics = self.viewRange()[0], QtGui.QFontMetrics(self.font())
+        first, last = self.viewRange()[0]
         for item, band in zip(self._names, bands, strict=False):
             start, end = max(band.start, first), min(band.end, last)
             pixels = int((end - start) / (last - first) * self.vb.width())
-            name = metrics.elidedText(band.name, Qt.TextElideMode.ElideRight, max(0, pixels))
+            name = self._metrics.elidedText(band.name, Qt.TextElideMode.ElideRight, max(0, pixels))
             item.setText(name.removeprefix("…"), ink_on(band.colour))
             item.setPos((start + end) / 2, 1 + _BANDS_HEIGHT / 2)
 
