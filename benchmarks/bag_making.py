@@ -10,10 +10,10 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from benchmarks.tracker import moving_marks, rig_of_marks
-from ff_recordings.bag.message_types import RIG_TOPIC, TRACKS, decode_cdr, typestore
+from ff_recordings.bag.message_types import TRACKS, decode_cdr, typestore
 from ff_recordings.bag.writer import LessonBag
-from ff_ros.topics.camera import IMAGE_TOPIC
 from ff_ros.topics.messages import header_at, stamp_at, tracks_message
+from ff_ros.topics.names import IMAGE_TOPIC, RIG_TOPIC
 from vision_tracker.rig.rig_file import rig_text
 
 _JOINT_RATE, _TICKS_PER_FRAME = 100, 4

@@ -19,7 +19,7 @@ from ff_interfaces.msg import Tracks
 from ff_interfaces.srv import EndLesson, StartLesson
 from ff_recordings.bag.files import open_bag
 from ff_recordings.bag.message_types import IMAGE
-from ff_ros.client.graph_client import Client
+from ff_ros.client.graph_client import GraphClient
 from ff_ros.network import qos
 from ff_ros.topics.messages import header_at, image_message, seconds
 from vision_tracker.rig.rig import Mark, Rig
@@ -37,7 +37,7 @@ def run() -> dict[str, Any]:
 def _measure(reliable: bool, size: tuple[int, int]) -> dict[str, Any]:
     os.environ["ROS_DOMAIN_ID"] = str(random.randint(1, 100))
     delays: list[float] = []
-    with tempfile.TemporaryDirectory() as folder, Client() as client:
+    with tempfile.TemporaryDirectory() as folder, GraphClient() as client:
         rig, bag = Path(folder, "rig.yaml"), Path(folder, "lesson")
         write_rig(Rig({"ball": Mark(240, 1, 1, 300)}), rig)
         words = ["--arm", "ros2_control", "--rig", str(rig), "--only", "vision_tracker,recorder"]

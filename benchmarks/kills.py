@@ -19,7 +19,7 @@ from ff_description.scene import Scene
 from ff_interfaces.action import Perform, RunProgram
 from ff_interfaces.msg import ArmState, ParametricBias
 from ff_interfaces.srv import PlaceObject
-from ff_ros.client.graph_client import Client
+from ff_ros.client.graph_client import GraphClient
 from ff_ros.network import qos
 from ff_ros.topics.messages import seconds
 
@@ -94,7 +94,9 @@ def _driver_kills(demo: Path, rng: random.Random, count: int) -> Iterator[_Kill]
 class _Graph:
     """A running graph, the node to kill in it, and a goal that needs that node."""
 
-    def __init__(self, client: Client, supervisor: Supervisor, demo: Path, victim: str) -> None:
+    def __init__(
+        self, client: GraphClient, supervisor: Supervisor, demo: Path, victim: str
+    ) -> None:
         self._client, self._children, self._victim = client, supervisor.children, victim
         self._path: list[list[float]] = []
         if victim == "cpg_controller":
@@ -166,7 +168,7 @@ class _Graph:
 @contextmanager
 def _running(demo: Path, victim: str) -> Iterator[_Graph]:
     described = describe(Choices(model=str(demo / "model.npz")))
-    with Client() as client, Supervisor(described) as supervisor:
+    with GraphClient() as client, Supervisor(described) as supervisor:
         graph = _Graph(client, supervisor, demo, victim)
         graph.wait_until_idle()
         yield graph

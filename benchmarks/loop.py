@@ -23,7 +23,7 @@ from ff_interfaces.msg import ArmCommand
 from ff_model.io import model_file
 from ff_model.learning.training import train
 from ff_model.model import Model
-from ff_ros.client.graph_client import Client, GraphError
+from ff_ros.client.graph_client import GraphClient, GraphError
 from ff_ros.network import qos
 from ff_ros.topics.messages import seconds
 
@@ -62,7 +62,7 @@ def _measure(model: Model, kind: Any, topic: str, laps: int) -> dict[str, float]
                 if found:
                     callbacks[f"{status.name.lstrip('/')} on {topic}"].append(float(entry.value))
 
-    with tempfile.TemporaryDirectory() as folder, Client() as client:
+    with tempfile.TemporaryDirectory() as folder, GraphClient() as client:
         if client.spin_until(lambda: client.node.count_publishers("joint_states"), 1.0):
             raise GraphError("An arm is running in this ROS_DOMAIN_ID. Try again.")
         path, parameters = Path(folder) / "model.npz", Path(folder) / "rate.yaml"

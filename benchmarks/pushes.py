@@ -15,7 +15,7 @@ from ff_bringup.supervisor import Supervisor
 from ff_experiments.demo.sim_client import SimClient
 from ff_experiments.tasks import pushing
 from ff_recordings.reading import read_recordings
-from ff_ros.client.graph_client import Client, GraphError
+from ff_ros.client.graph_client import GraphClient, GraphError
 
 # The method was developed on seeds below these.
 _SEEDS = range(1000, 1040)
@@ -24,7 +24,7 @@ _SEEDS = range(1000, 1040)
 def run() -> dict[str, Any]:
     """The real nodes, the camera and a lesson's bag, in lock step. The camera also scores."""
     os.environ.setdefault("ROS_DOMAIN_ID", str(random.randint(1, 100)))
-    with tempfile.TemporaryDirectory() as folder, Client() as client:
+    with tempfile.TemporaryDirectory() as folder, GraphClient() as client:
         if client.spin_until(lambda: client.node.count_publishers("joint_states"), 1.0):
             raise GraphError("An arm is running in this ROS_DOMAIN_ID. Try again.")
         with Supervisor(describe(Choices(lock_step=True, headless=True))):

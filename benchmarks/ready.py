@@ -10,7 +10,7 @@ import psutil
 
 from benchmarks.soak import finished_demo
 from ff_interfaces.msg import ParametricBias, Tracks
-from ff_ros.client.graph_client import Client
+from ff_ros.client.graph_client import GraphClient
 
 _STARTS = 7
 _PATIENCE = 60.0
@@ -29,7 +29,7 @@ def run() -> dict[str, float]:
 
 def start(model: Path) -> tuple[float, float]:
     """The seconds of one start, on the clock and of the processors."""
-    with Client() as client:
+    with GraphClient() as client:
         client.watch(Tracks, "tracks")
         client.watch(ParametricBias, "pb")
         words = [str(Path(sys.executable).with_name("ffmodel")), "up", "--model", str(model)]

@@ -9,14 +9,13 @@ import torch
 from benchmarks.timing import race
 from ff_experiments.tasks.paper_task import SEQUENCES
 from ff_experiments.tasks.switching_task import teach
-from ff_model.control.signals import WINDOW
 from ff_model.learning.composition import script
 from ff_model.learning.training import train
 from ff_model.policy import Policy
 from ff_model.rnn.network import JordanWeights, RnnInputs, Sizes
 from ff_model.rnn.regression import Rule
 from ff_model.rnn.single import Regression
-from ff_model.tani.recall_rule import ITERATIONS
+from ff_model.tani.recall_rule import ITERATIONS, WINDOW
 
 SIZES = Sizes(visible=8, context=8, bias=4, hidden=20)
 BEHAVIOURS = 50

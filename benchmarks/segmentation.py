@@ -8,7 +8,8 @@ import numpy as np
 
 from benchmarks.labelled import VARIANTS, Labelled, labelled_sets
 from benchmarks.peers import CLASPY_PYTHON, PEERS, Found
-from ff_model.segmentation.segmenter import Segment, find_primitives
+from ff_model.segmentation.clustering import find_primitives
+from ff_model.segmentation.segmenter import Segment
 
 
 def run() -> dict[str, Any]:

@@ -20,7 +20,7 @@ from ff_experiments.demo.acts import run_demo
 from ff_experiments.demo.sim_client import SimClient
 from ff_experiments.tasks.paper_task import LEFT, RIVALS, SEQUENCES
 from ff_model.io import model_file
-from ff_ros.client.graph_client import Client, GraphError
+from ff_ros.client.graph_client import GraphClient, GraphError
 
 _HOUR = 3600.0
 
@@ -92,8 +92,8 @@ class _CountingStage(SimClient):
 
 
 @contextmanager
-def _in_lock_step(model: str = "") -> Iterator[tuple[Client, Supervisor]]:
-    with Client() as client:
+def _in_lock_step(model: str = "") -> Iterator[tuple[GraphClient, Supervisor]]:
+    with GraphClient() as client:
         if client.spin_until(lambda: client.node.count_publishers("joint_states"), 1.0):
             raise GraphError("An arm is running in this ROS_DOMAIN_ID. Try another.")
         with Supervisor(describe(Choices(model=model, lock_step=True))) as supervisor:

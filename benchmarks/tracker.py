@@ -9,10 +9,11 @@ import numpy as np
 from benchmarks.timing import race
 from ff_model.arrays import Floats
 from ff_ros.topics.messages import image_message, tracks_message
+from vision_tracker.detectors.base import centres
+from vision_tracker.detectors.colour import ColourDetector
+from vision_tracker.images import decode_image
+from vision_tracker.rig.homography import TableHomography
 from vision_tracker.rig.rig import Mark, Rig
-from vision_tracker.rig.table_map import TableMap
-from vision_tracker.tracking.colour import MarkFinder, centres
-from vision_tracker.tracking.images import frame_of
 
 WIDTH, HEIGHT, FRAMES = 640, 480, 40
 _METRES_PER_PIXEL = 0.001
@@ -44,10 +45,10 @@ def _over(images: list[Any], track: Callable[[Any], Any]) -> Callable[[], object
 
 
 def _ours(rig: Rig) -> Callable[[Any], Any]:
-    finder = MarkFinder(rig.marks.values())
+    finder = ColourDetector(rig.marks.values())
 
     def track(image: Any) -> Any:
-        pixels = centres(finder.find(frame_of(image)))
+        pixels = centres(finder.find(decode_image(image)))
         return tracks_message(image.header.stamp, rig.marks, rig.places(pixels))
 
     return track
@@ -83,7 +84,7 @@ def rig_of_marks() -> Rig:
         name: Mark.of_colour(np.divide(colour, 255), np.pi * _RADII[name] ** 2)
         for name, colour in _COLOURS.items()
     }
-    return Rig(marks, TableMap((WIDTH, HEIGHT), corners, corners * _METRES_PER_PIXEL))
+    return Rig(marks, TableHomography((WIDTH, HEIGHT), corners, corners * _METRES_PER_PIXEL))
 
 
 def moving_marks() -> tuple[list[Any], Floats]:

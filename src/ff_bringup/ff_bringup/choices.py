@@ -3,14 +3,7 @@
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-SIMULATORS = ("sim", "gazebo")
-ARM_FILES = {
-    "sim": "sim",
-    "gazebo": "sim",
-    "ros2_control": "open_manipulator_x",
-    "dynamixel": "dynamixel",
-}
-"""Each kind of arm, and its file in launch/config."""
+from arm_driver.arms.registry import ARMS
 
 
 def _offer(default: Any, description: str) -> Any:
@@ -21,7 +14,7 @@ def _offer(default: Any, description: str) -> Any:
 class Choices:
     """The options of a graph. Each field that has a description is an option of the user."""
 
-    arm: str = _offer("sim", f"The kind of arm: {', '.join(ARM_FILES)}.")
+    arm: str = _offer("sim", f"The kind of arm: {', '.join(ARMS)}.")
     model: str = _offer("", "The model file to perform with.")
     rig: str = _offer("", "The rig file, with which a real arm gets a tracker.")
     camera: str = _offer("", "A V4L2 device or a video file to publish as the camera.")

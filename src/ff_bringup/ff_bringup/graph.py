@@ -10,7 +10,8 @@ from typing import Any
 
 import yaml
 
-from ff_bringup.choices import ARM_FILES, SIMULATORS, Choices
+from arm_driver.arms.registry import ARMS, SIMULATORS
+from ff_bringup.choices import Choices
 from ff_bringup.robot_model import RobotModel
 from ff_description.resources import package_prefix, shared_file
 from ff_model.errors import InputError, listing
@@ -50,10 +51,10 @@ class Graph:
 
 def describe(choices: Choices) -> Graph:
     """The graph for a user's choices. Raises InputError if one of them cannot work."""
-    if choices.arm not in ARM_FILES:
-        raise InputError(f"There is no arm {choices.arm!r}. There are: {listing(ARM_FILES)}.")
+    if choices.arm not in ARMS:
+        raise InputError(f"There is no arm {choices.arm!r}. There are: {listing(ARMS)}.")
     namespace = absolute_namespace(choices.namespace)
-    files = [_config(ARM_FILES[choices.arm])]
+    files = [_config(ARMS[choices.arm].parameter_file)]
     files += [_parameter_file(choices.params_file)] if choices.params_file else []
 
     processes = _select(_processes(choices) + _viewers(choices, files), choices)
@@ -110,8 +111,11 @@ def _processes(choices: Choices) -> list[Process]:
 def _viewers(choices: Choices, files: list[Path]) -> list[Process]:
     if (choices.gui or choices.rviz) and not (_has_screen() or os.environ.get("QT_QPA_PLATFORM")):
         raise InputError("A window needs a screen, and DISPLAY is not set.")
-    if choices.gui and not any(map(find_spec, ("PySide6", "python_qt_binding"))):
-        raise InputError("The monitor needs Qt. Run `pip install PySide6-Essentials`.")
+    has_qt = any(map(find_spec, ("PySide6", "python_qt_binding")))
+    if choices.gui and not (has_qt and find_spec("pyqtgraph")):
+        raise InputError(
+            "The monitor needs Qt and pyqtgraph. Run `pip install PySide6-Essentials pyqtgraph`."
+        )
     if choices.rviz and not _installed("rviz2"):
         raise InputError("rviz2 is not installed. Source ROS 2, or use the monitor with gui.")
     viewers = [Process("ff_viz", "monitor", "monitor", window=True)] if choices.gui else []

@@ -15,11 +15,11 @@ from sensor_msgs.msg import JointState
 
 from ff_description.resources import package_prefix
 from ff_interfaces.msg import ParametricBias, Tracks
-from ff_ros.client.graph_client import Client
+from ff_ros.client.graph_client import GraphClient
 from ff_ros.network import qos
 from ff_ros.topics.channels import joint_channels, mark_channels, track_channels
 from ff_ros.topics.messages import seconds
-from ff_ros.topics.ordering import Order
+from ff_ros.topics.ordering import StampOrder
 
 JOINTS = ["joint1", "joint2", "joint3", "joint4"]
 NODES = {"arm_driver", "vision_tracker", "lower_rnn", "higher_rnn", "cpg_controller", "recorder"}
@@ -105,7 +105,7 @@ class Graph:
     def __init__(self, pid, client, namespace=""):
         self.root, self.client, self.namespace = psutil.Process(pid), client, namespace
         self.command = None
-        self.times, self.poses, self._order = [], [], Order(repeats=False)
+        self.times, self.poses, self._order = [], [], StampOrder(repeats=False)
         client.node.create_subscription(JointState, "joint_states", self._log, qos.SENSOR)
 
     def _log(self, message):
@@ -179,7 +179,7 @@ class Graph:
 @contextmanager
 def up(*words, namespace="", prepare=lambda client: None, ready="is ready"):
     """`ffmodel up`, which must end on Ctrl-C with code 0 and no process left."""
-    with Client(namespace) as client:
+    with GraphClient(namespace) as client:
         prepare(client)
         command = Command("up", "--namespace", namespace, *words)
         graph = Graph(command.process.pid, client, namespace)

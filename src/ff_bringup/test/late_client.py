@@ -6,11 +6,11 @@ import rclpy
 from std_srvs.srv import Trigger
 
 from ff_interfaces.msg import Tracks
-from ff_ros.client.graph_client import Client
+from ff_ros.client.graph_client import GraphClient
 
 rclpy.init(args=[])
 own = rclpy.create_node("rqt")
-with Client() as client:
+with GraphClient() as client:
     client.node.create_service(Trigger, "arm/stop", lambda _, response: response)
     tracks = client.publisher(Tracks, "tracks")
     print("It is ready.", file=sys.stderr, flush=True)

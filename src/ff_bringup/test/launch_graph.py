@@ -6,7 +6,7 @@ import unittest
 import launch_testing
 
 import scenarios
-from ff_ros.client.graph_client import Client
+from ff_ros.client.graph_client import GraphClient
 from harness import NODES, Graph
 from launched import include
 
@@ -17,7 +17,7 @@ def generate_test_description():
 
 class TestRunning(unittest.TestCase):
     def test_the_scenarios_hold(self):
-        with Client("left") as client:
+        with GraphClient("left") as client:
             graph = Graph(os.getpid(), client, "left")
             for scenario in scenarios.IN_ORDER:
                 scenario(graph)

@@ -7,7 +7,7 @@ import unittest
 import launch_testing
 
 import scenarios
-from ff_ros.client.graph_client import Client
+from ff_ros.client.graph_client import GraphClient
 from harness import PATIENCE, Graph, write_table
 from launched import include
 
@@ -18,7 +18,7 @@ def generate_test_description():
 
 class TestRunning(unittest.TestCase):
     def test_the_arm_follows_the_recording(self, proc_info):
-        with Client() as client:
+        with GraphClient() as client:
             graph = Graph(os.getpid(), client)
             graph.wait(0)
             graph.wait_for(

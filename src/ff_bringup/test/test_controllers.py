@@ -12,7 +12,7 @@ from trajectory_msgs.msg import JointTrajectory
 
 from arm_driver.parameters import create_arm, declare_limits
 from ff_description.resources import shared_file
-from ff_ros.client.graph_client import Client
+from ff_ros.client.graph_client import GraphClient
 from ff_ros.topics.messages import seconds
 from harness import JOINTS, listen
 
@@ -23,7 +23,7 @@ NO_MESSAGES = "control_msgs is not installed"
 
 @pytest.fixture
 def client():
-    with Client() as client:
+    with GraphClient() as client:
         yield client
 
 

@@ -11,8 +11,8 @@ from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
 from cpg_controller import program
-from cpg_controller.robot.series import interpolate
-from cpg_controller.ros.goals import pursue
+from cpg_controller.robot.interpolation import interpolate
+from cpg_controller.ros.goals import run_goal
 from ff_bringup.choices import Choices
 from ff_bringup.graph import describe
 from ff_bringup.supervisor import Supervisor
@@ -22,7 +22,7 @@ from ff_experiments.demo.tapping import learn_tapping
 from ff_interfaces.action import Babble, RunProgram
 from ff_interfaces.msg import ArmCommand, ArmState, Plan, Press, ProgramCall, Tracks
 from ff_interfaces.srv import AdjustProgram, ClaimArm, PlaceObject, ReleaseArm, StepSimulation
-from ff_ros.client.graph_client import Client, GraphError
+from ff_ros.client.graph_client import GraphClient, GraphError
 from ff_ros.network import qos
 from ff_ros.topics.messages import header_at, seconds
 from harness import JOINTS, PATIENCE, Command, ffmodel, up
@@ -83,7 +83,9 @@ class Table:
             self.step()
             events.pop(len(self.presses), lambda: None)()
 
-        result = pursue(self.client, RunProgram.Goal(path=str(path.resolve()), **wishes), wait=wait)
+        result = run_goal(
+            self.client, RunProgram.Goal(path=str(path.resolve()), **wishes), wait=wait
+        )
         return result, np.array([seconds(press.header.stamp) for press in self.presses])
 
     def command(self, *words):
@@ -100,7 +102,7 @@ class Table:
 def table_of(urdf, arm="sim"):
     nodes = {"without": "lower_rnn,higher_rnn,recorder", "lock_step": True, "headless": True}
     choices = Choices(arm=arm, params_file="" if urdf == "arm" else urdf, **nodes)
-    with Client() as client, Supervisor(describe(choices)) as supervisor:
+    with GraphClient() as client, Supervisor(describe(choices)) as supervisor:
         client.check = supervisor.check
         yield Table(client, urdf)
 
@@ -211,7 +213,7 @@ def test_the_arm_taps_round_the_object_and_presses_a_users_buttons(tmp_path):
             assert (result.started, cause in result.message) == (False, True)
         with pytest.raises(GraphError, match="No program is running"):
             table.client.call(AdjustProgram, "cpg/adjust", speed=[2.0])
-        assert "15 to 60" in pursue(table.client, Babble.Goal(duration=61.0)).message
+        assert "15 to 60" in run_goal(table.client, Babble.Goal(duration=61.0)).message
         assert table.poses([table.time]) == pytest.approx(before, abs=1e-3)
         result = table.play(path, {2: lambda: table.client.call(Trigger, "arm/stop")}, repeat=0)[0]
         assert (result.success, result.message) == (False, "The arm holds: arm/stop was called.")
@@ -248,7 +250,7 @@ def test_a_real_arm_babbles_only_when_its_table_is_clear_and_its_hand_is_seen():
         command = Command("cpg", "babble").finish(graph.client)
         assert (command.code, "confirm with --clear" in command.err) == (2, True)
         for clear, cause in ((False, "set table_is_clear"), (True, "Nothing publishes tracks")):
-            result = pursue(graph.client, Babble.Goal(path="map.npz", table_is_clear=clear))
+            result = run_goal(graph.client, Babble.Goal(path="map.npz", table_is_clear=clear))
             assert (result.started, cause in result.message) == (False, True)
     assert made[0].commands == 0
 

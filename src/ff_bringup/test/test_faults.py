@@ -25,7 +25,7 @@ from ff_interfaces.msg import ArmState, ParametricBias, SensoryMotor
 from ff_interfaces.srv import LoadModel
 from ff_model.io import model_file
 from ff_recordings.reading import read_raw
-from ff_ros.client.graph_client import Client
+from ff_ros.client.graph_client import GraphClient
 from ff_ros.topics.messages import header_at
 from harness import JOINTS, PATIENCE, listen, up, write_table
 from strays import FAULTS, TOPICS, Strays
@@ -97,7 +97,7 @@ def test_the_torque_returns_when_teach_is_killed_and_not_before():
 
 def test_in_lock_step_a_slow_caller_loses_no_goal(demo):
     choices = Choices(model=str(demo.model), lock_step=True)
-    with Client() as client, Supervisor(describe(choices)):
+    with GraphClient() as client, Supervisor(describe(choices)):
         sim, pauses = SimClient(client), [*[0.3] * 6, 2.0]
         sim.wait_until_ready()
         outcome = sim.start_performing("approach")

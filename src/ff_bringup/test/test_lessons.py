@@ -11,9 +11,9 @@ from rosgraph_msgs.msg import Clock
 from ff_interfaces.msg import ArmState, Tracks
 from ff_interfaces.srv import GuideHand
 from ff_recordings.reading import read_raw
-from ff_ros.client.graph_client import Client
+from ff_ros.client.graph_client import GraphClient
 from ff_ros.topics.messages import seconds
-from ff_teaching.republishing import table_events
+from ff_teaching.republishing import csv_events
 from harness import Command, executable, listen, up, write_table
 
 QUICK = ("--countdown", 0, "--no-window")
@@ -64,7 +64,7 @@ def test_lessons_are_taught_survive_faults_and_are_replayed_to_a_tracker():
 
     tracker = Command(program=executable("vision_tracker", "vision_tracker"))
     try:
-        with Client() as client:
+        with GraphClient() as client:
             tracks, clock = listen(client, Tracks, "tracks"), listen(client, Clock, "clock")
             client.wait_for(lambda: client.node.count_publishers("tracks"), "the tracker", 60)
             replay = Command("replay", "--topics", "--speed", 2, "recordings/wave-2").finish(client)
@@ -101,7 +101,7 @@ def a_full_disk_and_a_killed_recorder_lose_at_most_a_second_and_say_so(graph):
 def test_a_table_is_republished_as_joints_and_marks():
     rows = [[i, i / 10, 0.5] for i in range(8)]
     table = read_raw(Path(write_table("t.csv", rows, names=["elbow", "ball_x", "ball_y"])))
-    messages = [message for _, _, message in table_events(table)]
+    messages = [message for _, _, message in csv_events(table)]
     states, tracks = messages[::2], messages[1::2]
     assert [[*s.position, *t.x, *t.y] for s, t in zip(states, tracks, strict=True)] == rows
     assert np.diff([seconds(each.header.stamp) for each in states]) == pytest.approx(0.1)

@@ -27,7 +27,7 @@ from ff_interfaces.srv import LoadModel
 from ff_model.data.recording import Recording
 from ff_model.io import model_file
 from ff_model.learning.training import train
-from ff_ros.client.graph_client import Client
+from ff_ros.client.graph_client import GraphClient
 from ff_ros.topics.messages import header_at
 from ff_teaching.motion.arm_watch import ArmWatch
 from ff_teaching.motion.travel import travel
@@ -66,7 +66,10 @@ def send_as_any_client_would(client, goal):
 
 def test_a_second_publisher_ends_a_replay_and_is_named():
     prepare, made = stand_in(POSE)
-    with Client("stray") as stray, up(*REAL_ARM, "--only", "arm_driver", prepare=prepare) as graph:
+    with (
+        GraphClient("stray") as stray,
+        up(*REAL_ARM, "--only", "arm_driver", prepare=prepare) as graph,
+    ):
         zeros = stray.publisher(JointState, "/joint_states")
         command = graph.start("replay", write_table("swing.csv", SWING))
         graph.wait_until_moving()
@@ -164,7 +167,7 @@ def test_a_motion_ends_with_the_command_that_began_it_but_outlives_a_plain_clien
                 assert not state().owner
 
         scenarios.put_the_object_back(graph)
-        with Client() as plain:
+        with GraphClient() as plain:
             action, _ = send_as_any_client_would(
                 plain, Perform.Goal(behaviour="approach", repeat=50)
             )
@@ -226,7 +229,10 @@ def test_the_monitor_needs_its_box_for_a_bad_verdict_and_its_goal_ends_if_it_fre
 
 @pytest.fixture
 def sim(demo):
-    with Client() as client, Supervisor(describe(Choices(model=str(demo.model), lock_step=True))):
+    with (
+        GraphClient() as client,
+        Supervisor(describe(Choices(model=str(demo.model), lock_step=True))),
+    ):
         sim = SimClient(client)
         sim.wait_until_ready()
         yield sim

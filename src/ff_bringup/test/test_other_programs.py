@@ -14,7 +14,7 @@ from ff_bringup.graph import describe
 from ff_interfaces.srv import EndLesson, StartLesson
 from ff_recordings.bag.files import Topic, open_bag
 from ff_recordings.bag.message_types import IMAGE
-from ff_ros.client.graph_client import Client
+from ff_ros.client.graph_client import GraphClient
 from ff_ros.network import qos
 from ff_ros.topics.messages import header_at, stamp_at
 from ff_ros.topics.sensors import SensorSubscription
@@ -60,7 +60,7 @@ def test_every_frame_of_an_ordinary_camera_is_tracked_and_recorded(rig, reliabil
 
 
 def test_a_sensor_is_heard_as_reliably_as_each_of_its_publishers_allows():
-    with Client() as client:
+    with GraphClient() as client:
         node, heard = client.node, []
         SensorSubscription(node, JointState, "sensor", heard.append, 1)
         for profile in (qos.STREAM, qos.SENSOR, qos.STREAM):

@@ -12,15 +12,15 @@ from std_msgs.msg import String
 from ff_description.scene import Scene
 from ff_interfaces.msg import Tracks
 from ff_interfaces.srv import ClaimArm, ReleaseArm, SetTeaching
-from ff_ros.client.graph_client import Client, GraphError
+from ff_ros.client.graph_client import GraphClient, GraphError
 from ff_ros.network import qos
 from ff_ros.topics.messages import header_at, image_message, seconds, stamp_at, tracks_message
 from harness import JOINTS, Command, ffmodel, up
+from vision_tracker.images import decode_image
 from vision_tracker.node import VisionTracker
+from vision_tracker.rig.homography import TableHomography
 from vision_tracker.rig.rig import Mark, Rig
 from vision_tracker.rig.rig_file import parse_rig, read_rig, write_rig
-from vision_tracker.rig.table_map import TableMap
-from vision_tracker.tracking.images import frame_of
 
 BLUE_BALL = cv2.circle(np.full((120, 160, 3), 200, np.uint8), (50, 70), 10, (0, 0, 255), -1)
 CORNERS = ["0,0,0.2,0.1", "100,0,0.2,0", "100,100,0.1,0", "0,100,0.1,0.1"]
@@ -34,7 +34,7 @@ def test_a_click_and_four_points_make_a_rig_and_mistakes_leave_it_alone():
     assert ffmodel("track", "view.png", "--colours", "rig.yaml").out == "name,x,y\n'=ball,50,70\n"
     assert ffmodel("track", "empty.png", "--colours", "rig.yaml").out == "name,x,y\n"
 
-    with Client() as client:
+    with GraphClient() as client:
         images = client.publisher(Image, "camera/image_raw", qos.NEWEST)
         infos = client.publisher(CameraInfo, "camera/camera_info", qos.NEWEST)
         info = CameraInfo(distortion_model="plumb_bob", d=[-0.1, 0.0, 0.0, 0.0, 0.0])
@@ -60,7 +60,7 @@ def test_a_click_and_four_points_make_a_rig_and_mistakes_leave_it_alone():
 @pytest.mark.slow
 def test_a_bumped_camera_refuses_the_arm_until_the_arm_maps_the_table_anew():
     true = Rig.of_scene(Scene.load())
-    bumped = TableMap(
+    bumped = TableHomography(
         true.table.image_size, true.table.pixels + np.array([0, 25]), true.table.metres
     )
     write_rig(replace(true, table=bumped), Path("rig.yaml"))
@@ -98,7 +98,7 @@ def test_a_camera_that_is_bumped_during_a_motion_takes_the_arm_from_its_owner():
 def tracker():
     """A tracker that runs only while the client waits, and what it publishes."""
     write_rig(Rig({"ball": Mark(240, 1, 1, 300)}), Path("rig.yaml"))
-    with Client() as client:
+    with GraphClient() as client:
         rclpy.init(args=["--ros-args", "-p", "rig:=rig.yaml"])
         node, heard = VisionTracker(), []
         client.check = lambda: rclpy.spin_once(node, timeout_sec=0)
@@ -137,7 +137,7 @@ def test_colours_are_tuned_while_compressed_images_are_tracked_and_drawn(tracker
     image = CompressedImage(header=header_at(1), format="png", data=data)
     show(client, camera, image, lambda: heard and "tracks/debug_image" in client.latest)
     assert (*heard[-1].x, *heard[-1].y, heard[-1].header.frame_id) == (50, 70, "image")
-    drawn = frame_of(client.latest["tracks/debug_image"]).pixels
+    drawn = decode_image(client.latest["tracks/debug_image"]).pixels
     assert (drawn[70, 50].tolist(), drawn[110, 150].tolist()) == ([0, 0, 255], [100] * 3)
 
     for value, accepted in ((400, False), ("red", False), (120, True)):

@@ -10,7 +10,7 @@ from rosbags.rosbag2 import Reader
 import scenarios
 from ff_interfaces.msg import ArmCommand, Tracks
 from ff_interfaces.srv import ClaimArm
-from ff_ros.client.graph_client import Client
+from ff_ros.client.graph_client import GraphClient
 from ff_ros.network import qos
 from ff_ros.topics.messages import header_at
 from harness import (
@@ -162,7 +162,7 @@ def test_a_video_is_tracked_with_a_rig_file(tmp_path):
     words = ["--arm", "ros2_control", "--camera", "view.avi", "--rig", "rig.yaml"]
     command, seen = Command("up", *words, "--only", "camera,vision_tracker"), []
     try:
-        with Client() as client:
+        with GraphClient() as client:
             client.node.create_subscription(Tracks, "tracks", seen.append, qos.STREAM)
             client.wait_for(lambda: len(seen) > 10, "the video to repeat", 60)
     finally:
@@ -184,7 +184,7 @@ def test_a_video_is_tracked_with_a_rig_file(tmp_path):
 def test_a_node_runs_alone_with_described_parameters(package, name):
     command = Command(program=executable(package, name))
     try:
-        with Client() as client:
+        with GraphClient() as client:
             names = client.call(ListParameters, f"{name}/list_parameters", 60).result.names
             own = sorted(set(names) - {"use_sim_time", "start_type_description_service"})
             described = client.call(DescribeParameters, f"{name}/describe_parameters", names=own)

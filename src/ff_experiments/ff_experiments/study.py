@@ -17,7 +17,7 @@ from tqdm import tqdm
 from ff_model.data.recording import Recording
 from ff_model.errors import InputError
 from ff_model.io import files
-from ff_ros.client import interrupts
+from ff_ros import interrupts
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

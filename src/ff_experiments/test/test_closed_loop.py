@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ff_experiments.tasks import pushing, situations
-from ff_experiments.tasks.offline_arm import CHEAP, NOISY, OfflineArm
+from ff_experiments.tasks.offline_arm import OfflineArm
 from ff_experiments.tasks.paper_task import RIVALS, plan_lesson, sloppy
 from ff_experiments.tasks.switching_task import learn_rivals, run_trial, teach
 from ff_model.errors import InputError
@@ -17,6 +17,7 @@ from ff_model.learning.verdict import verdict
 from ff_model.policy import imagine
 from ff_model.rnn.regression import Rule
 from ff_recordings.reading import read_recordings
+from ff_sim.imperfections import CHEAP, NOISY
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +40,7 @@ def failing():
     return folder
 
 
-@pytest.mark.parametrize("flaws", [NOISY, CHEAP])
+@pytest.mark.parametrize("imperfections", [NOISY, CHEAP])
 def test_moving_the_object_switches_once_soon_and_without_a_jump(model, imperfections):
     trials = [run_trial(model, imperfections, 0, phase) for phase in (0.1, 0.4, 0.8)]
     assert [trial.switches for trial in trials] == [1, 1, 1]
@@ -65,7 +66,7 @@ def test_the_papers_rule_switches_unless_it_is_too_stiff(model, k_top, switches)
 )
 def test_it_says_why_and_does_not_move_if_it_cannot_see_or_reach_the_object(pusher, place, cause):
     arm = OfflineArm()
-    arm.table.place_object(*place)
+    arm.world.place_object(*place)
     home, policy = arm.hand, arm.policy(pusher[0])
     policy.reset("push")
     with pytest.raises(InputError, match=f"object .*{cause}"):
@@ -94,7 +95,7 @@ def test_one_sloppy_push_serves_anywhere_and_only_a_closed_loop_follows_the_obje
 
 def test_the_hand_goes_round_an_object_that_lies_behind_its_home(pusher):
     arm = OfflineArm()
-    arm.table.place_object(0.2, -0.2)
+    arm.world.place_object(0.2, -0.2)
     policy, (first, *_) = arm.policy(pusher[0]), pusher[0].skill("push").task.outcomes
     policy.reset("push")
     for step in arm.perform(policy):
@@ -107,7 +108,7 @@ def test_the_hand_goes_round_an_object_that_lies_behind_its_home(pusher):
 def performed_and_imagined(model, name, place):
     """The hand's paths on the arm and in a dry run, and where the object ended."""
     arm = OfflineArm()
-    arm.table.place_object(*place)
+    arm.world.place_object(*place)
     policy = arm.policy(model)
     policy.reset(name)
     steps = [(step.sensed, arm.hand) for step in arm.perform(policy)]
@@ -145,7 +146,7 @@ def test_a_table_of_joints_finds_its_robot_by_its_hand_and_cannot_aim_without_on
     blind = train([take.select([name for name in take.channels if not name.startswith("hand")])])
     assert "--robot" in verdict(blind, "push")
     arm = OfflineArm()
-    arm.table.place_object(0.3, 0.02)
+    arm.world.place_object(0.3, 0.02)
     policy = arm.policy(blind)
     policy.reset("push")
     with pytest.raises(InputError, match="from where it was taught"):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ff_bringup.choices import SIMULATORS
+from arm_driver.arms.registry import SIMULATORS
 from ff_bringup.commands.common import options
 from ff_bringup.commands.common.connection import connected
 from ff_bringup.commands.common.output import print_csv, say, say_waiting

@@ -2,13 +2,12 @@
 
 import math
 import sys
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ff_bringup.choices import SIMULATORS
+from arm_driver.arms.registry import SIMULATORS
 from ff_bringup.commands.common import options
 from ff_bringup.commands.common.cluster import cluster_option, workers
 from ff_bringup.commands.common.connection import connected
@@ -64,9 +63,9 @@ def babble(
     from tqdm import tqdm
 
     from cpg_controller.robot.babbling import REACH
-    from cpg_controller.ros.goals import pursue
-    from ff_experiments.demo.clearing import cleared_table
+    from cpg_controller.ros.goals import run_goal
     from ff_interfaces.action import Babble
+    from ff_teaching.sim_object import cleared_table
 
     with connected(namespace) as client:
         simulated = client.arm_state().arm in SIMULATORS
@@ -82,10 +81,10 @@ def babble(
         goal.table_is_clear = True
         layout = "{l_bar}{bar}| {elapsed}<{remaining}"
         with (
-            cleared_table(client) if simulated else nullcontext(),
+            cleared_table(client),
             tqdm(total=1, desc="Babbling", bar_format=layout, delay=0.1) as bar,
         ):
-            result = pursue(client, goal, lambda progress: bar.update(progress - bar.n))
+            result = run_goal(client, goal, lambda progress: bar.update(progress - bar.n))
     _conclude(result)
 
 
@@ -107,7 +106,7 @@ def train(task: Path, map_path: Path, out: Path | None, seed: int) -> None:
     if not map_path.exists():
         raise InputError(f"There is no map {map_path}. Make one with ffmodel cpg babble.")
     hand_map, out = archive.load(HandMap, map_path), out or Path(f"{wanted.name}.npz")
-    archive.require_room(out, program.Program)
+    archive.require_room(out, program.MotorProgram)
     trained = training.train(wanted, hand_map, seed)
     program.save(trained, out)
     say(
@@ -129,7 +128,7 @@ def train(task: Path, map_path: Path, out: Path | None, seed: int) -> None:
 def run(program: Path, namespace: str, **wishes: Any) -> None:
     """Run a program, given by its file or name, and print each press as the camera saw it."""
     from cpg_controller.program import load
-    from cpg_controller.ros.goals import pursue
+    from cpg_controller.ros.goals import run_goal
     from ff_interfaces.action import RunProgram
     from ff_interfaces.msg import Press
     from ff_ros.network import qos
@@ -154,7 +153,7 @@ def run(program: Path, namespace: str, **wishes: Any) -> None:
     with connected(namespace) as client:
         presses = client.node.create_subscription(Press, "cpg/presses", show, qos.STREAM)
         client.wait_for(presses.get_publisher_count, "cpg_controller")
-        result = pursue(client, RunProgram.Goal(path=str(program.resolve()), **wishes))
+        result = run_goal(client, RunProgram.Goal(path=str(program.resolve()), **wishes))
     _conclude(result)
 
 

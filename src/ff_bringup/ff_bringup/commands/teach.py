@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ff_bringup.choices import SIMULATORS
+from arm_driver.arms.registry import SIMULATORS
 from ff_bringup.commands.common import options
 from ff_bringup.commands.common.connection import connected
 from ff_bringup.commands.common.output import say
@@ -65,12 +65,12 @@ def teach(namespace: str, window: bool | None, **plan: Any) -> None:
     """
     from ff_teaching.session.console import Console, single_keys
     from ff_teaching.session.session import TeachingSession
-    from ff_teaching.session.take import Plan
+    from ff_teaching.session.take import TakeOptions
 
     with connected(namespace) as client:
         panel = _guiding_window(client, plan["name"], window)
         with single_keys():
-            TeachingSession(client, Console(panel), Plan(**plan)).run()
+            TeachingSession(client, Console(panel), TakeOptions(**plan)).run()
 
 
 def _guiding_window(client: "GraphClient", name: str, wanted: bool | None) -> "Panel | None":

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ff_bringup.choices import OFFERED, SIMULATORS, Choices
+from arm_driver.arms.registry import SIMULATORS
+from ff_bringup.choices import OFFERED, Choices
 from ff_bringup.commands.common import options
 from ff_bringup.commands.common.output import say
 from ff_model.errors import InputError

@@ -24,8 +24,8 @@ from ff_model.learning.training import train
 from ff_model.model import Model
 from ff_model.segmentation.segmenter import Segment
 from ff_recordings.reading import read_recordings
-from ff_ros.client.graph_client import Client
-from ff_viz.report.figures import Timeline
+from ff_ros.client.graph_client import GraphClient
+from ff_viz.plots.timeline import Timeline
 from ff_viz.report.page import write_report
 
 OUTPUTS = ("recordings", "later-recordings", "programs", "model.npz", "report.html")
@@ -46,7 +46,7 @@ def require_room(out: Path) -> None:
     make_folder(out)
 
 
-def run_demo(client: Client, out: Path, seed: int) -> list[str]:
+def run_demo(client: GraphClient, out: Path, seed: int) -> list[str]:
     """Run the whole story on a simulated graph in lock step. Returns the lines of a summary."""
     demo = _Demo(SimClient(client), out, seed)
     demo.sim.wait_until_ready()

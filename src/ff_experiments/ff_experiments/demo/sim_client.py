@@ -20,7 +20,7 @@ from ff_interfaces.srv import (
     StartLesson,
     StepSimulation,
 )
-from ff_ros.client.graph_client import Client, GraphError
+from ff_ros.client.graph_client import GraphClient, GraphError
 from ff_ros.topics.messages import seconds, stamp_at
 
 _START_SECONDS = 120.0
@@ -37,7 +37,7 @@ class SimClient:
     `states` and `biases` keep every step's message of the last goal.
     """
 
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: GraphClient) -> None:
         self.client, self.scene = client, Scene.load()
         self.time = 0.0
         self.states: list[SensoryMotor] = []

@@ -11,11 +11,11 @@ from cpg_controller import archive, program
 from cpg_controller.robot.hand_map import HandMap
 from cpg_controller.robot.task_file import read_task
 from cpg_controller.robot.training import train
-from cpg_controller.ros.goals import pursue
-from ff_experiments.demo.clearing import cleared_table
+from cpg_controller.ros.goals import run_goal
 from ff_interfaces.action import Babble
 from ff_model.io import files
 from ff_ros.client.graph_client import GraphError
+from ff_teaching.sim_object import cleared_table
 
 if TYPE_CHECKING:
     from ff_experiments.demo.sim_client import SimClient
@@ -40,7 +40,7 @@ def learn_tapping(
     )
     goal = Babble.Goal(path=str(map_path), seed=seed)
     with cleared_table(sim.client):
-        result = pursue(sim.client, goal, wait=sim.step)
+        result = run_goal(sim.client, goal, wait=sim.step)
     if not result.success:
         raise GraphError(result.message)
     files.write(task_path, _task_text(place).encode(), files.Kind("a task", read_task))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.linalg import norm
 
+from ff_description.kinematics import InverseKinematics
 from ff_description.scene import Scene
 from ff_experiments.tasks.offline_arm import OfflineArm
 from ff_experiments.tasks.paper_task import LEFT, ScriptedPath, plan_lesson, sloppy
@@ -63,7 +64,8 @@ def shifted(take: Recording, place: Floats, arm: OfflineArm) -> Recording:
     chain, values = arm.chain, bridge_gaps(take.values)
     offset = np.append(place - values[0, -2:], 0)
     joints = values[:, : len(chain.names)]
-    values[:, : len(chain.names)] = [chain.reach(chain.hand(own) + offset, own) for own in joints]
+    reach = InverseKinematics(chain).reach
+    values[:, : len(chain.names)] = [reach(chain.hand(own) + offset, own) for own in joints]
     return replace(take, values=values)
 
 

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.linalg import norm
 
 from ff_experiments.tasks import pushing
-from ff_experiments.tasks.offline_arm import NOISY, Imperfections, OfflineArm
+from ff_experiments.tasks.offline_arm import OfflineArm
 from ff_model.arrays import Floats
 from ff_model.data.recording import Recording
 from ff_model.errors import InputError
 from ff_model.model import Model
+from ff_sim.imperfections import NOISY, Imperfections
 
 CONTROLLERS = ("ffmodel", "replay")
 
@@ -35,13 +36,13 @@ def push(
     object. If `moved`, the object is moved in mid-reach.
     """
     arm, where = OfflineArm(imperfections, seed), pushing.placement(seed, moved)
-    arm.table.place_object(*where.first)
+    arm.world.place_object(*where.first)
     due = moved
 
     def move_when_due() -> None:
         nonlocal due
         if due and where.is_due(arm.hand, arm.scene):
-            arm.table.place_object(*where.last)
+            arm.world.place_object(*where.last)
             due = False
 
     if controller == "replay":
@@ -54,17 +55,17 @@ def push(
 def disturb(model: Model, lesson: Recording, controller: str, shove: bool, step: int) -> Row:
     """Hold the arm for 2 s from a step on, where it is or shoved aside, and then let go."""
     arm, path, speeds = _arm_for(lesson), [], []
-    before = arm.table.positions
+    before = arm.world.positions
     for count, _ in enumerate(_run(arm, controller, model, lesson)):
         if count == step:
-            caught = arm.table.positions
+            caught = arm.world.positions
         if step <= count < step + _HOLD_STEPS:
             arm.pin(caught + shove * min(1, (count - step) / 5) * _SHOVE)
         else:
             arm.pin(None)
             path.append(arm.hand)
-        speeds.append(np.abs(arm.table.positions - before).max() * lesson.rate)
-        before = arm.table.positions
+        speeds.append(np.abs(arm.world.positions - before).max() * lesson.rate)
+        before = arm.world.positions
     taught = np.abs(np.diff(lesson.select(lesson.joints).values, axis=0)).max() * lesson.rate
     first, *later = speeds[step + _HOLD_STEPS + 1 :]
     return {
@@ -97,7 +98,7 @@ def hide(model: Model, lesson: Recording, controller: str) -> Row:
 
 def _arm_for(lesson: Recording) -> OfflineArm:
     arm = OfflineArm(NOISY)
-    arm.table.place_object(*lesson.values[0, -2:])
+    arm.world.place_object(*lesson.values[0, -2:])
     return arm
 
 

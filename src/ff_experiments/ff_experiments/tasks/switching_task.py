@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ff_experiments.tasks.offline_arm import Imperfections, OfflineArm, Step
+from ff_experiments.tasks.offline_arm import OfflineArm, Step
 from ff_experiments.tasks.paper_task import LEFT, RIVALS, SEQUENCES, plan_lesson
 from ff_model.data.recording import Recording
 from ff_model.errors import InputError
@@ -15,6 +15,7 @@ from ff_model.learning.training import train
 from ff_model.model import Model
 from ff_model.rnn.regression import Rule
 from ff_model.settings import Settings
+from ff_sim.imperfections import Imperfections
 
 FIRST, SECOND = RIVALS
 
@@ -76,7 +77,7 @@ def run_trial(
     policy = arm.policy(model)
     policy.reset(FIRST, [SECOND], _LAPS, rule=rule, force=True)
     memory = policy.memory
-    lap, rng = len(memory.lap.places), np.random.default_rng(seed)
+    lap, rng = len(memory.lap.indices), np.random.default_rng(seed)
     moved = round(lap * (1 + (phase or 0)))
     # Each lap has one fault. A glitch shows the object just where the other behaviour expects it.
     glitches = np.zeros((_LONGEST_IN_LAPS * lap, 2))
@@ -91,7 +92,7 @@ def run_trial(
     try:
         for step, glitch in zip(arm.perform(policy), glitches, strict=False):
             if phase is not None and len(steps) == moved:
-                arm.table.place_object(*LEFT)
+                arm.world.place_object(*LEFT)
             arm.glitch = glitch
             steps.append(step)
     except InputError as error:

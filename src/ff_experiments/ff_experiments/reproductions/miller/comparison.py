@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from cpg_controller.paper import transfer
 from cpg_controller.paper.learners import AdamLearners, Learners, random_networks
-from cpg_controller.paper.tasks import Task
+from cpg_controller.paper.tasks import MillerTask
 from cpg_controller.paper.transfer import TARGET_MISS, Curves, learning_curves, try_cpgs
 from ff_model.arrays import Floats
 
@@ -24,7 +24,9 @@ def generator(seed: int, *purpose: object) -> np.random.Generator:
     return np.random.default_rng([seed, zlib.crc32(repr(purpose).encode())])
 
 
-def learn(learner: str, task: Task, rate: float, seed: int, count: int, trials: int) -> Curves:
+def learn(
+    learner: str, task: MillerTask, rate: float, seed: int, count: int, trials: int
+) -> Curves:
     """The curves of `random`, `blind`, `adam`, `untrained_cpg` or `transferred_cpg`.
 
     A learner has the same weights and conditions at every rate.

@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from scipy.stats import mannwhitneyu
 
 from cpg_controller.network import Network
-from cpg_controller.paper import arm, genetic, strategy
+from cpg_controller.paper import arm, cma, genetic
 from cpg_controller.paper.learners import RATE
-from cpg_controller.paper.tasks import BUTTONS, TASKS, Task
+from cpg_controller.paper.tasks import BUTTONS, TASKS, MillerTask
 from cpg_controller.paper.transfer import TARGET_MISS, Curves, try_cpgs
 from cpg_controller.rhythm import Rhythm, classify, run_alone
 from ff_experiments.reproductions.miller import comparison
@@ -85,9 +85,11 @@ def run(request: Request, budget: Budget = Budget()) -> Outcome:
     return Outcome(summary, rows, figures)
 
 
-def _search(method: str, task: Task, index: int, seed: int, count: int, budget: Budget) -> _Found:
+def _search(
+    method: str, task: MillerTask, index: int, seed: int, count: int, budget: Budget
+) -> _Found:
     rng = generator(seed, method, task.name, index)
-    module = strategy if method == "default" else genetic
+    module = cma if method == "default" else genetic
     trials = 0 if method == "ga_without_learning" else module.TRIALS
     cpgs = module.evolve(task, rng, round(budget.generations * module.GENERATIONS), trials).cpgs
     misses: Floats = np.zeros(0)
@@ -156,7 +158,7 @@ def _rhythm_scores(runs: dict[str, list[_Found]], tested: dict[Rhythm, Curves]) 
 
 
 def _rows(
-    task: Task,
+    task: MillerTask,
     runs: dict[str, list[_Found]],
     random: dict[float, Curves],
     tested: dict[Rhythm, Curves],

@@ -8,7 +8,7 @@ from ff_experiments.tasks.switching_task import teach
 from ff_model.io import model_file
 from ff_model.learning.training import train
 from ff_model.settings import RECIPES, Settings
-from ff_viz.report.pb_map import draw_pb_map, sweep
+from ff_viz.plots.pb_map import draw_pb_map, sweep
 
 # The motion bifurcates where it changes this many times faster than is usual in the square.
 _STEEP = 3.0

@@ -9,11 +9,12 @@ import numpy as np
 from ff_experiments.reproductions.tani.charts import panels
 from ff_experiments.study import Outcome, Request, run_trials
 from ff_experiments.tasks import pushing, situations
-from ff_experiments.tasks.offline_arm import NOISY, OfflineArm
+from ff_experiments.tasks.offline_arm import OfflineArm
 from ff_experiments.tasks.paper_task import RIVALS
 from ff_experiments.tasks.situations import CONTROLLERS, Row
 from ff_experiments.tasks.switching_task import teach
 from ff_model.learning.training import train
+from ff_sim.imperfections import NOISY
 
 _PLACES, _LAPS = 40, 100
 _PUSHES = {"new_place": False, "moved_in_mid_reach": True}

@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 
 from ff_experiments.reproductions.tani.charts import draw_bias, draw_channels, panels
 from ff_experiments.study import Outcome, Request, run_trials
-from ff_experiments.tasks.offline_arm import CHEAP, NOISY
 from ff_experiments.tasks.paper_task import RIVALS
 from ff_experiments.tasks.switching_task import FIRST, Trial, learn_rivals, run_trial
 from ff_model.control.objection import PAPER_BOUND
@@ -17,6 +16,7 @@ from ff_model.levels.demonstration import paper_error
 from ff_model.model import Model
 from ff_model.rnn.regression import Rule
 from ff_model.settings import RECIPES, Settings
+from ff_sim.imperfections import CHEAP, NOISY
 
 Row = dict[str, Any]
 
