@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from cpg_controller.ctrnn import reference
 from cpg_controller.network import Network, plastic_parameters
 from cpg_controller.nn import CTRNN
-from cpg_controller.paper import learners, tasks
+from cpg_controller.paper import learners, reference, tasks
 from cpg_controller.paper.learners import Learners
 from cpg_controller.paper.transfer import untrained_cpgs
 from ff_model.errors import InputError

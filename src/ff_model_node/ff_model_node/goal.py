@@ -15,7 +15,7 @@ from ff_model.planning.working_memory import WorkingMemory
 from ff_model.rnn.regression import Rule
 from ff_model_node.signals import write_plan
 from ff_ros.joint_limits import MotionExtent
-from ff_ros.node.lease import Lease
+from ff_ros.lease import Lease
 
 # A motor program is announced this long ahead, so that cpg_controller has time to load it.
 _NOTICE_SECONDS = 0.3

@@ -26,9 +26,9 @@ from ff_model_node.goal import NO_ANSWER, Goal
 from ff_model_node.model_holder import ModelHolder
 from ff_model_node.recall_parameters import RecallParameters
 from ff_model_node.signals import read_evidence
+from ff_ros.lease import LeaseClient, end_goal
 from ff_ros.network import qos
 from ff_ros.node.goal_server import serve_goals
-from ff_ros.node.lease import LeaseClient, end_goal
 from ff_ros.node.services import call_service, service_callback
 from ff_ros.node.startup import run_node
 from ff_ros.node.timers import until

@@ -17,7 +17,7 @@ from ff_model.levels.schedule import ProgramRef
 from ff_model.settings import Settings
 from ff_model_node.goal import Goal
 from ff_model_node.signals import read_evidence, read_plan, write_evidence, write_plan
-from ff_ros.node.lease import Lease
+from ff_ros.lease import Lease
 
 FOLLOWING = ArmState(mode=ArmState.FOLLOWING, lease=7)
 

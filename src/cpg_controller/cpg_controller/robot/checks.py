@@ -5,8 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from cpg_controller.program import STEPS_PER_STROKE, MotorProgram
 from cpg_controller.robot.hand_map import HandMap
+from cpg_controller.robot.motor_program import STEPS_PER_STROKE, MotorProgram
 from cpg_controller.robot.task import ButtonTask
 from ff_model.arrays import Floats
 from ff_model.errors import InputError

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cpg_controller.program import MotorProgram
+from cpg_controller.robot.motor_program import MotorProgram
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
 

@@ -17,9 +17,9 @@ from cpg_controller.network import (
     Network,
     couple,
 )
-from cpg_controller.program import LEAD_IN_STEPS, STEPS_PER_STROKE, MotorProgram
 from cpg_controller.robot.checks import check_program, require_reach, shift_grid, worst_misses
 from cpg_controller.robot.hand_map import HandMap
+from cpg_controller.robot.motor_program import LEAD_IN_STEPS, STEPS_PER_STROKE, MotorProgram
 from cpg_controller.robot.task import ButtonTask
 from ff_model.arrays import Flags, Floats
 from ff_model.rnn.vector import LANES, matrix

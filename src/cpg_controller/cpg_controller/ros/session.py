@@ -10,7 +10,7 @@ from cpg_controller.ros.activities import SETTLE_SECONDS, Activity
 from cpg_controller.ros.senses import Senses
 from ff_description.chain import Chain
 from ff_model.errors import InputError
-from ff_ros.node.lease import Lease, LeaseClient, end_goal
+from ff_ros.lease import Lease, LeaseClient, end_goal
 from ff_ros.node.timers import until
 
 Begin = Callable[[Any, Chain, Senses], Activity]
