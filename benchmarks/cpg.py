@@ -6,9 +6,8 @@ import numpy as np
 import torch
 
 from benchmarks.timing import race
-from cpg_controller.ctrnn import reference
 from cpg_controller.network import SHORTEST_TIME_CONSTANT, TIME_CONSTANT, plastic_parameters
-from cpg_controller.paper import genetic
+from cpg_controller.paper import genetic, reference
 from cpg_controller.paper.learners import CPG_UNITS, RATE, Learners, with_controllers
 from cpg_controller.paper.tasks import SPEED
 from cpg_controller.paper.transfer import untrained_cpgs

@@ -1,31 +1,21 @@
 """The driver's parameters, and the arm that they describe."""
 
 import importlib
-from pathlib import Path
 
 import numpy as np
 from rclpy.node import Node
 
 from arm_driver.arms.base import Arm
 from arm_driver.arms.registry import ARMS
+from arm_driver.robot_parameters import declare_chain
 from arm_driver.safety import limiter
 from arm_driver.safety.limiter import Limits
-from ff_description.chain import Chain
-from ff_description.resources import urdf_path
-from ff_description.urdf import read_chain
 from ff_model.errors import InputError, listing
 from ff_ros.node.parameters import declare, declare_positive
 
 # A gripper's units vary, so its limits are in strokes: from closed to open.
 _GRIPPER_STROKES_PER_SECOND = 3.0
 _GRIPPER_BRAKING_SECONDS = 0.05
-
-
-def declare_chain(node: Node) -> tuple[Path, Chain]:
-    """The URDF, and its chain up to the hand."""
-    urdf = urdf_path(declare(node, "urdf", "arm", "A URDF's path, or the name of a shipped one."))
-    hand = declare(node, "hand_link", "hand", "The URDF's link at the tip of the hand.")
-    return urdf, read_chain(urdf, hand)
 
 
 def declare_limits(node: Node) -> Limits:

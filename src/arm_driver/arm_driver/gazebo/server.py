@@ -13,7 +13,7 @@ import ff_ros.prelude
 
 from rclpy.node import Node
 
-from arm_driver.parameters import declare_chain
+from arm_driver.robot_parameters import declare_chain
 from ff_description.scene import Scene
 from ff_model.errors import InputError
 from ff_ros.node.parameters import declare

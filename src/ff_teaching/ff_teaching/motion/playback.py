@@ -16,8 +16,8 @@ from ff_model.data.recording import Recording, bridge_gaps
 from ff_model.errors import InputError
 from ff_ros.client.graph_client import GraphClient
 from ff_ros.joint_limits import MotionExtent
+from ff_ros.lease import Lease, leased
 from ff_ros.network import qos
-from ff_ros.node.lease import Lease, leased
 from ff_ros.topics.messages import header_at, stamp_or_now
 
 _SEND_SECONDS = 0.03
