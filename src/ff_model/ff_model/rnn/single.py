@@ -1,9 +1,8 @@
 """The regression kernel compiled a second time, with tiles of one row, for a single sequence.
 
 A tile of 8 rows costs the same however few are in use: the paper's recall takes 180 µs a step with
-those, and 40 µs with these (`python -m benchmarks recall`). `vector`, `kernels`, `network` and
-`regression` import each other by relative names, so this module can stand in as their package, and
-no source is written twice.
+those, and 40 µs with these. `vector`, `kernels`, `network` and `regression` import each other by
+relative names, so this module can stand in as their package, and no source is written twice.
 """
 
 import importlib
