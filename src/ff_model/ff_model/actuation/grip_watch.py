@@ -41,7 +41,7 @@ class GripWatch:
 
     def gives_way(self, step: int) -> bool:
         """Whether it has just opened on a thing that it should still hold."""
-        held = next((h for h in self._grasps if h.carried and h.seized < step < h.release), None)
+        held = next((h for h in self._grasps if h.seized < step < h.release), None)
         if held is None or held.grasp is None:
             self._tightest = -math.inf
             return False

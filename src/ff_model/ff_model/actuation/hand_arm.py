@@ -12,6 +12,7 @@ from ff_model.following.follower import Follower
 from ff_model.skills.skill import Skill
 from ff_model.skills.strides import HandPose
 from ff_model.task.settings import TASK
+from ff_model.task.task import Task
 
 
 class HandArm:
@@ -23,6 +24,7 @@ class HandArm:
         self._command = HandPose(*self._body.hand(measured))
         self._hand = self._command.place
         self.off, self._limit, self._arrived = 0.0, math.inf, False
+        self._waited = 0
 
     @property
     def hand(self) -> Floats:
@@ -51,9 +53,18 @@ class HandArm:
         return self.off > self._limit
 
     def speed_share(self, follower: Follower | None, step: int, starting: bool) -> float:
+        if follower and self._awaits_arrival(follower.task, step):
+            return 0.0
         if follower is None or follower.conditions.tactics.literal:
             return 1.0
         return min(1.0, max(ACTUATION.least_speed_share, 2 - self.off / follower.task.leeway[step]))
+
+    def _awaits_arrival(self, task: Task, step: int) -> bool:
+        """Whether the hand is still short of the end of a handling, and gets time to reach it."""
+        ending = any(outcome.handling.release == step for outcome in task.outcomes)
+        self._waited = self._waited + 1 if ending else 0
+        patient = 0 < self._waited <= ACTUATION.arrival_seconds * task.paths.rate
+        return patient and self.off > TASK.still * task.paths.size
 
     def out_of_reach(self, follower: Follower, step: int) -> str:
         return ""
@@ -72,8 +83,9 @@ class HandArm:
             literal = bool(move.follower and move.follower.conditions.tactics.literal)
         if not self._imagining:
             stride = move.speed * skill.taught_stride
+            carrying = bool(move.follower and move.follower.carrying)
             told = self._compensator.ahead(
-                self._hand, last.place, told, effort, not literal, stride
+                self._hand, last.place, told, effort, not literal, stride, carrying
             )
         forecast = part_of(move.rows, share)
         body.write(target, pose, told, self._command.turn)

@@ -45,6 +45,7 @@ class LagCompensator:
         effort: Floats | None,
         pulling: bool,
         stride: float,
+        carrying: bool,
     ) -> Floats:
         """The (3,) command that takes the hand from the place `last` to `target`.
 
@@ -55,8 +56,9 @@ class LagCompensator:
             effort: What the lesson's command had beyond its lead, if it had commands.
             pulling: Whether to add the hand's recent miss.
             stride: The furthest that the command may be from the one before.
+            carrying: Whether the hand carries a thing.
         """
-        lag = lag_of(self._made / self._asked)
+        lag = lag_of(self._made / self._asked) * (ACTUATION.carrying_lead if carrying else 1)
         told = (
             target
             + lag * (target - last)

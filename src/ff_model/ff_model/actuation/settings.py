@@ -34,6 +34,12 @@ class ActuationSettings(NamedTuple):
     least_servo_share: float = 0.15
     """No servo is taken to cover less of its command in a period, which bounds the lead."""
 
+    carrying_lead: float = 0.5
+    """The share of the lead that is kept while carrying. The overshoot would shake a thing loose."""
+
+    arrival_seconds: float = 1.0
+    """The longest that the motion waits for a trailing hand to reach the end of a handling."""
+
     press_gain: float = 0.2
     """A hand that a thing holds back presses harder by this share of its miss in each period."""
 

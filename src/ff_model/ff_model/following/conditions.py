@@ -35,6 +35,7 @@ class Conditions:
         self.tactics, self._moved = Tactics(), False
         self._met: list[float] | None = None
         self._heard: set[str] = set()
+        self._skipped: set[int] = set()
         self._done: dict[int, Outcome] = {}
 
     def check(self, step: int, hand: Floats) -> Setback | None:
@@ -46,6 +47,7 @@ class Conditions:
         for outcome in active:
             if self._done.get(outcome.handling.thing) is not outcome:
                 self._done[outcome.handling.thing], self._moved = outcome, False
+                self._skipped.discard(outcome.touch_key)
         if step >= len(self._task.leg) - 1:
             setback = self._outcomes(step, last=True)
         elif active:
@@ -122,6 +124,7 @@ class Conditions:
         belief = self._beliefs[key.thing]
         if outcome and self._is_done_already(outcome):
             self._done[outcome.handling.thing] = outcome
+            self._skipped.add(outcome.touch_key)
             later = task.rejoin_steps[outcome.place_key + 1 :]
             return Setback("", later[0] if later else len(task.leg) - 1)
         if outcome and index == outcome.touch_key and self._is_stuck(outcome):
@@ -199,7 +202,8 @@ class Conditions:
                     self.waiting = True
                     return None
                 return Setback(f"{name} cannot be seen, so it is not known where it ended")
-            if self._miss(outcome) <= 1:
+            skipped = outcome.touch_key in self._skipped
+            if self._miss(outcome) <= (FOLLOWING.hysteresis if skipped else 1):
                 continue
             self.waiting = last
             if self._lasts(

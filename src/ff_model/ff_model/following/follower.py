@@ -28,6 +28,7 @@ class Follower:
 
     Attributes:
         touching: Whether the hand is handling a thing.
+        carrying: Whether it is carrying one.
         keep_out: What the free hand must go round, if anything.
         speed_share: The greatest share of its speed at which the motion may go on.
     """
@@ -41,7 +42,7 @@ class Follower:
         robot = self.task.body.robot
         self._can_swivel = robot is None or len(robot.names) >= FOLLOWING.joints_to_swivel
         self._steering = Steering(self.frames, self._can_swivel)
-        self.touching, self.speed_share = False, 1.0
+        self.touching, self.carrying, self.speed_share = False, False, 1.0
         self.keep_out: KeepOut | None = None
         self._centre: Floats = np.zeros(3)
         self._dither: Floats = np.zeros(3)
@@ -71,7 +72,7 @@ class Follower:
         self._carry_along(step)
         active = self.conditions.in_hand(step)
         self.touching = bool(active) or any(o.handling.release == step for o in self.task.outcomes)
-        carrying = any(each.handling.carried for each in active)
+        self.carrying = carrying = any(each.handling.carried for each in active)
         self.speed_share = self.conditions.tactics.carrying_speed_share if carrying else 1.0
         if self.skill.follows_things:
             self._find_keep_out(step)

@@ -62,15 +62,21 @@ class LiveFrames:
         if now is not None:
             before = self._poses.setdefault(index, now)
             self.jump = 0.0 if now is before else math.dist(now.place, before.place)
-            # A short push would swing about with every flicker of the tracker.
-            flicker = (
-                outcome
-                and outcome.push
-                and self.jump < task.paths.band(key.thing)
-                and self.beliefs[key.thing].is_steady
-            )
-            if step <= task.latch_steps[index] and not flicker:
+            pushing = outcome is not None and outcome.push is not None
+            if step <= task.latch_steps[index] and not (pushing and self._is_flicker(index, now)):
                 self._poses[index] = now
+
+    def _is_flicker(self, index: int, now: Pose) -> bool:
+        """Whether a pushed thing's `jump` is the tracker's error, which would swing the push about.
+
+        The shorter the push, the wider it swings, and the arm may hide a part of the thing.
+        """
+        task, outcome = self.task, self._outcomes[index]
+        thing = task.keys[index].thing
+        left = math.dist(now.place, self.goal_of(outcome).place)
+        if index == outcome.touch_key and left < task.slip(thing):
+            return self.jump < task.slip(thing)
+        return self.jump < task.paths.band(thing) and self.beliefs[thing].is_steady
 
     def _update_frames(self, index: int) -> None:
         """Find a key's frames anew, if a pose that they rest on has changed."""

@@ -131,6 +131,8 @@ def _corrections(task: Task, misses: Floats) -> Floats:
             slow = held[speeds.argsort()[: 1 + len(held) // 2]]
             offset = np.median(paths.hand[slow] - paths.places[thing, slow], axis=0)
             off_centre = (handling.before.place + offset - paths.hand[seized]) * [1, 1, 0]
+            # A thing that ends up further from the hand has slid in the fingers instead.
+            off_centre *= norm(offset[:2]) <= norm((paths.hand[seized] - handling.before.place)[:2])
             at_step.pop(handling.start, None)
             at_step[seized] = misses[seized] + shortened(off_centre, TASK.touch / 2 * paths.size)
             at_step.setdefault(int(held[-1]), misses[held[-1]])

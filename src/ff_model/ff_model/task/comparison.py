@@ -97,11 +97,13 @@ def compare(
         for match, step in zip(matched, steps, strict=True):
             match.steps[index] = step
     for index in range(len(keys) - 1, 0, -1) if len(matched) > 2 else ():
-        if found := _shared_place(reference, keys, index, matched):
+        # The takes may share a whole stretch, so the rest of the way is searched again.
+        while found := _shared_place(reference, keys, index, matched):
             keys.insert(index, found[0])
             for match, step in zip(matched, found[1], strict=True):
                 match.steps.insert(index, step)
                 match.handlings.insert(index, None)
+            index += 1
     return keys, matches
 
 

@@ -55,6 +55,9 @@ class TaskSettings(NamedTuple):
     outcome: float = 0.08
     """Of the size: how far from its taught end a thing may be left, if the takes all agree."""
 
+    short: float = 0.1
+    """Of its way: how short of its end a lever or a drawer may stop, since that end matters."""
+
     spread: float = 1.25
     """Times the takes' own worst miss: how far it may be left if they do not."""
 

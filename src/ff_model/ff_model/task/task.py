@@ -152,7 +152,8 @@ def _outcome(
     misses = [own.after.place - frame.apply(handling.after.place) for frame, own in ends if own]
     spread = TASK.spread * np.reshape(misses, (-1, 3))
     rise = np.ptp(paths.places[handling.thing, handling.start : handling.end + 1, 2])
-    across = min(TASK.outcome * paths.size, TASK.near * handling.travel)
+    share = TASK.near if handling.carried or handling.pushed else TASK.short
+    across = min(TASK.outcome * paths.size, share * handling.travel)
     # A cube that falls off a stack ends only its own height too low.
     up = min(across, max(across / 2, TASK.slip * float(rise)))
     noise = TASK.sigmas / 2 * paths.noise[handling.thing]
