@@ -35,7 +35,7 @@ class ActuationSettings(NamedTuple):
     """No servo is taken to cover less of its command in a period, which bounds the lead."""
 
     carrying_lead: float = 0.5
-    """The share of the lead that is kept while carrying. The overshoot would shake a thing loose."""
+    """The share of the lead that is kept while carrying. Overshoot would shake a thing loose."""
 
     arrival_seconds: float = 1.0
     """The longest that the motion waits for a trailing hand to reach the end of a handling."""

@@ -22,7 +22,7 @@ class FollowingSettings(NamedTuple):
     """How long an outcome may be missed at the end, or while the thing still moves."""
 
     hysteresis: float = 1.25
-    """In tolerances: a thing that was found in place stays so up to here, or noise would undo it."""
+    """In tolerances: what was found in place counts as so up to here, or noise would undo it."""
 
     tries_by_gripper: int = 3
     """The gripper's width can wrongly suggest an empty hand, so only this many tries rely on it."""
