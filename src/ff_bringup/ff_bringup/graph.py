@@ -138,11 +138,11 @@ def _rviz_topics(choices: Choices, robot: RobotModel) -> tuple[tuple[str, str], 
     """The remappings that lead rviz to topics which another program publishes."""
     topics = dict(_OWN_FRAMES)
     if choices.arm == "ros2_control":
-        # A namespace moves a bringup's description, but not its frames.
+        # A bringup in a namespace has robot_description there, but still publishes on /tf.
         topics = {} if robot.bringup.is_absolute() else topics
         topics["robot_description"] = str(robot.bringup / "robot_description")
     if choices.rig and not (choices.camera or choices.arm in SIMULATORS):
-        # The layout's one QoS cannot suit every camera driver, and the tracker hears them all.
+        # rviz's one QoS cannot suit every camera driver, so it shows the tracker's picture.
         topics["camera/image_raw"] = "tracks/debug_image"
     return tuple(topics.items())
 

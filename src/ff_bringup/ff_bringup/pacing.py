@@ -12,7 +12,7 @@ _LONGEST_STEP_SECONDS = 0.5
 
 
 class Pace:
-    """Slows lock step to real time as the arm performs, and to a few times that in lessons."""
+    """Holds lock step to real time as the arm performs. Teaching runs a few times faster."""
 
     def __init__(self, client: GraphClient) -> None:
         self._client, self._stamp, self._due = client, 0.0, 0.0

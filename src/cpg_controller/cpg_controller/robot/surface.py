@@ -50,9 +50,9 @@ class Surface:
             draft = cls(chain, height, up, pose, everything)
             centre = draft._settle(np.where(rises, middle, pose), everything, within_limits=True)
             slopes = draft._errors_and_slopes(centre, everything)[1]
-            bound = int(np.linalg.matrix_rank(slopes, _LEAST_LEVER))
-            if np.abs(draft._errors(centre)).max() < _TOLERANCE and len(pose) - bound >= 2:
-                return cls(chain, height, up, centre, _best_free_joints(slopes, bound))
+            dependent = int(np.linalg.matrix_rank(slopes, _LEAST_LEVER))
+            if np.abs(draft._errors(centre)).max() < _TOLERANCE and len(pose) - dependent >= 2:
+                return cls(chain, height, up, centre, _best_free_joints(slopes, dependent))
         raise InputError(
             f"This arm cannot move its hand about at a height of {height:g} m. "
             f"The hand is now at {chain.hand(pose)[2]:.3f} m."
@@ -60,7 +60,7 @@ class Surface:
 
     @property
     def bounds(self) -> tuple[Floats, Floats]:
-        """The coordinates of the free joints' limits, with room for the centre."""
+        """The coordinates of the free joints' limits, widened to include the centre, 0."""
         lower, upper = self.coordinates(np.array([self.chain.lower, self.chain.upper]))
         return np.minimum(lower + _LIMIT_MARGIN, 0), np.maximum(upper - _LIMIT_MARGIN, 0)
 
@@ -121,11 +121,11 @@ class Surface:
         return poses
 
 
-def _best_free_joints(slopes: Floats, bound: int) -> Flags:
-    """All but the `bound` joints that correct the hand with the least motion."""
+def _best_free_joints(slopes: Floats, dependent: int) -> Flags:
+    """All but the `dependent` joints that correct the hand with the least motion."""
 
     def leverage(joints: tuple[int, ...]) -> float:
         return float(np.linalg.svd(slopes[list(joints)], compute_uv=False).prod()) if joints else 0
 
-    following = max(combinations(range(len(slopes)), bound), key=leverage)
+    following = max(combinations(range(len(slopes)), dependent), key=leverage)
     return ~np.isin(np.arange(len(slopes)), following)

@@ -243,12 +243,12 @@ def _clicks(
 )
 def track(image: Path, colours: Path) -> None:
     """Print the pixel of each mark that is seen in an image."""
-    from vision_tracker.detectors.colour import ColourDetector
     from vision_tracker.images import read_image
     from vision_tracker.rig.rig_file import read_rig
+    from vision_tracker.tracker import detector_for
 
     marks = read_rig(colours).marks
-    blobs = dict(zip(marks, ColourDetector(marks.values()).find(read_image(image)), strict=True))
+    blobs = dict(zip(marks, detector_for(marks.values()).find(read_image(image)), strict=True))
     seen = {name: blob.centre for name, blob in blobs.items() if blob}
     print_csv(["name", "x", "y"], [(n, round(x, 2), round(y, 2)) for n, (x, y) in seen.items()])
     if unseen := [name for name, blob in blobs.items() if blob is None]:

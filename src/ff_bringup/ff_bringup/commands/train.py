@@ -10,6 +10,7 @@ from ff_bringup.commands.common import options
 from ff_bringup.commands.common.models import read_for, verdicts
 from ff_bringup.commands.common.output import print_csv, print_recording, say, say_written
 from ff_model.errors import InputError, require_new
+from ff_model.settings import RECIPES, Settings
 
 
 @click.command()
@@ -26,9 +27,7 @@ from ff_model.errors import InputError, require_new
 @click.option("--robot", default="", help="The arm of a CSV file: a shipped name, or a URDF.")
 @click.option("--primitives", metavar="N", type=int, help="How many primitives, if you know.")
 @click.option("--min-duration", metavar="S", type=float, help="The least seconds of a segment.")
-@click.option(
-    "--recipe", type=click.Choice(["default", "paper"]), help="paper is Tani's Eq. 1 to 3."
-)
+@click.option("--recipe", type=click.Choice(list(RECIPES)), help="paper is Tani's Eq. 1 to 3.")
 @click.option("--config", type=options.PATH, help="A YAML file of sizes and the paper's constants.")
 def train(
     recordings: tuple[Path, ...],
@@ -47,7 +46,6 @@ def train(
     from ff_experiments.progress import learning_bar
     from ff_model.io import files, model_file, npz
     from ff_model.learning import training
-    from ff_model.settings import Settings
     from ff_recordings.reading import read_recordings
 
     files.require_room(output, npz.MODEL)

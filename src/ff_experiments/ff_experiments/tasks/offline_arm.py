@@ -24,9 +24,9 @@ from ff_sim.camera import Pixels
 from ff_sim.imperfections import PERFECT, Imperfections
 from ff_sim.simulator import PERIOD, Simulator
 from vision_tracker.detectors.base import centres
-from vision_tracker.detectors.colour import ColourDetector
 from vision_tracker.images import ColourImage
 from vision_tracker.rig.rig import Rig
+from vision_tracker.tracker import detector_for
 
 _TICKS = round(1 / DEFAULT_RATE / PERIOD)
 """The simulator's steps in one step of a model."""
@@ -55,7 +55,7 @@ class OfflineArm:
         self.channels = (*self.chain.names, "hand_x", "hand_y", "object_x", "object_y")
         self.safety = SafetyLayer(Limits.of(self.chain), self._reading())
         self._rig = Rig.of_scene(self.scene)
-        self._detector = ColourDetector(self._rig.marks.values())
+        self._detector = detector_for(self._rig.marks.values())
         self._sampler = Sampler(DEFAULT_RATE)
 
     @property

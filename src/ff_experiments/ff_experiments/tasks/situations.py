@@ -1,4 +1,4 @@
-"""Trials that tell a situated controller from a replay of the lesson. Each runs both."""
+"""Trials that compare the policy with a replay. Each runs one of CONTROLLERS."""
 
 from collections.abc import Callable, Iterator
 from typing import Any

@@ -12,14 +12,14 @@ from ff_model.skills.library import SkillLibrary
 PAPER_BOUND = 0.005
 """The error below which Tani counts a sequence as learned."""
 
-# A channel that holds this share of the error, and is one of several, is the cause.
+# Among more than three channels, one that holds this share of the error is its cause.
 _CULPRIT_SHARE = 0.5
 
 
 def objection(model: SkillLibrary, name: str) -> str:
     """What to do about a behaviour that should not be performed, or "" if it may be.
 
-    A noisy sense raises the error too, but only the arm's own channels move it.
+    A noisy sense raises the error too, but does not move the arm, so it is no objection.
     """
     error, lesson = model.behaviour(name).error, model.lesson_of(name)
     if lesson is None or not error > PAPER_BOUND:

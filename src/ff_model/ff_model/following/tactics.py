@@ -19,7 +19,7 @@ class Tactics(NamedTuple):
     Attributes:
         failures: How many tries have failed before it.
         literal: Keep the lesson's own commands and timing, without correcting them.
-        aligns_early: Line up with each frame on setting out for it, and from further away.
+        aligns_early: Move sideways to each thing at once, so as to approach it in a straight line.
     """
 
     failures: int = 0
@@ -27,7 +27,11 @@ class Tactics(NamedTuple):
     aligns_early: bool = False
 
     def after(self, moved: bool) -> "Tactics":
-        """The next try's tactics. `moved` says whether the thing had set off with the hand."""
+        """The next try's tactics. `moved` says whether the thing had set off with the hand.
+
+        If it had not, the grasp failed, so `literal` is switched. If it had, the way failed, so
+        `aligns_early` is. A choice that is on and has not helped switches the other one as well.
+        """
         regrasp = not moved or self.aligns_early
         return Tactics(
             self.failures + 1, self.literal != regrasp, self.aligns_early != (moved or self.literal)

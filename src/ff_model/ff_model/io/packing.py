@@ -18,6 +18,7 @@ from ff_model.io.header import (
 from ff_model.model import Model
 from ff_model.rnn.network import JordanWeights
 from ff_model.segmentation.clustering import ClusterSegmenter
+from ff_model.tani.training_rule import BiasSegmenter
 
 
 def to_arrays(model: Model) -> dict[str, Any]:
@@ -35,6 +36,7 @@ def to_arrays(model: Model) -> dict[str, Any]:
         "primitive_starts": model.primitives.starts,
         "behaviour_starts": np.array([behaviour.start for behaviour in behaviours]),
         "behaviour_contexts": np.concatenate([each.contexts.ravel() for each in passages]),
+        # The stored names are those of format 1.
         "behaviour_manners": np.vstack([behaviour.initial_contexts for behaviour in behaviours]),
         "lesson_values": np.vstack([lesson.values for lesson in lessons]),
         "take_values": np.vstack([lessons[0].values[:0], *(take.values for take in model.takes)]),
@@ -53,6 +55,8 @@ def to_arrays(model: Model) -> dict[str, Any]:
         rows = own.centre, own.place_gain, own.velocity_gain, own.burst_gain, own.burst_floor
         arrays["lens"] = np.array(rows)
         arrays |= {"centres": segmenter.centres, "centre_owners": segmenter.cluster_to_primitive}
+    elif not isinstance(segmenter, BiasSegmenter):  # That one is made anew from the network.
+        raise TypeError(f"The model file cannot hold a {type(segmenter).__name__}.")
     return {"description": np.array(json.dumps(header.model_dump(exclude_unset=True))), **arrays}
 
 

@@ -1,4 +1,4 @@
-"""The keys of one take, each with the frame that a person would most likely mean."""
+"""Finding a take's keys: the steps where the hand must be exact, each relative to a thing."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -12,7 +12,8 @@ from ff_model.task.handlings import Handling
 from ff_model.task.paths import Paths, distance
 from ff_model.task.settings import TASK
 
-# A path makes a detour if that lengthens it by this share of the direct way and of the size.
+# A path makes a detour if that lengthens it by this share of the direct way, and of
+# `Paths.size`.
 _DETOUR = 0.25
 
 
@@ -74,7 +75,7 @@ def _destination(paths: Paths, handling: Handling) -> int:
 
 
 def _end(paths: Paths, keys: Sequence[Key]) -> Key:
-    """The key of the last step. It is at a thing if the hand went there, and not back."""
+    """The key of the last step. It is at a thing unless the hand returned to its start."""
     first, last, hand = keys[-1].step, len(paths.hand) - 1, paths.hand
     gaps = {WORLD: float(distance(hand[last] - hand[0]))}
     for thing in resting_things(paths, first, last):
@@ -127,7 +128,7 @@ def _visit(paths: Paths, first: int, last: int) -> Key | None:
 
 
 def _turning_point(paths: Paths, first: int, last: int) -> Key | None:
-    """The point of a detour. A short one only gets the hand behind a thing, and is no key."""
+    """The point of a detour. Short ones, as to get behind a thing to push it, are no keys."""
     path = paths.hand[first : last + 1]
     detours, direct = _detours(path[0], path, path[-1])
     far = np.minimum(*(norm((path - end)[:, :2], axis=1) for end in path[[0, -1]]))

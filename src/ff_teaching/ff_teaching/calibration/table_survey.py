@@ -14,10 +14,10 @@ from ff_teaching.motion.arm_watch import ArmWatch
 from ff_teaching.motion.travel import travel
 from ff_teaching.sim_object import cleared_table
 from vision_tracker.detectors.base import centres
-from vision_tracker.detectors.colour import ColourDetector
 from vision_tracker.rig.homography import TableHomography
 from vision_tracker.rig.lens import Lens
 from vision_tracker.rig.rig import Mark
+from vision_tracker.tracker import detector_for
 
 
 class SurveySettings(NamedTuple):
@@ -93,7 +93,7 @@ class Survey:
 
     def _look(self, mark: Mark) -> tuple[Floats, float]:
         """The mark's pixel and area. The arm has rested for longer than a camera is late."""
-        finder = ColourDetector([mark])
+        finder = detector_for([mark])
         blobs = [finder.find(self._camera.next_frame())[0] for _ in range(SETTINGS.frames)]
         return np.median(centres(blobs), axis=0), min(blob.area if blob else 0.0 for blob in blobs)
 
