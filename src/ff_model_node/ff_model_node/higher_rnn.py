@@ -18,6 +18,7 @@ from ff_interfaces.srv import CheckProgram, LoadModel
 from ff_model.arrays import Floats
 from ff_model.control.signals import BottomUp
 from ff_model.errors import InputError
+from ff_model.following.settings import FOLLOWING
 from ff_model.model import Model
 from ff_model.planning.held_bias import HeldBias
 from ff_model.policy import imagine
@@ -87,6 +88,10 @@ class HigherRnn(Node):
                 # Meanwhile another goal, or another model, may have come.
                 model, goal = self._new_goal(handle.request)
             if handle.request.dry_run:
+                # As a real run does, it waits for what is not seen yet, as just after start-up.
+                await until(
+                    self, lambda: np.isfinite(self._measured).all(), FOLLOWING.unseen_seconds
+                )
                 self._publish_dry_run(model, handle.request.behaviour)
         except InputError as error:
             return end_goal(handle, Perform.Result(success=False, message=str(error)))
