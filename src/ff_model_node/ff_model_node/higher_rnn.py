@@ -88,10 +88,8 @@ class HigherRnn(Node):
                 # Meanwhile another goal, or another model, may have come.
                 model, goal = self._new_goal(handle.request)
             if handle.request.dry_run:
-                # As a real run does, it waits for what is not seen yet, as just after start-up.
-                await until(
-                    self, lambda: np.isfinite(self._measured).all(), FOLLOWING.unseen_seconds
-                )
+                # Like a real run, it waits for what is not seen yet, as just after start-up.
+                await until(self, self._senses_all, FOLLOWING.unseen_seconds)
                 self._publish_dry_run(model, handle.request.behaviour)
         except InputError as error:
             return end_goal(handle, Perform.Result(success=False, message=str(error)))
@@ -139,6 +137,9 @@ class HigherRnn(Node):
         for program in goal.programs.values():
             request = CheckProgram.Request(path=program.path, content=array("B", program.content))
             await call_service(self, self._checks, request, "cpg_controller")
+
+    def _senses_all(self) -> bool:
+        return bool(len(self._measured) and np.isfinite(self._measured).all())
 
     def _publish_dry_run(self, model: Model, behaviour: str) -> None:
         rollout = Rollout(behaviour=behaviour, rate=float(model.rate), channels=model.channels)
