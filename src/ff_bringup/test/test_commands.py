@@ -32,6 +32,7 @@ def test_a_table_exported_from_a_bag_trains_segments_and_generates_like_it(demo,
     assert list(table("generate", "m.npz", "--pb", "-1,0.5,0,1,1")) == list(taught)
 
 
+@pytest.mark.slow
 def test_a_model_is_extended_edited_and_inspected(demo):
     take = demo.folder / "later-recordings" / "approach"
     there, back = table("segment", demo.model, take).primitive

@@ -3,6 +3,7 @@ import re
 
 import numpy as np
 import psutil
+import pytest
 
 from ff_description.scene import Scene
 from ff_experiments.tasks.paper_task import RIVALS, SEQUENCES, plan_lesson
@@ -48,6 +49,7 @@ def test_the_demo_overwrites_nothing(demo):
     assert demo.model.read_bytes() == before
 
 
+@pytest.mark.slow
 def test_ctrl_c_in_a_lesson_ends_every_process(tmp_path):
     command = Command("demo")
     while not (tmp_path / "ffmodel-demo" / "recordings" / "seq2").exists():
@@ -55,5 +57,6 @@ def test_ctrl_c_in_a_lesson_ends_every_process(tmp_path):
         psutil.wait_procs([psutil.Process(command.process.pid)], timeout=0.05)
     children = psutil.Process(command.process.pid).children(recursive=True)
     assert command.interrupt().code == 130
-    assert (len(children), survivors(children)) == (len(NODES), [])
+    # Beside the nodes, multiprocessing may keep a process to track the progress bar's lock.
+    assert (len(children) >= len(NODES), survivors(children)) == (True, [])
     assert "Traceback" not in command.err

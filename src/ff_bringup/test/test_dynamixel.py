@@ -61,6 +61,7 @@ def sweep(steps):
     )
 
 
+@pytest.mark.slow
 def test_a_bad_cable_neither_stops_nor_jolts_the_arm(bus):
     bus.trouble = 0.05
     with up(*WORDS) as graph:
@@ -92,6 +93,7 @@ def test_torque_goes_only_for_a_held_arm_and_returns_where_it_is_even_on_shutdow
     assert (first.switches, set(first.path)) == ([1, 0, 1, 0, 1], {1000})
 
 
+@pytest.mark.slow
 def test_after_an_unplugging_with_a_power_cut_the_arm_waits_for_resume(bus):
     with up(*WORDS) as graph:
         command = graph.start("replay", sweep(600))

@@ -83,6 +83,7 @@ def test_two_stacks_in_two_namespaces_do_not_touch(demo):
         assert shared == {"/rosout", "/parameter_events"}
 
 
+@pytest.mark.slow
 def test_the_torque_returns_when_teach_is_killed_and_not_before():
     with up("--only", "arm_driver,recorder") as graph:
         lesson = graph.start(*TEACH, 600)
@@ -95,6 +96,7 @@ def test_the_torque_returns_when_teach_is_killed_and_not_before():
         graph.wait_for(lambda: graph.client.arm_state().mode == ArmState.HOLDING, "the torque")
 
 
+@pytest.mark.slow
 def test_in_lock_step_a_slow_caller_loses_no_goal(demo):
     choices = Choices(model=str(demo.model), lock_step=True)
     with GraphClient() as client, Supervisor(describe(choices)):

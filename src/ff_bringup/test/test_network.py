@@ -83,6 +83,7 @@ def running(command):
 
 
 @pytest.mark.parametrize("alone", [False, True], ids=["up", "a node by itself"])
+@pytest.mark.slow
 def test_another_host_can_neither_see_nor_command_the_graph(hosts, alone):
     robot, other = hosts
     program = executable("arm_driver", "arm_driver") if alone else None

@@ -103,6 +103,7 @@ def test_the_arm_holds_on_each_fault():
         assert graph.client.arm_state().mode == ArmState.STOPPED
 
 
+@pytest.mark.slow
 def test_shutting_down_in_a_lesson_brings_the_torque_back():
     with arm("--only", "arm_driver,recorder") as (graph, bringup):
         lesson = graph.start("teach", "wave", "--held", "--duration", 60, "--countdown", 0)

@@ -63,6 +63,7 @@ def test_teaching_replay_and_parking(tmp_path):
         assert "No model is loaded" in graph.run("perform", "wave").err
 
 
+@pytest.mark.slow
 def test_commands_from_a_bag_or_with_nan_move_nothing():
     with up("--record", "run", "--only", "arm_driver,run_recorder") as graph:
         assert graph.run("replay", write_table("sweep.csv", scenarios.SWEEP)).code == 0
@@ -102,6 +103,7 @@ def test_a_model_for_other_joints_is_refused_with_both_lists():
             assert re.search(r"waist, elbow.*joint1, joint2, joint3, joint4", command.err)
 
 
+@pytest.mark.slow
 def test_the_drivers_death_ends_the_graph():
     with up() as graph:
         children = graph.root.children()

@@ -32,6 +32,7 @@ def mouse(monkeypatch, tmp_path):
     return pytest.importorskip("PySide6.QtTest", reason=reason, exc_type=ImportError).QTest
 
 
+@pytest.mark.slow
 def test_a_user_drives_the_graph_from_the_monitor(demo, mouse, tmp_path, monkeypatch):
     from ff_viz.monitor.widget import Monitor
     from ff_viz.widgets.qt import Qt, QtCore, application
@@ -133,6 +134,7 @@ def test_a_user_drives_the_graph_from_the_monitor(demo, mouse, tmp_path, monkeyp
     assert math.dist(lesson.select(["hand_x", "hand_y"]).values[-1], (0.17, -0.1)) < 0.02
 
 
+@pytest.mark.slow
 def test_markers_and_health_flow_and_the_arm_moves_while_the_window_is_frozen(demo, mouse):
     model, health = model_file.load(demo.model), {}
 

@@ -84,6 +84,7 @@ def test_after_a_hand_lets_go_it_neither_races_nor_skips_its_path(model, shove):
 
 
 @pytest.mark.parametrize("moved", [False, True])
+@pytest.mark.slow
 def test_one_sloppy_push_serves_anywhere_and_only_a_closed_loop_follows_the_object(pusher, moved):
     rows = {
         who: [situations.push(*pusher, who, seed, moved) for seed in range(200, 204)]
