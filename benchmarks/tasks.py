@@ -30,7 +30,7 @@ def run() -> dict[str, Any]:
         "-W",
         "ignore",
         "-m",
-        "benchmarks.meta_world",
+        "benchmarks.meta_world.trials",
         str(_DRAW),
     ]
     printed = subprocess.run(

@@ -32,13 +32,13 @@ def start_a_long_behaviour(graph):
     return command
 
 
-def pushes_the_object(graph):
+def pushes_the_object(graph, window=5):
     graph.wait_until_ready()
     put_the_object_back(graph)
     command = graph.run("perform", "seq4")
     assert command.code == 0, command.err
     assert math.dist(graph.seen("object"), (0.24, 0.10)) < 0.02
-    assert graph.speed().max() < 1.1
+    assert graph.speed(window=window).max() < 1.1
 
 
 def refuses_an_unknown_behaviour(graph):

@@ -14,6 +14,8 @@ pytestmark = [
         reason="Gazebo is not installed; make test-gazebo installs it",
     ),
 ]
+# In real time Gazebo gets its commands unevenly, so a joint's speed is taken over about 0.3 s.
+WINDOW = 25
 
 
 def test_the_demo_runs_in_lock_step_and_its_model_performs_in_real_time():
@@ -27,7 +29,7 @@ def test_the_demo_runs_in_lock_step_and_its_model_performs_in_real_time():
         "--arm", "gazebo", "--headless", "--model", "demo/model.npz", namespace="left"
     ) as graph:
         scenarios.starts_every_node_and_holds_still(graph)
-        scenarios.pushes_the_object(graph)
+        scenarios.pushes_the_object(graph, WINDOW)
         scenarios.a_stop_latches_until_resume(graph)
 
         before, killed = graph.times[-1], graph.nodes()["gazebo"]
@@ -38,4 +40,4 @@ def test_the_demo_runs_in_lock_step_and_its_model_performs_in_real_time():
         graph.times, graph.poses = [], []
         graph.wait(2)
         assert graph.speed().max() < 0.001
-        scenarios.pushes_the_object(graph)
+        scenarios.pushes_the_object(graph, WINDOW)
