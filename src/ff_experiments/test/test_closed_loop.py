@@ -74,6 +74,15 @@ def test_it_says_why_and_does_not_move_if_it_cannot_see_or_reach_the_object(push
     assert np.linalg.norm(arm.hand - home) < 0.002
 
 
+def test_a_behaviour_that_goes_to_no_thing_does_not_run_into_one(model):
+    arm = OfflineArm(NOISY)
+    policy, place = arm.policy(model), arm.object
+    policy.reset("seq5")
+    with pytest.raises(InputError, match="object lies in the hand's way"):
+        list(arm.perform(policy))
+    assert np.linalg.norm(arm.object - place) < 0.001
+
+
 @pytest.mark.parametrize("shove", [False, True])
 def test_after_a_hand_lets_go_it_neither_races_nor_skips_its_path(model, shove):
     lesson = teach(RIVALS, 1)[1]

@@ -18,6 +18,7 @@ from ff_model.control.settings import CONTROL
 from ff_model.control.signals import BottomUp, TopDown
 from ff_model.control.switching import SwitchDetector
 from ff_model.following.follower import Follower
+from ff_model.following.path_guard import PathGuard
 from ff_model.following.setback import Setback
 from ff_model.skills.library import SkillLibrary
 from ff_model.skills.skill import Skill
@@ -84,6 +85,7 @@ class Controller:
         self._switches = SwitchDetector(model, progress_filter) if progress_filter else None
         self._recall = recall_for(model, None)
         self._follower: Follower | None = None
+        self._guard: PathGuard | None = None
         self._setback: Setback | None = None
         self._command: ArmCommand
         self._arm: Arm
@@ -106,7 +108,7 @@ class Controller:
         hand = self._hand(measured, follower)
         if follower and not doubting:
             self._follow(follower, measured, hand, step, joining)
-        checks = self._check(measured, hand, step, follower)
+        checks = self._check(measured, hand, step, follower, self._guard if following else None)
 
         waiting = doubting or checks.held or checks.grasping or checks.unsure
         speed = 0.0 if waiting else self._speed(plan, at, step, follower)
@@ -143,7 +145,12 @@ class Controller:
         return recalled, self._surprise(measured), doubting
 
     def _check(
-        self, measured: Floats, hand: Floats, step: int, follower: Follower | None
+        self,
+        measured: Floats,
+        hand: Floats,
+        step: int,
+        follower: Follower | None,
+        guard: PathGuard | None,
     ) -> _Checks:
         """Look at the things, the arm and the grippers, and note any setback."""
         watcher = follower
@@ -151,6 +158,9 @@ class Controller:
             # A motion that stays in the taught scene still waits until its things are seen.
             watcher = self._follower
             self._setback = self._setback or watcher.await_things(measured, step)
+        if guard:
+            self._setback = self._setback or guard.check(measured, step)
+        blocked = bool(guard and guard.waiting)
         held = self._arm.is_held(measured, hand, self.skill, follower, step)
         grasping = not self._imagining and self._grippers.is_busy(measured, step, self._arm.off)
         if follower and self._setback is None and self._grippers.is_empty(step):
@@ -159,8 +169,8 @@ class Controller:
         return _Checks(
             held=bool(held),
             grasping=grasping,
-            unsure=bool(watcher and watcher.conditions.waiting) or self._setback is not None,
-            frozen=bool(watcher and (watcher.conditions.blind or hopeless)),
+            unsure=bool(blocked or self._setback or (watcher and watcher.conditions.waiting)),
+            frozen=bool(blocked or hopeless or (watcher and watcher.conditions.blind)),
         )
 
     def _speed(self, plan: TopDown, at: int, step: int, follower: Follower | None) -> float:
@@ -242,6 +252,8 @@ class Controller:
             self._command = ArmCommand(0.0, np.array([start] * 3), measured)
         if self._lap != (plan.behaviour, plan.lap):
             self._follower = Follower(skill, self._imagining) if skill.task.keys else None
+            guarded = model.body.has_hand and model.body.roles.things and not skill.task.keys
+            self._guard = PathGuard(skill.task, self._imagining) if guarded else None
         self._run, self._lap, self._setback = plan.run, (plan.behaviour, plan.lap), None
         self._generator.join(plan.join, plan.start)
         self._arm.join()

@@ -18,6 +18,9 @@ class FollowingSettings(NamedTuple):
     unseen_seconds: float = 2.0
     """How long to wait for a thing that is needed and not seen, as something may be in the way."""
 
+    path_seconds: float = 30.0
+    """How far ahead a path is checked for things. All of a long one would slow each step down."""
+
     outcome_seconds: float = 1.0
     """How long an outcome may be missed at the end, or while the thing still moves."""
 
