@@ -56,7 +56,8 @@ def test_ctrl_c_in_a_lesson_ends_every_process(tmp_path):
         assert command.code is None, command.err
         psutil.wait_procs([psutil.Process(command.process.pid)], timeout=0.05)
     children = psutil.Process(command.process.pid).children(recursive=True)
+    # multiprocessing may keep a process to track the progress bar's lock.
+    nodes = [each for each in children if "resource_tracker" not in " ".join(each.cmdline())]
     assert command.interrupt().code == 130
-    # Beside the nodes, multiprocessing may keep a process to track the progress bar's lock.
-    assert (len(children) >= len(NODES), survivors(children)) == (True, [])
+    assert (len(nodes), survivors(children)) == (len(NODES), [])
     assert "Traceback" not in command.err
