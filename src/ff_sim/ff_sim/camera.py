@@ -35,9 +35,9 @@ class OverheadCamera:
             if len(points) and (model.geom_contype[i] == 0 or model.geom(i).name == "object")
         }
         self._colours = (255 * model.geom_rgba[:, :3]).tolist()
-        shape = (scene.camera_size[1], scene.camera_size[0], 3)
+        shape = (scene.camera.size[1], scene.camera.size[0], 3)
         self._table = np.full(shape, 255 * np.array(scene.table_colour), np.uint8)
-        self._noise = _noise(shape, scene.camera_noise, seed)
+        self._noise = _noise(shape, scene.camera.noise, seed)
 
     def render(self) -> Pixels:
         """The image of the world's present state: (height, width, 3) in RGB."""
@@ -48,7 +48,7 @@ class OverheadCamera:
         }
         image = self._table.copy()
         for i in sorted(placed, key=lambda i: placed[i][:, 2].max()):
-            pixels = np.rint(scene.project(placed[i]) * 2**_SUBPIXEL_BITS).astype(np.int32)
+            pixels = np.rint(scene.camera.project(placed[i]) * 2**_SUBPIXEL_BITS).astype(np.int32)
             hull = cv2.convexHull(pixels)
             cv2.fillConvexPoly(image, hull, self._colours[i], cv2.LINE_AA, _SUBPIXEL_BITS)
         noisy = cv2.add(image, self._noise[self._world.frame % _NOISE_FRAMES], dtype=cv2.CV_8U)

@@ -64,7 +64,7 @@ class Simulator:
             object_place: The object's x and y in metres, if not those of the scene.
             seed: A new seed for the noise. With the same seed, a run repeats exactly.
         """
-        place = self.scene.object_start if object_place is None else object_place
+        place = self.scene.thing().start if object_place is None else object_place
         self.world.reset(*_checked(place, ("x", "y"), "The object's place"))
         self._seed = self._seed if seed is None else seed
         self._rng = np.random.default_rng(self._seed)

@@ -40,7 +40,7 @@ class MujocoWorld:
         self.scene, self._chain, self._home = scene, chain, scene.home_pose(chain)
         self._joints = slice(len(chain.names))
         self._servo_gains = self.model.actuator_gainprm.copy(), self.model.actuator_biasprm.copy()
-        self.reset(*scene.object_start)
+        self.reset(*scene.thing().start)
 
     @property
     def time(self) -> float:
@@ -50,7 +50,7 @@ class MujocoWorld:
     @property
     def frame(self) -> int:
         """The number of the camera's newest frame."""
-        return int(self.time * self.scene.camera_rate + 1e-4)
+        return int(self.time * self.scene.camera.rate + 1e-4)
 
     @property
     def positions(self) -> Floats:
@@ -82,7 +82,7 @@ class MujocoWorld:
     def place_object(self, x: float, y: float) -> None:
         """Put the object down at rest, at x and y in metres."""
         joint = self.data.joint("object")
-        joint.qpos[:] = [x, y, self.scene.object_height / 2, 1, 0, 0, 0]
+        joint.qpos[:] = [x, y, self.scene.thing().size[2] / 2, 1, 0, 0, 0]
         joint.qvel[:] = 0
         mujoco.mj_forward(self.model, self.data)
 
@@ -130,9 +130,9 @@ def _build(robot: ElementTree.Element, chain: Chain, scene: Scene) -> mujoco.MjM
     thing.add_geom(
         name="object",
         type=mujoco.mjtGeom.mjGEOM_CYLINDER,
-        size=[scene.object_radius, scene.object_height / 2, 0],
-        mass=scene.object_mass,
-        rgba=[*scene.object_colour, 1],
+        size=[scene.thing().radius, scene.thing().size[2] / 2, 0],
+        mass=scene.thing().mass,
+        rgba=[*scene.thing().colour, 1],
     )
     for geom in spec.geoms:
         geom.friction[0] = scene.friction

@@ -36,7 +36,7 @@ def test_the_hand_pushes_the_object_and_the_camera_shows_where_it_is():
     assert y > 0.01
     image = sim.render().astype(int)
     rows, columns = np.nonzero(image[..., 0] - image[..., 1] > 100)
-    expected = sim.scene.project(np.array([x, y, sim.scene.object_height]))
+    expected = sim.scene.camera.project(np.array([x, y, sim.scene.thing().size[2]]))
     assert [columns.mean(), rows.mean()] == pytest.approx(expected, abs=3)
 
 

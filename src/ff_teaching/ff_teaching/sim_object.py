@@ -33,7 +33,7 @@ def cleared_table(client: GraphClient, trust_camera: bool = True) -> Iterator[No
     if client.arm_state().arm not in SIMULATORS:
         yield
         return
-    x, y = (trust_camera and object_place(_fresh_tracks(client))) or Scene.load().object_start
+    x, y = (trust_camera and object_place(_fresh_tracks(client))) or Scene.load().thing().start
     client.call(PlaceObject, "sim/place", x=_OUT_OF_THE_WAY[0], y=_OUT_OF_THE_WAY[1])
     try:
         yield

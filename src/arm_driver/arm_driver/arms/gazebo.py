@@ -74,7 +74,7 @@ class GazeboArm(SimulatedArm):
             self._send(self._solver.reach(target, reading.positions))
 
     def place_object(self, x: float, y: float) -> None:
-        position = {"x": x, "y": y, "z": self.scene.object_height / 2}
+        position = {"x": x, "y": y, "z": self.scene.thing().size[2] / 2}
         self._request("set_pose", "Pose", name="object", position=position, orientation={"w": 1})
 
     def _on_reading(self) -> None:

@@ -21,7 +21,7 @@ class LockStep:
 
     def __init__(self, arm: SimulatedArm, safety: SafetyLayer, tick: Tick) -> None:
         self._safety, self._tick, self._period = safety, tick, arm.period
-        self._ticks_per_frame = round(1 / arm.scene.camera_rate / arm.period)
+        self._ticks_per_frame = round(1 / arm.scene.camera.rate / arm.period)
         self._waiting: Future[None] | None = None
         self._asked = 0.0
         own_group = MutuallyExclusiveCallbackGroup()

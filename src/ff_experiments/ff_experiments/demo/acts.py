@@ -125,15 +125,15 @@ class _Demo:
     def tap(self) -> None:
         sim, folder = self.sim, self._out / "programs"
         make_folder(folder)
-        sim.place_object(sim.scene.object_start)
+        sim.place_object(sim.scene.thing().start)
         tqdm.write("Babbling, and then training a CPG to tap.", sys.stderr)
-        program = learn_tapping(sim, sim.scene.object_start, folder, self._seed)
+        program = learn_tapping(sim, sim.scene.thing().start, folder, self._seed)
         model = bind_program(self.model, program)
         *there, home = (model.primitives.names[c.primitive] for c in model.plan(next(iter(RIVALS))))
         steps = [*there, model.primitives.names[-1], home]
         self.adopt(compose(model, _TAP, steps, self._seed))
         self._perform(_TAP)
-        moved = math.dist(sim.seen("object"), sim.scene.object_start)
+        moved = math.dist(sim.seen("object"), sim.scene.thing().start)
         self.summary.append(
             f"Composed {_TAP} from {', '.join(steps)}: a CPG tapped round the object, "
             f"which stayed within {1000 * moved:.0f} mm of its place."
@@ -141,7 +141,7 @@ class _Demo:
 
     def _perform(self, behaviour: str, each_step: Any = lambda: None, **options: Any) -> None:
         sim = self.sim
-        sim.place_object(sim.scene.object_start)
+        sim.place_object(sim.scene.thing().start)
         result = sim.finish_performing(sim.start_performing(behaviour, **options), each_step)
         if not result.success:
             raise DemoError(f"The arm did not perform {behaviour}. {result.message}")

@@ -70,7 +70,7 @@ class SimClient:
 
     def run_for(self, duration: float) -> None:
         """Advance by at least this much simulated time."""
-        for _ in range(math.ceil(duration * self.scene.camera_rate - 1e-6)):
+        for _ in range(math.ceil(duration * self.scene.camera.rate - 1e-6)):
             self.step()
 
     def run_until(self, done: Callable[[], Any], what: str, longest: float) -> None:

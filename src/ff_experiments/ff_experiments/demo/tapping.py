@@ -11,9 +11,9 @@ from cpg_controller import archive, program
 from cpg_controller.robot.hand_map import HandMap
 from cpg_controller.robot.task_file import read_task
 from cpg_controller.robot.training import train
-from cpg_controller.ros.goals import run_goal
 from ff_interfaces.action import Babble
 from ff_model.io import files
+from ff_ros.client.goals import run_goal
 from ff_ros.client.graph_client import GraphError
 from ff_teaching.sim_object import cleared_table
 

@@ -51,8 +51,8 @@ class ScriptedPath:
 
 def _strokes(scene: Scene, place: tuple[float, float]) -> dict[str, _Stroke]:
     x, y = place
-    pushed = LEFT[1] - scene.object_start[1]
-    touching = scene.object_radius + 0.003
+    pushed = LEFT[1] - scene.thing().start[1]
+    touching = scene.thing().radius + 0.003
     return {
         "AO": _Stroke((x, y - touching - 0.008), 1.8),
         "PO": _Stroke((x, y + pushed - touching), 1.8),
@@ -75,7 +75,7 @@ def plan_lesson(
     `sequence` names the paper's strokes, as in "AO PO HO". `place` is the object's x and y in
     metres, by default the scene's.
     """
-    place = place or scene.object_start
+    place = place or scene.thing().start
     names, strokes = sequence.split(), _strokes(scene, place)
     points, labels = [np.array(scene.home)], []
     for name in names:

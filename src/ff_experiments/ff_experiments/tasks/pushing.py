@@ -36,12 +36,12 @@ class Placement(NamedTuple):
 
     def miss(self, found: Floats, scene: Scene) -> float:
         """How far the object ended from 100 mm to the left of where it was put."""
-        return float(norm(found - self.last - np.subtract(LEFT, scene.object_start)))
+        return float(norm(found - self.last - np.subtract(LEFT, scene.thing().start)))
 
 
 def lessons(scene: Scene, rng: np.random.Generator) -> Iterator[ScriptedPath]:
     """Sloppy takes of the push, in the table's centre, that do push the object to its goal."""
-    centre = np.array(scene.object_start)
+    centre = np.array(scene.thing().start)
     while True:
         lesson, arm = sloppy(plan_lesson("AO PO HO", scene, rng), rng), OfflineArm()
         arm.teach("push", lesson)

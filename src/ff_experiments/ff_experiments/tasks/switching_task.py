@@ -86,7 +86,7 @@ def run_trial(
         if (number + seed) % 2:
             glitches[first : first + _HIDDEN_STEPS] = np.nan
         else:
-            glitches[first : first + _GLITCH_STEPS] = np.subtract(LEFT, arm.scene.object_start)
+            glitches[first : first + _GLITCH_STEPS] = np.subtract(LEFT, arm.scene.thing().start)
 
     steps: list[Step] = []
     try:
