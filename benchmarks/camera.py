@@ -2,9 +2,7 @@
 
 import multiprocessing
 import os
-import random
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -15,11 +13,11 @@ import rclpy
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Image, JointState
 
+from benchmarks.live import FFMODEL, idle_domain
 from ff_interfaces.msg import Tracks
 from ff_interfaces.srv import EndLesson, StartLesson
 from ff_recordings.bag.files import open_bag
 from ff_recordings.bag.message_types import IMAGE
-from ff_ros.client.graph_client import GraphClient
 from ff_ros.network import qos
 from ff_ros.topics.messages import header_at, image_message, seconds
 from vision_tracker.rig.rig import Mark, Rig
@@ -35,13 +33,12 @@ def run() -> dict[str, Any]:
 
 
 def _measure(reliable: bool, size: tuple[int, int]) -> dict[str, Any]:
-    os.environ["ROS_DOMAIN_ID"] = str(random.randint(1, 100))
     delays: list[float] = []
-    with tempfile.TemporaryDirectory() as folder, GraphClient() as client:
+    with tempfile.TemporaryDirectory() as folder, idle_domain() as client:
         rig, bag = Path(folder, "rig.yaml"), Path(folder, "lesson")
         write_rig(Rig({"ball": Mark(240, 1, 1, 300)}), rig)
         words = ["--arm", "ros2_control", "--rig", str(rig), "--only", "vision_tracker,recorder"]
-        graph = subprocess.Popen([Path(sys.executable).with_name("ffmodel"), "up", *words])
+        graph = subprocess.Popen([FFMODEL, "up", *words])
         try:
             client.node.create_subscription(
                 Tracks,

@@ -152,10 +152,10 @@ class _Graph:
         return bool(result.success)
 
     def _send(self, repeat: int) -> Any:
-        x, y = Scene.load().object_start
+        x, y = Scene.load().thing().start
         self._client.call(PlaceObject, "sim/place", x=x, y=y)
         self._goal.repeat = repeat
-        return self._client.send_goal(self._action, "under test", self._goal, lambda _: None)
+        return self._client.send_goal(self._action, "under test", self._goal)
 
     def _publishers(self, name: str) -> set[bytes]:
         found = self._client.node.get_publishers_info_by_topic(NODES[name])

@@ -1,9 +1,6 @@
 """Across the real graph: from an image to the command that it causes, and a model at 100 Hz."""
 
-import os
-import random
 import subprocess
-import sys
 import tempfile
 from collections import defaultdict
 from dataclasses import replace
@@ -16,6 +13,7 @@ from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import Image, JointState
 from std_msgs.msg import Header
 
+from benchmarks.live import FFMODEL, idle_domain
 from ff_experiments.tasks.paper_task import RIVALS
 from ff_experiments.tasks.switching_task import FIRST, teach
 from ff_interfaces.action import Perform
@@ -23,7 +21,7 @@ from ff_interfaces.msg import ArmCommand
 from ff_model.io import model_file
 from ff_model.learning.training import train
 from ff_model.model import Model
-from ff_ros.client.graph_client import GraphClient, GraphError
+from ff_ros.client.graph_client import GraphError
 from ff_ros.network import qos
 from ff_ros.topics.messages import seconds
 
@@ -46,7 +44,6 @@ def run() -> dict[str, float]:
 
 
 def _measure(model: Model, kind: Any, topic: str, laps: int) -> dict[str, float]:
-    os.environ["ROS_DOMAIN_ID"] = str(random.randint(1, 100))
     published: dict[str, dict[int, int]] = defaultdict(dict)
 
     def note(name: str, data: bytes, info: Any) -> None:
@@ -62,9 +59,7 @@ def _measure(model: Model, kind: Any, topic: str, laps: int) -> dict[str, float]
                 if found:
                     callbacks[f"{status.name.lstrip('/')} on {topic}"].append(float(entry.value))
 
-    with tempfile.TemporaryDirectory() as folder, GraphClient() as client:
-        if client.spin_until(lambda: client.node.count_publishers("joint_states"), 1.0):
-            raise GraphError("An arm is running in this ROS_DOMAIN_ID. Try again.")
+    with tempfile.TemporaryDirectory() as folder, idle_domain() as client:
         path, parameters = Path(folder) / "model.npz", Path(folder) / "rate.yaml"
         model_file.save(model, path)
         rate = max(50.0, model.rate)
@@ -73,9 +68,8 @@ def _measure(model: Model, kind: Any, topic: str, laps: int) -> dict[str, float]
         subscribe(kind, topic, lambda d, i: note(topic, d, i), qos.STREAM, raw=True)
         subscribe(ArmCommand, "arm/command", lambda d, i: note("", d, i), qos.STREAM, raw=True)
         subscribe(DiagnosticArray, "diagnostics", note_callbacks, qos.STREAM)
-        ffmodel = Path(sys.executable).with_name("ffmodel")
         with subprocess.Popen(
-            [ffmodel, "up", "--model", path, "--params-file", parameters]
+            [FFMODEL, "up", "--model", path, "--params-file", parameters]
         ) as graph:
             try:
                 client.spin_for(5.0)

@@ -4,7 +4,6 @@ It paints on the screen if there is one, and else off-screen.
 """
 
 import os
-import random
 import tempfile
 import time
 from pathlib import Path
@@ -14,6 +13,7 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
+from benchmarks.live import idle_domain
 from benchmarks.timing import race
 from ff_bringup.choices import Choices
 from ff_bringup.graph import describe
@@ -30,10 +30,9 @@ _WARM_UP_SECONDS, _SECONDS = 10, 30
 
 def run() -> dict[str, float]:
     """Frames a second and the share of a core, while one of the paper's sequences repeats."""
-    os.environ.setdefault("ROS_DOMAIN_ID", str(random.randint(1, 100)))
     if not os.environ.get("DISPLAY"):
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    with tempfile.TemporaryDirectory() as folder:
+    with idle_domain(), tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "model.npz"
         model_file.save(train(teach(SEQUENCES, seed=0)), path)
         with Supervisor(describe(Choices(model=str(path)))):

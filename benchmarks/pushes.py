@@ -1,7 +1,5 @@
 """A push that is taught once, sloppily, on the live graph, and asked for all over the table."""
 
-import os
-import random
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -9,13 +7,13 @@ from typing import Any
 import numpy as np
 
 import ff_model
+from benchmarks.live import idle_domain
 from ff_bringup.choices import Choices
 from ff_bringup.graph import describe
 from ff_bringup.supervisor import Supervisor
 from ff_experiments.demo.sim_client import SimClient
 from ff_experiments.tasks import pushing
 from ff_recordings.reading import read_recordings
-from ff_ros.client.graph_client import GraphClient, GraphError
 
 # The method was developed on seeds below these.
 _SEEDS = range(1000, 1040)
@@ -23,19 +21,14 @@ _SEEDS = range(1000, 1040)
 
 def run() -> dict[str, Any]:
     """The real nodes, the camera and a lesson's bag, in lock step. The camera also scores."""
-    os.environ.setdefault("ROS_DOMAIN_ID", str(random.randint(1, 100)))
-    with tempfile.TemporaryDirectory() as folder, GraphClient() as client:
-        if client.spin_until(lambda: client.node.count_publishers("joint_states"), 1.0):
-            raise GraphError("An arm is running in this ROS_DOMAIN_ID. Try again.")
-        with Supervisor(describe(Choices(lock_step=True, headless=True))):
-            sim, bag, model = SimClient(client), Path(folder) / "push", Path(folder) / "model.npz"
-            sim.wait_until_ready()
-            sim.teach(
-                "push", next(pushing.lessons(sim.scene, np.random.default_rng(_SEEDS[0]))), bag
-            )
-            ff_model.save(ff_model.train(read_recordings([bag])), model)
-            sim.load_model(model)
-            return {"rows": [_tally(sim, moved) for moved in (False, True)]}
+    graph = describe(Choices(lock_step=True, headless=True))
+    with tempfile.TemporaryDirectory() as folder, idle_domain() as client, Supervisor(graph):
+        sim, bag, model = SimClient(client), Path(folder) / "push", Path(folder) / "model.npz"
+        sim.wait_until_ready()
+        sim.teach("push", next(pushing.lessons(sim.scene, np.random.default_rng(_SEEDS[0]))), bag)
+        ff_model.save(ff_model.train(read_recordings([bag])), model)
+        sim.load_model(model)
+        return {"rows": [_tally(sim, moved) for moved in (False, True)]}
 
 
 def _tally(sim: SimClient, moved: bool) -> dict[str, Any]:

@@ -2,12 +2,12 @@
 
 import statistics
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 import psutil
 
+from benchmarks.live import FFMODEL
 from benchmarks.soak import finished_demo
 from ff_interfaces.msg import ParametricBias, Tracks
 from ff_ros.client.graph_client import GraphClient
@@ -32,7 +32,7 @@ def start(model: Path) -> tuple[float, float]:
     with GraphClient() as client:
         client.watch(Tracks, "tracks")
         client.watch(ParametricBias, "pb")
-        words = [str(Path(sys.executable).with_name("ffmodel")), "up", "--model", str(model)]
+        words = [FFMODEL, "up", "--model", str(model)]
         began = time.monotonic()
         with psutil.Popen(words, stderr=subprocess.DEVNULL) as up:
             try:

@@ -1,8 +1,6 @@
 """An hour of simulated time on the real graph: missed steps, and growth in memory."""
 
 import itertools
-import os
-import random
 import tempfile
 import time
 from collections.abc import Iterator
@@ -13,6 +11,7 @@ from typing import Any
 import numpy as np
 import psutil
 
+from benchmarks.live import idle_domain
 from ff_bringup.choices import Choices
 from ff_bringup.graph import describe
 from ff_bringup.supervisor import Supervisor
@@ -20,7 +19,7 @@ from ff_experiments.demo.acts import run_demo
 from ff_experiments.demo.sim_client import SimClient
 from ff_experiments.tasks.paper_task import LEFT, RIVALS, SEQUENCES
 from ff_model.io import model_file
-from ff_ros.client.graph_client import GraphClient, GraphError
+from ff_ros.client.graph_client import GraphClient
 
 _HOUR = 3600.0
 
@@ -34,7 +33,6 @@ def run() -> dict[str, Any]:
 @contextmanager
 def finished_demo() -> Iterator[Path]:
     """A folder that the demo left, in a domain in which no arm runs."""
-    os.environ.setdefault("ROS_DOMAIN_ID", str(random.randint(1, 100)))
     with tempfile.TemporaryDirectory() as folder:
         with _in_lock_step() as (client, _):
             run_demo(client, Path(folder), seed=0)
@@ -57,7 +55,7 @@ def endure(model: Path, duration: float) -> dict[str, Any]:
         while sim.time - start < duration:
             name = next(behaviours)
             through_centre = "CE" in (SEQUENCES | RIVALS).get(name, "")
-            sim.place_object(LEFT if through_centre else sim.scene.object_start)
+            sim.place_object(LEFT if through_centre else sim.scene.thing().start)
             result = sim.finish_performing(sim.start_performing(name))
             failures += [] if result.success else [result.message]
             times.append(sim.time - start)
@@ -93,9 +91,7 @@ class _CountingStage(SimClient):
 
 @contextmanager
 def _in_lock_step(model: str = "") -> Iterator[tuple[GraphClient, Supervisor]]:
-    with GraphClient() as client:
-        if client.spin_until(lambda: client.node.count_publishers("joint_states"), 1.0):
-            raise GraphError("An arm is running in this ROS_DOMAIN_ID. Try another.")
-        with Supervisor(describe(Choices(model=model, lock_step=True))) as supervisor:
-            client.check = supervisor.check
-            yield client, supervisor
+    graph = describe(Choices(model=model, lock_step=True))
+    with idle_domain() as client, Supervisor(graph) as supervisor:
+        client.check = supervisor.check
+        yield client, supervisor

@@ -3,8 +3,6 @@
 import dataclasses
 import io
 import json
-import zipfile
-import zlib
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, TypeVar
@@ -19,16 +17,6 @@ FORMAT_VERSION = 1
 _HEADER = "header"
 # What messages call each `KIND`.
 _KINDS = {"HandMap": "a map", "Program": "a motor program", "Network": "a CPG"}
-_DAMAGE = (
-    ValueError,
-    KeyError,
-    TypeError,
-    AttributeError,
-    EOFError,
-    MemoryError,
-    zipfile.BadZipFile,
-    zlib.error,
-)
 
 
 class Stored(Protocol):
@@ -74,7 +62,7 @@ def load(kind: type[Record], path: Path, content: bytes = b"") -> Record:
         raise
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except _DAMAGE as error:
+    except Exception as error:  # Damage surfaces as any error of zipfile, NumPy or JSON.
         raise InputError(f"{path} is not {what}, or is damaged.") from error
 
 

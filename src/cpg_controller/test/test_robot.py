@@ -112,7 +112,7 @@ def test_a_program_survives_its_file_and_knows_its_arm(program, tmp_path):
     assert (loaded.name, loaded.duration, loaded.joint_names) == ("four", 12, chain.names)
     assert (loaded.start_pose == program.start_pose).all()
     assert loaded.poses(loaded.trajectory(np.zeros(2)), np.array([12.0]))[0] == pytest.approx(
-        loaded.end_pose
+        loaded.start_pose
     )
     loaded.require_arm(chain)
     with pytest.raises(InputError, match="links differ"):

@@ -12,7 +12,6 @@ from std_srvs.srv import Trigger
 
 from cpg_controller import program
 from cpg_controller.robot.interpolation import interpolate
-from cpg_controller.ros.goals import run_goal
 from ff_bringup.choices import Choices
 from ff_bringup.graph import describe
 from ff_bringup.supervisor import Supervisor
@@ -22,6 +21,7 @@ from ff_experiments.demo.tapping import learn_tapping
 from ff_interfaces.action import Babble, RunProgram
 from ff_interfaces.msg import ArmCommand, ArmState, Plan, Press, ProgramCall, Tracks
 from ff_interfaces.srv import AdjustProgram, ClaimArm, PlaceObject, ReleaseArm, StepSimulation
+from ff_ros.client.goals import run_goal
 from ff_ros.client.graph_client import GraphClient, GraphError
 from ff_ros.network import qos
 from ff_ros.topics.messages import header_at, seconds

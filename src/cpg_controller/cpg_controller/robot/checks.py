@@ -71,14 +71,10 @@ def check_program(program: MotorProgram, hand_map: HandMap) -> MotorProgram:
 
     Raises InputError if it misses, leaves the poses that are allowed, or is too fast for the arm.
     """
-    task, misses, coordinates = (
-        program.task,
-        worst_misses(program, hand_map),
-        _trajectories(program)[1],
-    )
+    misses, coordinates = worst_misses(program, hand_map), _trajectories(program)[1]
     advice = "Try a smaller shift, buttons nearer the middle of the arm's reach, or another --seed."
     if not misses.max() < WORST_MISS_METRES:
-        name = task.buttons[misses.argmax()]
+        name = program.task.buttons[misses.argmax()]
         raise InputError(
             f"The program misses button {name} by {1000 * misses.max():.0f} mm. {advice}"
         )

@@ -61,8 +61,6 @@ class HandMap:
 
     def locate(self, places: Floats) -> tuple[Floats, Flags]:
         """Coordinates for places, (n, 2), and whether each is within the reach that it knows."""
-        from scipy.spatial import ConvexHull
-
         lower, upper = self.bounds
         middle = self.seen_at.mean(axis=0)
         coordinates = np.tile(middle, (len(places), 1))
@@ -73,10 +71,17 @@ class HandMap:
             step /= np.maximum(1, 5 * np.abs(step).max(axis=1, keepdims=True))
             coordinates = np.clip(coordinates + step, lower, upper)
         misses = np.linalg.norm(self.places_and_slopes(coordinates)[0] - places, axis=1)
-        edges = ConvexHull(self.seen).equations
-        outside = (places @ edges[:, :2].T + edges[:, 2]).max(axis=1)
+        outside = beyond_hull(places, self.seen)
         known = (misses < _LOCATED_METRES) & (outside < _BEYOND_SIGHTINGS_METRES)
         return coordinates, known & self.surface.allows(self.surface.poses(coordinates))
+
+
+def beyond_hull(places: Floats, others: Floats) -> Floats:
+    """How far each of (n, 2) places is outside the convex hull of others. Inside is negative."""
+    from scipy.spatial import ConvexHull
+
+    edges = ConvexHull(others).equations
+    return (places @ edges[:, :2].T + edges[:, 2]).max(axis=1)
 
 
 def predict(to_hidden: Floats, to_place: Floats, coordinates: Floats) -> tuple[Floats, Floats]:

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import least_squares
-from scipy.spatial import ConvexHull
 
-from cpg_controller.robot.hand_map import HandMap, predict
+from cpg_controller.robot.hand_map import HandMap, beyond_hull, predict
 from cpg_controller.robot.interpolation import interpolate
 from cpg_controller.robot.surface import Surface
 from ff_model.arrays import Flags, Floats
@@ -131,8 +130,7 @@ def fit_map(surface: Surface, joints: Floats, sightings: Floats) -> HandMap:
 def _inside(places: Floats) -> Flags:
     """Whether each sighting is away from the rim of them all."""
     if np.linalg.eigvalsh(np.cov(places.T))[0] >= SETTINGS.least_spread**2:
-        edges = ConvexHull(places).equations
-        inside = (places @ edges[:, :2].T + edges[:, 2]).max(axis=1) < -SETTINGS.rim
+        inside = beyond_hull(places, places) < -SETTINGS.rim
         if inside.sum() >= SETTINGS.fewest_sightings / 2:
             return inside
     raise InputError("The mark hardly moved with the arm. Is it the one on the hand?")

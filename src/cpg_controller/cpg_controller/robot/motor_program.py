@@ -68,11 +68,6 @@ class MotorProgram:
         """The joints at the first button, unshifted."""
         return self.poses(self.trajectory(np.zeros(2)), np.zeros(1))[0]
 
-    @property
-    def end_pose(self) -> Floats:
-        """A run ends where it began."""
-        return self.start_pose
-
     def states(self, shift: Floats) -> Floats:
         """The (steps + 1, units) states of a run, at a (2,) `shift` of the buttons in metres."""
         inputs = np.clip(shift / (self.task.largest_shift or np.inf), -1, 1)

@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,30 +11,17 @@ import click
 from arm_driver.arms.registry import SIMULATORS
 from ff_bringup.commands.common import options
 from ff_bringup.commands.common.cluster import cluster_option, workers
-from ff_bringup.commands.common.connection import connected
+from ff_bringup.commands.common.connection import conclude, connected
 from ff_bringup.commands.common.output import print_csv, say
 from ff_model.errors import InputError
 
 _MAP = "hand-map.npz"
 
 
-def _pair(_: click.Context, __: click.Parameter, text: str | None) -> list[float]:
-    try:
-        x, y = map(float, ("0,0" if text is None else text).split(","))
-    except ValueError:
-        raise click.BadParameter("give two numbers of metres, such as 0.01,-0.02.") from None
-    return [] if text is None else [x, y]
-
-
-_shift = click.option("--shift", metavar="X,Y", callback=_pair, help="Move the buttons, in metres.")
+_shift = click.option(
+    "--shift", metavar="X,Y", type=options.Numbers(2), help="Move the buttons, in metres."
+)
 _follow = click.option("--follow", metavar="MARK", default="", help="Move them with this mark.")
-_SPEED = options.Positive(0.05, 4)
-
-
-def _conclude(result: Any) -> None:
-    if not result.success:
-        raise (click.ClickException if result.started else InputError)(result.message)
-    say(result.message)
 
 
 @click.group()
@@ -63,8 +51,8 @@ def babble(
     from tqdm import tqdm
 
     from cpg_controller.robot.babbling import REACH
-    from cpg_controller.ros.goals import run_goal
     from ff_interfaces.action import Babble
+    from ff_ros.client.goals import run_goal
     from ff_teaching.sim_object import cleared_table
 
     with connected(namespace) as client:
@@ -84,8 +72,8 @@ def babble(
             cleared_table(client),
             tqdm(total=1, desc="Babbling", bar_format=layout, delay=0.1) as bar,
         ):
-            result = run_goal(client, goal, lambda progress: bar.update(progress - bar.n))
-    _conclude(result)
+            result = run_goal(client, goal, lambda said: bar.update(said.progress - bar.n))
+    conclude(result)
 
 
 @cpg.command()
@@ -121,16 +109,18 @@ def train(task: Path, map_path: Path, out: Path | None, seed: int) -> None:
 @click.option(
     "--repeat", type=click.IntRange(0, 2**31), default=1, help="How many times; 0 is until Ctrl-C."
 )
-@click.option("--speed", metavar="X", type=_SPEED, default=1.0, help="Relative to the task file.")
+@click.option(
+    "--speed", metavar="X", type=options.SPEED, default=1.0, help="Relative to the task file."
+)
 @_shift
 @_follow
 @options.namespace
-def run(program: Path, namespace: str, **wishes: Any) -> None:
+def run(program: Path, shift: Sequence[float] | None, namespace: str, **wishes: Any) -> None:
     """Run a program, given by its file or name, and print each press as the camera saw it."""
     from cpg_controller.program import load
-    from cpg_controller.ros.goals import run_goal
     from ff_interfaces.action import RunProgram
     from ff_interfaces.msg import Press
+    from ff_ros.client.goals import run_goal
     from ff_ros.network import qos
     from ff_ros.topics.messages import seconds
 
@@ -153,23 +143,24 @@ def run(program: Path, namespace: str, **wishes: Any) -> None:
     with connected(namespace) as client:
         presses = client.node.create_subscription(Press, "cpg/presses", show, qos.STREAM)
         client.wait_for(presses.get_publisher_count, "cpg_controller")
-        result = run_goal(client, RunProgram.Goal(path=str(program.resolve()), **wishes))
-    _conclude(result)
+        goal = RunProgram.Goal(path=str(program.resolve()), shift=shift or [], **wishes)
+        result = run_goal(client, goal)
+    conclude(result)
 
 
 @cpg.command("set")
-@click.option("--speed", metavar="X", type=_SPEED, help="Relative to the task file.")
+@click.option("--speed", metavar="X", type=options.SPEED, help="Relative to the task file.")
 @_shift
 @_follow
 @options.namespace
-def adjust(speed: float | None, shift: list[float], follow: str, namespace: str) -> None:
+def adjust(speed: float | None, shift: Sequence[float] | None, follow: str, namespace: str) -> None:
     """Change the speed or the position of the program that is running."""
     from ff_interfaces.srv import AdjustProgram
 
     if not (speed or shift or follow):
         raise InputError("Give --speed, --shift or --follow.")
     with connected(namespace) as client:
-        speeds = [speed] if speed else []
+        speeds, shift = [speed] if speed else [], shift or []
         answer = client.call(AdjustProgram, "cpg/adjust", speed=speeds, shift=shift, follow=follow)
     if answer.message:
         say(answer.message)

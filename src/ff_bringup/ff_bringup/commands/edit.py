@@ -49,20 +49,11 @@ def changes_model(function: Callable[..., Change]) -> click.Command:
 
 
 @changes_model
-@click.argument("recordings", metavar="REC...", nargs=-1, required=True, type=options.PATH)
-@click.option("--name", help="Learn them all as takes of this behaviour.")
-@options.row_rate
-@options.topic
-@options.rig
+@options.takes
+@options.reading_for_model
 @options.seed
 def learn(
-    model: "Model",
-    recordings: tuple[Path, ...],
-    name: str | None,
-    rate: float | None,
-    topic: str | None,
-    rig: str,
-    seed: int,
+    model: "Model", recordings: tuple[Path, ...], name: str | None, seed: int, **reading: Any
 ) -> Change:
     """Add behaviours to a model, and keep the old ones."""
     from dataclasses import replace
@@ -70,7 +61,7 @@ def learn(
     from ff_experiments.progress import learning_bar
     from ff_model.learning import continual
 
-    takes = [read_for(model, path, rate, topic, rig) for path in recordings]
+    takes = [read_for(model, path, **reading) for path in recordings]
     takes = takes if name is None else [replace(take, name=name) for take in takes]
     with learning_bar() as progress:
         learned = continual.learn(model, takes, seed, progress)

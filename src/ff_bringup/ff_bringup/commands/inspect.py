@@ -2,6 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -10,29 +11,19 @@ from ff_bringup.commands.common.output import print_csv, print_recording, say
 
 
 @click.command()
-@click.argument("recording", metavar="REC", type=options.PATH)
-@options.rate
-@options.channels
-@options.topic
-@options.rig
-def export(
-    recording: Path, rate: float | None, channels: list[str] | None, topic: str | None, rig: str
-) -> None:
+@options.recording
+@options.reading
+def export(recording: Path, **reading: Any) -> None:
     """Print as CSV what learning would see."""
     from ff_recordings.reading import read_recordings
 
-    print_recording(read_recordings([recording], rate, channels, topic, rig)[0])
+    print_recording(read_recordings([recording], **reading)[0])
 
 
 @click.command()
 @click.argument("path", metavar="REC|MODEL", type=options.PATH)
-@options.rate
-@options.channels
-@options.topic
-@options.rig
-def inspect(
-    path: Path, rate: float | None, channels: list[str] | None, topic: str | None, rig: str
-) -> None:
+@options.reading
+def inspect(path: Path, **reading: Any) -> None:
     """Tell what a recording holds and what is wrong with it, or what a model knows."""
     from ff_model.io.npz import MODEL
 
@@ -41,7 +32,7 @@ def inspect(
         return
     from ff_recordings.inspection import inspect_recording
 
-    for line in inspect_recording(path, rate, channels, topic, rig):
+    for line in inspect_recording(path, **reading):
         click.echo(line)
 
 

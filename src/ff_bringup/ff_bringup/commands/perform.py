@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ff_bringup.commands.common import options
-from ff_bringup.commands.common.connection import connected
+from ff_bringup.commands.common.connection import conclude, connected
 from ff_bringup.commands.common.output import print_csv, say
 from ff_model.errors import InputError
 
@@ -36,11 +36,10 @@ def perform(
     behaviour: str,
     more: tuple[str, ...],
     others: tuple[str, ...],
-    repeat: int,
     speed: float,
     dry_run: bool,
-    force: bool,
     namespace: str,
+    **goal: Any,
 ) -> None:
     """Run a behaviour on the live graph. It ends if this command does, as on Ctrl-C or Ctrl-Z."""
     from ff_interfaces.msg import Rollout
@@ -49,8 +48,8 @@ def perform(
     if more and not others:
         raise InputError(f"Name one behaviour. To allow a switch, add: --or {' '.join(more)}")
     with connected(namespace) as client:
-        goal = {"alternatives": [*others, *more], "repeat": repeat, "dry_run": dry_run}
-        _run(client, behaviour=behaviour, speed=speed, force=force, **goal)
+        goal["alternatives"] = [*others, *more]
+        _run(client, behaviour=behaviour, speed=speed, dry_run=dry_run, **goal)
         if dry_run:
             client.watch(Rollout, "rollout", qos.LATCHED)
             client.wait_for(lambda: "rollout" in client.latest, "the path")
@@ -110,12 +109,9 @@ def load(model: Path, namespace: str) -> None:
 
 def _run(client: "GraphClient", **goal: Any) -> None:
     from ff_interfaces.action import Perform
-    from ff_ros.client.perform import perform_to_the_end
+    from ff_ros.client.goals import perform_to_the_end
 
-    result = perform_to_the_end(client, Perform.Goal(**goal), say)
-    if not result.success:
-        raise (click.ClickException if result.started else InputError)(result.message)
-    say(result.message)
+    conclude(perform_to_the_end(client, Perform.Goal(**goal), say))
 
 
 COMMANDS = (perform, hold, load)

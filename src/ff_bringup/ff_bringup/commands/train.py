@@ -14,16 +14,12 @@ from ff_model.settings import RECIPES, Settings
 
 
 @click.command()
-@click.argument("recordings", metavar="REC...", nargs=-1, required=True, type=options.PATH)
+@options.takes
 @click.option(
     "-o", "--output", metavar="MODEL", required=True, type=options.PATH, help="The file to write."
 )
-@options.channels
-@options.rate
-@options.topic
-@options.rig
+@options.reading
 @options.seed
-@click.option("--name", help="Learn them all as takes of this behaviour.")
 @click.option("--robot", default="", help="The arm of a CSV file: a shipped name, or a URDF.")
 @click.option("--primitives", metavar="N", type=int, help="How many primitives, if you know.")
 @click.option("--min-duration", metavar="S", type=float, help="The least seconds of a segment.")
@@ -64,19 +60,15 @@ def train(
 
 
 @click.command()
-@click.argument("model_path", metavar="MODEL", type=options.PATH)
-@click.argument("recording", metavar="REC", type=options.PATH)
-@options.row_rate
-@options.topic
-@options.rig
-def segment(
-    model_path: Path, recording: Path, rate: float | None, topic: str | None, rig: str
-) -> None:
+@options.model
+@options.recording
+@options.reading_for_model
+def segment(model_path: Path, recording: Path, **reading: Any) -> None:
     """Cut a recording into a model's primitives."""
     from ff_model.io import model_file
 
     model = model_file.load(model_path)
-    sampled = read_for(model, recording, rate, topic, rig)
+    sampled = read_for(model, recording, **reading)
     rows = [
         (part.start / model.rate, part.end / model.rate, model.primitives.names[part.primitive])
         for part in model.segment(sampled)
@@ -85,7 +77,7 @@ def segment(
 
 
 @click.command()
-@click.argument("model_path", metavar="MODEL", type=options.PATH)
+@options.model
 @click.argument("behaviour", required=False)
 @click.option(
     "--pb", metavar="A,B,C,D", help="Run the lower level alone, under this bias from -1 to 1."
@@ -104,20 +96,16 @@ def generate(model_path: Path, behaviour: str | None, pb: str | None) -> None:
 
 
 @click.command()
-@click.argument("model_path", metavar="MODEL", type=options.PATH)
-@click.argument("recording", metavar="REC", type=options.PATH)
-@options.row_rate
-@options.topic
-@options.rig
-def recognize(
-    model_path: Path, recording: Path, rate: float | None, topic: str | None, rig: str
-) -> None:
+@options.model
+@options.recording
+@options.reading_for_model
+def recognize(model_path: Path, recording: Path, **reading: Any) -> None:
     """Name the behaviour and the primitive at each step, from the past alone."""
     from ff_model.control import recognition
     from ff_model.io import model_file
 
     model = model_file.load(model_path)
-    sampled = read_for(model, recording, rate, topic, rig)
+    sampled = read_for(model, recording, **reading)
     steps = zip(sampled.times.tolist(), recognition.recognize(model, sampled), strict=True)
     print_csv(["time", "behaviour", "primitive", "surprise"], ((t, *row) for t, row in steps))
 

@@ -19,7 +19,7 @@ def monitor(namespace: str) -> None:
 
 
 @click.command()
-@click.argument("model", metavar="MODEL", type=options.PATH)
+@options.model
 @click.option(
     "-o",
     "--out",
@@ -27,13 +27,13 @@ def monitor(namespace: str) -> None:
     type=options.PATH,
     help="The page to write. By default it is named as the model, with .html.",
 )
-def report(model: Path, out: Path | None) -> None:
+def report(model_path: Path, out: Path | None) -> None:
     """Write one HTML page about a model. It needs no network."""
     from ff_model.io import model_file
     from ff_viz.report.page import write_report
 
-    loaded = model_file.load(model)
-    out = out or model.with_suffix(".html")
+    loaded = model_file.load(model_path)
+    out = out or model_path.with_suffix(".html")
     write_report(out, loaded)
     say(f"Wrote {out}.")
 

@@ -1,4 +1,4 @@
-"""The papers' experiments. Each module has `run(request) -> Outcome`; see `study`."""
+"""The papers' experiments."""
 
 MODULES = {
     "cpg-search": "miller.cpg_search",

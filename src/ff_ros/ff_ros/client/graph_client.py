@@ -4,7 +4,6 @@ import os
 import time
 import uuid
 from collections.abc import Callable
-from types import TracebackType
 from typing import Any, Self
 
 import rclpy
@@ -45,27 +44,13 @@ class GraphClient:
     """A node that spins only while it waits. `latest` has the last message of each watched topic.
 
     A goal that it sends ends if the client is closed, or its process is killed or suspended.
-
-    Args:
-        namespace: That of the graph.
-        domain: The ROS domain, or None for the one in the environment.
-        check: Is called during every wait, and may raise to end it.
+    `check` is called during every wait, and may be set to a function that raises to end it.
     """
 
-    def __init__(
-        self,
-        namespace: str = "",
-        domain: int | None = None,
-        check: Callable[[], None] = lambda: None,
-    ) -> None:
+    def __init__(self, namespace: str = "") -> None:
         confinement.confine()
         self._context = rclpy.Context()
-        rclpy.init(
-            args=[],
-            context=self._context,
-            domain_id=domain,
-            signal_handler_options=SignalHandlerOptions.NO,
-        )
+        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
         self.node = rclpy.create_node(
             f"ffmodel_{os.getpid()}",
             context=self._context,
@@ -80,18 +65,13 @@ class GraphClient:
         self._publishers: dict[str, Any] = {}
         self._perform: Any = None
         self._sent: list[Any] = []
-        self.check = check
+        self.check: Callable[[], None] = lambda: None
         self.latest: dict[str, Any] = {}
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        trace: TracebackType | None,
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self.caller.close()
         if self._perform is not None:
             self._perform.destroy()
@@ -208,16 +188,18 @@ class GraphClient:
             raise GraphError(answer().message)
         return answer()
 
-    def start_performing(
-        self, goal: Perform.Goal, on_feedback: Callable[[Any], None] = lambda feedback: None
-    ) -> Any:
+    def start_performing(self, goal: Perform.Goal) -> Any:
         """Send a goal, and return its handle."""
         if self._perform is None:
             self._perform = ActionClient(self.node, Perform, "perform")
-        return self.send_goal(self._perform, "perform", goal, on_feedback)
+        return self.send_goal(self._perform, "perform", goal)
 
     def send_goal(
-        self, action: ActionClient, name: str, goal: Any, on_feedback: Callable[[Any], None]
+        self,
+        action: ActionClient,
+        name: str,
+        goal: Any,
+        on_feedback: Callable[[Any], None] = lambda feedback: None,
     ) -> Any:
         """Send a goal to one of our servers, and return its handle.
 

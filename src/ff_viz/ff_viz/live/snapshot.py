@@ -1,8 +1,7 @@
 """Both levels' past and plan at one step, as arrays. Every live view draws this."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from ff_description.chain import Chain
 from ff_model.arrays import Floats, Integers
 from ff_model.model import Model
 from ff_model.segmentation.segmenter import Segment
+from ff_model.tani.training_rule import runs
 from ff_ros.topics.channels import mark_channels
 from ff_viz.names import shortened
 
@@ -133,11 +133,6 @@ class Snapshot:
         return trajectory.values[:, [self.channels.index(name) for name in names]]
 
 
-def segments_of(primitives: Integers) -> Iterator[Segment]:
+def segments_of(primitives: Integers) -> list[Segment]:
     """Each run of one primitive. Unknown steps are in none."""
-    start = 0
-    for primitive, run in groupby(primitives.tolist()):
-        end = start + len(list(run))
-        if primitive >= 0:
-            yield Segment(start, end, primitive)
-        start = end
+    return [run for run in runs(primitives) if run.primitive >= 0] if len(primitives) else []

@@ -104,7 +104,7 @@ class BiasTab(Widget):
 
     def __init__(self, actions: Actions) -> None:
         super().__init__()
-        self._actions, self._model = actions, list[Model]()
+        self._actions = actions
         self.sliders: list[Any] = []
         self.code = QtWidgets.QComboBox()
         self.code.setSizeAdjustPolicy(_SHORT)
@@ -119,22 +119,20 @@ class BiasTab(Widget):
 
     def show_model(self, model: Model | None) -> None:
         """Offer its units, and its primitives' codes."""
-        self._model = []
         self.code.clear()
         for slider in self.sliders:
             slider.setParent(None)
-        units = model.primitives.codes.shape[1] if model else 0
-        self.sliders = [QtWidgets.QSlider(Qt.Orientation.Vertical) for _ in range(units)]
+        codes = model.primitives.codes.tolist() if model else [[]]
+        self.sliders = [QtWidgets.QSlider(Qt.Orientation.Vertical) for _ in codes[0]]
         for unit, slider in enumerate(self.sliders, 1):
             slider.setRange(-_SLIDER_STEPS, _SLIDER_STEPS)
             slider.setToolTip(f"PB unit {unit}")
             slider.valueChanged.connect(lambda _: self._actions.hold(self._bias))
             self._bank.addWidget(slider)
-        self._model = [model] if model else []
         for primitive, name in enumerate(model.primitives.names if model else ()):
             swatch = QtGui.QPixmap(14, 14)
             swatch.fill(QtGui.QColor(primitive_colour(primitive)))
-            self.code.addItem(QtGui.QIcon(swatch), name)
+            self.code.addItem(QtGui.QIcon(swatch), name, codes[primitive])
 
     def refresh(self, _: ArmState) -> None:
         """Enable what can be done now."""
@@ -145,10 +143,10 @@ class BiasTab(Widget):
     def _bias(self) -> list[float]:
         return [slider.value() / _SLIDER_STEPS for slider in self.sliders]
 
-    def _take_code(self, primitive: int) -> None:
+    def _take_code(self, _: int) -> None:
         """Set all sliders at once, since each mixture on the way would start a run of its own."""
-        for model in self._model:
-            for slider, value in zip(self.sliders, model.primitives.codes[primitive], strict=True):
+        if code := self.code.currentData():
+            for slider, value in zip(self.sliders, code, strict=True):
                 slider.blockSignals(True)
                 slider.setValue(round(_SLIDER_STEPS * value))
                 slider.blockSignals(False)

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
+
+from ff_bringup.commands.common.output import say
+from ff_model.errors import InputError
 
 if TYPE_CHECKING:
     from ff_ros.client.graph_client import GraphClient
@@ -22,3 +25,10 @@ def connected(namespace: str) -> Iterator["GraphClient"]:
             yield client
     except MotionError as error:
         raise click.ClickException(str(error)) from error
+
+
+def conclude(result: Any) -> None:
+    """Say a goal's result. A goal that was refused exits with 2, and one that failed with 1."""
+    if not result.success:
+        raise (click.ClickException if result.started else InputError)(result.message)
+    say(result.message)

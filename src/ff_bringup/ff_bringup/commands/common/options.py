@@ -1,6 +1,8 @@
 """Arguments that several subcommands take."""
 
 import math
+from collections.abc import Callable
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,14 @@ class Positive(click.FloatRange):
         if math.isnan(number):
             self.fail("nan is not a number.", param, ctx)
         return number
+
+
+SPEED = Positive(0.05, 4)
+
+
+def stacked(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """One decorator that does what these do, written one above the other."""
+    return partial(reduce, lambda command, decorate: decorate(command), decorators[::-1])
 
 
 def split_names(_: click.Context, __: click.Parameter, text: str | None) -> list[str] | None:
@@ -70,17 +80,18 @@ rig = click.option(
     callback=_rig_text,
     help="The rig with which to track a bag that has images and no tracks.",
 )
-rate = click.option(
-    "--rate",
-    metavar="HZ",
-    type=Positive(0.01, 10_000),
-    help="Steps a second, by default 10. Also the rate of a CSV file that has no times.",
-)
-row_rate = click.option(
-    "--rate",
-    metavar="HZ",
-    type=Positive(0.01, 10_000),
-    help="The rate of a CSV file that has no times.",
+_rate = partial(click.option, "--rate", metavar="HZ", type=Positive(0.01, 10_000))
+rate = _rate(help="Steps a second, by default 10. Also the rate of a CSV file that has no times.")
+row_rate = _rate(help="The rate of a CSV file that has no times.")
+reading = stacked(rate, channels, topic, rig)
+"""The arguments of `read_recordings`."""
+reading_for_model = stacked(row_rate, topic, rig)
+"""Those of `read_for`: a model has its own rate and channels."""
+model = click.argument("model_path", metavar="MODEL", type=PATH)
+recording = click.argument("recording", metavar="REC", type=PATH)
+takes = stacked(
+    click.argument("recordings", metavar="REC...", nargs=-1, required=True, type=PATH),
+    click.option("--name", help="Learn them all as takes of this behaviour."),
 )
 seed = click.option(
     "--seed", type=click.IntRange(0, 2**31), default=0, help="The same seed gives the same result."
@@ -89,7 +100,7 @@ namespace = click.option("--namespace", default="", help="The namespace of the g
 speed = click.option(
     "--speed",
     metavar="X",
-    type=Positive(0.05, 4),
+    type=SPEED,
     default=1.0,
     help="Relative to the lesson. It is lowered if a joint would pass its speed limit.",
 )
