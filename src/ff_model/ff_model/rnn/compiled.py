@@ -15,11 +15,22 @@ _DIGEST = zlib.crc32(b"".join(Path(__file__).with_name(s).read_bytes() for s in 
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls, and cache it on disk."""
+    """Compile a function that Python calls, and cache it on disk if there is room."""
     # numba notices edits only in the function's own file. The cache is keyed by this name, so a
     # checksum in it makes an edit of the shared sources recompile the kernel too.
     function.__qualname__ += f"_{zlib.crc32(function.__module__.encode(), _DIGEST):08x}"
-    return cast(Function, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    compiled: Any = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+    compile_and_save = compiled.compile
+
+    def compile_even_if_unsaved(signature: Any) -> Any:
+        try:
+            return compile_and_save(signature)
+        except OSError:
+            # The cache has no room. numba keeps the code before it saves it, so now it is found.
+            return compile_and_save(signature)
+
+    compiled.compile = compile_even_if_unsaved
+    return cast(Function, compiled)
 
 
 def helper(function: Function) -> Function:
