@@ -8,10 +8,12 @@ import pytest
 
 import ff_model
 from ff_experiments.tabletop.catalogue import TASKS
+from ff_experiments.tabletop.teacher import Teacher
 from ff_experiments.tabletop.trials import Setup, attempt, disturbance, new_world, teach
-from ff_experiments.tabletop.world import OPEN, Sensing, target_of
+from ff_experiments.tabletop.world import CUBE, OPEN, Sensing, target_of
 from ff_model.learning.verdict import held_out_miss, verdict
 from ff_model.rnn.regression import Rule
+from ff_model.takes.gathering import gather
 
 LIMP = Setup(limp=True, lag=0.15, sensing=Sensing(hides=True))
 
@@ -42,6 +44,35 @@ def test_it_follows_what_is_moved_and_goes_back_for_what_is_dropped(task, kind):
     result = trial(task, Setup(), 3, kind)
     assert result[:2] == (True, "succeeded")
     assert kind == "moved" or "at try 2" in result.reason
+
+
+def test_a_drawer_that_slips_from_a_hand_that_hides_it_keeps_its_goal():
+    assert trial("drawer", LIMP, 3, "dropped")[:2] == (True, "succeeded")
+
+
+def test_a_drop_in_the_only_take_is_not_repeated():
+    rng = np.random.default_rng(7)
+    teacher = Teacher(new_world("bowl", Setup(), rng), rng)
+    teacher.wait(1, 1)
+    teacher.grasp("cube")
+    teacher.rise()
+    teacher.grip(OPEN)
+    teacher.put("cube", "bowl", CUBE)
+    model, lifted = ff_model.train([teacher.recording("bowl", limp=False)]), []
+    assert len(model.skill("bowl").task.outcomes) == 2
+
+    def watch(world):
+        return lambda target: lifted.append(world.place("cube")[2] > 0.08) or target
+
+    assert trial("bowl", Setup(), 1, watch, model)[:2] == (True, "succeeded")
+    assert np.sum(np.diff(np.array(lifted, int)) == 1) == 1
+
+
+def test_a_take_that_stalls_does_not_set_the_pace():
+    quick = taught("lift")[1][0]
+    stalled = replace(quick, values=np.insert(quick.values, [40] * 400, quick.values[40], axis=0))
+    merged = gather(taught("lift")[0].body, [stalled, stalled, quick])[0]
+    assert len(merged.recording.values) == len(quick.values)
 
 
 def test_a_gripper_that_never_closes_fails_after_a_few_tries_and_says_why():

@@ -74,8 +74,9 @@ class Conditions:
 
     def needs(self, step: int) -> Setback | None:
         """What keeps the motion from going on, reported at once. A dry run does not wait."""
-        reason = self._lack(int(self._task.leg[step]))
-        return Setback(reason) if reason else None
+        index = int(self._task.leg[step])
+        reason = self._lack(index)
+        return Setback(reason) if reason else self._past_fumble(index)
 
     def go_back(self, step: int) -> None:
         """Forget the handlings that are to be done again."""
@@ -122,6 +123,8 @@ class Conditions:
         if key.thing == WORLD or not frames.follows_things or step >= key.step:
             return None
         belief = self._beliefs[key.thing]
+        if skip := self._past_fumble(index):
+            return skip
         if outcome and self._is_done_already(outcome):
             self._done[outcome.handling.thing] = outcome
             self._skipped.add(outcome.touch_key)
@@ -139,6 +142,14 @@ class Conditions:
                 # Once the frame is latched, the hand itself may have moved it, which is a failure.
                 return Setback(f"{task.name_of(key.thing)} moved away" * latched, back)
         return None
+
+    def _past_fumble(self, index: int) -> Setback | None:
+        """The jump to the teacher's second grasp, if the one at this key was fumbled."""
+        outcome, outcomes = self._frames.outcome_of(index), self._task.outcomes
+        if not (outcome and outcome.fumbled and self._frames.follows_things):
+            return None
+        again = next(each for each in outcomes if each.touch_key > outcome.place_key)
+        return Setback("", self._task.rejoin_steps[again.touch_key])
 
     def _is_stuck(self, outcome: Outcome) -> bool:
         """Whether a thing has moved along with a hand that is still only approaching it."""
@@ -167,9 +178,14 @@ class Conditions:
         """A thing is lost if it is neither where the takes had it in the hand, nor on its way."""
         task, handling = self._task, outcome.handling
         seen, paths = self._beliefs[handling.thing].sighting, task.paths
-        if seen is None or not self._frames.follows_things:
+        if not self._frames.follows_things:
             return None
         frame, taught = self._frames.at(step), paths.places[handling.thing, step]
+        if seen is None:
+            # A hidden thing is taken to go along, so its goal is settled as if it were seen to.
+            if math.dist(taught, handling.before.place) > task.slip(handling.thing) / 2:
+                self._frames.commit(outcome)
+            return None
         offset, slip = frame.turn @ (taught - paths.hand[step]), task.slip(handling.thing)
         # The camera may be late, so any recent place of the hand will do.
         place, held_at = seen.tolist(), (seen - offset).tolist()

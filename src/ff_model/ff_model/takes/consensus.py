@@ -71,6 +71,10 @@ def _medoid(body: Body, analysed: Sequence[AnalysedTake], scaling: Scaling) -> i
     usual = [
         i for i, each in enumerate(analysed) if (each.order, len(each.handlings)) == (order, fewest)
     ]
+    if order:
+        # The lesson gets this take's timing, so it must not be one that stalled on the way.
+        ends = {i: analysed[i].handlings[-1].release for i in usual}
+        usual = [i for i in usual if ends[i] <= TASK.overrule * min(ends.values())]
     first = analysed[usual[0]]
     keys, matches = compare(body, first, [analysed[i] for i in usual])
     outlines = []

@@ -61,15 +61,15 @@ def _destination(paths: Paths, handling: Handling) -> int:
     Without one, a thing that is set down elsewhere goes to a fixed place in the WORLD, and any
     other moves relative to where it lay.
     """
-    gaps = {}
+    gaps, set_down = {}, handling.carried and handling.release < len(paths.hand) - 1
+    share = TASK.brought[handling.carried + (handling.carried and not set_down)]
     for thing in set(resting_things(paths, handling.start, handling.release)) - {handling.thing}:
         place = paths.places[thing, handling.release]
         before, after = (distance(own.place - place) for own in (handling.before, handling.after))
-        if after < TASK.brought[handling.carried] * before:
+        if after < share * before:
             gaps[thing] = float(after)
     if gaps:
         return min(gaps, key=gaps.__getitem__)
-    set_down = handling.carried and handling.release < len(paths.hand) - 1
     elsewhere = norm(handling.shift[:2]) > TASK.visit * handling.travel
     return WORLD if set_down and elsewhere else handling.thing
 

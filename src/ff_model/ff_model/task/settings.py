@@ -28,10 +28,11 @@ class TaskSettings(NamedTuple):
     visit: float = 1 / 3
     """A hand has gone to a thing if it comes within this share of its distance before and after."""
 
-    brought: tuple[float, float] = (0.4, 0.75)
-    """A thing was brought to another if this share of their distance is left: slid, or carried.
+    brought: tuple[float, float, float] = (0.4, 0.75, 0.9)
+    """The share of their distance that may be left when a thing was brought to another.
 
-    What is carried may be a tool, whose handle stays far from where it works.
+    They are for one that is slid, set down, or held to the end. What is carried may be a tool,
+    whose handle stays far from where it works.
     """
 
     height_weight: float = 0.5

@@ -30,6 +30,7 @@ class Outcome:
         up: The same, in height.
         turning: Whether the thing's turn counts too.
         final: False if the next handling goes on with the same thing.
+        fumbled: Whether the teacher dropped the thing and took it up again, which is not repeated.
         push: Its shape, if it is a push.
     """
 
@@ -40,6 +41,7 @@ class Outcome:
     up: float
     turning: bool
     final: bool
+    fumbled: bool
     push: Push | None
 
     def miss(self, expected: Pose, found: Pose) -> float:
@@ -161,6 +163,7 @@ def _outcome(
     later = reference.handlings[[id(h) for h in reference.handlings].index(id(handling)) + 1 :]
     # A thing that travels may turn by accident. One that stays in its place was meant to be turned.
     turning = turned > 2 * TASK.least_turn and distance(handling.shift) < TASK.near * paths.size
+    final = not later or later[0].thing != handling.thing
     return Outcome(
         handling=handling,
         touch_key=touch,
@@ -168,6 +171,20 @@ def _outcome(
         across=max(float(np.hypot(across, noise)), norm(spread[:, :2], axis=1).max(initial=0)),
         up=max(float(np.hypot(up, noise)), np.abs(spread[:, 2]).max(initial=0)),
         turning=bool(turning),
-        final=not later or later[0].thing != handling.thing,
+        final=final,
+        fumbled=not final and _is_fumble(paths, keys, place),
         push=Push.of(paths, handling) if handling.pushed else None,
     )
+
+
+def _is_fumble(paths: Paths, keys: Sequence[Key], place: int) -> bool:
+    """Whether a carried thing fell at no place of note, and was then carried to where it belongs."""
+    key, again = keys[place], next(k for k in keys[place + 1 :] if k.kind is KeyKind.PLACE)
+    handling = key.handling
+    assert handling is not None
+    assert again.handling is not None
+    held = handling.before.place - paths.hand[handling.seized]
+    fell = norm(handling.after.place - paths.hand[handling.release] - held) > TASK.slip * paths.size
+    nowhere = key.thing == WORLD or key.from_own_start
+    redone = again.handling.carried and not again.from_own_start
+    return bool(handling.carried and fell and nowhere and redone)
