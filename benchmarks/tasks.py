@@ -9,8 +9,6 @@ from typing import Any
 
 _ROOT = Path(__file__).resolve().parents[1]
 _ENVIRONMENT = ".venv-metaworld"
-# The method was developed on the takes and placements of draws 0 to 3.
-_DRAW = 9
 
 
 def run() -> dict[str, Any]:
@@ -31,7 +29,6 @@ def run() -> dict[str, Any]:
         "ignore",
         "-m",
         "benchmarks.meta_world.trials",
-        str(_DRAW),
     ]
     printed = subprocess.run(
         command, cwd=_ROOT, env=os.environ | own, stdout=subprocess.PIPE, check=True

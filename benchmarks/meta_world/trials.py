@@ -2,10 +2,10 @@
 
 import json
 import multiprocessing
-import sys
 import time
 from collections import Counter
 from collections.abc import Generator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,10 @@ from benchmarks.meta_world.peers import PEERS
 from ff_model.arrays import Floats
 
 # A tick counts as 0.1 s, so that a take lasts 3 to 10 s, as a person's would.
-_RATE, _PLACEMENTS = 10, 10
+_RATE = 10
+# A draw chooses the takes and the placements. Success varies more with the takes, so there are
+# several draws. The method was developed on those below 30.
+_DRAWS, _PLACEMENTS = range(30, 35), 2
 _ARM = ["hand_x", "hand_y", "hand_z", "gripper"]
 _SENSED = _ARM + [f"{thing}_{axis}" for thing in ("object", "goal") for axis in "xyz"]
 
@@ -89,14 +92,11 @@ def _methods_on(task: str, condition: Condition, draw: int) -> dict[str, Result]
     return results
 
 
-def main(draw: int) -> None:
-    """`draw` chooses the takes and the placements."""
+def main() -> None:
     rows = []
     with multiprocessing.Pool() as pool:
         for name, condition in _CONDITIONS.items():
-            found = pool.starmap(
-                _methods_on, [(task, condition, draw) for task in condition.tasks], 1
-            )
+            found = pool.starmap(_methods_on, product(condition.tasks, [condition], _DRAWS), 1)
             for method in found[0]:
                 own = [each[method] for each in found]
                 ends = sum((each.ends for each in own), Counter())
@@ -115,4 +115,4 @@ def main(draw: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    main()
