@@ -110,7 +110,7 @@ def test_a_rig_file_maps_pixels_to_the_table(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("format: 1", "format: 2\nlights: 3", "newer release"),
+        ("format: 1", "format: 3\nlights: 3", "newer release"),
         ("hue: 130", "hue: green", "mark hand, hue must have only numbers.*'green'"),
         ("[0.3, 0.2]", "[nan, 0.2]", "metres must be finite"),
         ("image_size: [640, 480]", "image_size:", "image_size is missing"),

@@ -21,7 +21,7 @@ GREEN, RED = (25, 190, 50), (215, 25, 25)
 def picture(*discs):
     image = np.full((240, 320, 3), 200, np.uint8)
     for (x, y), radius, colour in discs:
-        centre = SCENE.project(np.array([x, y, SCENE.object_height]))
+        centre = SCENE.camera.project(np.array([x, y, SCENE.thing().size[2]]))
         cv2.circle(image, np.rint(16 * centre).astype(int), 16 * radius, colour, -1, shift=4)
     return image
 
@@ -120,8 +120,9 @@ def test_one_click_learns_a_mark_and_tells_of_a_rival():
     )
     mark = learn_mark(frame, (68, 52))
     assert (mark.hue, mark.area) == (0, pytest.approx(np.pi * 12**2, rel=0.1))
-    assert rival_of(frame, mark, (68, 52)).centre == pytest.approx((200, 90))
-    assert rival_of(frame, learn_mark(frame, (200, 90)), (200, 90)) is None
+    assert rival_of(frame, mark, (68, 52)) is None
+    twins = ColourImage(cv2.circle(image.copy(), (260, 190), 13, RED, -1))
+    assert rival_of(twins, mark, (260, 190)).centre == pytest.approx((60, 50))
     for at, cause in (((5, 5), "too grey"), ((320, 5), "outside the image")):
         with pytest.raises(InputError, match=cause):
             learn_mark(frame, at)

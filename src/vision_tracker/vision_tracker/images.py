@@ -52,6 +52,11 @@ class ColourImage:
         conversion = cv2.COLOR_BGRA2RGB if self.blue_first else cv2.COLOR_RGBA2RGB
         return np.asarray(cv2.cvtColor(self.pixels, conversion), np.uint8)
 
+    def grey(self) -> Pixels:
+        """A copy in grey, (height, width)."""
+        conversion = cv2.COLOR_BGR2GRAY if self.blue_first else cv2.COLOR_RGB2GRAY
+        return np.asarray(cv2.cvtColor(self.pixels, conversion), np.uint8)
+
     def subsample(self, step: int) -> Pixels:
         """Every `step`-th pixel in each direction. A fourth channel in the result is junk."""
         if step == 1:

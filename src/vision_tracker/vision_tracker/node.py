@@ -56,14 +56,14 @@ class VisionTracker(Node):
         rig, stamp = self._live.rig, message.header.stamp
         try:
             image = decode_image(message)
-            blobs, places = self._live.tracker.track(image)
+            blobs, rows = self._live.tracker.track(image)
         except InputError as error:
             self.get_logger().error(f"Ignored an image: {error}.", throttle_duration_sec=5.0)
             self._fault = str(error)
             return
-        tracks = tracks_message(stamp, rig.marks, places, TABLE if rig.table else PIXELS)
+        tracks = tracks_message(stamp, rows, rows.values(), TABLE if rig.table else PIXELS)
         self._tracks.publish(tracks)
-        unseen = {mark for mark, seen in zip(rig.marks, tracks.seen, strict=True) if not seen}
+        unseen = {mark for mark, seen in zip(rows, tracks.seen, strict=True) if not seen}
         self._losses.update(unseen - self._unseen)
         self._unseen, self._answered, self._fault = unseen, time.monotonic(), ""
         if self._debug_images.get_subscription_count():

@@ -1,13 +1,14 @@
 """Tracking the images of a bag that has no tracks, one at a time."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 from ff_description.scene import Scene
 from ff_model.errors import InputError, listing
 from ff_recordings.bag.files import Bag
 from ff_recordings.raw import IN_PIXELS
-from ff_ros.topics.channels import SIMULATED_CAMERA, mark_channels
+from ff_ros.topics.channels import SIMULATED_CAMERA
 from vision_tracker.images import decode_image
 from vision_tracker.rig.rig import Rig
 from vision_tracker.rig.rig_file import parse_rig, rig_text
@@ -25,7 +26,7 @@ class ImageTracker:
                 rig = rig_text(Rig.of_scene(Scene.load()))
         self.rig_text, self._rig = rig, parse_rig(rig) if rig else Rig()
         self._tracker = MarkTracker(self._rig)
-        self._names = mark_channels(self._rig.marks)
+        self._names = self._rig.channels
         self._tracked, self._refusals, self._cause = 0, 0, ""
 
     def is_needed_for(self, channels: Sequence[str] | None) -> bool:
@@ -40,12 +41,12 @@ class ImageTracker:
     def channels(self, image: Any) -> dict[str, float]:
         """The marks' places in one message, by channel. Empty if the rig cannot use the image."""
         try:
-            places = self._tracker.track(decode_image(image)).places
+            places = self._tracker.track(decode_image(image)).rows
         except InputError as error:
             self._refusals, self._cause = self._refusals + 1, str(error)
             return {}
         self._tracked += 1
-        return dict(zip(self._names, places.ravel().tolist(), strict=True))
+        return dict(zip(self._names, chain(*places.values()), strict=True))
 
     def faults(self) -> list[str]:
         """What went wrong so far. Raises InputError if no image at all could be used."""

@@ -19,11 +19,13 @@ class Blob:
         outline: Its contour as OpenCV gives it, (points, 1, 2) columns and rows.
         centre: The column and the row of its centroid.
         area: In pixels.
+        unlikeness: How much it differs from its mark in colour and size, from 0 up.
     """
 
     outline: Any
     centre: tuple[float, float]
     area: float
+    unlikeness: float = 0.0
 
 
 class Detector(Protocol):

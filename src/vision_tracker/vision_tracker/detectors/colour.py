@@ -2,10 +2,11 @@
 
 A sparse grid of pixels is searched first. Each patch with a mark's colour is then outlined at full
 resolution. The outline's threshold follows the patch's own brightness, which separates a mark from
-its reflection in any light. No image depends on the one before, so a jump is followed at once.
+its reflection in any light. The whole grid is searched each time, so a jump is followed at once.
 """
 
 import colorsys
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -14,14 +15,23 @@ import cv2
 import numpy as np
 
 from vision_tracker.detectors.base import Blob
+from vision_tracker.detectors.patches import (
+    Box,
+    Decoys,
+    SparseViews,
+    box_of,
+    grid_for,
+    holds,
+    outlines,
+    patches_in,
+    touch,
+    union,
+    widen,
+)
 from vision_tracker.images import ColourImage, Pixels
 from vision_tracker.rig.rig import Mark
 
-# For each step of the grid, the side of the smallest square that it is sure to find, in pixels.
-_GRIDS = {8: 24, 5: 8, 3: 6, 2: 4, 1: 0}
-
-Box = tuple[int, int, int, int]
-"""Left, top, right and bottom; the last two are exclusive."""
+_SMALLEST_IMAGE = 8
 
 
 @dataclass(frozen=True)
@@ -42,8 +52,10 @@ class ColourSettings:
     """An outline over its bounding box's perimeter. A longer one grew from noise."""
     least_area: float = 0.25
     """Of the mark's own. Without this limit, some speck always has the colour."""
-    greatest_area: float = 10.0
-    """Of the mark's own, which rules out a sleeve of the same colour."""
+    greatest_area: float = 2.5
+    """Of the mark's own. One that comes nearer may grow by half this from image to image."""
+    loyalty: float = 0.3
+    """How much more like the mark a patch must be, to be taken for it instead of the last one."""
     most_candidates: int = 8
     """How many of the largest patches are outlined, which bounds the time for an image."""
     least_smoothed_area: float = 400
@@ -57,7 +69,7 @@ class ColourRange:
     """The colours that count as one mark's. `areas` is the least and the greatest of its blob."""
 
     def __init__(self, mark: Mark, settings: ColourSettings = _DEFAULTS) -> None:
-        self.settings = settings
+        self.settings, self._mark = settings, mark
         self.areas = settings.least_area * mark.area, settings.greatest_area * mark.area
         # In brighter light the strongest of red, green and blue clips, which shifts the colour.
         rgb = colorsys.hsv_to_rgb(mark.hue / 360, mark.saturation, mark.value)
@@ -89,10 +101,10 @@ class ColourRange:
         part = image.pixels[top:bottom, left:right]
         hsv = image.hsv(cv2.blur(part, (3, 3)) if self._smoothed else part, self.swapped)
         mask = self.mask(hsv, rim)
-        for outline in _outlines(mask, (left, top)):
+        for outline in outlines(mask, (left, top)):
             x, y, width, height = cv2.boundingRect(outline)
             around = np.s_[y - top : y - top + height, x - left : x - left + width]
-            _, saturation, value, _ = cv2.mean(hsv[around], mask[around])
+            hue, saturation, value, _ = cv2.mean(hsv[around], mask[around])
             ragged = len(outline) > self.settings.most_ragged * 2 * (width + height)
             if ragged or saturation < self._least[0] or value < self._least[1]:
                 continue
@@ -100,73 +112,82 @@ class ColourRange:
             if inside := moments["m00"]:
                 # The outline runs through the centres of the outermost pixels.
                 area = inside + len(outline) / 2 + 1
-                yield Blob(outline, (moments["m10"] / inside, moments["m01"] / inside), area)
+                centre = moments["m10"] / inside, moments["m01"] / inside
+                yield Blob(outline, centre, area, self._unlikeness(hue, saturation, area))
+
+    def _unlikeness(self, hue: float, saturation: float, area: float) -> float:
+        """From 0 up. Brightness is left out, since it changes with the light."""
+        mark, degrees = self._mark, 240 - 2 * hue if self.swapped else 2 * hue
+        turn = abs((degrees - mark.hue + 180) % 360 - 180) / mark.hue_tolerance
+        return (
+            abs(math.log(area / mark.area)) + abs(saturation / 255 / mark.saturation - 1) + turn / 2
+        )
 
 
 class ColourDetector:
-    """Finds each mark as the largest blob of its colour, if that is near its size."""
+    """Finds each mark as the patch that is most like it in colour and size."""
 
     def __init__(self, marks: Iterable[Mark], settings: ColourSettings = _DEFAULTS) -> None:
-        colours = [ColourRange(mark, settings) for mark in marks]
-        self._marks = [(_grid_for(colour), colour) for colour in colours]
+        self._marks = [_Follower(ColourRange(mark, settings)) for mark in marks]
 
     def find(self, image: ColourImage) -> list[Blob | None]:
-        """Each mark's blob, or None if it is not seen."""
-        if min(image.size) < max(_GRIDS):
+        """Each mark's blob in the camera's next image, or None if it is not seen."""
+        if min(image.size) < _SMALLEST_IMAGE:
             return [None] * len(self._marks)
-        views = {(grid, colour.swapped) for grid, colour in self._marks}
-        sparse = {(grid, swap): image.hsv(image.subsample(grid), swap) for grid, swap in views}
-        return [
-            _best_blob(image, sparse[grid, colour.swapped], grid, colour)
-            for grid, colour in self._marks
-        ]
+        views = SparseViews(image)
+        return [mark.find(views) for mark in self._marks]
 
 
-def _grid_for(colour: ColourRange) -> int:
-    return next(grid for grid, side in _GRIDS.items() if side**2 <= colour.areas[0])
+class _Follower:
+    """One mark, with its blob in the last image and its decoys."""
 
+    def __init__(self, colour: ColourRange) -> None:
+        self._colour, self._grid = colour, grid_for(colour.areas[0])
+        self._decoys = Decoys(self._grid)
+        self._last: Blob | None = None
 
-def _best_blob(image: ColourImage, sparse: Pixels, grid: int, colour: ColourRange) -> Blob | None:
-    least, greatest = colour.areas
-    mask = colour.mask(sparse)
-    patches = [cv2.boundingRect(outline) for outline in _outlines(mask)]
-    patches.sort(key=lambda patch: -patch[2] * patch[3])
-    best = None
-    for column, row, columns, rows in patches[: colour.settings.most_candidates]:
-        if (columns + 1) * (rows + 1) * grid**2 < least:
-            break
-        patch = np.s_[row : row + rows, column : column + columns]
-        box = (column * grid, row * grid, (column + columns - 1) * grid, (row + rows - 1) * grid)
-        _, saturation, value, _ = cv2.mean(sparse[patch], mask[patch])
-        blob = _whole_blob(image, colour, colour.rim(saturation, value), box, margin=grid + 4)
-        if blob is not None and least <= blob.area <= greatest:
-            best, least = blob, blob.area
-    return best
+    def find(self, views: SparseViews) -> Blob | None:
+        colour, grid = self._colour, self._grid
+        sparse = views.hsv(grid, colour.swapped)
+        mask = colour.mask(sparse)
+        patches = self._decoys.sift(patches_in(mask, grid)[: colour.settings.most_candidates])
+        best, lowest = None, math.inf
+        for box in patches:
+            left, top, right, bottom = box
+            if (right - left + 2 * grid) * (bottom - top + 2 * grid) < colour.areas[0]:
+                continue
+            cells = np.s_[top // grid : -(-bottom // grid), left // grid : -(-right // grid)]
+            _, saturation, value, _ = cv2.mean(sparse[cells], mask[cells])
+            blob = _whole_blob(views.image, colour, colour.rim(saturation, value), box, grid + 4)
+            if blob is not None and (cost := self._cost(blob, box)) < lowest:
+                best, lowest = blob, cost
+        if best is not None and len(patches) > 1:
+            self._decoys.learn(patches, box_of(best.outline))
+        self._last = best
+        return best
+
+    def _cost(self, blob: Blob, box: Box) -> float:
+        (least, greatest), settings, cost = (
+            self._colour.areas,
+            self._colour.settings,
+            blob.unlikeness,
+        )
+        if self._last is not None and touch(box, box_of(self._last.outline)):
+            greatest = max(greatest, settings.greatest_area * self._last.area / 2)
+            cost -= settings.loyalty
+        return cost if least <= blob.area <= greatest else math.inf
 
 
 def _whole_blob(
     image: ColourImage, colour: ColourRange, rim: tuple[float, float], box: Box, margin: int
 ) -> Blob | None:
-    """The largest blob in and around a box. The box grows until it no longer cuts the blob."""
-    window = _widen(box, margin, image.size)
-    while blob := max(colour.blobs(image, window, rim), key=lambda each: each.area, default=None):
-        left, top, width, height = cv2.boundingRect(blob.outline)
-        box = (left, top, left + width, top + height)
-        if _union(window, _widen(box, 1, image.size)) == window:
-            break
+    """The largest blob that touches a box. The search widens until it no longer cuts the blob."""
+    window = widen(box, margin, image.size)
+    while True:
+        blobs = (b for b in colour.blobs(image, window, rim) if touch(box, box_of(b.outline)))
+        if (blob := max(blobs, key=lambda each: each.area, default=None)) is None:
+            return None
+        if holds(window, widen(around := box_of(blob.outline), 1, image.size)):
+            return blob
         margin *= 2
-        window = _union(window, _widen(box, margin, image.size))
-    return blob
-
-
-def _outlines(mask: Any, offset: tuple[int, int] = (0, 0)) -> Any:
-    return cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE, offset=offset)[0]
-
-
-def _widen(box: Box, by: int, size: tuple[int, int]) -> Box:
-    left, top, right, bottom = box
-    return max(0, left - by), max(0, top - by), min(size[0], right + by), min(size[1], bottom + by)
-
-
-def _union(a: Box, b: Box) -> Box:
-    return min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3])
+        window = union(window, widen(around, margin, image.size))

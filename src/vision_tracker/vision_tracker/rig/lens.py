@@ -39,13 +39,39 @@ class Lens:
 
     @classmethod
     def of(cls, model: str, matrix: Sequence[float], distortion: Sequence[float]) -> "Lens | None":
-        """The lens, or None if the camera is not calibrated or has no distortion."""
-        if not any(matrix) or not (any(distortion) or model == "equidistant"):
+        """The lens, or None if the camera is not calibrated."""
+        if not any(matrix):
             return None
+        if not (any(distortion) or model == "equidistant"):
+            model, distortion = "plumb_bob", [0] * 5
         return cls(model, tuple(map(float, matrix)), tuple(map(float, distortion)))
+
+    @classmethod
+    def pinhole(cls, focal: float, image_size: tuple[int, int]) -> "Lens":
+        """A lens with no distortion, whose axis is at the middle. `focal` is in pixels."""
+        column, row = ((side - 1) / 2 for side in image_size)
+        return cls("plumb_bob", (focal, 0, column, 0, focal, row, 0, 0, 1), (0,) * 5)
+
+    @property
+    def distorts(self) -> bool:
+        """Whether it bends straight lines."""
+        return any(self.distortion) or self.model == "equidistant"
+
+    def distort(self, rays: Floats) -> Floats:
+        """The inverse of `undistort`."""
+        if not self.distorts:
+            return rays * self.matrix[0:5:4] + self.matrix[2:6:3]
+        project = cv2.fisheye.projectPoints if self.model == "equidistant" else cv2.projectPoints
+        points, still = np.column_stack([rays, np.ones(len(rays))])[:, None], np.zeros(3)
+        matrix = np.array(self.matrix, float).reshape(3, 3)
+        return np.reshape(
+            project(points, still, still, matrix, np.array(self.distortion))[0], (-1, 2)
+        )
 
     def undistort(self, pixels: Floats) -> Floats:
         """Undistort (n, 2) columns and rows to normalised image coordinates, (n, 2)."""
+        if not self.distorts:
+            return (np.asarray(pixels, float) - self.matrix[2:6:3]) / self.matrix[0:5:4]
         points = np.ascontiguousarray(pixels, float).reshape(-1, 1, 2)
         matrix, distortion = np.array(self.matrix, float).reshape(3, 3), np.array(self.distortion)
         if self.model == "equidistant":

@@ -1,4 +1,4 @@
-"""What the tracker must know of a camera: the marks' colours, and where pixels are on the table."""
+"""What the tracker must know: how the things look, and where the camera's pixels are."""
 
 import colorsys
 from collections.abc import Iterable
@@ -9,10 +9,15 @@ import numpy as np
 from ff_description.scene import Colour, Scene
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
+from vision_tracker.rig.camera import PinholeCamera
 from vision_tracker.rig.homography import TableHomography
+from vision_tracker.rig.lens import Lens
+from vision_tracker.rig.things import Marker, Platform, Solid
 
-FORMAT_VERSION = 1
-"""Of the rig file."""
+FORMAT_VERSION = 2
+"""Of the rig file. A rig of flat marks alone is still written as format 1."""
+
+_AXES = ("x", "y", "z", "qx", "qy", "qz", "qw")
 
 MARK_FIELDS = {
     "hue": (0.0, 360.0, "in degrees"),
@@ -54,17 +59,59 @@ class Rig:
         marks: How each mark looks, by its name.
         table: The map from pixels to metres. Without one, places are in pixels.
         image_size: The width and the height of the image that was last calibrated in.
+        camera: Its lens and its pose. Without them, only x and y are given.
+        solids: The shapes of the marks that are whole things, and not flat patches.
+        markers: The things that carry printed markers.
+        topics: The things that another tracker sees, and its PoseStamped topic for each.
+        platforms: What things may rest on, besides the table and each other.
     """
 
     marks: dict[str, Mark] = field(default_factory=dict)
     table: TableHomography | None = None
     image_size: tuple[int, int] | None = None
+    camera: PinholeCamera | None = None
+    solids: dict[str, Solid] = field(default_factory=dict)
+    markers: dict[str, Marker] = field(default_factory=dict)
+    topics: dict[str, str] = field(default_factory=dict)
+    platforms: tuple[Platform, ...] = ()
+
+    def __post_init__(self) -> None:
+        names = [*self.marks, *self.markers, *self.topics]
+        if twice := next((name for name in names if names.count(name) > 1), None):
+            raise InputError(f"{twice} may be in only one of marks, markers and topics")
+        if colourless := next((name for name in self.solids if name not in self.marks), None):
+            raise InputError(f"the solid {colourless} needs its colour among the marks")
 
     @classmethod
     def of_scene(cls, scene: Scene) -> "Rig":
-        """The rig of the simulated camera, calibrated at the height of the object's top."""
-        square = np.array([[0.1, 0], [0.2, 0], [0.2, 0.1], [0.1, 0.1]])
-        pixels = scene.project(np.column_stack([square, np.full(4, scene.object_height)]))
+        """The rig of the simulated camera, which knows each thing's colour and shape.
+
+        The shipped puck is a flat mark, as is the paddle that pushes it.
+        """
+        if scene.name == "puck":
+            return cls._of_puck(scene)
+        size, things = scene.camera.size, scene.things
+        camera = PinholeCamera(
+            Lens.pinhole(scene.camera.matrix[0, 0].item(), size), scene.camera.pose
+        )
+        marks = {}
+        for name, thing in things.items():
+            scale = camera.lens.matrix[0] / np.linalg.norm(thing.place - camera.position)
+            marks[name] = Mark.of_colour(thing.colour, np.sort(thing.size * scale)[1:].prod())
+        return cls(
+            marks,
+            camera.table(size),
+            size,
+            camera,
+            solids={name: Solid.of(thing) for name, thing in things.items()},
+            platforms=tuple(Platform.of(Solid.of(o), o.pose) for o in scene.obstacles.values()),
+        )
+
+    @classmethod
+    def _of_puck(cls, scene: Scene) -> "Rig":
+        """The table is mapped at the height of the puck's top."""
+        square, puck = np.array([[0.1, 0], [0.2, 0], [0.2, 0.1], [0.1, 0.1]]), scene.thing()
+        pixels = scene.camera.project(np.column_stack([square, np.full(4, puck.size[2])]))
         pixels_per_metre = np.linalg.norm(pixels[1] - pixels[0]) / 0.1
 
         def mark(colour: Colour, radius: float) -> Mark:
@@ -72,10 +119,34 @@ class Rig:
 
         marks = {
             "hand": mark(scene.hand_mark_colour, scene.hand_mark_radius),
-            "object": mark(scene.object_colour, scene.object_radius),
+            puck.name: mark(puck.colour, puck.radius),
         }
-        return cls(
-            marks, TableHomography((scene.camera_size[0], scene.camera_size[1]), pixels, square)
+        return cls(marks, TableHomography(scene.camera.size, pixels, square))
+
+    @property
+    def lens(self) -> Lens | None:
+        """The camera's, or else that of the table's map."""
+        return self.camera.lens if self.camera else self.table and self.table.lens
+
+    @property
+    def symmetries(self) -> dict[str, int]:
+        """How many times each solid looks the same in one turn, or 0 if it is round."""
+        return {name: solid.symmetry for name, solid in self.solids.items()}
+
+    @property
+    def dimensions(self) -> dict[str, int]:
+        """Each thing's number of channels: 2 for x and y, 3 with z, or 7 with a quaternion too."""
+        counts = dict.fromkeys([*self.marks, *self.markers], 2)
+        if self.camera is not None:
+            counts |= {name: 7 if turns else 3 for name, turns in self.symmetries.items()}
+            counts |= dict.fromkeys(self.markers, 7)
+        return counts | dict.fromkeys(self.topics, 7)
+
+    @property
+    def channels(self) -> tuple[str, ...]:
+        """`cube_x`, `cube_y` and so on."""
+        return tuple(
+            f"{n}_{axis}" for n, count in self.dimensions.items() for axis in _AXES[:count]
         )
 
     def require_size(self, size: tuple[int, int]) -> None:

@@ -7,13 +7,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import scipy
 import yaml
 
+from ff_model.data.rotations import from_quaternions
 from ff_model.errors import InputError
 from ff_model.io import files
+from vision_tracker.rig.camera import PinholeCamera
 from vision_tracker.rig.homography import TableHomography
 from vision_tracker.rig.lens import Lens
 from vision_tracker.rig.rig import FORMAT_VERSION, Rig
+from vision_tracker.rig.things import Solid
 
 _LARGEST_FILE_BYTES = 2**20
 
@@ -47,11 +51,20 @@ def rig_text(rig: Rig) -> str:
         name: {key: round(float(value), 3) for key, value in asdict(mark).items()}
         for name, mark in rig.marks.items()
     }
-    entries: dict[str, Any] = {"format": FORMAT_VERSION, "marks": marks}
+    posed = {
+        "solids": {name: _given(solid) for name, solid in rig.solids.items()},
+        "markers": {name: asdict(marker) for name, marker in rig.markers.items()},
+        "topics": rig.topics,
+        "platforms": [asdict(platform) for platform in rig.platforms],
+        "camera": rig.camera and _pose_entries(rig.camera),
+    }
+    posed = {key: value for key, value in posed.items() if value}
+    entries: dict[str, Any] = {"format": FORMAT_VERSION if posed else 1, "marks": marks, **posed}
     if size := rig.table.image_size if rig.table else rig.image_size:
         entries["image_size"] = list(size)
+    if lens := rig.lens:
+        entries["lens"] = asdict(lens)
     if (table := rig.table) is not None:
-        entries |= {"lens": asdict(table.lens)} if table.lens else {}
         pairs = zip(table.pixels.round(3).tolist(), table.metres.round(6).tolist(), strict=True)
         entries["table"] = [{"pixel": pixel, "metres": metres} for pixel, metres in pairs]
     return yaml.safe_dump(
@@ -62,6 +75,15 @@ def rig_text(rig: Rig) -> str:
 def write_rig(rig: Rig, path: Path) -> None:
     """Replace the file in one step, so that a running tracker never reads half of it."""
     files.write(path, rig_text(rig).encode(), files.Kind("a rig", read_rig))
+
+
+def _given(solid: Solid) -> dict[str, Any]:
+    return {key: value for key, value in asdict(solid).items() if value}
+
+
+def _pose_entries(camera: PinholeCamera) -> dict[str, list[float]]:
+    turn = scipy.spatial.transform.Rotation.from_matrix(camera.pose[:3, :3]).as_quat()
+    return {"position": camera.position.round(6).tolist(), "orientation": turn.round(7).tolist()}
 
 
 @contextmanager
@@ -93,11 +115,21 @@ def _parse(content: bytes | str) -> Rig:
 
     file = validate(RigFile, _load(content))
     size = (int(file.image_size[0]), int(file.image_size[1])) if file.image_size else None
-    if file.table is None:
-        return Rig(file.marks, image_size=size)
-    if size is None:
-        raise InputError("image_size is missing")
-    pixels = np.array([point.pixel for point in file.table])
-    metres = np.array([point.metres for point in file.table])
     lens = Lens.of(file.lens.model, file.lens.matrix, file.lens.distortion) if file.lens else None
-    return Rig(file.marks, TableHomography(size, pixels, metres, lens), size)
+    table = camera = None
+    if size is None and (file.table or file.camera):
+        raise InputError("image_size is missing")
+    if size and file.table:
+        pixels = np.array([point.pixel for point in file.table])
+        table = TableHomography(size, pixels, np.array([p.metres for p in file.table]), lens)
+    if size and file.camera:
+        if lens is None:
+            raise InputError("the camera needs a lens")
+        pose = np.eye(4)
+        pose[:3, :3] = from_quaternions(np.array(file.camera.orientation))
+        pose[:3, 3] = file.camera.position
+        camera = PinholeCamera(lens, pose)
+        table = table or camera.table(size)
+    return Rig(
+        file.marks, table, size, camera, file.solids, file.markers, file.topics, file.platforms
+    )

@@ -1,0 +1,66 @@
+"""Finding printed ArUco and AprilTag markers, and their poses."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import cv2
+import numpy as np
+
+from ff_model.arrays import Floats
+from vision_tracker.detectors.base import Blob
+from vision_tracker.images import ColourImage
+from vision_tracker.rig.camera import PinholeCamera
+from vision_tracker.rig.things import FAMILIES, Marker
+
+# A small square looks much the same in two poses. If their errors in pixels are within this
+# factor and this sum, the one that faces up is taken.
+_AMBIGUOUS = (3.0, 0.3)
+
+
+def markers_in(image: ColourImage, family: str) -> dict[int, Floats]:
+    """The (4, 2) corners of each marker of a family, by id. One that is there twice is left out."""
+    parameters = cv2.aruco.DetectorParameters()
+    parameters.cornerRefinementMethod = cv2.aruco.CORNER_REFINE_SUBPIX
+    dictionary = cv2.aruco.getPredefinedDictionary(FAMILIES[family])
+    corners, found, _ = cv2.aruco.ArucoDetector(dictionary, parameters).detectMarkers(image.grey())
+    ids = [] if found is None else np.ravel(found).tolist()
+    counts = Counter(ids)
+    return {i: c.reshape(4, 2).astype(float) for i, c in zip(ids, corners) if counts[i] == 1}
+
+
+class MarkerDetector:
+    """Finds markers as blobs whose outlines are their four corners."""
+
+    def __init__(self, markers: Iterable[Marker]) -> None:
+        self._markers = list(markers)
+
+    def find(self, image: ColourImage) -> list[Blob | None]:
+        """Each marker's blob, or None if it is not seen."""
+        found = {family: markers_in(image, family) for family in {m.family for m in self._markers}}
+        return [_blob(found[marker.family].get(marker.id)) for marker in self._markers]
+
+
+def marker_pose(marker: Marker, blob: Blob, camera: PinholeCamera) -> Floats:
+    """The (4, 4) pose, in the base frame, of the thing that carries a marker."""
+    face, seen = marker.corners * [1, 1, 0], camera.lens.undistort(blob.outline[:, 0])
+    _, turns, shifts, _ = cv2.solvePnPGeneric(face, seen, np.eye(3), None, flags=cv2.SOLVEPNP_IPPE)
+    poses, errors = [], []
+    for guess in zip(turns, shifts, strict=True):
+        turn, shift = cv2.solvePnPRefineLM(face, seen, np.eye(3), None, *guess)
+        pose = np.eye(4)
+        pose[:3, :3], pose[:3, 3] = cv2.Rodrigues(turn)[0], np.ravel(shift)
+        poses.append(pose := camera.pose @ pose)
+        errors.append(
+            np.abs(camera.project(face @ pose[:3, :3].T + pose[:3, 3]) - blob.outline[:, 0]).mean()
+        )
+    limit = _AMBIGUOUS[0] * min(errors) + _AMBIGUOUS[1]
+    pose = max((p for p, e in zip(poses, errors, strict=True) if e <= limit), key=lambda p: p[2, 2])
+    pose[:3, 3] -= marker.above * pose[:3, 2]
+    return pose
+
+
+def _blob(corners: Floats | None) -> Blob | None:
+    if corners is None:
+        return None
+    outline, (column, row) = corners[:, None].astype(np.float32), corners.mean(axis=0).tolist()
+    return Blob(outline, (column, row), cv2.contourArea(outline))
