@@ -1,7 +1,7 @@
 """Both levels in one loop: from what is observed to what the arm is told."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from ff_model.reprs import brief
 from ff_model.rnn.regression import Rule
 from ff_model.skills.library import SkillLibrary
 
+if TYPE_CHECKING:
+    from ff_description.scene import Scene
+
 RUNNING, SUCCEEDED, FAILED = "running", "succeeded", "failed"
 
 
@@ -27,13 +30,20 @@ class Policy:
     Args:
         model: A trained model.
         max_speeds: The arm's joints and their limits, in the recordings' units a second.
+        scene: The shapes of the things, and the obstacles, if they are known.
 
     Attributes:
         status: "running", "succeeded" or "failed".
         reason: Why it has succeeded or failed.
     """
 
-    def __init__(self, model: SkillLibrary, max_speeds: Mapping[str, float] | None = None) -> None:
+    def __init__(
+        self,
+        model: SkillLibrary,
+        max_speeds: Mapping[str, float] | None = None,
+        scene: "Scene | None" = None,
+    ) -> None:
+        self._scene = scene
         self.model, self._max_speeds = model.for_joints(list(max_speeds or ())), max_speeds
         self.status, self.reason = FAILED, "No behaviour has been chosen. Call reset."
         self.memory: WorkingMemory
@@ -74,7 +84,9 @@ class Policy:
         self.memory.rule = rule
         self.memory.respect(self._max_speeds or {})
         progress_filter = ProgressFilter(model) if alternatives else None
-        self.controller = Controller(model, progress_filter, self._max_speeds, imagining=imagining)
+        self.controller = Controller(
+            model, progress_filter, self._max_speeds, imagining=imagining, scene=self._scene
+        )
         self.status, self.reason, self._motion, self._started = RUNNING, "", None, True
 
     def step(self, observation: Mapping[str, float]) -> dict[str, float]:

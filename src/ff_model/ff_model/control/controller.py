@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,9 @@ from ff_model.following.path_guard import PathGuard
 from ff_model.following.setback import Setback
 from ff_model.skills.library import SkillLibrary
 from ff_model.skills.skill import Skill
+
+if TYPE_CHECKING:
+    from ff_description.scene import Scene
 
 _UNRECOGNISED = Recalled(0, 0, 0.0)
 
@@ -66,6 +69,7 @@ class Controller:
         max_speeds: The arm's joints and their limits, in radians a second, if the arm gives them.
         grippers: Joints that a thing may block, which does not count as the arm being held.
         imagining: Whether to look at the things once, and assume that all goes as planned.
+        scene: The shapes of the things, and the obstacles, if they are known.
     """
 
     def __init__(
@@ -75,7 +79,9 @@ class Controller:
         max_speeds: Mapping[str, float] | None = None,
         grippers: Sequence[str] = (),
         imagining: bool = False,
+        scene: "Scene | None" = None,
     ) -> None:
+        self._scene = scene
         self._model = model = model.for_joints(list(max_speeds or ()))
         self._progress_filter, self._imagining, self._blocked = progress_filter, imagining, grippers
         self._limits = {model.channels.index(n): v for n, v in (max_speeds or {}).items()}
@@ -251,7 +257,8 @@ class Controller:
             self._grippers = Grippers(model.body.roles.grippers, start, model.rate)
             self._command = ArmCommand(0.0, np.array([start] * 3), measured)
         if self._lap != (plan.behaviour, plan.lap):
-            self._follower = Follower(skill, self._imagining) if skill.task.keys else None
+            shapes = self._scene.things if self._scene else {}
+            self._follower = Follower(skill, self._imagining, shapes) if skill.task.keys else None
             guarded = model.body.has_hand and model.body.roles.things and not skill.task.keys
             self._guard = PathGuard(skill.task, self._imagining) if guarded else None
         self._run, self._lap, self._setback = plan.run, (plan.behaviour, plan.lap), None

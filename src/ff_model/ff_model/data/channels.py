@@ -59,8 +59,8 @@ class Roles:
     senses: list[int]
 
     @classmethod
-    def of(cls, channels: Sequence[str], joints: Sequence[str] = ()) -> "Roles":
-        """The roles that the names give. `joints` names the channels known to be joints."""
+    def of(cls, channels: Sequence[str], joints: Sequence[str] = (), gripper: str = "") -> "Roles":
+        """The roles that the names give, unless a channel is among the `joints` or the `gripper`."""
         sent = {n.removeprefix(COMMAND): i for i, n in enumerate(channels) if n.startswith(COMMAND)}
         columns = sent | {n: i for i, n in enumerate(channels) if not n.startswith(COMMAND)}
         stems = [n[:-2] for n in columns if n[-2:] in ("_x", "_y", "_z") and n not in joints]
@@ -73,7 +73,9 @@ class Roles:
         moving = [name for name in columns if name in joints] or [
             name for name in others if _JOINT.search(name) or name in sent
         ]
-        grippers = [n for n in others if n == "gripper" or (n in moving and _GRIPPER.search(n))]
+        grippers = [
+            n for n in others if n in ("gripper", gripper) or (n in moving and _GRIPPER.search(n))
+        ]
         arm = [name for name in moving if name not in grippers]
         if not arm and not hand:
             # No name identifies the arm, so every channel that could be a joint is taken as one.

@@ -71,6 +71,12 @@ def turn_of_thing(taught: Floats, now: Floats) -> Floats:
     return turn if tilted else about_z(yaw(turn))
 
 
+def nearest_alike(turn: Floats, near: Floats, sides: int) -> Floats:
+    """The rotation nearest to `near` in which a thing with this many like sides looks the same."""
+    twist = yaw(turn @ near.T)
+    return about_z(math.remainder(twist, math.tau / sides) - twist) @ turn
+
+
 def continuous(quaternions: Floats, like: Floats) -> Floats:
     """(steps, 4) unit quaternions without flips of sign, starting near `like`. Zeros become NaN."""
     with np.errstate(invalid="ignore"):

@@ -1,6 +1,8 @@
 """One lap of a task in the scene as it is: it turns the taught motion into the hand's target."""
 
 import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,6 +20,9 @@ from ff_model.task.frames import WORLD, Key, KeyKind
 from ff_model.task.paths import Pose
 from ff_model.task.settings import TASK
 
+if TYPE_CHECKING:
+    from ff_description.scene import Thing
+
 
 class Follower:
     """Follows the things through one lap. Steps count from the behaviour's start.
@@ -25,6 +30,7 @@ class Follower:
     Args:
         skill: The behaviour.
         imagining: Whether to look at each thing once, and assume that all goes well.
+        shapes: The things whose shapes are known, by name.
 
     Attributes:
         touching: Whether the hand is handling a thing.
@@ -33,10 +39,14 @@ class Follower:
         speed_share: The greatest share of its speed at which the motion may go on.
     """
 
-    def __init__(self, skill: Skill, imagining: bool) -> None:
+    def __init__(self, skill: Skill, imagining: bool, shapes: Mapping[str, "Thing"]) -> None:
         self.skill, self.task, self._imagining = skill, skill.task, imagining
         things = {key.thing for key in self.task.keys} - {WORLD}
-        self.beliefs = {thing: Belief(self.task, thing) for thing in sorted(things)}
+        sides = {name: shape.symmetry for name, shape in shapes.items()}
+        self.beliefs = {
+            thing: Belief(self.task, thing, sides.get(self.task.name_of(thing), 1))
+            for thing in sorted(things)
+        }
         self.frames = LiveFrames(self.task, self.beliefs, skill.follows_things)
         self.conditions = Conditions(self.frames)
         robot = self.task.body.robot

@@ -11,7 +11,7 @@ from ff_model.task.task import Task
 
 
 class Belief:
-    """The estimated pose of one thing.
+    """The estimated pose of one thing. Of its like `sides`, it takes the nearest to the taught one.
 
     Attributes:
         pose: None until the thing is seen.
@@ -19,12 +19,13 @@ class Belief:
         moving: Whether it is on the move, so that each sighting is believed at once.
     """
 
-    def __init__(self, task: Task, thing: int) -> None:
+    def __init__(self, task: Task, thing: int, sides: int = 1) -> None:
         self.pose: Pose | None = None
         self.sighting: Floats | None = None
         self.moving = False
         self._body, self._columns = task.body, task.body.roles.things[thing]
         self._band, self._far = task.paths.band(thing), task.slip(thing) / 2
+        self._sides, self._taught = sides, task.paths.pose(thing, 0)
         self._jitter, self._last = 0.0, [math.nan] * 3
         self._patience = max(1, round(TASK.settle_seconds * task.paths.rate))
         self._sightings = self._doubts = 0
@@ -49,6 +50,8 @@ class Belief:
             self.sighting, self._doubts, self.moving = None, 0, False
             return
         self.sighting = place
+        if turning and self._sides > 1:
+            turn = rotations.nearest_alike(turn, (self.pose or self._taught).turn, self._sides)
         if self.pose is None:
             self.pose, self._sightings = Pose(place, turn), 1
             return

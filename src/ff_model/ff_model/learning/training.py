@@ -100,6 +100,7 @@ def _joints_of(channels: Sequence[str], robot: Chain | None) -> tuple[str, ...]:
     if robot is None:
         return ()
     grippers = [channels[column] for column in Roles.of(channels, channels).grippers]
+    grippers += [robot.gripper.name] if robot.gripper else []
     return tuple(name for name in channels if name in (*robot.names, *grippers))
 
 

@@ -38,7 +38,7 @@ class Body:
         cls, channels: Sequence[str], joints: Sequence[str], robot: Chain | None, values: Floats
     ) -> "Body":
         """Fitted to (steps, channels) values of the lessons, which may have gaps."""
-        roles = Roles.of(channels, joints)
+        roles = Roles.of(channels, joints, robot.gripper.name if robot and robot.gripper else "")
         body = cls(tuple(channels), roles, robot if roles.joints else None, np.zeros(3), 0.0)
         origin = body.origin
         if body.robot and roles.hand:

@@ -178,7 +178,7 @@ def _outcome(
 
 
 def _is_fumble(paths: Paths, keys: Sequence[Key], place: int) -> bool:
-    """Whether a carried thing fell at no place of note, and was then carried to where it belongs."""
+    """Whether a carried thing fell at no place of note, and was then carried on to its goal."""
     key, again = keys[place], next(k for k in keys[place + 1 :] if k.kind is KeyKind.PLACE)
     handling = key.handling
     assert handling is not None
