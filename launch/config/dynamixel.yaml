@@ -2,7 +2,7 @@
 # as it opens. Its range is that of ROBOTIS's fingers, from -11 to 20 mm.
 /**:
   ros__parameters:
-    urdf: arm
+    urdf: open_manipulator_x
     park_pose: [0.0, -1.0, 1.3, 0.55]
     port: /dev/ttyUSB0
     baud_rate: 1000000

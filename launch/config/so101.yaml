@@ -8,9 +8,6 @@
     controller: forward_position  # * trajectory
     command_topic: /follower/forward_controller/commands  # * .../joint_trajectory
     torque_service: ""
-    grippers: [gripper]
-    gripper_lower: [-0.174]
-    gripper_upper: [1.745]
     gripper_controller: same
     # Its servos sag more than Dynamixels do.
     max_lag: 0.15

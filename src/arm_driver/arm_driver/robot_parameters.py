@@ -1,17 +1,38 @@
-"""The parameters that name the robot, which the driver and Gazebo's server share."""
+"""The parameters that name the robot and the scene, which the driver and Gazebo's server share."""
 
-from pathlib import Path
+from functools import cache
 
 from rclpy.node import Node
 
-from ff_description.chain import Chain
-from ff_description.resources import urdf_path
-from ff_description.urdf import read_chain
+from ff_description.resources import is_topic
+from ff_description.robot import Robot, load_robot, robot_from_text
+from ff_description.scene import Scene
 from ff_ros.node.parameters import declare
+from ff_ros.topics.robot_description import receive_urdf
 
 
-def declare_chain(node: Node) -> tuple[Path, Chain]:
-    """The URDF, and its chain up to the hand."""
-    urdf = urdf_path(declare(node, "urdf", "arm", "A URDF's path, or the name of a shipped one."))
-    hand = declare(node, "hand_link", "hand", "The URDF's link at the tip of the hand.")
-    return urdf, read_chain(urdf, hand)
+@cache
+def declare_robot(node: Node) -> Robot:
+    """The node's robot. It is loaded once."""
+    name = declare(
+        node, "urdf", "arm", "A shipped robot, a URDF, xacro or MJCF file, or robot_description."
+    )
+    hand = declare(node, "hand_link", "", "The link at the hand's tip. By default it is found.")
+    gripper = declare(
+        node, "gripper_joint", "", "The joint that drives the gripper, or none. By default found."
+    )
+    if is_topic(name):
+        return robot_from_text(receive_urdf(node, name), name, hand, gripper)
+    return load_robot(name, hand, gripper)
+
+
+@cache
+def declare_scene(node: Node) -> Scene:
+    """The node's scene. By default it is a shipped one that suits the robot."""
+    return Scene.load(scene_name(node), gripper=declare_robot(node).chain.gripper is not None)
+
+
+@cache
+def scene_name(node: Node) -> str:
+    """The scene that the user chose, if any."""
+    return declare(node, "scene", "", "A shipped scene, or a scene's YAML file.")

@@ -15,6 +15,14 @@ class Choices:
     """The options of a graph. Each field that has a description is an option of the user."""
 
     arm: str = _offer("sim", f"The kind of arm: {', '.join(ARMS)}.")
+    robot: str = _offer(
+        "",
+        "A shipped robot (arm, so101, open_manipulator_x, planar5), a URDF, xacro or MJCF file, "
+        "or the topic robot_description.",
+    )
+    hand_link: str = _offer("", "The robot's link at the hand's tip. By default it is found.")
+    gripper_joint: str = _offer("", "The joint that drives its gripper, or none. By default found.")
+    scene: str = _offer("", "What is on the table: a shipped scene, or a YAML file.")
     model: str = _offer("", "The model file to perform with.")
     rig: str = _offer("", "The rig file, with which a real arm gets a tracker.")
     camera: str = _offer("", "A V4L2 device or a video file to publish as the camera.")

@@ -13,6 +13,7 @@ import yaml
 from arm_driver.arms.registry import ARMS, SIMULATORS
 from ff_bringup.choices import Choices
 from ff_bringup.robot_model import RobotModel
+from ff_description.errors import DescriptionError
 from ff_description.resources import package_prefix, shared_file
 from ff_model.errors import InputError, listing
 from ff_ros.network import confinement
@@ -54,10 +55,22 @@ def describe(choices: Choices) -> Graph:
     if choices.arm not in ARMS:
         raise InputError(f"There is no arm {choices.arm!r}. There are: {listing(ARMS)}.")
     namespace = absolute_namespace(choices.namespace)
-    files = [_config(ARMS[choices.arm].parameter_file)]
+    files = _default_files(choices)
     files += [_parameter_file(choices.params_file)] if choices.params_file else []
 
-    processes = _select(_processes(choices) + _viewers(choices, files), choices)
+    named = _given(
+        urdf=choices.robot,
+        hand_link=choices.hand_link,
+        gripper_joint=choices.gripper_joint,
+        scene=choices.scene,
+    )
+    robot = RobotModel(files, named)
+    try:
+        scene = _given(scene=robot.scene(choices.arm in SIMULATORS))
+        processes = _processes(choices, named | scene, scene) + _viewers(choices, robot, scene)
+    except DescriptionError as error:
+        raise InputError(str(error)) from error
+    processes = _select(processes, choices)
     camera = "arm_driver" if choices.arm in SIMULATORS else "camera"
     own_camera = any(process.name == camera for process in processes)
     environment = confinement.environment(choices.network, own_camera)
@@ -77,13 +90,22 @@ def absolute_namespace(name: str) -> str:
     return namespace
 
 
-def _processes(choices: Choices) -> list[Process]:
+def _default_files(choices: Choices) -> list[Path]:
+    """The kind of arm's own file is for an OpenMANIPULATOR-X, and would mislead another robot."""
+    if choices.robot in ("", "arm", "open_manipulator_x"):
+        return [_config(ARMS[choices.arm].parameter_file)]
+    shipped = choices.robot.isidentifier() and _config(choices.robot).exists()
+    return [_config(choices.robot)] if shipped else []
+
+
+def _processes(choices: Choices, robot: dict[str, str], scene: dict[str, str]) -> list[Process]:
+    """`robot` has the parameters that name the robot and the scene, and `scene` only the latter."""
     simulated = choices.arm in SIMULATORS
     if simulated and choices.camera:
         raise InputError(f"The {choices.arm} arm has a camera of its own.")
     lock_step = _given(lock_step=choices.lock_step)
     model = _given(model=_existing(choices.model, "model"))
-    driver = {"arm": choices.arm, **lock_step, **_given(seed=choices.seed)}
+    driver = {"arm": choices.arm, **robot, **lock_step, **_given(seed=choices.seed)}
     processes = [
         _node("arm_driver", "arm_driver", driver, essential=True),
         _node("ff_model_node", "lower_rnn", model),
@@ -93,7 +115,7 @@ def _processes(choices: Choices) -> list[Process]:
     ]
     if simulated or choices.rig:
         rig = _given(rig=_existing(choices.rig, "rig"))
-        processes.append(_node("vision_tracker", "vision_tracker", rig))
+        processes.append(_node("vision_tracker", "vision_tracker", rig | scene))
     if choices.camera:
         processes.append(_node("vision_tracker", "camera", {"source": choices.camera}))
     if choices.record.lower() not in ("", "false"):
@@ -104,11 +126,11 @@ def _processes(choices: Choices) -> list[Process]:
         )
     if choices.arm == "gazebo":
         window = _given(window=_has_screen() and not choices.headless)
-        processes += [_node("arm_driver", "gazebo", lock_step | window), _bridge()]
+        processes += [_node("arm_driver", "gazebo", robot | lock_step | window), _bridge()]
     return processes
 
 
-def _viewers(choices: Choices, files: list[Path]) -> list[Process]:
+def _viewers(choices: Choices, robot: RobotModel, scene: dict[str, str]) -> list[Process]:
     if (choices.gui or choices.rviz) and not (_has_screen() or os.environ.get("QT_QPA_PLATFORM")):
         raise InputError("A window needs a screen, and DISPLAY is not set.")
     has_qt = any(map(find_spec, ("PySide6", "python_qt_binding")))
@@ -121,11 +143,11 @@ def _viewers(choices: Choices, files: list[Path]) -> list[Process]:
     viewers = [Process("ff_viz", "monitor", "monitor", window=True)] if choices.gui else []
     if not (choices.rviz or choices.markers):
         return viewers
-    robot, publisher = RobotModel.named_in(files), "robot_state_publisher"
-    viewers.append(_node("ff_viz", "markers", {"frame": robot.root}))
+    publisher = "robot_state_publisher"
+    viewers.append(_node("ff_viz", "markers", {"frame": robot.root, **scene}))
     # An arm under ros2_control has its own, since its controllers need it.
-    if choices.arm != "ros2_control" and _installed(publisher):
-        described = {"robot_description": robot.text}
+    if choices.arm != "ros2_control" and _installed(publisher) and (text := robot.text):
+        described = {"robot_description": text}
         viewers.append(replace(_node(publisher, publisher, described), remappings=_OWN_FRAMES))
     if choices.rviz:
         words = ("-d", str(shared_file("ff_bringup", "launch", "ffmodel.rviz")), "-f", robot.root)

@@ -1,15 +1,18 @@
 """The kinematic chain from an arm's base to its hand."""
 
+import json
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.floating[Any]]
+from ff_description.shapes import Floats as Floats
+from ff_description.shapes import Gripper as Gripper
+from ff_description.shapes import Shape as Shape
 
 METRES_PER_RADIAN = 0.1
 """Where a length must be weighed against an angle, a radian is its arc at 10 cm."""
@@ -26,6 +29,9 @@ class Chain:
 
     `origins` is (joints + 1, 4, 4): each joint's frame in the one before it, then the hand's.
     `axes` is (joints, 3), in each joint's own frame. The other arrays are (joints,).
+
+    With a `gripper`, the hand's frame is the grasp frame: its origin lies between the pads, z
+    points out along the fingers, and y is the direction in which they close.
     """
 
     names: tuple[str, ...]
@@ -35,6 +41,8 @@ class Chain:
     lower: Floats
     upper: Floats
     max_speed: Floats
+    gripper: Gripper | None = None
+    shapes: tuple[Shape, ...] = field(default=(), repr=False)
 
     @classmethod
     def from_fields(cls, fields: Mapping[str, Any]) -> "Chain":
@@ -55,15 +63,28 @@ class Chain:
             and (lower < upper).all()
         ):
             raise ValueError("its robot has no usable joints")
-        return cls(
-            names, origins.astype(float), axes.astype(float), sliding > 0, lower, upper, speeds
-        )
+        try:
+            data = json.loads(fields.get("gripper") or "null")
+            gripper = None if data is None else Gripper.from_data(data)
+            shapes = tuple(map(Shape.from_data, json.loads(fields.get("shapes") or "[]")))
+        except TypeError as error:
+            raise ValueError("its robot's shapes are damaged") from error
+        if not all(0 <= s.joints <= len(names) and np.isfinite(s.points).all() for s in shapes):
+            raise ValueError("its robot's shapes do not fit its joints")
+        origins, axes = origins.astype(float), axes.astype(float)
+        return cls(names, origins, axes, sliding > 0, lower, upper, speeds, gripper, shapes)
 
     def fields(self) -> dict[str, Any]:
-        """Flat lists, as a message or a file holds them."""
+        """Flat lists and JSON text, as a message or a file holds them."""
         arrays = ("origins", "axes", "sliding", "lower", "upper")
         flat = {name: getattr(self, name).ravel().tolist() for name in arrays}
+        flat |= {"gripper": _json(self.gripper), "shapes": _json(self.shapes)}
         return {"joint_names": list(self.names), **flat, "max_speeds": self.max_speed.tolist()}
+
+    @property
+    def up(self) -> Floats:
+        """(3,) the direction in the hand's frame that is vertical while it works on a table."""
+        return np.array([0, 0, -1.0 if self.gripper else 1.0])
 
     @property
     def radian(self) -> Floats:
@@ -89,16 +110,42 @@ class Chain:
         """The hand's (..., 3) places in metres, for (..., joints) positions."""
         return self.frames(positions)[..., -1, :3, 3]
 
-    def jacobian(self, frames: Floats, frame: int = -1) -> Floats:
-        """(6, joints): the linear, then the angular velocity that each joint gives to a frame.
+    def shape_frames(self, positions: Floats, gripper: ArrayLike | None = None) -> Floats:
+        """Each shape's frame in the base frame: (..., shapes, 4, 4).
 
-        `frames` are those of one pose, and `frame` is an index into them.
+        `positions` is (..., joints). `gripper` has its (...) positions, and is open by default.
         """
-        axes = np.einsum("nij,nj->ni", frames[:-1, :3, :3], self.axes)
-        levers = frames[frame, :3, 3] - frames[:-1, :3, 3]
-        turning = np.hstack([np.cross(axes, levers), axes])
-        jacobian = np.where(self.sliding[:, None], np.hstack([axes, 0 * axes]), turning).T
-        jacobian[:, frame % len(frames) + 1 :] = 0
+        frames = self.frames(positions)
+        # The hand's frame carries no shape, so its place can serve as index -1 for the base.
+        frames[..., -1, :, :] = np.eye(4)
+        placed = frames[..., [shape.joints - 1 for shape in self.shapes], :, :]
+        opening = np.ones(())
+        if self.gripper and gripper is not None:
+            opening = self.gripper.opening(gripper)
+        for index, shape in enumerate(self.shapes):
+            if shape.finger:
+                placed[..., index, :, :] = placed[..., index, :, :] @ shape.pose(opening)
+        return placed
+
+    def shape_points(self, positions: Floats, gripper: ArrayLike | None = None) -> list[Floats]:
+        """Each shape's (..., points, 3) in the base frame. The arguments are `shape_frames`'s."""
+        frames = np.moveaxis(self.shape_frames(positions, gripper), -3, 0)
+        return [
+            shape.points @ frame[..., :3, :3].swapaxes(-1, -2) + frame[..., None, :3, 3]
+            for shape, frame in zip(self.shapes, frames, strict=True)
+        ]
+
+    def jacobian(self, frames: Floats, frame: int = -1) -> Floats:
+        """(..., 6, joints): the linear, then the angular velocity that each joint gives a frame.
+
+        `frames` are as the method `frames` gives them, and `frame` is an index into them.
+        """
+        axes = np.einsum("...nij,nj->...ni", frames[..., :-1, :3, :3], self.axes)
+        levers = frames[..., frame, None, :3, 3] - frames[..., :-1, :3, 3]
+        turning = np.concatenate([np.cross(axes, levers), axes], axis=-1)
+        slides = np.concatenate([axes, 0 * axes], axis=-1)
+        jacobian = np.where(self.sliding[:, None], slides, turning).swapaxes(-1, -2)
+        jacobian[..., frame % len(self.origins) + 1 :] = 0
         return jacobian
 
     @property
@@ -121,3 +168,12 @@ class Chain:
             else:
                 twist[:3, :3] = cross_matrix(axis)
         return self.origins[:-1] @ twists, self.origins[:-1] @ twists @ twists
+
+
+def _json(value: Any) -> str:
+    """Dataclasses and arrays as text, to a micrometre."""
+
+    def plain(item: Any) -> Any:
+        return item.round(6).tolist() if isinstance(item, np.ndarray) else vars(item)
+
+    return json.dumps(value, default=plain, separators=(",", ":"))

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ff_description.chain import METRES_PER_RADIAN, Chain, Floats
+from ff_description.postures import Posture, top_down
 
 
 class IkSettings(NamedTuple):
@@ -46,7 +47,7 @@ class InverseKinematics:
 
     def __init__(self, chain: Chain, origin: ArrayLike = (0, 0, 0)) -> None:
         model = _model(chain, origin)
-        self._chain = chain
+        self._chain, self._origin = chain, np.asarray(origin)
         self._configuration = mink.Configuration(model)
         self._pose = mink.FrameTask("hand", "body", position_cost=1.0, orientation_cost=0.0)
         self._tilt = mink.AxisAlignTask("hand", "body", cost=METRES_PER_RADIAN)
@@ -76,17 +77,33 @@ class InverseKinematics:
         miss = np.linalg.norm(self._configuration.data.xpos[-1] - place)
         return self._configuration.q, float(miss)
 
-    def reach(self, place: Floats, start: Floats, up: ArrayLike = (0, 0, 1)) -> Floats:
+    def top_down(
+        self, place: Floats, yaw: float | None = None, near: Floats | None = None
+    ) -> Posture:
+        """A posture with the hand at a place and pointing down. It is too slow for a control loop.
+
+        The place comes first, then the least tilt, and then the yaw. Among equals, it has the elbow
+        high and the joints far from their limits. Only the table is avoided.
+
+        Args:
+            place: (3,) where the hand should be, in metres.
+            yaw: Radians about the vertical from the base's y to the hand's, or None for any. For a
+                gripper, half a turn more is the same.
+            near: (joints,) a posture to stay near instead.
+        """
+        return top_down(self._chain, place - self._origin, yaw, near)
+
+    def reach(self, place: Floats, start: Floats, up: ArrayLike | None = None) -> Floats:
         """The joints that bring the hand as near a place as it gets, turned any way about `up`.
 
         Args:
             place: (3,) where the hand should be, in metres.
             start: (joints,) where the search begins.
-            up: (3,) the direction in the hand's frame that should be vertical.
+            up: (3,) the direction in the hand's frame that should be vertical, if not its `up`.
         """
         self._aim(place, self._chain.frames(start)[-1, :3, :3])
         self._pose.set_orientation_cost(0.0)
-        self._tilt.set_axis(up)
+        self._tilt.set_axis(self._chain.up if up is None else up)
         self._tilt.set_target([0, 0, 1])
         for step in islice(self._steps([self._pose, self._tilt], start), SETTINGS.reach_iterations):
             if step < SETTINGS.reach_tolerance:

@@ -26,3 +26,8 @@ def urdf_path(name: str) -> Path:
     if "/" in name or "." in name:
         return Path(name).expanduser()
     return shared_file("ff_description", "urdf", f"{name}.urdf")
+
+
+def is_topic(robot: str) -> bool:
+    """Whether a robot is named by its topic, in any namespace, and not by a file."""
+    return Path(robot).name == "robot_description" and not Path(robot).is_file()

@@ -3,8 +3,9 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from ff_description.errors import DescriptionError
+from ff_description.home import home_pose
 from ff_description.kinematics import InverseKinematics
-from ff_description.resources import urdf_path
+from ff_description.robot import load_robot
 from ff_description.scene import Scene
 from ff_description.urdf import read_chain
 
@@ -27,7 +28,7 @@ def chain_of(text, tmp_path):
 
 
 def test_the_shipped_arm_has_the_openmanipulator_x_kinematics():
-    chain = read_chain(urdf_path("arm"))
+    chain = load_robot("arm").chain
     assert chain.names == ("joint1", "joint2", "joint3", "joint4")
     assert chain.hand(np.zeros(4)) == pytest.approx([0.286, 0, 0.1875])
     assert chain.hand(np.array([np.pi / 2, 0, 0, np.pi / 2])) == pytest.approx(
@@ -52,14 +53,14 @@ def test_the_jacobian_matches_finite_differences(tmp_path, frame):
 
 
 def test_the_home_pose_has_the_hand_at_home_and_upright():
-    scene, chain = Scene.load(), read_chain(urdf_path("arm"))
-    hand = chain.frames(scene.home_pose(chain))[-1]
+    scene, chain = Scene.load(), load_robot("arm").chain
+    hand = chain.frames(home_pose(chain, scene))[-1]
     assert hand[:3, 3] == pytest.approx([*scene.home, scene.hand_height], abs=1e-4)
     assert hand[:3, 2] == pytest.approx([0, 0, 1], abs=1e-3)
 
 
 def test_reaching_for_a_place_that_is_too_far_keeps_the_joints_within_their_limits():
-    chain, place = read_chain(urdf_path("arm")), np.array([-0.1, 0.05, -1])
+    chain, place = load_robot("arm").chain, np.array([-0.1, 0.05, -1])
     joints = InverseKinematics(chain).reach(place, np.zeros(4))
     room = np.minimum(joints - chain.lower, chain.upper - joints)
     assert -1e-6 < room.min() < 0.1

@@ -11,3 +11,8 @@ float64[] upper
 float64[] max_speeds
 # The hand stays this far above the base, or further.
 float64 min_hand_height
+# JSON: the gripper or null, and the links' convex shapes, as Chain.fields gives them.
+string gripper
+string shapes
+# JSON: the scene as Scene.fields gives it, or null.
+string scene

@@ -2,16 +2,24 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
+import numpy as np
 from rclpy.node import Node
 
 from arm_driver.arms.transport.joint_listener import JointListener
+from arm_driver.robot_parameters import declare_robot, declare_scene
 from arm_driver.safety.limiter import Limits
 from arm_driver.safety.readings import Reading
-from ff_description.scene import Scene
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
 from ff_ros.node.parameters import declare
+
+if TYPE_CHECKING:
+    from ff_sim.guiding import Pull
+
+# The share of its stroke by which a gripper's reference must move to count as a new command.
+_MOVED = 0.02
 
 
 class Arm(ABC):
@@ -58,33 +66,65 @@ class Arm(ABC):
 
 
 class SimulatedArm(Arm):
-    """An arm in the table scene, whose physics owns the clock."""
+    """An arm in the table scene, whose physics owns the clock.
+
+    `grip` is the gripper's target: (1,), or (0,) without a gripper. It is never limp.
+    """
 
     falls_when_limp = False
 
     def __init__(self, node: Node, limits: Limits, period: float, time_step: float) -> None:
         super().__init__(node, limits, period)
-        self.scene = Scene.load()
+        self.robot, self.scene = declare_robot(node), declare_scene(node)
         self.lock_step = declare(
             node, "lock_step", False, "Simulated time passes only when sim/step is called."
         )
-        if len(limits.names) > len(limits.chain.names):
-            raise InputError("The simulated arms have no grippers.")
-        for ratio in (period / time_step, 1 / self.scene.camera_rate / period):
+        gripper = self.robot.chain.gripper
+        self.limp, self.grip = False, np.array([gripper.open] if gripper else [])
+        self._left_at: Floats | None = None
+        if len(limits.names) != len(limits.chain.names) + len(self.grip):
+            raise InputError("A simulated arm has only the gripper that its robot describes.")
+        for ratio in (period / time_step, 1 / self.scene.camera.rate / period):
             if abs(ratio - round(ratio)) > 1e-6:
                 raise InputError(
                     f"In this simulator the rate must divide {1 / time_step:g} Hz, "
-                    f"and be a multiple of {self.scene.camera_rate:g} Hz."
+                    f"and be a multiple of the camera's {self.scene.camera.rate:g} Hz."
                 )
+
+    @property
+    @abstractmethod
+    def poses(self) -> dict[str, Floats]:
+        """Each thing's true (4, 4) pose."""
 
     @abstractmethod
     def advance(self, then: Callable[[], None]) -> None:
         """Let one period of simulated time pass, and call `then` once `read` shows it."""
 
     @abstractmethod
-    def pull_hand(self, target: Floats | None) -> None:
-        """Pull the hand towards a point (3,) in metres, as a person would, or let go of it."""
+    def pull_hand(self, pull: "Pull | None") -> None:
+        """Pull the hand as a person would, or let go of it."""
 
     @abstractmethod
-    def place_object(self, x: float, y: float) -> None:
-        """Put the object down at rest, at x and y in metres."""
+    def place(self, name: str, pose: Floats) -> None:
+        """Put a thing at rest in a (4, 4) pose."""
+
+    async def set_limp(self, limp: bool) -> None:
+        self.limp = limp
+
+    def squeeze(self, target: float) -> None:
+        """Work a limp arm's gripper, as a person would."""
+        if self.limp:
+            self.grip[:] = target
+
+    def follow_gripper(self, positions: Floats) -> None:
+        """Take the gripper's target from a reference.
+
+        A limp arm's reference is where the fingers are, which would not squeeze. So the target
+        that a person left holds until the reference moves on.
+        """
+        reference = positions[len(self.limits.chain.names) :]
+        stroke = (self.limits.upper - self.limits.lower)[-1]
+        if self.limp:
+            self._left_at = reference.copy()
+        elif self._left_at is None or (abs(reference - self._left_at) > _MOVED * stroke).any():
+            self._left_at, self.grip[:] = None, reference
