@@ -5,3 +5,5 @@ things:
 
 # Both an SO-101 and a Panda can point down at what lies this far from their base.
 reach: [0.20, 0.28]
+
+camera: {at: [0.48, 0, 0.44], towards: [0.23, 0]}

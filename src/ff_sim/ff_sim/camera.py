@@ -1,72 +1,94 @@
-"""The camera above the MuJoCo table, drawn with OpenCV so that it needs no OpenGL."""
+"""Pictures of an arm in a scene: from any viewpoint, and as the scene's own camera takes them."""
 
-from functools import lru_cache
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
 from itertools import product
 
 import cv2
-import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
+from ff_description.chain import Chain
+from ff_description.scene import TABLE_HALF_WIDTH, Camera, Scene
 from ff_model.arrays import Floats
-from ff_sim.world import MujocoWorld
+from ff_sim.renderer import Pixels, Renderer, Solid
 
-Pixels = NDArray[np.uint8]
+_TABLE = np.array(list(product(*2 * [[-TABLE_HALF_WIDTH, TABLE_HALF_WIDTH]], [-0.04, 0])))
+# A hand with no gripper has a mark: a disc between these heights above its frame.
+_MARK_SIDES, _MARK_HEIGHTS = 24, (0.012, 0.016)
+# Each frame's noise is cut from one long strip, at one of this many places.
+_NOISE_PLACES, _NOISE_STRIDE = 65_521, 7_919
 
-_SUBPIXEL_BITS = 4
-# The noise repeats after this many frames.
-_NOISE_FRAMES = 16
-_RIM = np.linspace(0, 2 * np.pi, 24, endpoint=False)
 
+class SceneView:
+    """Draws the table, the obstacles, the arm and the things. It needs no simulator.
 
-class OverheadCamera:
-    """Draws a world's boxes and cylinders from the lowest to the highest, so the arm hides things.
-
-    `seed` seeds the noise of the pixels.
+    In each method, `positions` is the (joints,) of the chain, and then the gripper's if there is
+    one. `poses` has each thing's (4, 4) pose; a thing that it lacks is not drawn. `camera` is
+    the scene's own unless another is given.
     """
 
-    def __init__(self, world: MujocoWorld, seed: int = 0) -> None:
-        self._world, model, scene = world, world.model, world.scene
-        outlines = {i: _outline(model.geom(i)) for i in range(model.ngeom)}
-        # A URDF's collision shapes have no colour of their own, and are not seen.
-        self._outlines = {
-            i: points
-            for i, points in outlines.items()
-            if len(points) and (model.geom_contype[i] == 0 or model.geom(i).name == "object")
-        }
-        self._colours = (255 * model.geom_rgba[:, :3]).tolist()
-        shape = (scene.camera.size[1], scene.camera.size[0], 3)
-        self._table = np.full(shape, 255 * np.array(scene.table_colour), np.uint8)
-        self._noise = _noise(shape, scene.camera.noise, seed)
+    def __init__(self, chain: Chain, scene: Scene) -> None:
+        self._chain, self._scene = chain, scene
+        self._solids = [Solid(shape.points, shape.colour) for shape in chain.shapes]
+        if chain.gripper is None:
+            rim = scene.hand_mark_radius * np.exp(
+                1j * np.linspace(0, 2 * np.pi, _MARK_SIDES, False)
+            )
+            disc = np.array([[at.real, at.imag, z] for at in rim for z in _MARK_HEIGHTS])
+            self._solids.append(Solid(disc, scene.hand_mark_colour))
+        self._counts: dict[str, int] = {}
+        for thing in (*scene.obstacles.values(), *scene.things.values()):
+            self._solids += [Solid(piece, thing.colour) for piece in thing.outline]
+            self._counts[thing.name] = len(thing.outline)
 
-    def render(self) -> Pixels:
-        """The image of the world's present state: (height, width, 3) in RGB."""
-        data, scene = self._world.data, self._world.scene
-        placed = {
-            i: points @ data.geom_xmat[i].reshape(3, 3).T + data.geom_xpos[i]
-            for i, points in self._outlines.items()
-        }
-        image = self._table.copy()
-        for i in sorted(placed, key=lambda i: placed[i][:, 2].max()):
-            pixels = np.rint(scene.camera.project(placed[i]) * 2**_SUBPIXEL_BITS).astype(np.int32)
-            hull = cv2.convexHull(pixels)
-            cv2.fillConvexPoly(image, hull, self._colours[i], cv2.LINE_AA, _SUBPIXEL_BITS)
-        noisy = cv2.add(image, self._noise[self._world.frame % _NOISE_FRAMES], dtype=cv2.CV_8U)
-        return np.asarray(noisy, np.uint8)
+    def draw(
+        self, positions: Floats, poses: Mapping[str, Floats], camera: Camera | None = None
+    ) -> Pixels:
+        """(height, width, 3) in RGB. The table is the background, since that is quickest."""
+        placed = self._placed(positions, poses)
+        return self._renderer.draw(camera or self._scene.camera, placed, self._scene.table_colour)
+
+    def photograph(
+        self, positions: Floats, poses: Mapping[str, Floats], frame: int, seed: int = 0
+    ) -> Pixels:
+        """What the scene's camera gives, with the noise of a frame's number and a seed."""
+        image = self.draw(positions, poses)
+        flat, start = image.reshape(1, -1), frame * _NOISE_STRIDE % _NOISE_PLACES
+        noise = _noise(image.size, self._scene.camera.noise, seed)
+        brighter, darker = noise[:, None, start : start + image.size]
+        cv2.subtract(cv2.add(flat, brighter, flat), darker, flat)
+        return image
+
+    def depth(
+        self, positions: Floats, poses: Mapping[str, Floats], camera: Camera | None = None
+    ) -> NDArray[np.float32]:
+        """(height, width): metres along the camera's axis, or NaN beyond the table."""
+        placed = np.concatenate([self._placed(positions, poses), [np.eye(4)]])
+        return self._with_table.depth(camera or self._scene.camera, placed)
+
+    @cached_property
+    def _renderer(self) -> Renderer:
+        return Renderer(self._solids)
+
+    @cached_property
+    def _with_table(self) -> Renderer:
+        return Renderer([*self._solids, Solid(_TABLE, self._scene.table_colour)])
+
+    def _placed(self, positions: Floats, poses: Mapping[str, Floats]) -> Floats:
+        joints = len(self._chain.names)
+        arm = self._chain.shape_frames(positions[:joints], *positions[joints:])
+        if self._chain.gripper is None:
+            arm = np.concatenate([arm, self._chain.frames(positions)[-1:]])
+        known = {**poses, **{name: each.pose for name, each in self._scene.obstacles.items()}}
+        # A pose of zeros shrinks a solid to nothing.
+        rest = [known.get(name, np.zeros((4, 4))) for name in self._counts]
+        counts = list(self._counts.values())
+        return np.concatenate([arm, np.reshape(rest, (-1, 4, 4)).repeat(counts, axis=0)])
 
 
 @lru_cache(maxsize=1)
-def _noise(shape: tuple[int, int, int], deviation: float, seed: int) -> NDArray[np.int16]:
-    """Cached, because drawing it takes longer than a short trial."""
-    noise = np.random.default_rng(seed).standard_normal((_NOISE_FRAMES, *shape), np.float32)
-    return np.rint(255 * deviation * noise).astype(np.int16)
-
-
-def _outline(geom: mujoco.MjsGeom) -> Floats:
-    """Points, in the shape's own frame, whose hull is the shape."""
-    x, y, z = geom.size
-    if geom.type[0] == mujoco.mjtGeom.mjGEOM_BOX:
-        return np.array(list(product([-x, x], [-y, y], [-z, z])))
-    if geom.type[0] == mujoco.mjtGeom.mjGEOM_CYLINDER:
-        return np.array([[x * np.cos(a), x * np.sin(a), end] for a in _RIM for end in (-y, y)])
-    return np.empty((0, 3))
+def _noise(size: int, deviation: float, seed: int) -> Pixels:
+    """What to add and what to take away. Fresh noise would take longer than the rest of a frame."""
+    noise = np.random.default_rng(seed).standard_normal(size + _NOISE_PLACES, np.float32)
+    return np.rint(255 * deviation * np.stack([noise, -noise])).clip(0, 255).astype(np.uint8)

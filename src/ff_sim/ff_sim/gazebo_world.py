@@ -1,32 +1,69 @@
-"""Writing the table scene as a Gazebo world, using no feature that Harmonic lacks."""
+"""Writing a robot and a scene as a Gazebo world, using no feature that Harmonic lacks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 import jinja2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ff_description.chain import Chain
-from ff_description.scene import Scene
-from ff_description.urdf import read_urdf
+from ff_description.home import home_pose
+from ff_description.robot import Robot
+from ff_description.scene import TABLE_HALF_WIDTH, Scene, Thing
+from ff_model.arrays import Floats
+from ff_sim.building import SERVOS, lever
 
 WORLD = "table"
 TIME_STEP = 0.005
 
 # The servos' top speed in rad/s. Below it, they close their whole error in one time step.
 _SERVO_SPEED = 2.0
+# The gripper's, in m/s. The other finger joints follow it, so they are quicker and stronger.
+_CLOSING_SPEED, _FOLLOWER_RESERVE = 0.1, 4.0
 _GAMMA = 2.2
+# Gazebo's camera looks along x with z up.
+_FROM_OPTICAL = np.array([[0, -1, 0, 0], [0, 0, -1, 0], [1, 0, 0, 0], [0, 0, 0, 1]])
 
 
-def write_world(folder: Path, urdf: Path, chain: Chain, scene: Scene, lock_step: bool) -> Path:
-    """Write the world and the arm that it includes, and return the world's path.
+def joint_zeros(robot: Robot, scene: Scene) -> dict[str, float]:
+    """The true position of each joint when Gazebo has it at 0: at home, with the gripper open.
+
+    Harmonic starts every joint at 0. The order is that of the servos' topics.
+    """
+    chain = robot.chain
+    zeros = dict(zip(chain.names, home_pose(chain, scene).tolist(), strict=True))
+    if gripper := chain.gripper:
+        zeros[gripper.name] = gripper.open
+        zeros |= {name: a * gripper.open + b for name, (a, b) in robot.followers.items()}
+    return zeros
+
+
+def model_name(scene: Scene, thing: str) -> str:
+    """What Gazebo calls a thing or an obstacle, whose own name may be `table` or have a space."""
+    return f"thing{[*scene.things, *scene.obstacles].index(thing) + 1}"
+
+
+def write_world(folder: Path, robot: Robot, scene: Scene, lock_step: bool) -> Path:
+    """Write the world and the files that it includes, and return the world's path.
 
     With `lock_step`, the world may run ten times as fast as real time.
     """
-    arm = folder / "arm.urdf"
-    _at_home(urdf, chain, scene).write(arm)
+    zeros, tree = joint_zeros(robot, scene), robot.urdf(folder)
+    speeds = dict.fromkeys(robot.chain.names, _SERVO_SPEED)
+    for joint in tree.findall("joint[axis]"):
+        _move_zero(joint, zeros[joint.attrib["name"]])
+    if robot.chain.gripper:
+        speeds |= _limit_fingers(tree, robot)
+    for colour in tree.iter("color"):
+        colour.set("rgba", _linear(_numbers(colour, "rgba")[:3]))
+    ElementTree.ElementTree(tree).write(folder / "arm.urdf")
+
+    things = [
+        _model(thing, folder / model_name(scene, thing.name))
+        for thing in (*scene.things.values(), *scene.obstacles.values())
+    ]
     loader = jinja2.PackageLoader("ff_sim", ".")
     text = (
         jinja2.Environment(loader=loader, autoescape=True)
@@ -34,10 +71,12 @@ def write_world(folder: Path, urdf: Path, chain: Chain, scene: Scene, lock_step:
         .render(
             world=WORLD,
             scene=scene,
-            arm=arm,
-            joints=chain.names,
+            things=things,
+            table_width=2 * TABLE_HALF_WIDTH,
+            camera_pose=_pose(scene.camera.pose @ _FROM_OPTICAL),
+            arm=folder / "arm.urdf",
+            speeds=speeds,
             time_step=TIME_STEP,
-            servo_speed=_SERVO_SPEED,
             lock_step=lock_step,
             colour=_linear,
         )
@@ -46,35 +85,68 @@ def write_world(folder: Path, urdf: Path, chain: Chain, scene: Scene, lock_step:
     return folder / "world.sdf"
 
 
-def _at_home(urdf: Path, chain: Chain, scene: Scene) -> ElementTree.ElementTree:
-    """The URDF with each joint's zero moved to home: Harmonic starts every joint at 0."""
-    tree = read_urdf(urdf)
-    joints = {joint.get("name"): joint for joint in tree.findall("joint")}
-    homes = scene.home_pose(chain)
-    for name, axis, sliding, home in zip(
-        chain.names, chain.axes, chain.sliding, homes, strict=True
-    ):
-        origin = joints[name].find("origin")
-        if origin is None:
-            origin = ElementTree.SubElement(joints[name], "origin")
-        turn = Rotation.from_euler("xyz", np.array(origin.get("rpy", "0 0 0").split(), float))
-        if sliding:
-            place = np.array(origin.get("xyz", "0 0 0").split(), float)
-            origin.set("xyz", _words(place + turn.apply(home * axis)))
-        else:
-            origin.set("rpy", _words((turn * Rotation.from_rotvec(home * axis)).as_euler("xyz")))
-        for limit in joints[name].findall("limit"):
-            for side in ("lower", "upper"):
-                limit.set(side, str(float(limit.get(side, "0")) - home))
-    for colour in tree.iter("color"):
-        colour.set("rgba", _linear([float(part) for part in colour.get("rgba", "").split()[:3]]))
-    return ElementTree.ElementTree(tree)
+def _move_zero(joint: ElementTree.Element, zero: float) -> None:
+    origin, axis, limit = (joint.findall(tag)[0] for tag in ("origin", "axis", "limit"))
+    pose = np.eye(4)
+    turn, motion = Rotation.from_euler("xyz", _numbers(origin, "rpy")), zero * _numbers(axis, "xyz")
+    sliding = joint.get("type") == "prismatic"
+    pose[:3, 3] = _numbers(origin, "xyz") + sliding * turn.apply(motion)
+    pose[:3, :3] = (turn * Rotation.from_rotvec((not sliding) * motion)).as_matrix()
+    words = _pose(pose).split()
+    origin.attrib = {"xyz": " ".join(words[:3]), "rpy": " ".join(words[3:])}
+    # A servo that has reached a limit cannot leave it in DART, and the driver keeps them anyway.
+    slack = 0.002 if sliding else 0.02
+    for side, beyond in (("lower", -slack), ("upper", slack)):
+        if side in limit.attrib:
+            limit.set(side, str(float(limit.attrib[side]) - zero + beyond))
+    # DART has no mimic joints, and a maker's friction would eat the gripper's force.
+    for element in (*joint.findall("mimic"), *joint.findall("dynamics")):
+        joint.remove(element)
 
 
-def _linear(colour: Sequence[float]) -> str:
+def _limit_fingers(tree: ElementTree.Element, robot: Robot) -> dict[str, float]:
+    """Give the fingers MuJoCo's force and friction, and return their joints' top speeds."""
+    gripper, speeds = robot.chain.gripper, {}
+    assert gripper is not None
+    for name in (gripper.name, *robot.followers):
+        reserve = 1 if name == gripper.name else _FOLLOWER_RESERVE
+        speeds[name] = reserve * _CLOSING_SPEED / lever(gripper)
+        limit = tree.findall(f"joint[@name='{name}']/limit")[0]
+        limit.set("effort", str(reserve * SERVOS.grip_force * lever(gripper)))
+        limit.set("velocity", str(2 * speeds[name]))
+    return speeds
+
+
+def _model(thing: Thing, stem: Path) -> dict[str, Any]:
+    """What the template needs of a thing. Meshes are written beside `stem`."""
+    import trimesh
+
+    hulls = [trimesh.convex.convex_hull(piece) for piece in thing.pieces]
+    solid = trimesh.util.concatenate(hulls)
+    solid.density = thing.mass / solid.volume
+    model = {"name": stem.name, "thing": thing, "pose": _pose(thing.pose), "solid": solid}
+    if thing.shape in ("bowl", "mesh"):
+        drawn = trimesh.util.concatenate([trimesh.convex.convex_hull(p) for p in thing.outline])
+        for key, mesh in (("collision", solid), ("visual", drawn)):
+            model[key] = stem.with_suffix(f".{key}.stl")
+            mesh.export(model[key])
+    return model
+
+
+def _pose(pose: Floats) -> str:
+    """x, y, z, roll, pitch and yaw."""
+    angles = Rotation.from_matrix(pose[:3, :3]).as_euler("xyz", suppress_warnings=True)
+    return _words([*pose[:3, 3], *angles])
+
+
+def _numbers(element: ElementTree.Element, key: str) -> Floats:
+    return np.array(element.attrib[key].split(), float)
+
+
+def _linear(colour: Iterable[float]) -> str:
     """A colour in linear light, since Gazebo's camera applies the gamma itself."""
-    return _words([*np.power(colour, _GAMMA), 1])
+    return _words([*(part**_GAMMA for part in colour), 1])
 
 
-def _words(values: Sequence[float]) -> str:
+def _words(values: Iterable[float]) -> str:
     return " ".join(f"{value:.9g}" for value in values)

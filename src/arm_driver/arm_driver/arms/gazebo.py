@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from std_msgs.msg import Float64
 
@@ -13,15 +15,16 @@ from arm_driver.arms.transport.joint_listener import JointListener
 from arm_driver.gazebo import bindings
 from arm_driver.safety.limiter import Limits
 from arm_driver.safety.readings import Reading
-from ff_description.kinematics import InverseKinematics
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
 from ff_ros.network import qos
 from ff_ros.topics.messages import seconds
-from ff_sim.gazebo_world import TIME_STEP, WORLD
+from ff_sim.gazebo_world import TIME_STEP, WORLD, joint_zeros, model_name
+from ff_sim.guiding import Guide, Pull
+from ff_sim.poses import pose_matrix, pose_numbers
 
 _REQUEST_MILLISECONDS = 20_000
-_BRIDGED_SERVOS = 6
+_BRIDGED_SERVOS = 16
 
 
 class GazeboArm(SimulatedArm):
@@ -29,24 +32,32 @@ class GazeboArm(SimulatedArm):
 
     def __init__(self, node: Node, limits: Limits, period: float) -> None:
         super().__init__(node, limits, period, TIME_STEP)
-        if len(limits.names) > _BRIDGED_SERVOS:
+        chain, self._zeros = self.robot.chain, joint_zeros(self.robot, self.scene)
+        if len(self._zeros) > _BRIDGED_SERVOS:
             raise InputError(f"An arm in Gazebo has at most {_BRIDGED_SERVOS} joints.")
-        self._home = self.scene.home_pose(limits.chain)
-        self._solver = InverseKinematics(limits.chain)
-        self._servos = [
-            node.create_publisher(Float64, f"gazebo/_servo{i + 1}", qos.STREAM)
-            for i in range(len(limits.names))
-        ]
+        names = tuple(self._zeros)[: len(limits.names)]
+        self._home = np.array([self._zeros[name] for name in names])
+        self._guide = Guide(chain, self._home[limits.arm])
+        self._servos = {
+            name: node.create_publisher(Float64, f"gazebo/_servo{number}", qos.STREAM)
+            for number, name in enumerate(self._zeros, 1)
+        }
         self._joints = JointListener(
             node,
             "gazebo/joint_states",
-            replace(limits, names=limits.chain.names),
+            replace(limits, names=names),
             lambda message: seconds(message.header.stamp),
             self._on_reading,
         )
+        self._poses = self.scene.poses
+        self._things = {model_name(self.scene, name): name for name in self._poses}
+        node.create_subscription(Odometry, "gazebo/_things", self._on_thing, qos.SENSOR)
         self.awaited = "Gazebo to start"
-        self._limp = False
         self._stepping: tuple[float, Callable[[], None]] | None = None
+
+    @property
+    def poses(self) -> dict[str, Floats]:
+        return self._poses
 
     def read(self) -> Reading | None:
         reading = self._joints.reading
@@ -54,13 +65,13 @@ class GazeboArm(SimulatedArm):
         return reading and replace(reading, positions=reading.positions + self._home)
 
     def write(self, positions: Floats, velocities: Floats) -> None:
-        if not self._limp:
+        self.follow_gripper(positions)
+        if not self.limp:
             self._send(positions)
 
-    async def set_limp(self, limp: bool) -> None:
-        self._limp = limp
-
     def advance(self, then: Callable[[], None]) -> None:
+        if self._joints.reading is not None:
+            self._drive_fingers()
         if not self.lock_step or self._joints.reading is None:
             then()
             return
@@ -69,13 +80,25 @@ class GazeboArm(SimulatedArm):
             "control", "WorldControl", pause=True, multi_step=round(self.period / TIME_STEP)
         )
 
-    def pull_hand(self, target: Floats | None) -> None:
-        if target is not None and self._limp and (reading := self.read()):
-            self._send(self._solver.reach(target, reading.positions))
+    def pull_hand(self, pull: Pull | None) -> None:
+        if pull is not None and self.limp and (reading := self.read()):
+            self._send(self._guide.lead(pull, reading.positions[self.limits.arm]))
 
-    def place_object(self, x: float, y: float) -> None:
-        position = {"x": x, "y": y, "z": self.scene.thing().size[2] / 2}
-        self._request("set_pose", "Pose", name="object", position=position, orientation={"w": 1})
+    def place(self, name: str, pose: Floats) -> None:
+        numbers, self._poses[name] = pose_numbers(pose), pose
+        self._request(
+            "set_pose",
+            "Pose",
+            name=model_name(self.scene, name),
+            position=dict(zip("xyz", numbers[:3], strict=True)),
+            orientation=dict(zip("xyzw", numbers[3:], strict=True)),
+        )
+
+    def _on_thing(self, message: Odometry) -> None:
+        place, turn = message.pose.pose.position, message.pose.pose.orientation
+        if name := self._things.get(message.child_frame_id):
+            wxyz = [turn.w, turn.x, turn.y, turn.z]
+            self._poses[name] = pose_matrix([place.x, place.y, place.z], wxyz)
 
     def _on_reading(self) -> None:
         reading = self._joints.reading
@@ -84,8 +107,22 @@ class GazeboArm(SimulatedArm):
             then()
 
     def _send(self, positions: Floats) -> None:
-        for servo, position in zip(self._servos, (positions - self._home).tolist(), strict=True):
-            servo.publish(Float64(data=position))
+        for name, position in zip(self.robot.chain.names, positions.tolist(), strict=False):
+            self._servos[name].publish(Float64(data=position - self._zeros[name]))
+
+    def _drive_fingers(self) -> None:
+        """DART cannot couple joints, so the other fingers follow what is measured.
+
+        They go to the mean of all, since with a thing between them the driven one alone would swing.
+        """
+        if gripper := self.robot.chain.gripper:
+            self._servos[gripper.name].publish(Float64(data=float(self.grip[0] - gripper.open)))
+            heard = self._joints.heard
+            ratios = {name: ratio for name, (ratio, _) in self.robot.followers.items() if ratio}
+            others = [heard[name][0] / ratio for name, ratio in ratios.items()]
+            for name, ratio in ratios.items():
+                middle = (heard[gripper.name][0] + sum(others) / len(others)) / 2
+                self._servos[name].publish(Float64(data=ratio * middle))
 
     @cached_property
     def _gazebo(self) -> Any:

@@ -13,8 +13,7 @@ import ff_ros.prelude
 
 from rclpy.node import Node
 
-from arm_driver.robot_parameters import declare_chain
-from ff_description.scene import Scene
+from arm_driver.robot_parameters import declare_robot, declare_scene
 from ff_model.errors import InputError
 from ff_ros.node.parameters import declare
 from ff_ros.node.startup import end_with_parent, run_node
@@ -29,13 +28,13 @@ class GazeboServer(Node):
 
     def __init__(self) -> None:
         super().__init__("gazebo")
-        urdf, chain = declare_chain(self)
+        robot, scene = declare_robot(self), declare_scene(self)
         lock_step = declare(self, "lock_step", False, "Start paused, for the driver to step.")
         window = declare(self, "window", False, "Open Gazebo's window.")
         if shutil.which("gz") is None:
             raise InputError("Gazebo's command gz is not installed. See docs/gazebo.md.")
         self._folder = tempfile.TemporaryDirectory(prefix="ffmodel-")
-        world = write_world(Path(self._folder.name), urdf, chain, Scene.load(), lock_step)
+        world = write_world(Path(self._folder.name), robot, scene, lock_step)
         running = [] if lock_step else ["-r"]
         self._children = [_gz_sim("-s", "--headless-rendering", *running, str(world))]
         if window:

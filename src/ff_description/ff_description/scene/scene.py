@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ff_description.chain import Chain, Floats
+from ff_description.chain import Floats
 from ff_description.errors import DescriptionError
 from ff_description.scene.camera import Camera
 from ff_description.scene.reading import read_scene
@@ -126,14 +126,6 @@ class Scene:
             f"The things of the scene {self.name} do not fit into their regions "
             f"with {gap:g} m between them. Give them a larger `region`."
         )
-
-    def home_pose(self, chain: Chain) -> Floats:
-        """The (joints,) positions in which an arm rests."""
-        # Most users of a scene need no kinematics, which take long to import.
-        from ff_description.kinematics import InverseKinematics
-
-        middle = (chain.lower + chain.upper) / 2
-        return InverseKinematics(chain).reach(np.array([*self.home, self.hand_height]), middle)
 
 
 def _plain(value: Any) -> Any:

@@ -16,9 +16,9 @@ SHAPES = ("box", "cylinder", "bowl", "mesh")
 TOUCH = 2e-4
 """Shapes that overlap by no more metres than this only touch."""
 
-# With this many sides, a polygon is within 1% of its circle.
-_SIDES = 24
-_BOWL_STAVES = 12
+# Collisions are cheaper with few sides, and the outline is within 0.2% of its circle.
+_SIDES = {"cylinder": 24, "bowl": 12}
+_OUTLINE_SIDES = 48
 # A bowl's foot and its wall, as shares of its radius.
 _BOWL_FOOT, _BOWL_WALL = 0.75, 0.07
 
@@ -67,12 +67,12 @@ class Thing:
     @cached_property
     def pieces(self) -> tuple[Floats, ...]:
         """It is the union of the convex hulls of these (points, 3), in its own frame."""
-        half = self.size / 2
-        if self.shape == "box":
-            return (half * list(product([-1, 1], repeat=3)),)
-        if self.shape == "cylinder":
-            return (_swept([(half[0], -half[2]), (half[0], half[2])], _SIDES).reshape(-1, 3),)
-        return _bowl(half[0], half[2]) if self.shape == "bowl" else self.mesh
+        return self._pieces(_SIDES.get(self.shape, 0))
+
+    @property
+    def outline(self) -> tuple[Floats, ...]:
+        """The pieces to draw, in which what is round looks round."""
+        return self._pieces(_OUTLINE_SIDES)
 
     def pieces_at(self, pose: Floats) -> list[Floats]:
         """Its pieces in the base frame, when it has a (4, 4) pose."""
@@ -84,6 +84,14 @@ class Thing:
         if self.symmetry == 0:
             return max(0.0, math.hypot(*offset) - self.size[0] / 2)
         return math.hypot(*(np.abs(offset) - self.size[:2] / 2).clip(0))
+
+    def _pieces(self, sides: int) -> tuple[Floats, ...]:
+        half = self.size / 2
+        if self.shape == "box":
+            return (half * list(product([-1, 1], repeat=3)),)
+        if self.shape == "cylinder":
+            return (_swept([(half[0], -half[2]), (half[0], half[2])], sides).reshape(-1, 3),)
+        return _bowl(half[0], half[2], sides) if self.shape == "bowl" else self.mesh
 
 
 def upright(place: ArrayLike, yaw: float = 0.0) -> Floats:
@@ -134,11 +142,11 @@ def _swept(outline: list[tuple[float, float]], sides: int) -> Floats:
     return np.array([[[r * math.cos(a), r * math.sin(a), z] for r, z in outline] for a in angles])
 
 
-def _bowl(radius: float, half_height: float) -> tuple[Floats, ...]:
+def _bowl(radius: float, half_height: float, sides: int) -> tuple[Floats, ...]:
     """A flat floor, and then the staves of a flaring wall."""
     foot, wall = _BOWL_FOOT * radius, min(_BOWL_WALL * radius, half_height)
     bottom, floor = -half_height, wall - half_height
     section = [(foot, floor), (foot - wall, floor), (radius, half_height)]
-    edges = _swept([*section, (radius - wall, half_height)], _BOWL_STAVES)
-    base = _swept([(foot, bottom), (foot, floor)], _BOWL_STAVES).reshape(-1, 3)
-    return (base, *(np.vstack([edges[i - 1], edges[i]]) for i in range(_BOWL_STAVES)))
+    edges = _swept([*section, (radius - wall, half_height)], sides)
+    base = _swept([(foot, bottom), (foot, floor)], sides).reshape(-1, 3)
+    return (base, *(np.vstack([edges[i - 1], edges[i]]) for i in range(sides)))

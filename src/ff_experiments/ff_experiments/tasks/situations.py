@@ -36,13 +36,13 @@ def push(
     object. If `moved`, the object is moved in mid-reach.
     """
     arm, where = OfflineArm(imperfections, seed), pushing.placement(seed, moved)
-    arm.world.place_object(*where.first)
+    arm.place_object(*where.first)
     due = moved
 
     def move_when_due() -> None:
         nonlocal due
         if due and where.is_due(arm.hand, arm.scene):
-            arm.world.place_object(*where.last)
+            arm.place_object(*where.last)
             due = False
 
     if controller == "replay":
@@ -98,7 +98,7 @@ def hide(model: Model, lesson: Recording, controller: str) -> Row:
 
 def _arm_for(lesson: Recording) -> OfflineArm:
     arm = OfflineArm(NOISY)
-    arm.world.place_object(*lesson.values[0, -2:])
+    arm.place_object(*lesson.values[0, -2:])
     return arm
 
 

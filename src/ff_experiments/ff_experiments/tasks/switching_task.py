@@ -92,7 +92,7 @@ def run_trial(
     try:
         for step, glitch in zip(arm.perform(policy), glitches, strict=False):
             if phase is not None and len(steps) == moved:
-                arm.world.place_object(*LEFT)
+                arm.place_object(*LEFT)
             arm.glitch = glitch
             steps.append(step)
     except InputError as error:

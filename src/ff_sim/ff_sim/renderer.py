@@ -1,0 +1,176 @@
+"""Drawing convex solids with a depth buffer, on the CPU and without OpenGL."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import ConvexHull
+
+from ff_description.scene import Camera, Colour
+from ff_model.arrays import Floats
+from ff_model.rnn.compiled import helper, kernel
+
+Pixels = NDArray[np.uint8]
+
+# Where a pixel is sampled, as x and y from its centre. No two samples share a row or a column,
+# so an edge is placed to an eighth of a pixel.
+_SAMPLES = (np.array([[(3 * k + 1) % 8, k] for k in range(8)]) - 3.5) / 8
+# A face's brightness is the ambient plus its normal along the light. One that faces up has 1.
+_AMBIENT, _LIGHT, _DARKEST = 0.72, np.array([0.1, 0.07, 0.28]), 0.5
+# Red, green and blue share one integer, with room for the sum of a pixel's samples.
+_BITS = 16
+_SHIFTS = np.array([0, _BITS, 2 * _BITS])
+
+
+class Solid(NamedTuple):
+    """The convex hull of (points, 3) in metres, in one colour."""
+
+    points: Floats
+    colour: Colour
+
+
+class Renderer:
+    """Draws the same solids in any poses, from any camera."""
+
+    def __init__(self, solids: Sequence[Solid]) -> None:
+        hulls = [ConvexHull(solid.points) for solid in solids]
+        corners = np.concatenate([hull.points[hull.simplices] for hull in hulls])
+        self._normals = np.concatenate([hull.equations[:, :3] for hull in hulls])
+        turning = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+        clockwise = (turning * self._normals).sum(axis=1) < 0
+        self._corners = np.where(clockwise[:, None, None], corners[:, ::-1], corners)
+        self._owners = np.repeat(np.arange(len(hulls)), [len(hull.simplices) for hull in hulls])
+        self._colours = 255 * np.array([solid.colour for solid in solids], float)
+
+    def draw(self, camera: Camera, poses: Floats, background: Colour) -> Pixels:
+        """(height, width, 3) in RGB, with each solid in its pose of (solids, 4, 4)."""
+        return self._run(camera, poses, background, _SAMPLES)[0]
+
+    def depth(self, camera: Camera, poses: Floats) -> NDArray[np.float32]:
+        """(height, width): metres along the camera's axis, or NaN where there is nothing."""
+        nearness = self._run(camera, poses, (0, 0, 0), np.zeros((1, 2)))[1]
+        return np.divide(1, nearness, out=np.full_like(nearness, np.nan), where=nearness > 0)
+
+    def _run(self, camera: Camera, poses: Floats, background: Colour, samples: Floats) -> Any:
+        width, height = camera.size
+        views = camera.matrix @ np.linalg.inv(camera.pose)[:3] @ poses
+        lights = _LIGHT @ poses[:, :3, :3]
+        faces = _visible_faces(
+            self._corners, self._normals, self._owners, views, lights, self._colours, width, height
+        )
+        colour = np.rint(255 * np.array(background)).astype(np.int64)
+        image = np.empty((height, width, 3), np.uint8)
+        image[0] = colour
+        image[1:] = image[0]
+        # Only a depth image has one sample, and only it needs every row's nearness.
+        nearness = np.zeros((height if len(samples) == 1 else 0, width), np.float32)
+        _scan(*faces, samples, (colour << _SHIFTS).sum(), image, nearness)
+        return image, nearness
+
+
+@kernel
+def _visible_faces(
+    corners: Any,
+    normals: Any,
+    owners: Any,
+    views: Any,
+    lights: Any,
+    colours: Any,
+    width: int,
+    height: int,
+) -> Any:
+    """The planes, first and last rows, and colours of the triangles that face the camera.
+
+    A triangle's four planes are a, b and c of a x + b y + c in the image. The first three are
+    above 0 inside it, and the last is 1 / depth. They need no clipping behind the camera.
+    """
+    planes, rows = np.empty((len(corners), 4, 3)), np.empty((len(corners), 2), np.int64)
+    shaded, seen, count = np.zeros(len(corners), np.int64), np.empty((3, 3)), 0
+    for face, owner in enumerate(owners):
+        for i in range(3):
+            for j in range(3):
+                seen[i, j] = _dot(views[owner, j], corners[face, i]) + views[owner, j, 3]
+        for i in range(3):
+            for j in range(3):
+                a, b, u, v = (i + 2) % 3, (i + 1) % 3, (j + 1) % 3, (j + 2) % 3
+                planes[count, i, j] = seen[a, u] * seen[b, v] - seen[a, v] * seen[b, u]
+        volume = _dot(planes[count, 0], seen[0])
+        (x0, y0, z0), (x1, y1, z1), (x2, y2, z2) = seen[0], seen[1], seen[2]
+        if volume <= 0 or max(z0, z1, z2) <= 0:
+            continue
+        top, bottom = 0.0, float(height)
+        if min(z0, z1, z2) > 0:
+            top, bottom = min(y0 / z0, y1 / z1, y2 / z2), max(y0 / z0, y1 / z1, y2 / z2)
+            left, right = min(x0 / z0, x1 / z1, x2 / z2), max(x0 / z0, x1 / z1, x2 / z2)
+            if bottom < -1 or top > height or right < -1 or left > width:
+                continue
+        rows[count, 0], rows[count, 1] = max(top, 0) + 0.5, min(bottom + 0.5, height - 1)
+        shade = min(max(_AMBIENT + _dot(normals[face], lights[owner]), _DARKEST), 1.0)
+        for j in range(3):
+            edges = planes[count, 0, j] + planes[count, 1, j] + planes[count, 2, j]
+            planes[count, 3, j] = edges / volume
+            shaded[count] += int(shade * colours[owner, j] + 0.5) << _SHIFTS[j]
+        count += 1
+    return planes[:count], rows[:count], shaded[:count]
+
+
+@kernel
+def _scan(
+    planes: Any, rows: Any, shaded: Any, samples: Any, background: int, image: Any, nearness: Any
+) -> None:
+    """Fill the image row by row, so that the samples stay in the processor's cache."""
+    height, width, count = image.shape[0], image.shape[1], len(samples)
+    nearest = np.zeros((count, width), np.float32)
+    colours = np.full((count, width), background)
+    for row in range(height):
+        first, last = width, 0
+        for face in range(len(rows)):
+            if not rows[face, 0] <= row <= rows[face, 1]:
+                continue
+            for k in range(count):
+                dx, y = samples[k, 0], row + samples[k, 1]
+                start, stop = _span(planes[face], dx, y, width)
+                if start < stop:
+                    first, last = min(first, start), max(last, stop)
+                    slope = planes[face, 3, 0]
+                    near = slope * (start + dx) + planes[face, 3, 1] * y + planes[face, 3, 2]
+                    _fill(nearest[k, start:stop], colours[k, start:stop], near, slope, shaded[face])
+        for x in range(first, last):
+            if len(nearness):
+                nearness[row, x] = nearest[0, x]
+            total = 0
+            for k in range(count):
+                total += colours[k, x]
+                nearest[k, x], colours[k, x] = 0, background
+            for j in range(3):
+                image[row, x, j] = (total >> j * _BITS & 2**_BITS - 1) * (1 / count) + 0.5
+
+
+@helper
+def _span(planes: Any, dx: float, y: float, width: int) -> tuple[int, int]:
+    """The columns, from one up to another, whose sample at `dx` and `y` is in a triangle."""
+    left, right = 0.0, float(width)
+    for edge in range(3):
+        slope, value = planes[edge, 0], planes[edge, 1] * y + planes[edge, 2]
+        if slope > 0:
+            left = max(left, -value / slope - dx)
+        elif slope < 0:
+            right = min(right, -value / slope - dx)
+        elif value < 0:
+            right = 0.0
+    return (math.ceil(left), math.ceil(right)) if left < right else (0, 0)
+
+
+@helper
+def _fill(nearest: Any, colours: Any, near: float, slope: float, colour: int) -> None:
+    for x in range(len(nearest)):
+        here = np.float32(near) + np.float32(slope) * np.float32(x)
+        colours[x] = colour if here > nearest[x] else colours[x]
+        nearest[x] = max(here, nearest[x])
+
+
+@helper
+def _dot(a: Any, b: Any) -> Any:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
