@@ -1,0 +1,89 @@
+"""The MuJoCo model for collision checks. Each part of the world is one body, and one row of gaps.
+
+The parts are the table, the arm's shapes, the obstacles and the things, in that order.
+"""
+
+from collections.abc import Iterable, Sequence
+
+import mujoco
+import numpy as np
+
+from ff_description.chain import Chain, Floats
+from ff_description.collision.settings import Margins
+
+# MuJoCo checks two geoms if the contype of one shares a bit with the conaffinity of the other.
+# So nothing is spent on two parts at rest, nor on the hand against what it holds.
+ARM, HAND, HELD, AT_REST, ABSENT = (1, 1), (2, 1), (4, 1), (0, 7), (0, 0)
+
+
+def build_model(
+    chain: Chain,
+    solids: Sequence[Sequence[Floats]],
+    margins: Margins,
+    table: float,
+    ignored: Iterable[tuple[int, int]],
+) -> tuple[mujoco.MjModel, list[int]]:
+    """The model, and the body of each part.
+
+    Its first joints are the chain's. Then each of `solids`, given as convex pieces, has a free one.
+    `table` is the table's height, and the pairs of parts in `ignored` are never checked.
+    """
+    spec = mujoco.MjSpec()
+    spec.memory = 1 << 21
+    spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_MULTICCD
+    parts = [_add_body(spec.worldbody, np.eye(4))]
+    plane = parts[0].add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], pos=[0, 0, table])
+    plane.contype, plane.conaffinity, plane.margin = *AT_REST, margins.table
+
+    links = [spec.worldbody]
+    for origin, axis, sliding in zip(chain.origins, chain.axes, chain.sliding, strict=False):
+        links.append(_add_body(links[-1], origin))
+        kinds = mujoco.mjtJoint
+        links[-1].add_joint(type=kinds.mjJNT_SLIDE if sliding else kinds.mjJNT_HINGE, axis=axis)
+    _add_body(links[-1], chain.origins[-1]).name = "hand"
+    for shape, mount in zip(chain.shapes, mounts(chain), strict=True):
+        parts.append(_add_body(links[shape.joints], mount))
+        kind = {0: AT_REST, len(chain.names): HAND}.get(shape.joints, ARM)
+        _add_hull(spec, parts[-1], shape.points, kind, margins.itself / 2)
+    for pieces in solids:
+        parts.append(_add_body(spec.worldbody, np.eye(4)))
+        parts[-1].add_freejoint()
+        for piece in pieces:
+            _add_hull(spec, parts[-1], piece, (HELD[0], AT_REST[1]), margins.things)
+
+    for number, part in enumerate(parts):
+        part.name = str(number)
+    for first, second in ignored:
+        spec.add_exclude(bodyname1=str(first), bodyname2=str(second))
+    return spec.compile(), [part.id for part in parts]
+
+
+def mounts(chain: Chain, gripper: float | None = None) -> Floats:
+    """(shapes, 4, 4): each shape's frame in that of the last joint that moves it."""
+    zero = np.zeros(len(chain.names))
+    links = np.concatenate([np.eye(4)[None], chain.frames(zero)[:-1]])
+    own = np.linalg.inv(links)[[shape.joints for shape in chain.shapes]]
+    return own @ chain.shape_frames(zero, gripper)
+
+
+def quaternion(frame: Floats) -> Floats:
+    """The rotation of a (4, 4) frame, as w, x, y, z."""
+    turn = np.empty(4)
+    mujoco.mju_mat2Quat(turn, frame[:3, :3].ravel())
+    return turn
+
+
+def _add_body(parent: mujoco.MjsBody, frame: Floats) -> mujoco.MjsBody:
+    # MuJoCo asks for a mass, which collision checks never use.
+    return parent.add_body(
+        pos=frame[:3, 3], quat=quaternion(frame), mass=1, inertia=[1, 1, 1], explicitinertial=True
+    )
+
+
+def _add_hull(
+    spec: mujoco.MjSpec, body: mujoco.MjsBody, points: Floats, kind: tuple[int, int], margin: float
+) -> None:
+    mesh = spec.add_mesh(name=str(len(spec.meshes)), uservert=points.ravel())
+    mesh.inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL
+    geom = body.add_geom(type=mujoco.mjtGeom.mjGEOM_MESH, meshname=mesh.name, margin=margin)
+    geom.contype, geom.conaffinity = kind
