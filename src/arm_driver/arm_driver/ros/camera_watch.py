@@ -1,13 +1,11 @@
 """Hearing `tracks`, to end a motion that relies on a camera that has been bumped."""
 
-import math
-
 from arm_driver.control_loop import ControlLoop
 from arm_driver.safety.hand_check import HandCheck
 from ff_interfaces.msg import Tracks
 from ff_ros.network import qos
 from ff_ros.node.parameters import declare, declare_positive
-from ff_ros.topics.channels import TABLE, mark_channels, track_channels
+from ff_ros.topics.channels import TABLE, track_poses
 from ff_ros.topics.messages import seconds
 
 
@@ -41,8 +39,9 @@ class CameraWatch:
     def _on_tracks(self, tracks: Tracks) -> None:
         if not self._loop.ready or tracks.header.frame_id != TABLE:
             return
-        safety, places = self._loop.safety, track_channels(tracks)
-        x, y = (places.get(name, math.nan) for name in mark_channels([self._mark]))
-        self._check.add_sighting(seconds(tracks.header.stamp) or safety.reading.stamp, x, y)
+        safety = self._loop.safety
+        if place := track_poses(tracks).get(self._mark):
+            stamp = seconds(tracks.header.stamp) or safety.reading.stamp
+            self._check.add_sighting(stamp, *place[:3])
         if self.fault and safety.owner is not None and safety.owner.lease == self.guarded_lease:
             safety.revoke(self.fault)

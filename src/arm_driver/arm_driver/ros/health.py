@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 
 from arm_driver.safety.layer import Mode, SafetyLayer
+from ff_description.collision.workspace import ITSELF
 from ff_ros.node.diagnostics import Health
 
 # How near to each kind of limit counts as touching it.
@@ -53,4 +54,6 @@ def _limits_touched(safety: SafetyLayer) -> set[str]:
     touched |= {f"the end of {limits.names[i]}" for i in np.flatnonzero(room < _AT_END_RADIANS)}
     if chain.hand(position)[2] < limits.floor + _AT_TABLE_METRES:
         touched.add("the table")
+    if part := limiter.shapes.touching(limiter.position):
+        touched.add("its own links" if part == ITSELF else part)
     return touched

@@ -3,6 +3,8 @@
 import math
 from collections import deque
 
+import numpy as np
+
 from arm_driver.safety.settings import HAND_CHECK as SETTINGS
 from ff_description.chain import Chain
 from ff_model.arrays import Floats
@@ -11,7 +13,8 @@ from ff_model.arrays import Floats
 class HandCheck:
     """Compares the two, to within `tolerance` metres. Times are stamps, in seconds.
 
-    A mark that is hidden, or stamped on another clock, proves nothing.
+    A mark that is hidden, or stamped on another clock, proves nothing. A paddle's mark is above its
+    tip. A gripper has no room there, so its mark may be anywhere on the hand.
     """
 
     def __init__(self, chain: Chain, tolerance: float) -> None:
@@ -35,18 +38,30 @@ class HandCheck:
         while abs(time - self._poses[0][0]) > SETTINGS.memory_seconds:
             self._poses.popleft()
 
-    def add_sighting(self, time: float, x: float, y: float) -> None:
-        """Take the mark's place in one frame, in metres, or NaN if it is hidden."""
+    def add_sighting(self, time: float, x: float, y: float, z: float = math.nan) -> None:
+        """Take the mark's place in one frame, in metres, with NaN for what is not known."""
         first, last = time - SETTINGS.latest_seconds, time + SETTINGS.earliest_seconds
         near = [pose for pose in self._poses if first <= pose[0] <= last]
         if math.isnan(x + y) or not near:
             return
         least = math.inf
         for _, positions in sorted(near, key=lambda pose: abs(time - pose[0])):
-            *place, height = self._chain.hand(positions)
-            least = min(least, distance := math.dist(place, (x, y)))
-            if distance <= self._tolerance + abs(height - SETTINGS.mapped_height):
+            points = self._hand_points(positions)
+            nearest = np.clip([x, y], points[:, :2].min(axis=0), points[:, :2].max(axis=0))
+            least = min(least, distance := math.dist(nearest, (x, y)))
+            # A camera that knows the mark's height does not misplace it by that.
+            parallax = np.abs(points[:, 2] - SETTINGS.mapped_height).max() * math.isnan(z)
+            if distance <= self._tolerance + parallax:
                 self._misses = []
                 return
         earlier = [miss for miss in self._misses if 0 < time - miss[0] < SETTINGS.memory_seconds]
         self._misses = [*earlier, (time, least)]
+
+    def _hand_points(self, positions: Floats) -> Floats:
+        """The (points, 3) among which the mark is."""
+        chain = self._chain
+        shapes = (
+            zip(chain.shapes, chain.shape_points(positions), strict=True) if chain.gripper else ()
+        )
+        own = [points for shape, points in shapes if shape.joints == len(chain.names)]
+        return np.vstack([chain.hand(positions), *own])

@@ -6,12 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from arm_driver.safety.settings import REFERENCE
+from arm_driver.safety.shape_guard import ShapeGuard
 from ff_description.chain import Chain
+from ff_description.scene import Scene
 from ff_model.arrays import Flags, Floats
 
 _WRIST_AND_HAND = (-2, -1)
 # The defaults of the driver's parameters.
 MAX_SPEED, MAX_ACCELERATION, MIN_HAND_HEIGHT, MAX_LAG = 1.0, 16.0, 0.01, 0.1
+# A gripper's units vary, so its limits are in strokes: from closed to open.
+GRIPPER_STROKES_PER_SECOND, GRIPPER_BRAKING_SECONDS = 3.0, 0.05
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,7 @@ class Limits:
 
     They are in the joints' units and seconds. The wrist and the hand stay at or above `floor`, in
     metres in the base frame. A joint *lags* if it is over `max_lag` radians from its reference.
+    The links' shapes stay out of the table, of each other and of the obstacles of `scene`.
     """
 
     chain: Chain
@@ -30,19 +35,25 @@ class Limits:
     acceleration: Floats
     floor: float
     max_lag: float
+    scene: Scene | None = None
 
     @classmethod
-    def of(cls, chain: Chain) -> "Limits":
-        """The default limits of a chain that has no gripper."""
+    def of(cls, chain: Chain, scene: Scene | None = None) -> "Limits":
+        """The default limits of a chain, with its gripper."""
+        grippers = [chain.gripper] if chain.gripper else []
+        speeds = np.array([GRIPPER_STROKES_PER_SECOND * (g.upper - g.lower) for g in grippers])
         return cls(
             chain=chain,
-            names=chain.names,
-            lower=chain.lower,
-            upper=chain.upper,
-            speed=np.minimum(chain.max_speed, MAX_SPEED * chain.radian),
-            acceleration=MAX_ACCELERATION * chain.radian,
+            names=(*chain.names, *(each.name for each in grippers)),
+            lower=np.append(chain.lower, [each.lower for each in grippers]),
+            upper=np.append(chain.upper, [each.upper for each in grippers]),
+            speed=np.append(np.minimum(chain.max_speed, MAX_SPEED * chain.radian), speeds),
+            acceleration=np.append(
+                MAX_ACCELERATION * chain.radian, speeds / GRIPPER_BRAKING_SECONDS
+            ),
             floor=MIN_HAND_HEIGHT,
             max_lag=MAX_LAG,
+            scene=scene,
         )
 
     @property
@@ -64,7 +75,7 @@ class Limiter:
     """A (joints,) `position` and `velocity`. It takes no state from which it cannot stop safely."""
 
     def __init__(self, limits: Limits, position: Floats) -> None:
-        self.limits = limits
+        self.limits, self.shapes = limits, ShapeGuard(limits.chain, limits.scene, limits.floor)
         self.reset(position)
 
     def reset(self, position: Floats) -> None:
@@ -86,7 +97,8 @@ class Limiter:
         closing_time = max(REFERENCE.response_seconds, dt, gentle)
         fastest = speed_share * limits.speed
         wanted = _within((upcoming - target) / dt + error / closing_time, fastest)
-        wanted = _within(self._over_table(wanted), fastest)
+        wanted = self.shapes.sliding(self.position, self._over_table(wanted), limits.acceleration)
+        wanted = _within(wanted, fastest)
         velocity = self._towards(wanted, dt)
         if self._can_stop(self.position + velocity * dt, velocity):
             self._advance(velocity, dt)
@@ -118,7 +130,9 @@ class Limiter:
         if (rest < low).any() or (rest > high).any():
             return False
         height = self._height(rest)
-        return height >= limits.floor or height >= self._height(self.position)
+        if height < limits.floor and height < self._height(self.position):
+            return False
+        return self.shapes.is_clear(self.position, rest)
 
     def _bounds(self) -> tuple[Floats, Floats]:
         """The limits, widened to a joint that is found outside them: it need not move back."""

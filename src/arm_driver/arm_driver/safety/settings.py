@@ -44,6 +44,27 @@ class ReferenceSettings(NamedTuple):
     """Metres. The hand slides this far above its lowest height, so that it need not brake."""
 
 
+class ShapeSettings(NamedTuple):
+    """How the links' shapes slide along the table, each other and obstacles. Lengths are metres."""
+
+    range: float = 0.03
+    """The arm slows down for what is this near. One that comes too fast for that brakes instead."""
+    own_range: float = 0.008
+    """The same between its own links, many of which are always near each other."""
+    skin: float = 0.0005
+    """A shape slides at this distance, so that it need not brake."""
+    response_seconds: float = 0.04
+    """The time constant with which the last of a gap closes. It is two of the driver's cycles."""
+    braking_share: float = 0.25
+    """Of the acceleration limit. The rest is left for the motion along the surface."""
+    leaving_speed: float = 0.05
+    """Metres a second at which a commanded arm leaves an overlap that it is found in."""
+    least_lever: float = 0.005
+    """Metres a radian. A gap that the joints change less is not worth a quick turn of theirs."""
+    passes: int = 6
+    """The contacts that are resolved in one cycle, the worst first."""
+
+
 class JointFilterSettings(NamedTuple):
     """Which joint states are believed."""
 
@@ -106,6 +127,7 @@ class HandOverSettings(NamedTuple):
 
 TIMEOUTS = Timeouts()
 REFERENCE = ReferenceSettings()
+SHAPES = ShapeSettings()
 JOINT_FILTER = JointFilterSettings()
 HAND_CHECK = HandCheckSettings()
 HAND_OVER = HandOverSettings()
