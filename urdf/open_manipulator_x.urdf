@@ -1,6 +1,6 @@
 <?xml version="1.0"?>
 <!-- The kinematics, limits and masses of ROBOTIS's OpenMANIPULATOR-X, with its gripper.
-     The boxes and the fingers' masses are estimates. -->
+     The boxes follow its parts' dimensions, and the fingers' masses are estimates. -->
 <robot name="open_manipulator_x">
   <material name="dark"><color rgba="0.25 0.25 0.27 1"/></material>
   <material name="light"><color rgba="0.55 0.55 0.57 1"/></material>
@@ -123,18 +123,18 @@
       <inertia ixx="8.1e-05" iyy="7.6e-05" izz="9.3e-05" ixy="0" ixz="0" iyz="0"/>
     </inertial>
     <visual>
-      <origin xyz="0.028 0 0.008"/><geometry><box size="0.076 0.04 0.044"/></geometry>
+      <origin xyz="0.024 0 0.009"/><geometry><box size="0.068 0.04 0.058"/></geometry>
       <material name="dark"/>
     </visual>
     <collision>
-      <origin xyz="0.028 0 0.008"/><geometry><box size="0.076 0.04 0.044"/></geometry>
+      <origin xyz="0.024 0 0.009"/><geometry><box size="0.068 0.04 0.058"/></geometry>
     </collision>
     <visual>
-      <origin xyz="0.071 0 0"/><geometry><box size="0.01 0.08 0.028"/></geometry>
+      <origin xyz="0.063 0 0"/><geometry><box size="0.01 0.128 0.04"/></geometry>
       <material name="light"/>
     </visual>
     <collision>
-      <origin xyz="0.071 0 0"/><geometry><box size="0.01 0.08 0.028"/></geometry>
+      <origin xyz="0.063 0 0"/><geometry><box size="0.01 0.128 0.04"/></geometry>
     </collision>
   </link>
 
@@ -148,16 +148,23 @@
   </joint>
   <link name="gripper_left_link">
     <inertial>
-      <origin xyz="0.02 -0.006 0"/>
+      <origin xyz="0.015 0.008 0"/>
       <mass value="0.017"/>
-      <inertia ixx="1e-06" iyy="6e-06" izz="5.5e-06" ixy="0" ixz="0" iyz="0"/>
+      <inertia ixx="3e-06" iyy="1e-05" izz="8e-06" ixy="0" ixz="0" iyz="0"/>
     </inertial>
     <visual>
-      <origin xyz="0.0243 -0.006 0"/><geometry><box size="0.06 0.008 0.02"/></geometry>
+      <origin xyz="0.00365 0.011 0"/><geometry><box size="0.0347 0.022 0.04"/></geometry>
+      <material name="dark"/>
+    </visual>
+    <collision>
+      <origin xyz="0.00365 0.011 0"/><geometry><box size="0.0347 0.022 0.04"/></geometry>
+    </collision>
+    <visual>
+      <origin xyz="0.043 0.0045 0"/><geometry><box size="0.044 0.009 0.026"/></geometry>
       <material name="light"/>
     </visual>
     <collision>
-      <origin xyz="0.0243 -0.006 0"/><geometry><box size="0.06 0.008 0.02"/></geometry>
+      <origin xyz="0.043 0.0045 0"/><geometry><box size="0.044 0.009 0.026"/></geometry>
     </collision>
   </link>
 
@@ -172,16 +179,23 @@
   </joint>
   <link name="gripper_right_link">
     <inertial>
-      <origin xyz="0.02 0.006 0"/>
+      <origin xyz="0.015 -0.008 0"/>
       <mass value="0.017"/>
-      <inertia ixx="1e-06" iyy="6e-06" izz="5.5e-06" ixy="0" ixz="0" iyz="0"/>
+      <inertia ixx="3e-06" iyy="1e-05" izz="8e-06" ixy="0" ixz="0" iyz="0"/>
     </inertial>
     <visual>
-      <origin xyz="0.0243 0.006 0"/><geometry><box size="0.06 0.008 0.02"/></geometry>
+      <origin xyz="0.00365 -0.011 0"/><geometry><box size="0.0347 0.022 0.04"/></geometry>
+      <material name="dark"/>
+    </visual>
+    <collision>
+      <origin xyz="0.00365 -0.011 0"/><geometry><box size="0.0347 0.022 0.04"/></geometry>
+    </collision>
+    <visual>
+      <origin xyz="0.043 -0.0045 0"/><geometry><box size="0.044 0.009 0.026"/></geometry>
       <material name="light"/>
     </visual>
     <collision>
-      <origin xyz="0.0243 0.006 0"/><geometry><box size="0.06 0.008 0.02"/></geometry>
+      <origin xyz="0.043 -0.0045 0"/><geometry><box size="0.044 0.009 0.026"/></geometry>
     </collision>
   </link>
 </robot>

@@ -15,9 +15,6 @@ from ff_description.chain import Gripper
 from ff_model.errors import InputError, listing
 from ff_ros.node.parameters import declare, declare_positive
 
-# A gripper's units vary, so its limits are in strokes: from closed to open.
-_GRIPPER_STROKES_PER_SECOND = 3.0
-_GRIPPER_BRAKING_SECONDS = 0.05
 _OTHER_UNITS = 1.5
 
 
@@ -38,7 +35,7 @@ def declare_limits(node: Node, simulated: bool = False) -> Limits:
         node, "max_speed", limiter.MAX_SPEED, "rad/s. The URDF's limit holds if it is lower."
     )
     acceleration = declare_positive(node, "max_acceleration", limiter.MAX_ACCELERATION, "rad/s².")
-    gripper_speed = _GRIPPER_STROKES_PER_SECOND * np.subtract(highest, lowest)
+    gripper_speed = limiter.GRIPPER_STROKES_PER_SECOND * np.subtract(highest, lowest)
     return Limits(
         chain=chain,
         names=(*(joints or chain.names), *grippers),
@@ -46,7 +43,7 @@ def declare_limits(node: Node, simulated: bool = False) -> Limits:
         upper=np.append(chain.upper, highest),
         speed=np.append(np.minimum(chain.max_speed, chain.radian * speed), gripper_speed),
         acceleration=np.append(
-            chain.radian * acceleration, gripper_speed / _GRIPPER_BRAKING_SECONDS
+            chain.radian * acceleration, gripper_speed / limiter.GRIPPER_BRAKING_SECONDS
         ),
         floor=declare(
             node, "min_hand_height", limiter.MIN_HAND_HEIGHT, "Metres above the URDF's root."

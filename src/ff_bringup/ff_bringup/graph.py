@@ -67,7 +67,7 @@ def describe(choices: Choices) -> Graph:
     robot = RobotModel(files, named)
     try:
         scene = _given(scene=robot.scene(choices.arm in SIMULATORS))
-        processes = _processes(choices, named | scene, scene) + _viewers(choices, robot, scene)
+        processes = _processes(choices, named | scene, scene) + _viewers(choices, robot)
     except DescriptionError as error:
         raise InputError(str(error)) from error
     processes = _select(processes, choices)
@@ -130,7 +130,7 @@ def _processes(choices: Choices, robot: dict[str, str], scene: dict[str, str]) -
     return processes
 
 
-def _viewers(choices: Choices, robot: RobotModel, scene: dict[str, str]) -> list[Process]:
+def _viewers(choices: Choices, robot: RobotModel) -> list[Process]:
     if (choices.gui or choices.rviz) and not (_has_screen() or os.environ.get("QT_QPA_PLATFORM")):
         raise InputError("A window needs a screen, and DISPLAY is not set.")
     has_qt = any(map(find_spec, ("PySide6", "python_qt_binding")))
@@ -144,7 +144,7 @@ def _viewers(choices: Choices, robot: RobotModel, scene: dict[str, str]) -> list
     if not (choices.rviz or choices.markers):
         return viewers
     publisher = "robot_state_publisher"
-    viewers.append(_node("ff_viz", "markers", {"frame": robot.root, **scene}))
+    viewers.append(_node("ff_viz", "markers", {"frame": robot.root}))
     # An arm under ros2_control has its own, since its controllers need it.
     if choices.arm != "ros2_control" and _installed(publisher) and (text := robot.text):
         described = {"robot_description": text}

@@ -7,7 +7,6 @@ from ff_description.home import home_pose
 from ff_description.kinematics import InverseKinematics
 from ff_description.robot import load_robot
 from ff_description.scene import Scene
-from ff_description.urdf import read_chain
 
 SKEWED = """<robot name="r">
   <joint name="turn" type="revolute"><parent link="base"/><child link="a"/>
@@ -24,7 +23,7 @@ SKEWED = """<robot name="r">
 
 def chain_of(text, tmp_path):
     (tmp_path / "arm.urdf").write_text(text)
-    return read_chain(tmp_path / "arm.urdf")
+    return load_robot(tmp_path / "arm.urdf").chain
 
 
 def test_the_shipped_arm_has_the_openmanipulator_x_kinematics():
@@ -114,8 +113,14 @@ def test_bad_xacro_is_refused_with_its_cause(tmp_path, old, new, cause):
     ("old", "new", "cause"),
     [
         ("</robot>", "", "Cannot read"),
-        ('"hand"', '"paw"', "no link 'hand'.*paw"),
-        ('velocity="2"', "", "turn needs"),
+        ('upper="1"', 'upper="-1"', "turn needs a lower limit below"),
+        ("0.2 0 0", "0,2 0 0", 'origin of slide has a bad xyz, "0,2 0 0"'),
+        ('parent link="b"', 'parent link="d"', "hang from base and d"),
+        ('parent link="a"', 'parent link="c"', "form a loop"),
+        ('child link="c"', 'child link="a"', "spin needs a parent, and a child of its own"),
+        ('name="spin"', 'name="turn"', "two joints called turn"),
+        ('<axis xyz="0 0 1"/>', '<mimic joint="turn"/>', "spin mimics a joint"),
+        ("robot", "sdf", "it is <sdf>"),
         ("0 3 4", "0 0 0", "axis of turn"),
         ("continuous", "floating", "spin is floating"),
     ],

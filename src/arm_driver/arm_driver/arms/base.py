@@ -76,6 +76,7 @@ class SimulatedArm(Arm):
     def __init__(self, node: Node, limits: Limits, period: float, time_step: float) -> None:
         super().__init__(node, limits, period)
         self.robot, self.scene = declare_robot(node), declare_scene(node)
+        self.robot.require_shapes()
         self.lock_step = declare(
             node, "lock_step", False, "Simulated time passes only when sim/step is called."
         )
@@ -83,7 +84,7 @@ class SimulatedArm(Arm):
         self.limp, self.grip = False, np.array([gripper.open] if gripper else [])
         self._left_at: Floats | None = None
         if len(limits.names) != len(limits.chain.names) + len(self.grip):
-            raise InputError("A simulated arm has only the gripper that its robot describes.")
+            raise InputError(f"In a simulator, grippers must fit the robot: {self.robot.summary}")
         for ratio in (period / time_step, 1 / self.scene.camera.rate / period):
             if abs(ratio - round(ratio)) > 1e-6:
                 raise InputError(

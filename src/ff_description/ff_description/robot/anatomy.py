@@ -19,6 +19,8 @@ HAND = "hand"
 
 # A closed jaw's tip is within this share of its length from the fixed jaw, and an open one's not.
 _NEAR = 0.3
+# Radians: enough to see which way a finger opens, and how far one does that states no limit.
+_NUDGE, _USUAL_SWING = 0.1, 1.0
 
 
 def find_palm(root: Link, hand_link: str, gripper: str) -> Link:
@@ -45,9 +47,34 @@ def find_palm(root: Link, hand_link: str, gripper: str) -> Link:
     return link
 
 
-def couple_fingers(
+def arm_alone(
+    description: Description, palm: Link, gripper: str
+) -> tuple[Link, list[Link], tuple[float, float] | None]:
+    """A new tree in which only the arm and the gripper move, and the arm's links in it.
+
+    The last value is the closed and the open position of the palm's first finger, which all other
+    fingers mimic, or None if there is no gripper.
+    """
+    joints = [link.moving for link in description.root.path_to(palm)]
+    if not joints:
+        raise ValueError("no joint moves the hand")
+    for joint in joints:
+        if joint.fault or joint.mimic:
+            raise ValueError(joint.fault or f"{joint.name} mimics a joint, as only a finger may")
+    leader, stroke = _couple_fingers(description, palm, len(joints), gripper) or ("", None)
+    fingers = [link.moving for link in list(palm.walk())[1:]]
+    joints += [each for each in fingers if leader in (each.name, each.mimic and each.mimic.leader)]
+    root = description.root.merged(lambda joint: any(joint is each for each in joints))
+    arm = list(root.walk())[1 : len(description.root.path_to(palm)) + 1]
+    arm[-1].children.sort(key=lambda link: link.moving.name != leader)
+    if stroke and arm[-1].children[0].moving.name != leader:
+        raise ValueError(f"the gripper {leader} hangs from a joint that mimics it")
+    return root, arm, stroke
+
+
+def _couple_fingers(
     description: Description, palm: Link, joints: int, gripper: str
-) -> tuple[Joint, tuple[float, float]] | None:
+) -> tuple[str, tuple[float, float]] | None:
     """The gripper's joint, and its closed and open positions. The other fingers come to mimic it.
 
     `joints` is the number of the arm's joints. Returns None if the palm has no gripper.
@@ -66,6 +93,12 @@ def couple_fingers(
         return None
     leaders = [link.moving.mimic.leader for link in fingers if link.moving.mimic]
     leader = max(candidates, key=lambda joint: (leaders.count(joint.name), joint.driven))
+    if not leader.sliding and leader.upper - leader.lower >= math.tau:
+        # Such limits are placeholders. The fingers are taken to be drawn closed.
+        _, way = _stroke(palm, replace(leader, lower=-_NUDGE, upper=_NUDGE))
+        lower, upper = sorted((0.0, math.copysign(_USUAL_SWING, way)))
+        finger = next(link for link in fingers if link.joint is leader)
+        leader = finger.joint = replace(leader, lower=lower, upper=upper)
     linked = description.linkage(leader)
     for link in fingers:
         link.joint = replace(link.moving, mimic=linked.get(link.moving.name, link.moving.mimic))
@@ -78,7 +111,7 @@ def couple_fingers(
             slope = (end - start) / (opened - closed)
             link.joint = replace(joint, mimic=Mimic(leader.name, slope, start - slope * closed))
     _shorten_mimics(fingers)
-    return leader, (closed, opened)
+    return leader.name, (closed, opened)
 
 
 def outline(link: Link) -> list[Floats]:

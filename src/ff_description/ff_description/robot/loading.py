@@ -92,7 +92,9 @@ def load_robot(name_or_path: str | Path, hand_link: str = "", gripper: str = "")
     if not path.exists() and path != Path(name).expanduser():
         shipped = ", ".join(sorted(each.stem for each in path.parent.glob("*.urdf")))
         raise DescriptionError(f"There is no robot {name!r}. Give a file, or one of: {shipped}.")
-    return _robot(name, partial(_read_file, path, arguments), hand_link, gripper)
+    return _robot(
+        name, partial(_read_file, path, arguments, {hand_link, gripper}), hand_link, gripper
+    )
 
 
 def robot_from_text(urdf: str, name: str, hand_link: str = "", gripper: str = "") -> Robot:
@@ -104,7 +106,7 @@ def robot_from_text(urdf: str, name: str, hand_link: str = "", gripper: str = ""
     return _robot(name, read, hand_link, gripper)
 
 
-def _read_file(path: Path, arguments: dict[str, str]) -> Description:
+def _read_file(path: Path, arguments: dict[str, str], wanted: set[str]) -> Description:
     if not path.is_file():
         raise ValueError("it is not a file" if path.exists() else "there is no such file")
     if path.stat().st_size > SETTINGS.largest_file:
@@ -114,7 +116,7 @@ def _read_file(path: Path, arguments: dict[str, str]) -> Description:
     if re.search(rb"<mujoco[\s>]", content) and not re.search(rb"<robot[\s>]", content):
         from ff_description.robot.mjcf import read_mjcf
 
-        return read_mjcf(path)
+        return read_mjcf(path, wanted)
     robot = ElementTree.fromstring(content)
     if robot.tag != "robot":
         raise ValueError(f"it is <{robot.tag}>, and not a URDF's <robot> or MJCF's <mujoco>")
@@ -140,37 +142,17 @@ def _robot(name: str, read: Callable[[], Description], hand_link: str, gripper: 
 
 
 def _assemble(name: str, description: Description, hand_link: str, gripper_joint: str) -> Robot:
-    root = description.root
-    palm = anatomy.find_palm(root, hand_link, gripper_joint)
-    joints = [link.moving for link in root.path_to(palm)]
-    if not joints:
-        raise ValueError("no joint moves the hand")
-    for joint in joints:
-        if joint.fault or joint.mimic:
-            raise ValueError(
-                joint.fault or f"{joint.name} is a mimic joint, and only fingers may be"
-            )
-    # Decided before the fingers are held at rest, which would make any palm look like a tool.
-    paddle = (hand_link or anatomy.HAND) == anatomy.HAND in palm.frames and not palm.children
-    found = anatomy.couple_fingers(description, palm, len(joints), gripper_joint)
-    names = {joint.name for joint in joints}
-    if found:
-        fingers = [link.moving for link in list(palm.walk())[1:]]
-        names |= {
-            j.name for j in fingers if (j.mimic.leader if j.mimic else j.name) == found[0].name
-        }
-    root = root.merged(lambda joint: joint.name in names)
-    arm = list(root.walk())[1 : len(joints) + 1]
-    palm = arm[-1]
-    if not any(part.solid for link in root.walk() for part in link.parts):
-        for link in root.walk():
+    palm = anatomy.find_palm(description.root, hand_link, gripper_joint)
+    paddle = hand_link in ("", anatomy.HAND) and anatomy.HAND in palm.frames and not palm.children
+    root, arm, stroke = anatomy.arm_alone(description, palm, gripper_joint)
+    palm, gripper = arm[-1], None
+    # Where a file has no collision shapes, or none on a finger, what is drawn must serve.
+    bare = not any(part.solid for link in root.walk() for part in link.parts)
+    for link in root.walk() if bare else list(palm.walk())[1:]:
+        if not any(part.solid for part in link.parts):
             link.parts = [replace(part, solid=True) for part in link.parts]
-
-    gripper = None
-    if found:
-        # The gripper's joint is to follow the arm's among the simulator's joints.
-        palm.children.sort(key=lambda link: link.moving.name != found[0].name)
-        gripper, hand = measure_gripper(palm, found[0].name, found[1])
+    if stroke:
+        gripper, hand = measure_gripper(palm, palm.children[0].moving.name, stroke)
         if hand_link:
             hand[:3, 3] = palm.frames[hand_link][:3, 3]
     elif paddle:

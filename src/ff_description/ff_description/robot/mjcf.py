@@ -16,15 +16,18 @@ from ff_description.robot.tree import Description, Joint, Link, Mimic, frame_of
 
 _JOINT = mujoco.mjtJoint
 _SHAPES = ("box", "sphere", "cylinder", "capsule", "ellipsoid", "mesh")
-# A linkage is drawn through its stroke in this many steps, after as many at the start.
+# A linkage is drawn from one end of its stroke to the other in this many steps.
 _LINKAGE_STEPS = 300
 # Radians or metres. A joint that moves less meanwhile is not part of the linkage.
 _AT_REST = 1e-3
 
 
-def read_mjcf(path: Path) -> Description:
-    """The tree of the top body that has the most joints. Raises ValueError if MuJoCo refuses."""
-    spec = mujoco.MjSpec.from_file(str(path))
+def read_mjcf(path: Path, wanted: set[str]) -> Description:
+    """The tree of the top body that has a `wanted` body, site or joint, or else the most joints.
+
+    Raises ValueError if MuJoCo refuses the file.
+    """
+    spec = mujoco.MjSpec.from_file(str(path.absolute()))
     # A bad inertia is mended later, so it must not stop MuJoCo here.
     spec.compiler.balanceinertia = True
     spec.compiler.boundmass, spec.compiler.boundinertia = 1e-6, 1e-12
@@ -32,7 +35,13 @@ def read_mjcf(path: Path) -> Description:
     model = spec.compile()
     if not model.njnt:
         raise ValueError("it has no joints")
-    top = np.bincount(model.body_rootid[model.jnt_bodyid]).argmax()
+    named = [
+        each if isinstance(each, mujoco.MjsBody) else each.parent
+        for each in (*spec.bodies, *spec.sites, *spec.joints)
+        if each.name and each.name in wanted
+    ]
+    bodies = [body.id for body in named if body.id] or model.jnt_bodyid
+    top = np.bincount(model.body_rootid[bodies]).argmax()
     arm = _link(model, top)
     # The table is at the base's height, wherever the file's own scene has the arm.
     arm.origin[:3, 3] -= model.body_pos[top]
@@ -118,6 +127,7 @@ def _linkage(model: Any, leader: Joint) -> dict[str, Mimic]:
     model, flags = copy.copy(model), mujoco.mjtDisableBit
     model.opt.disableflags |= flags.mjDSBL_CONTACT | flags.mjDSBL_GRAVITY | flags.mjDSBL_ACTUATION
     model.opt.timestep, model.opt.integrator = 0.002, mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    model.eq_solref[:] = [2 * model.opt.timestep, 1]
     names = [model.joint(each).name or f"joint{each}" for each in range(model.njnt)]
     index = names.index(leader.name)
     # The leader and the joints above it are made too heavy to yield.
@@ -126,9 +136,9 @@ def _linkage(model: Any, leader: Joint) -> dict[str, Mimic]:
         model.dof_armature[above], above = 1e6, model.dof_parentid[above]
     data, place = mujoco.MjData(model), model.jnt_qposadr[index]
     ends = sorted((leader.lower, leader.upper), key=lambda end: abs(end - data.qpos[place]))
-    path = np.concatenate(
-        [np.linspace(*pair, _LINKAGE_STEPS) for pair in ((data.qpos[place], ends[0]), ends)]
-    )
+    # It goes there and back, so that the followers' lag cancels.
+    legs = (data.qpos[place], ends[0]), ends, ends[::-1]
+    path = np.concatenate([np.linspace(*leg, _LINKAGE_STEPS) for leg in legs])
     seen = []
     for position in path:
         data.qvel[dof] = (position - data.qpos[place]) / model.opt.timestep
