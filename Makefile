@@ -79,7 +79,7 @@ demo-gazebo: $(GAZEBO)/.installed
 	$(RUN_GAZEBO) ffmodel demo --arm gazebo
 
 test-gazebo: $(GAZEBO)/.installed
-	$(RUN_GAZEBO) python -m pytest -m gazebo src/ff_bringup/test/test_gazebo.py src/ff_bringup/test/test_cpg.py
+	$(RUN_GAZEBO) python -m pytest -m gazebo src/ff_bringup/test/test_gazebo.py src/ff_bringup/test/test_cpg.py src/ff_bringup/test/test_things.py
 
 # claspy needs older releases of Python, numba and NumPy than the project pins.
 .venv-claspy/.installed:

@@ -13,6 +13,7 @@
   <exec_depend>ff_model</exec_depend>
   <exec_depend>ff_ros</exec_depend>
   <exec_depend>ff_sim</exec_depend>
+  <exec_depend>nav_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rclpy</exec_depend>

@@ -17,6 +17,8 @@ from ff_description.scene import Scene
 _SWINGS = (0, -0.5, 0.5, -1.0, 1.0, -1.5, 1.5)
 _RISES = (0, 0.08, 0.2)
 _STRETCHES = (1, 0.8, 1.6)
+# Metres between the fingers. A pivoting jaw that is wide open sticks far out.
+_HOME_WIDTH = 0.06
 # A region is looked at in this many places each way.
 _GRID = 5
 
@@ -47,6 +49,11 @@ def home_pose(chain: Chain, scene: Scene) -> Floats:
     return min(free, key=lambda each: each[0])[1]
 
 
+def home_grip(chain: Chain) -> Floats:
+    """The gripper's (1,) position at home, or (0,) if there is none."""
+    return np.array([chain.gripper.position(_HOME_WIDTH)] if chain.gripper else [])
+
+
 def _postures(space: Workspace, scene: Scene) -> Iterator[Floats]:
     chain, place = space.chain, np.array([*scene.home, scene.hand_height])
     distance, bearing = math.hypot(*scene.home), math.atan2(place[1], place[0])
@@ -55,11 +62,11 @@ def _postures(space: Workspace, scene: Scene) -> Iterator[Floats]:
         middle = np.nan_to_num(chain.lower / 2 + chain.upper / 2)
         first = space.solver.reach(place, middle)
     else:
-        first = space.solver.top_down(place, bearing).joints
+        first = space.solver.top_down(place, bearing, free=lambda q: space.nearest(q)[0] > 0).joints
     yield first
     for swing, rise, stretch in product(_SWINGS, _RISES, _STRETCHES):
         x, y = stretch * distance * np.array([np.cos(bearing + swing), np.sin(bearing + swing)])
-        # A local search keeps the elbow and the wrist on the side from which the things are reached.
+        # A local search keeps the elbow and the wrist bent the way that reaches the things.
         yield space.solver.reach(np.array([x, y, place[2] + rise]), first)
 
 

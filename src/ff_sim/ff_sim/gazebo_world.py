@@ -9,7 +9,7 @@ import jinja2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ff_description.home import home_pose
+from ff_description.home import home_grip, home_pose
 from ff_description.robot import Robot
 from ff_description.scene import TABLE_HALF_WIDTH, Scene, Thing
 from ff_model.arrays import Floats
@@ -28,15 +28,15 @@ _FROM_OPTICAL = np.array([[0, -1, 0, 0], [0, 0, -1, 0], [1, 0, 0, 0], [0, 0, 0, 
 
 
 def joint_zeros(robot: Robot, scene: Scene) -> dict[str, float]:
-    """The true position of each joint when Gazebo has it at 0: at home, with the gripper open.
+    """The true position of each joint when Gazebo has it at 0, which is at home.
 
     Harmonic starts every joint at 0. The order is that of the servos' topics.
     """
     chain = robot.chain
     zeros = dict(zip(chain.names, home_pose(chain, scene).tolist(), strict=True))
     if gripper := chain.gripper:
-        zeros[gripper.name] = gripper.open
-        zeros |= {name: a * gripper.open + b for name, (a, b) in robot.followers.items()}
+        grip = zeros[gripper.name] = float(home_grip(chain)[0])
+        zeros |= {name: a * grip + b for name, (a, b) in robot.followers.items()}
     return zeros
 
 

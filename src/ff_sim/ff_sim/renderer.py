@@ -1,6 +1,5 @@
 """Drawing convex solids with a depth buffer, on the CPU and without OpenGL."""
 
-import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -22,6 +21,8 @@ _AMBIENT, _LIGHT, _DARKEST = 0.72, np.array([0.1, 0.07, 0.28]), 0.5
 # Red, green and blue share one integer, with room for the sum of a pixel's samples.
 _BITS = 16
 _SHIFTS = np.array([0, _BITS, 2 * _BITS])
+# The slope that a level edge is given.
+_TINY = 1e-30
 
 
 class Solid(NamedTuple):
@@ -123,52 +124,47 @@ def _scan(
     """Fill the image row by row, so that the samples stay in the processor's cache."""
     height, width, count = image.shape[0], image.shape[1], len(samples)
     nearest = np.zeros((count, width), np.float32)
-    colours = np.full((count, width), background)
+    colours, totals = np.full((count, width), background), np.zeros(width, np.int64)
+    starts, stops = np.empty(count), np.empty(count)
+    across, down = samples[:, 0].copy(), samples[:, 1].copy()
     for row in range(height):
-        first, last = width, 0
+        # Unsigned indices need no check for wrapping round, so the loops become SIMD.
+        first, last = np.uint64(width), np.uint64(0)
         for face in range(len(rows)):
             if not rows[face, 0] <= row <= rows[face, 1]:
                 continue
             for k in range(count):
-                dx, y = samples[k, 0], row + samples[k, 1]
-                start, stop = _span(planes[face], dx, y, width)
-                if start < stop:
-                    first, last = min(first, start), max(last, stop)
-                    slope = planes[face, 3, 0]
-                    near = slope * (start + dx) + planes[face, 3, 1] * y + planes[face, 3, 2]
-                    _fill(nearest[k, start:stop], colours[k, start:stop], near, slope, shaded[face])
-        for x in range(first, last):
-            if len(nearness):
-                nearness[row, x] = nearest[0, x]
-            total = 0
+                starts[k], stops[k] = 0, width
+            for edge in range(3):
+                a, b, c = planes[face, edge, 0], planes[face, edge, 1], planes[face, edge, 2]
+                scale = -1 / (a if a else _TINY)
+                for k in range(count):
+                    crossing = np.ceil((b * (row + down[k]) + c) * scale - across[k])
+                    if a >= 0:
+                        starts[k] = max(starts[k], crossing)
+                    else:
+                        stops[k] = min(stops[k], crossing)
+            a, b, c = planes[face, 3, 0], planes[face, 3, 1], planes[face, 3, 2]
+            colour, slope = shaded[face], np.float32(a)
             for k in range(count):
-                total += colours[k, x]
+                if starts[k] < stops[k]:
+                    start, stop = np.uint64(starts[k]), np.uint64(stops[k])
+                    first, last = min(first, start), max(last, stop)
+                    near = np.float32(a * across[k] + b * (row + down[k]) + c)
+                    for x in range(start, stop):
+                        here = near + slope * np.float32(np.int32(x))
+                        colours[k, x] = colour if here > nearest[k, x] else colours[k, x]
+                        nearest[k, x] = max(here, nearest[k, x])
+        if len(nearness):
+            nearness[row] = nearest[0]
+        for k in range(count):
+            for x in range(first, last):
+                totals[x] += colours[k, x]
                 nearest[k, x], colours[k, x] = 0, background
+        for x in range(first, last):
             for j in range(3):
-                image[row, x, j] = (total >> j * _BITS & 2**_BITS - 1) * (1 / count) + 0.5
-
-
-@helper
-def _span(planes: Any, dx: float, y: float, width: int) -> tuple[int, int]:
-    """The columns, from one up to another, whose sample at `dx` and `y` is in a triangle."""
-    left, right = 0.0, float(width)
-    for edge in range(3):
-        slope, value = planes[edge, 0], planes[edge, 1] * y + planes[edge, 2]
-        if slope > 0:
-            left = max(left, -value / slope - dx)
-        elif slope < 0:
-            right = min(right, -value / slope - dx)
-        elif value < 0:
-            right = 0.0
-    return (math.ceil(left), math.ceil(right)) if left < right else (0, 0)
-
-
-@helper
-def _fill(nearest: Any, colours: Any, near: float, slope: float, colour: int) -> None:
-    for x in range(len(nearest)):
-        here = np.float32(near) + np.float32(slope) * np.float32(x)
-        colours[x] = colour if here > nearest[x] else colours[x]
-        nearest[x] = max(here, nearest[x])
+                image[row, x, j] = (totals[x] >> j * _BITS & 2**_BITS - 1) * (1 / count) + 0.5
+            totals[x] = 0
 
 
 @helper

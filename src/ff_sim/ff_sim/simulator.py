@@ -63,6 +63,7 @@ class Simulator:
         tracker: Tracker | None = None,
     ) -> None:
         robot = robot if isinstance(robot, Robot) else load_robot(str(robot))
+        robot = robot.facing_the_table()
         self.chain, gripper = robot.chain, robot.chain.gripper
         self.scene = scene if isinstance(scene, Scene) else Scene.load(scene, gripper is not None)
         self.names = (*self.chain.names, "gripper") if gripper else self.chain.names

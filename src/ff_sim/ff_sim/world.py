@@ -6,7 +6,7 @@ from functools import cached_property
 import mujoco
 import numpy as np
 
-from ff_description.home import home_pose
+from ff_description.home import home_grip, home_pose
 from ff_description.robot import Robot
 from ff_description.scene import Scene
 from ff_model.arrays import Floats
@@ -78,9 +78,9 @@ class MujocoWorld:
 
         Things start in their (4, 4) `poses`, or else where the scene has them.
         """
-        data, gripper = self.data, self.chain.gripper
+        data = self.data
         mujoco.mj_resetData(self.model, data)
-        data.ctrl[:] = np.append(self._home, gripper.open if gripper else [])
+        data.ctrl[:] = np.append(self._home, home_grip(self.chain))
         data.qpos[: self.model.nu] = data.ctrl
         for name, (ratio, offset) in self._followers.items():
             data.joint(name).qpos = ratio * data.ctrl[-1] + offset

@@ -113,10 +113,10 @@ class GazeboArm(SimulatedArm):
     def _drive_fingers(self) -> None:
         """DART cannot couple joints, so the other fingers follow what is measured.
 
-        They go to the mean of all, since with a thing between them the driven one alone would swing.
+        They go to the mean, or else they and the driven one would push a thing to and fro.
         """
         if gripper := self.robot.chain.gripper:
-            self._servos[gripper.name].publish(Float64(data=float(self.grip[0] - gripper.open)))
+            self._servos[gripper.name].publish(Float64(data=float(self.grip[0] - self._home[-1])))
             heard = self._joints.heard
             ratios = {name: ratio for name, (ratio, _) in self.robot.followers.items() if ratio}
             others = [heard[name][0] / ratio for name, ratio in ratios.items()]

@@ -11,6 +11,7 @@ import ff_ros.prelude
 
 import yaml
 from builtin_interfaces.msg import Time
+from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image, JointState
@@ -35,9 +36,21 @@ def _joint_state(model: Any) -> JointState:
 
 
 def _image(source: Any) -> Image:
-    image = Image(width=source.width, height=source.height, step=source.step, encoding="rgb8")
+    encoding = "32FC1" if source.step == 4 * source.width else "rgb8"
+    image = Image(width=source.width, height=source.height, step=source.step, encoding=encoding)
     image.header.stamp, image.data = _time(source.header.stamp), array.array("B", source.data)
     return image
+
+
+def _odometry(source: Any) -> Odometry:
+    frames = {entry.key: entry.value[0] for entry in source.header.data}
+    odometry = Odometry(child_frame_id=frames["child_frame_id"])
+    odometry.header.stamp = _time(source.header.stamp)
+    for part, axes in (("position", "xyz"), ("orientation", "xyzw")):
+        for axis in axes:
+            value = getattr(getattr(source.pose, part), axis)
+            setattr(getattr(odometry.pose.pose, part), axis, value)
+    return odometry
 
 
 # For each direction and pair of types: the ROS class, and the conversion.
@@ -48,6 +61,7 @@ _ROUTES: dict[tuple[str, str, str], tuple[Any, Callable[[Any], Any]]] = {
     ),
     ("GZ_TO_ROS", "sensor_msgs/msg/JointState", "gz.msgs.Model"): (JointState, _joint_state),
     ("GZ_TO_ROS", "sensor_msgs/msg/Image", "gz.msgs.Image"): (Image, _image),
+    ("GZ_TO_ROS", "nav_msgs/msg/Odometry", "gz.msgs.Odometry"): (Odometry, _odometry),
     ("ROS_TO_GZ", "std_msgs/msg/Float64", "gz.msgs.Double"): (Float64, lambda m: {"data": m.data}),
 }
 

@@ -16,9 +16,9 @@ COLOURS: dict[str, Colour] = {
     "red": (0.85, 0.1, 0.1),
     "blue": (0.1, 0.3, 0.85),
     "green": (0.1, 0.75, 0.2),
-    "yellow": (0.9, 0.8, 0.1),
     "magenta": (0.85, 0.1, 0.7),
     "cyan": (0.1, 0.75, 0.8),
+    "yellow": (0.9, 0.8, 0.1),
     "orange": (0.95, 0.45, 0.05),
     "purple": (0.5, 0.15, 0.8),
     "pink": (0.95, 0.45, 0.6),
@@ -137,6 +137,7 @@ class Entries:
         if not low <= value <= high:
             span = f"{low:.4g} to {high:.4g} {default}".strip()
             fitting = [u for u in others if digits == text and low <= value * units[u] <= high]
-            hint = f". For another unit, write it as in `{text} {fitting[0]}`" if fitting else ""
+            hint = " or ".join(f"`{text} {unit}`" for unit in fitting if unit.isalpha())
+            hint = hint and f". For another unit, write it as in {hint}"
             raise self.error(f"{key} must be from {span}, not {word:.40}{hint}")
         return value

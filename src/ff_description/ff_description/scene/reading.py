@@ -43,6 +43,8 @@ _PLACE = Range(-TABLE_HALF_WIDTH, TABLE_HALF_WIDTH, LENGTHS)
 _THING_SIZE, _OBSTACLE_SIZE = Range(0.002, 0.6, LENGTHS), Range(0.002, 3, LENGTHS)
 _TURN, _FRICTION = Range(-math.tau, math.tau, ANGLES), Range(0.01, 3, PLAIN)
 _SIZES = {"box": [0.03], "cylinder": [0.03, 0.04], "bowl": [0.11, 0.03]}
+# Colours that are further apart than this in red, green and blue are easily told apart.
+_UNLIKE = 0.35
 # In kg/m³ of the bounding box: wood, and a thin dish.
 _DENSITY, _BOWL_DENSITY = 700.0, 400.0
 # A thing with no place takes the first of these that is free. Small and large arms reach them.
@@ -138,7 +140,8 @@ def _colours(things: dict[str, Entries]) -> dict[str, Colour]:
         for name, entries in things.items()
         if "colour" in entries or _hinted(name, COLOURS)
     }
-    spare = cycle([c for c in COLOURS.values() if c not in own.values()] or COLOURS.values())
+    unlike = [c for c in COLOURS.values() if all(math.dist(c, o) > _UNLIKE for o in own.values())]
+    spare = cycle(unlike or COLOURS.values())
     return {name: own.get(name) or next(spare) for name in things}
 
 
@@ -169,15 +172,15 @@ def _shaped(
 
 def _mesh(entries: Entries, allowed: Range, folder: Path) -> tuple[Any, Floats]:
     """The pieces about the centre of their bounding box, and its size."""
-    from ff_description.scene.meshes import mesh_pieces
+    from ff_description.scene.meshes import convex_pieces, read_triangles
 
-    pieces = mesh_pieces(folder / Path(entries.text("mesh")).expanduser())
-    low, high = np.vstack(pieces).min(axis=0), np.vstack(pieces).max(axis=0)
+    triangles = read_triangles(folder / Path(entries.text("mesh")).expanduser())
+    low, high = triangles.min(axis=(0, 1)), triangles.max(axis=(0, 1))
     longest = (high - low).max()
     if "size" not in entries and not allowed.low <= longest <= allowed.high:
         raise entries.error(f"the mesh is {longest:g} m long. Give its longest side as `size`")
     scale = entries.number("size", allowed, longest) / longest
-    return tuple(scale * (piece - (low + high) / 2) for piece in pieces), scale * (high - low)
+    return convex_pieces(scale * (triangles - (low + high) / 2)), scale * (high - low)
 
 
 def _placed(shaped: dict[str, Thing], given: dict[str, Entries]) -> dict[str, Thing]:
