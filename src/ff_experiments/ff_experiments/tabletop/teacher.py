@@ -1,11 +1,12 @@
 """A scripted teacher with a person's uneven pace, pauses, overshoots, tremor and fumbles."""
 
 import math
+from typing import Protocol
 
 import numpy as np
 from numpy.linalg import norm
 
-from ff_experiments.tabletop.world import CUBE, HOME, OPEN, RATE, World, channels_of
+from ff_experiments.tabletop.world import CUBE, HOME, OPEN, RATE, channels_of
 from ff_model.arrays import Floats
 from ff_model.data.recording import Recording
 
@@ -13,20 +14,43 @@ _AIM_ERROR, _TURN_ERROR, _TREMOR = 0.003, 0.05, 0.0015
 _HESITATES, _OVERSHOOTS, _FUMBLES = 0.3, 0.35, 0.15
 
 
-class Teacher:
-    """Guides a world's hand, and records every period."""
+class Guided(Protocol):
+    """An arm that can be led. A hand is (5,): x, y, z, yaw and the opening, in metres and radians."""
 
-    def __init__(self, world: World, rng: np.random.Generator) -> None:
+    cube: float
+    """The edge of its cubes, by which the teacher judges heights."""
+
+    @property
+    def hand(self) -> Floats: ...
+
+    def place(self, name: str) -> Floats: ...
+
+    def yaw(self, name: str) -> float: ...
+
+    def is_round(self, name: str) -> bool: ...
+
+    def step(self, target: Floats) -> None:
+        """Lead the hand to a target over one period."""
+
+    def observe(self) -> dict[str, float]:
+        """Every sensed channel."""
+
+
+class Teacher:
+    """Guides a hand, and records every period. `path` has the targets."""
+
+    def __init__(self, world: Guided, rng: np.random.Generator) -> None:
         self.world, self.rng = world, rng
         self._target, self._tremor = world.hand, np.zeros(5)
         self._speed = rng.uniform(0.08, 0.2)
-        self._rows: list[tuple[dict[str, float], Floats]] = []
+        self._seen: list[dict[str, float]] = []
+        self.path: list[Floats] = []
 
     def recording(self, name: str, limp: bool) -> Recording:
         """The take so far. That of a limp arm has no commands."""
         rows = [
             seen | ({} if limp else {f"command_{n}": v for n, v in channels_of(sent).items()})
-            for seen, sent in self._rows
+            for seen, sent in zip(self._seen, self.path, strict=True)
         ]
         return Recording.of(name, [list(row.values()) for row in rows], RATE, list(rows[0]))
 
@@ -55,8 +79,8 @@ class Teacher:
         """Take hold of a thing from above, by the nearest of its sides."""
         world = self.world
         yaw = math.remainder(world.yaw(name), math.tau / sides)
-        self.go(world.place(name) + _up(self.rng.uniform(0.08, 0.13)), yaw)
-        self.go(world.place(name) + _up(0.06), yaw, careful=True)
+        self.go(world.place(name) + self._above(2, 3.25), yaw)
+        self.go(world.place(name) + _up(1.5 * world.cube), yaw, careful=True)
         if self.rng.random() < _FUMBLES:
             self.grip(0)
             self.grip(OPEN)
@@ -64,7 +88,7 @@ class Teacher:
         self.grip(0)
 
     def rise(self) -> None:
-        self.go(self._target[:3] * [1, 1, 0] + _up(self.rng.uniform(0.12, 0.17)), careful=True)
+        self.go(self._target[:3] * [1, 1, 0] + self._above(3, 4.25), careful=True)
 
     def put(self, name: str, onto: str, height: float) -> None:
         """Carry a cube to a height above another thing, and let go."""
@@ -74,11 +98,9 @@ class Teacher:
         above = world.place(onto) * [1, 1, 0] + _up(self._target[2])
         self.go(
             above,
-            math.remainder(world.yaw(onto), math.pi / 2)
-            if world.things[onto].kind == "cube"
-            else None,
+            None if world.is_round(onto) else math.remainder(world.yaw(onto), math.pi / 2),
         )
-        self.go(above - _up(0.02), careful=True)
+        self.go(above - _up(world.cube / 2), careful=True)
         self.go(
             world.place(onto) + _up(height + 0.004) + world.hand[:3] - world.place(name),
             careful=True,
@@ -125,8 +147,13 @@ class Teacher:
     def _send(self, target: Floats) -> None:
         self._target = target
         self._tremor[:3] = 0.8 * self._tremor[:3] + 0.6 * self.rng.normal(0, _TREMOR, 3)
-        self._rows.append((self.world.observe(), target + self._tremor))
-        self.world.step(target + self._tremor)
+        self._seen.append(self.world.observe())
+        self.path.append(target + self._tremor)
+        self.world.step(self.path[-1])
+
+    def _above(self, least: float, most: float) -> Floats:
+        """A random height, in cubes."""
+        return _up(self.world.cube * self.rng.uniform(least, most))
 
 
 def _unit(vector: Floats) -> Floats:

@@ -79,6 +79,8 @@ class World:
     the start and the noise. The hand stays upright, and turns about the vertical.
     """
 
+    cube = CUBE
+
     def __init__(
         self, things: Mapping[str, Thing], sensing: Sensing, lag: float, rng: np.random.Generator
     ) -> None:
@@ -111,6 +113,9 @@ class World:
         axes = self.data.body(name).xmat.reshape(3, 3)
         x, y, _ = axes[:, int(abs(axes[2, 0]) > 0.7)]
         return math.atan2(y, x)
+
+    def is_round(self, name: str) -> bool:
+        return self.things[name].kind not in ("cube", "drawer")
 
     def shift(self, name: str, by: Floats) -> None:
         """Move a thing across the table, as a person would."""

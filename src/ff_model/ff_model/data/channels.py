@@ -60,7 +60,7 @@ class Roles:
 
     @classmethod
     def of(cls, channels: Sequence[str], joints: Sequence[str] = (), gripper: str = "") -> "Roles":
-        """The roles that the names give, unless a channel is among the `joints` or the `gripper`."""
+        """The roles that the names give, but for known `joints` and a known `gripper`."""
         sent = {n.removeprefix(COMMAND): i for i, n in enumerate(channels) if n.startswith(COMMAND)}
         columns = sent | {n: i for i, n in enumerate(channels) if not n.startswith(COMMAND)}
         stems = [n[:-2] for n in columns if n[-2:] in ("_x", "_y", "_z") and n not in joints]

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from ff_description.chain import Chain
 from ff_description.errors import DescriptionError
-from ff_description.urdf import read_chain
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
 from ff_model.reprs import brief_fields
@@ -70,10 +69,10 @@ class Recording:
         """A copy that names its robot: a shipped arm or a URDF file. "" changes nothing."""
         if not robot:
             return self
-        from ff_description.resources import urdf_path
+        from ff_description.robot import load_robot
 
         try:
-            chain = read_chain(urdf_path(robot))
+            chain = load_robot(robot).chain
         except DescriptionError as error:
             raise InputError(str(error)) from error
         require_channels(f"For the robot {robot}, {self}", self.channels, chain.names)

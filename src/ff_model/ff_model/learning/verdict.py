@@ -1,5 +1,6 @@
 """What a behaviour has understood of its task, how well, and what to show it next."""
 
+from dataclasses import replace
 from itertools import accumulate, groupby
 
 import numpy as np
@@ -93,7 +94,9 @@ def held_out_miss(model: Model, name: str) -> tuple[float, str] | None:
 def _misses_at_keys(model: Model, name: str, match: Match) -> Floats:
     task, theirs = model.skill(name).task, match.take.paths
     try:
-        run = imagine(model, name, bridge_gaps(match.take.values)[0])
+        # The verdict is on what was learned, and not on what the scene's things are in the way of.
+        bare = model.robot and replace(model.robot, shapes=())
+        run = imagine(model, name, bridge_gaps(match.take.values)[0], robot=bare)
     except InputError:  # What a person did can be reached, so the frames are far off.
         return np.full(len(task.keys) - 1, task.paths.size)
     ours = model.body.hand(run.values)[0]

@@ -118,8 +118,14 @@ class WorkingMemory:
         return self._settled > PLANNING.settle_seconds * self._model.rate
 
     def respect(self, max_speeds: Mapping[str, float]) -> None:
-        """Slow each behaviour down until no channel passes its limit, keeping the path."""
+        """Slow each behaviour down until no channel passes its limit, keeping the path.
+
+        One that grasps stops on its way anyhow, so the lower level slows it only where it must.
+        """
         for name, lap in self._laps.items():
+            skill = self._model.skill(name)
+            if skill.follows_things and any(o.handling.grasp for o in skill.task.outcomes):
+                continue
             most = self._model.speed_within(self._expectations.changes[lap.indices], max_speeds)
             self._laps[name] = lap._replace(speed=min(lap.speed, most))
 

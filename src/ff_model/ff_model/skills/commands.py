@@ -7,7 +7,7 @@ import numpy as np
 from ff_model.arrays import Floats
 from ff_model.data.channels import Roles
 from ff_model.data.recording import bridge_gaps
-from ff_model.task.grips import grip_changes
+from ff_model.task.grips import grip_changes, reversals
 from ff_model.task.task import Task
 
 # A command leads its measurement and overshoots it, so their spreads may differ by this factor on
@@ -87,7 +87,7 @@ def squeezes(task: Task, grippers: Floats) -> Floats:
     for grasp in (each.handling.grasp for each in task.outcomes):
         if grasp is None:
             continue
-        last = next((each.end for each in changes if each.start > grasp.start), len(grippers) - 1)
+        last = next((each.end for each in reversals(changes, grasp)), len(grippers) - 1)
         during, opened = slice(grasp.start, last + 1), grippers[grasp.start]
         closing = np.median(grippers[grasp.end : last + 1], axis=0) - opened
         closed = np.clip((grippers[during] - opened) * closing / (closing**2 + 1e-24), 0, 1)

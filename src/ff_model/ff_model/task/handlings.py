@@ -8,7 +8,7 @@ from numpy.linalg import norm
 
 from ff_model.arrays import Floats
 from ff_model.data import rotations
-from ff_model.task.grips import GripChange, grip_changes
+from ff_model.task.grips import GripChange, grip_changes, reversals
 from ff_model.task.paths import Paths, Pose
 from ff_model.task.settings import TASK
 
@@ -69,6 +69,13 @@ def find_handlings(paths: Paths) -> list[Handling]:
         for span in _spans(paths, thing, changes)
         if (handling := _handling(paths, thing, *span, changes))
     ]
+    if held := [each for each in found if each.grasp]:
+        # Fingers that open may nudge a thing, which is no grasp of it.
+        closing = max(held, key=lambda each: each.travel).grasp
+        found = [
+            replace(each, grasp=None) if _is_opposite(each.grasp, closing) else each
+            for each in found
+        ]
     longest = max((each.travel for each in found), default=0.0)
     found = [each for each in found if each.carried or each.travel >= TASK.bump * longest]
 
@@ -88,6 +95,10 @@ def find_handlings(paths: Paths) -> list[Handling]:
         replace(each, grasp=None) if each.grasp in [o.grasp for o in ordered[:i]] else each
         for i, each in enumerate(ordered)
     ]
+
+
+def _is_opposite(one: GripChange | None, other: GripChange | None) -> bool:
+    return bool(one and other and one.sign != other.sign)
 
 
 def _gone(paths: Paths, thing: int, origin: int, steps: slice) -> Floats:
@@ -122,7 +133,7 @@ def _spans(paths: Paths, thing: int, changes: list[GripChange]) -> list[tuple[in
     for move in moves[rested[0] :] if len(rested) else []:
         first, last = spans[-1] if spans else (move, -len(gaps))
         between = gaps[max(0, last) : move + 1]
-        regrasped = sum(first < each.start < move for each in changes) > 1 and any(
+        regrasped = len({each.sign for each in changes if first < each.start < move}) > 1 and any(
             last <= each.end <= move for each in changes
         )
         stays = (
@@ -147,7 +158,7 @@ def _handling(
     grasp = earlier[-1] if earlier and _is_grasp(paths, earlier[-1], gaps, under_way) else None
     if grasp:
         start = max(start, grasp.start)
-        release = _release(paths, thing, changes[len(earlier) :], last, end)
+        release = _release(paths, thing, reversals(changes, grasp), last, end)
     else:
         touching = gaps[start : end + 1] < gaps[under_way] + 2 * band + 0.3 * gaps[under_way]
         release = start + int(np.flatnonzero(touching)[-1])

@@ -35,7 +35,7 @@ class Paths:
         size: The diagonal of the box that holds the hand's path.
         hand: (steps, 3).
         hand_turn: (steps, 3, 3), or None.
-        grip: (steps,), the first gripper from 0 to 1. Either end may be the open one.
+        grip: (steps,), the first gripper, from 0 to 1 while in use. Either end may be the open one.
         places: (things, steps, 3).
         turns: For each thing, (steps, 3, 3) or None.
         seen: (things, steps).
@@ -67,6 +67,7 @@ class Paths:
         places = np.array(
             [_filled(own, hand, grip, band) for own, band in zip(raw, bands, strict=True)]
         )
+        grip = _as_used(grip, hand, places.reshape(raw.shape), size)
         turns = [body.rotation(steady, thing) for thing in things]
         seen = np.isfinite(raw).all(axis=2)
         return cls(rate, size, hand, hand_turn, grip, places.reshape(raw.shape), turns, seen, noise)
@@ -121,6 +122,18 @@ def _filled(places: Floats, hand: Floats, grip: Floats, band: float) -> Floats:
     if closed and abs(grip[-1] - grip[closed[0]]) < 2 * TASK.grip_change:
         filled[closed[0] :] += hand[closed[0] :] - hand[closed[0]]
     return filled
+
+
+def _as_used(grip: Floats, hand: Floats, places: Floats, size: float) -> Floats:
+    """The grip, scaled to its range while the hand is at the thing that goes furthest.
+
+    How wide the fingers stood at other times says nothing about a grasp.
+    """
+    if not len(places):
+        return grip
+    gaps = np.linalg.norm(places[np.ptp(places, axis=1).sum(axis=1).argmax()] - hand, axis=1)
+    used = grip[gaps <= gaps.min() + TASK.touch * size]
+    return (grip - used.min()) / np.ptp(used) if np.ptp(used) > TASK.grip_change / 2 else grip
 
 
 def _grip(body: Body, values: Floats, rate: float) -> Floats:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from ff_description.chain import Chain
-from ff_description.urdf import read_chain
 from ff_model.arrays import Floats
 from ff_model.data.channels import ABSENT, Roles
 from ff_model.task.body import Body
@@ -28,8 +27,10 @@ def robot_of(channels: Sequence[str], values: Floats, named: Chain | None) -> Ch
         return None
     # The ament index is needed only here, so arrays of poses are learned without ROS's packages.
     from ff_description.resources import shared_file
+    from ff_description.robot import load_robot
 
-    shipped = map(read_chain, sorted(shared_file("ff_description", "urdf").glob("*.urdf")))
+    files = sorted(shared_file("ff_description", "urdf").glob("*.urdf"))
+    shipped = (load_robot(file).chain for file in files)
     return next((each for each in shipped if _explains(each, channels, values)), None)
 
 

@@ -1,0 +1,1 @@
+"""Tasks on a whole simulated arm, which sees through its camera."""

@@ -1,0 +1,108 @@
+"""The sloppy teacher at a simulated arm: it puts one thing on or into another."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ff_description.scene import Scene
+from ff_experiments.tabletop.teacher import Teacher
+from ff_experiments.tabletop.world import OPEN, RATE
+from ff_experiments.tasks.offline_arm import OfflineArm
+from ff_model.arrays import Floats
+from ff_model.data import rotations
+from ff_model.data.recording import Recording
+from ff_sim.guiding import hand_yaw
+from ff_sim.simulator import PERIOD
+
+# A thing that lies higher than this above what would support it is still held, or leans.
+_RESTING = 0.004
+
+
+class Put(NamedTuple):
+    """The task of putting a thing on or into another."""
+
+    thing: str
+    onto: str
+
+    def is_done(self, scene: Scene, poses: Mapping[str, Floats]) -> bool:
+        """Whether, by these true (4, 4) poses, it rests within the other's outline."""
+        place, below = poses[self.thing][:3, 3], poses[self.onto][:3, 3]
+        inside = math.dist(place[:2], below[:2]) < scene.thing(self.onto).size[:2].min() / 2
+        return bool(inside and abs(place[2] - below[2] - self.height(scene)) < _RESTING)
+
+    def height(self, scene: Scene) -> float:
+        """The metres between their centres when it is done."""
+        onto = scene.thing(self.onto)
+        rested = scene.rested(self.thing, onto.start, 0.0, {self.onto: onto.pose})
+        return float(rested[2, 3] - onto.place[2])
+
+
+class Lesson(NamedTuple):
+    """A take, and what repeats it: the things' first poses, and the arguments of `guide`."""
+
+    take: Recording
+    poses: Mapping[str, Floats]
+    pulls: list[tuple[Floats, float, float]]
+
+
+def lessons(arm: OfflineArm, task: Put, name: str, rng: np.random.Generator) -> Iterator[Lesson]:
+    """Takes of a limp arm, each in a fresh placement. Like a person, it keeps those that work."""
+    while True:
+        poses = arm.scene.scatter(rng)
+        arm.reset(poses, int(rng.integers(2**31)))
+        guided = _GuidedArm(arm, task.thing)
+        teacher = Teacher(guided, rng)
+        teacher.wait(0, 2)
+        teacher.grip(OPEN)
+        teacher.put(task.thing, task.onto, task.height(arm.scene))
+        teacher.go(teacher.path[0][:3], teacher.path[0][3])
+        teacher.wait(0.3, 2)
+        if task.is_done(arm.scene, arm.simulator.poses):
+            take = replace(teacher.recording(name, limp=True), joints=arm.names, robot=arm.chain)
+            yield Lesson(take, poses, list(map(guided.pull, teacher.path)))
+
+
+class _GuidedArm:
+    """An OfflineArm as the teacher sees it: see `Guided`. The hand is where it holds the thing."""
+
+    def __init__(self, arm: OfflineArm, thing: str) -> None:
+        assert arm.chain.gripper is not None
+        self._arm, self._gripper = arm, arm.chain.gripper
+        self.cube = float(arm.scene.thing(thing).size[1])
+        self._off_centre = float(self._gripper.centre(self.cube))
+        self._target, self._row = self.hand, arm.advance()
+
+    @property
+    def hand(self) -> Floats:
+        simulator = self._arm.simulator
+        place = simulator.hand[:3] @ [0, self._off_centre, 0, 1]
+        width = self._gripper.width(simulator.positions[-1])
+        return np.array([*place, hand_yaw(simulator.hand), width])
+
+    def place(self, name: str) -> Floats:
+        return self._arm.simulator.poses[name][:3, 3]
+
+    def yaw(self, name: str) -> float:
+        return rotations.yaw(self._arm.simulator.poses[name])
+
+    def is_round(self, name: str) -> bool:
+        return not self._arm.scene.thing(name).symmetry
+
+    def step(self, target: Floats) -> None:
+        ticks = np.linspace(self._target, target, 1 + round(1 / RATE / PERIOD))[1:]
+        self._target, self._row = target, self._arm.advance(map(self.pull, ticks))
+
+    def observe(self) -> dict[str, float]:
+        return dict(zip(self._arm.channels, self._row.tolist(), strict=True))
+
+    def pull(self, target: Floats) -> tuple[Floats, float, float]:
+        """The arguments of `Simulator.guide` for a (5,) hand."""
+        closing = rotations.about_z(target[3])[:, 1]
+        closing *= np.sign(closing @ self._arm.simulator.hand[:3, 1])
+        # A person opens the fingers by as much as the thing needs.
+        width = target[4] / OPEN * 2 * self.cube if target[4] else -math.inf
+        grip = float(self._gripper.position(width))
+        return target[:3] - self._off_centre * closing, float(target[3]), grip
