@@ -3,7 +3,7 @@
 /**:
   ros__parameters:
     urdf: open_manipulator_x
-    park_pose: [0.0, -1.0, 1.3, 0.55]
+    park_pose: [0.0, -1.0, 1.25, 0.5]
     port: /dev/ttyUSB0
     baud_rate: 1000000
     ids: [11, 12, 13, 14, 15]

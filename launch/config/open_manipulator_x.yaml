@@ -2,7 +2,7 @@
 /**:
   ros__parameters:
     urdf: open_manipulator_x
-    park_pose: [0.0, -1.0, 1.3, 0.55]
+    park_pose: [0.0, -1.0, 1.25, 0.5]
     controller: trajectory
     command_topic: arm_controller/joint_trajectory
     torque_service: dynamixel_hardware_interface/set_dxl_torque

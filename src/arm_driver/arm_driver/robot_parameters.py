@@ -4,6 +4,7 @@ from functools import cache
 
 from rclpy.node import Node
 
+from arm_driver.arms.registry import SIMULATORS
 from ff_description.resources import is_topic
 from ff_description.robot import Robot, load_robot, robot_from_text
 from ff_description.scene import Scene
@@ -22,8 +23,15 @@ def declare_robot(node: Node) -> Robot:
         node, "gripper_joint", "", "The joint that drives the gripper, or none. By default found."
     )
     if is_topic(name):
-        return robot_from_text(receive_urdf(node, name), name, hand, gripper)
-    return load_robot(name, hand, gripper)
+        robot = robot_from_text(receive_urdf(node, name), name, hand, gripper)
+    else:
+        robot = load_robot(name, hand, gripper)
+    return robot.facing_the_table() if is_simulated(node) else robot
+
+
+def is_simulated(node: Node) -> bool:
+    """Whether this is Gazebo's server, or a driver whose `arm` is a simulator."""
+    return node.get_name() == "gazebo" or node.get_parameter_or("arm").value in SIMULATORS
 
 
 @cache

@@ -64,9 +64,9 @@ def describe(choices: Choices) -> Graph:
         gripper_joint=choices.gripper_joint,
         scene=choices.scene,
     )
-    robot = RobotModel(files, named)
+    robot = RobotModel(files, named, choices.arm in SIMULATORS)
     try:
-        scene = _given(scene=robot.scene(choices.arm in SIMULATORS))
+        scene = _given(scene=robot.scene)
         processes = _processes(choices, named | scene, scene) + _viewers(choices, robot)
     except DescriptionError as error:
         raise InputError(str(error)) from error
@@ -91,9 +91,10 @@ def absolute_namespace(name: str) -> str:
 
 
 def _default_files(choices: Choices) -> list[Path]:
-    """The kind of arm's own file is for an OpenMANIPULATOR-X, and would mislead another robot."""
-    if choices.robot in ("", "arm", "open_manipulator_x"):
-        return [_config(ARMS[choices.arm].parameter_file)]
+    """The kind of arm's own file is for its usual robot, and would mislead another."""
+    kind = ARMS[choices.arm]
+    if choices.robot in ("", "arm" if kind.simulated else "open_manipulator_x"):
+        return [_config(kind.parameter_file)]
     shipped = choices.robot.isidentifier() and _config(choices.robot).exists()
     return [_config(choices.robot)] if shipped else []
 

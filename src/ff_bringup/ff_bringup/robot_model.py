@@ -22,7 +22,8 @@ class RobotModel:
     Its properties read files only when asked, and raise DescriptionError if one is bad.
     """
 
-    def __init__(self, files: list[Path], chosen: dict[str, str]) -> None:
+    def __init__(self, files: list[Path], chosen: dict[str, str], simulated: bool) -> None:
+        self._simulated = simulated
         sections = (yaml.safe_load(file.read_bytes()) for file in files)
         self._given = dict(pair for section in sections for pair in _pairs(section)) | chosen
 
@@ -32,14 +33,16 @@ class RobotModel:
         name, get = self._given.get("urdf", "arm"), self._given.get
         if is_topic(name):
             return None
-        return load_robot(name, get("hand_link", ""), get("gripper_joint", ""))
+        robot = load_robot(name, get("hand_link", ""), get("gripper_joint", ""))
+        return robot.facing_the_table() if self._simulated else robot
 
-    def scene(self, simulated: bool) -> str:
+    @property
+    def scene(self) -> str:
         """The scene's name or path, once checked. A real arm has none unless one is given."""
         name = self._given.get("scene", "")
-        if not (name or simulated):
+        if not (name or self._simulated):
             return ""
-        if simulated and self.robot:
+        if self._simulated and self.robot:
             self.robot.require_shapes()
         scene = Scene.load(name, gripper=self.robot is None or bool(self.robot.chain.gripper))
         return name or scene.name

@@ -1,6 +1,6 @@
 """Inverse kinematics through mink. Importing it takes about 0.3 s, so import it only to use it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -78,20 +78,25 @@ class InverseKinematics:
         return self._configuration.q, float(miss)
 
     def top_down(
-        self, place: Floats, yaw: float | None = None, near: Floats | None = None
+        self,
+        place: Floats,
+        yaw: float | None = None,
+        near: Floats | None = None,
+        free: Callable[[Floats], bool] | None = None,
     ) -> Posture:
         """A posture with the hand at a place and pointing down. It is too slow for a control loop.
 
         The place comes first, then the least tilt, and then the yaw. Among equals, it has the elbow
-        high and the joints far from their limits. Only the table is avoided.
+        high and the joints far from their limits. Its links are above the table.
 
         Args:
             place: (3,) where the hand should be, in metres.
             yaw: Radians about the vertical from the base's y to the hand's, or None for any. For a
                 gripper, half a turn more is the same.
             near: (joints,) a posture to stay near instead.
+            free: Whether a (joints,) posture touches nothing. One that does is the last resort.
         """
-        return top_down(self._chain, place - self._origin, yaw, near)
+        return top_down(self._chain, place - self._origin, yaw, near, free)
 
     def reach(self, place: Floats, start: Floats, up: ArrayLike | None = None) -> Floats:
         """The joints that bring the hand as near a place as it gets, turned any way about `up`.

@@ -5,6 +5,7 @@ at once, in NumPy: mink takes one at a time.
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,12 @@ class PostureSettings(NamedTuple):
     """What a metre of miss, a radian of tilt and one of yaw cost, against a squared radian."""
     height_worth: float = 20.0
     """The gain from joints that are a whole arm's length higher. A high elbow clears things."""
+    whole_turn: float = 6.0
+    """A base that turns through more radians than this has no front."""
+    samples: int = 1000
+    """Random postures, which show where an arm's front is to within a few degrees."""
+    one_sided: float = 0.15
+    """An arm has a front if its hand's mean place is this share of its mean distance away."""
 
 
 SETTINGS = PostureSettings()
@@ -45,9 +52,15 @@ class Posture(NamedTuple):
     yaw_miss: float
 
 
-def top_down(chain: Chain, place: Floats, yaw: float | None, near: Floats | None) -> Posture:
+def top_down(
+    chain: Chain,
+    place: Floats,
+    yaw: float | None,
+    near: Floats | None,
+    free: Callable[[Floats], bool] | None,
+) -> Posture:
     """`InverseKinematics.top_down`, with `place` in the base frame."""
-    low, high = np.nan_to_num([chain.lower, chain.upper], neginf=-math.pi, posinf=math.pi)
+    low, high = _range(chain)
     rest = (low + high) / 2 if near is None else near
     spans = np.minimum((high - low) / 2, math.pi)
     scatter = np.random.default_rng(0).uniform(-1, 1, (SETTINGS.starts, len(rest)))
@@ -71,7 +84,8 @@ def top_down(chain: Chain, place: Floats, yaw: float | None, near: Floats | None
     for shape, points in zip(chain.shapes, chain.shape_points(joints), strict=True):
         if 1 < shape.joints < len(chain.names):
             costs -= SETTINGS.worth[0] * points[..., 2].min(axis=1, initial=0)
-    best = costs.argmin()
+    ranked = costs.argsort()
+    best = next((each for each in ranked if free is None or free(joints[each])), ranked[0])
     return Posture(joints[best], *misses[best].tolist())
 
 
@@ -111,3 +125,23 @@ def _errors(chain: Chain, hands: Floats, place: Floats, yaw: float | None) -> Fl
         behind = yaw - np.arctan2(-hands[:, 0, 1], hands[:, 1, 1])
         errors[:, 5] = behind - period * np.rint(behind / period)
     return errors
+
+
+def front(chain: Chain) -> float:
+    """The heading in radians on which an arm works, or 0 if it works all round."""
+    if chain.sliding[0] or chain.upper[0] - chain.lower[0] > SETTINGS.whole_turn:
+        return 0.0
+    low, high = _range(chain)
+    joints = np.random.default_rng(0).uniform(low, high, (SETTINGS.samples, len(low)))
+    joints[:, 0] = (low[0] + high[0]) / 2
+    hands = chain.frames(joints)[:, -1]
+    downward = np.maximum(hands[:, 2, :3] @ chain.up, 0)
+    places = downward[:, None] * (hands[:, :2, 3] - chain.origins[0, :2, 3])
+    x, y = places.sum(axis=0)
+    one_sided = math.hypot(x, y) > SETTINGS.one_sided * np.linalg.norm(places, axis=1).sum()
+    return math.atan2(y, x) if one_sided else 0.0
+
+
+def _range(chain: Chain) -> Floats:
+    """The (2, joints) limits, with one turn for a continuous joint."""
+    return np.nan_to_num([chain.lower, chain.upper], neginf=-math.pi, posinf=math.pi)

@@ -41,8 +41,9 @@ def gap(robot, position):
     hand = chain.frames(joints)[-1]
     assert data.site("hand").xpos == pytest.approx(hand[:3, 3])
     middle = hand[:3, 3] + hand[:3, 1] * chain.gripper.centre(chain.gripper.width(position))
+    model.geom_group[:], solid = model.geom_contype, np.eye(6, dtype=np.uint8)[1]
     rays = (way * hand[:3, 1] for way in (1, -1))
-    return [mujoco.mj_ray(model, data, middle, ray, None, 1, -1, None) for ray in rays]
+    return [mujoco.mj_ray(model, data, middle, ray, solid, 1, -1, None) for ray in rays]
 
 
 @pytest.mark.parametrize(
@@ -52,12 +53,13 @@ def gap(robot, position):
         ("panda.urdf", 7, "panda_finger_joint1", "panda_hand_tcp", 0.002),
         ("ur5_robot.urdf", 6, None, "tool0", 1e-9),
         ("xarm7.urdf", 7, None, "link_eef", 1e-9),
+        pytest.param("so100.urdf", 5, "gripper", "jaw", 0.1, marks=pytest.mark.slow),
         pytest.param("kinova.urdf", 6, None, "j2s6s200_end_effector", 1e-9, marks=pytest.mark.slow),
         pytest.param("z1.urdf", 6, "jointGripper", "gripperMover", 0.1, marks=pytest.mark.slow),
     ],
 )
 def test_a_makers_arm_is_found_and_points_down(file, joints, gripper, tool, within):
-    robot = load_robot(makers(file))
+    robot = load_robot(makers(file)).facing_the_table()
     chain = robot.chain
     assert (len(chain.names), chain.gripper and chain.gripper.name) == (joints, gripper)
     assert (gripper or "no gripper") in robot.summary
@@ -75,6 +77,17 @@ def test_a_makers_arm_is_found_and_points_down(file, joints, gripper, tool, with
     assert abs(frames[-1, :2, 1] @ [-np.sin(0.4), np.cos(0.4)]) > 0.999
     placed = zip(chain.shapes, chain.shape_points(posture.joints), strict=True)
     assert all(points[:, 2].min() > 0 for shape, points in placed if shape.joints)
+
+
+def test_an_arm_that_is_drawn_sideways_is_turned_to_the_table():
+    text = urdf_path("open_manipulator_x").read_text().replace("3.14159", "2")
+    ahead, joints = robot_from_text(text, "ahead"), np.array([0.1, 0.2, 0.3, 0.4])
+    assert ahead.facing_the_table() is ahead
+    mount = '<child link="link1"/>'
+    robot = robot_from_text(text.replace(mount, f'{mount}<origin rpy="0 0 -1.5707963"/>'), "aside")
+    turned = robot.facing_the_table()
+    assert turned.chain.frames(joints) == pytest.approx(ahead.chain.frames(joints), abs=1e-6)
+    assert gap(turned, turned.chain.gripper.position(0.03)) == pytest.approx([0.015] * 2, abs=1e-4)
 
 
 def test_an_arm_tilts_no_more_than_it_must():

@@ -4,13 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-import numpy as np
 from rclpy.node import Node
 
 from arm_driver.arms.transport.joint_listener import JointListener
 from arm_driver.robot_parameters import declare_robot, declare_scene
 from arm_driver.safety.limiter import Limits
 from arm_driver.safety.readings import Reading
+from ff_description.home import home_grip
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
 from ff_ros.node.parameters import declare
@@ -80,17 +80,16 @@ class SimulatedArm(Arm):
         self.lock_step = declare(
             node, "lock_step", False, "Simulated time passes only when sim/step is called."
         )
-        gripper = self.robot.chain.gripper
-        self.limp, self.grip = False, np.array([gripper.open] if gripper else [])
+        self.limp, self.grip = False, home_grip(self.robot.chain)
         self._left_at: Floats | None = None
         if len(limits.names) != len(limits.chain.names) + len(self.grip):
             raise InputError(f"In a simulator, grippers must fit the robot: {self.robot.summary}")
-        for ratio in (period / time_step, 1 / self.scene.camera.rate / period):
-            if abs(ratio - round(ratio)) > 1e-6:
-                raise InputError(
-                    f"In this simulator the rate must divide {1 / time_step:g} Hz, "
-                    f"and be a multiple of the camera's {self.scene.camera.rate:g} Hz."
-                )
+        if not _is_whole(period / time_step):
+            raise InputError(f"In this simulator the rate must divide {1 / time_step:g} Hz.")
+        if self.lock_step and not _is_whole(1 / (rate := self.scene.camera.rate) / period):
+            raise InputError(
+                f"In lock step the rate must be a multiple of the camera's {rate:g} Hz."
+            )
 
     @property
     @abstractmethod
@@ -129,3 +128,7 @@ class SimulatedArm(Arm):
             self._left_at = reference.copy()
         elif self._left_at is None or (abs(reference - self._left_at) > _MOVED * stroke).any():
             self._left_at, self.grip[:] = None, reference
+
+
+def _is_whole(ratio: float) -> bool:
+    return abs(ratio - round(ratio)) < 1e-6

@@ -1,5 +1,6 @@
 """From a name or a file to a robot."""
 
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -12,12 +13,13 @@ import numpy as np
 
 from ff_description.chain import METRES_PER_RADIAN, Chain, Floats, Gripper, Shape
 from ff_description.errors import DescriptionError
+from ff_description.postures import front
 from ff_description.resources import urdf_path
 from ff_description.robot import anatomy
 from ff_description.robot.hand import bare_hand, measure_gripper
 from ff_description.robot.inertia import inertial_of
 from ff_description.robot.settings import SETTINGS
-from ff_description.robot.tree import Description, Link
+from ff_description.robot.tree import Description, Link, frame_of, turn_about
 from ff_description.robot.urdf import read_urdf
 
 
@@ -49,6 +51,21 @@ class Robot:
         """Each other finger joint's multiplier and offset from the gripper's position."""
         joints = [link.joint for link in self.tree.walk() if link.joint]
         return {j.name: (j.mimic.multiplier, j.mimic.offset) for j in joints if j.mimic}
+
+    def facing_the_table(self) -> "Robot":
+        """The robot as a simulator mounts it: turned by right angles until its front is along x."""
+        if not (quarters := round(front(self.chain) / (math.pi / 2))):
+            return self
+        turn = frame_of(np.zeros(3), turn_about(np.eye(3)[2], -quarters * math.pi / 2))
+        tree = Link("world", children=[replace(self.tree, origin=turn)]).merged()
+        arm = list(tree.walk())[1 : len(self.chain.names) + 1]
+        return replace(
+            self,
+            chain=_chain(tree, arm, self.chain.origins[-1], self.chain.gripper),
+            summary=f"{self.summary} It is turned by {-90 * quarters} degrees to face the table.",
+            description=self.description._replace(urdf=""),
+            tree=tree,
+        )
 
     def spec(self) -> Any:
         """A new MjSpec with no actuators. Raises DescriptionError if a mesh is missing.
@@ -146,11 +163,7 @@ def _assemble(name: str, description: Description, hand_link: str, gripper_joint
     paddle = hand_link in ("", anatomy.HAND) and anatomy.HAND in palm.frames and not palm.children
     root, arm, stroke = anatomy.arm_alone(description, palm, gripper_joint)
     palm, gripper = arm[-1], None
-    # Where a file has no collision shapes, or none on a finger, what is drawn must serve.
-    bare = not any(part.solid for link in root.walk() for part in link.parts)
-    for link in root.walk() if bare else list(palm.walk())[1:]:
-        if not any(part.solid for part in link.parts):
-            link.parts = [replace(part, solid=True) for part in link.parts]
+    _make_solid(arm[0], len(arm))
     if stroke:
         gripper, hand = measure_gripper(palm, palm.children[0].moving.name, stroke)
         if hand_link:
@@ -161,6 +174,20 @@ def _assemble(name: str, description: Description, hand_link: str, gripper_joint
         hand_link, hand = bare_hand(arm, hand_link)
     chain = _chain(root, arm, hand, gripper)
     return Robot(name, chain, _summary(name, chain, hand_link, arm, description), description, root)
+
+
+def _make_solid(first: Link, joints: int) -> None:
+    """Have what is drawn collide on a link that has no collision shape.
+
+    That is meshes, and on a hand with no solid part, everything. Other shapes may be only marks.
+    """
+    for index, link in enumerate(first.walk(), 1):
+        solid = {part.link for part in link.parts if part.solid}
+        bare = index >= joints and not solid
+        link.parts = [
+            replace(part, solid=True) if bare or (part.mesh and part.link not in solid) else part
+            for part in link.parts
+        ]
 
 
 def _chain(root: Link, arm: list[Link], hand: Floats, gripper: Gripper | None) -> Chain:
