@@ -19,7 +19,7 @@ from ff_recordings.bag.message_types import IMAGE, JOINT_STATE, STRING, TRACKS, 
 from ff_recordings.bag.writer import LessonBag, mend
 from ff_recordings.inspection import inspect_recording
 from ff_recordings.reading import read_raw, read_recordings
-from ff_ros.topics.messages import header_at, image_message
+from ff_ros.topics.messages import header_at, image_message, stamp_at, tracks_message
 from ff_teaching.recorder.take_names import discard, next_take
 
 ROS1, ROS2 = typestore(ros1=True), typestore(TRACKS)
@@ -45,9 +45,8 @@ def joints(time, store=ROS2, **positions):
 
 
 def tracks(time, x, seen=True):
-    place = np.array([float(x)])
-    message = ROS2.types[TRACKS](header(time), ["hand"], place, place + 1, np.array([seen]))
-    return bytes(ROS2.serialize_cdr(message, TRACKS))
+    row = [x, x + 1] if seen else [np.nan] * 2
+    return serialize_message(tracks_message(stamp_at(time), ["hand"], [row]))
 
 
 def picture(time, column):

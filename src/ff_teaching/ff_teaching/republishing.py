@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from builtin_interfaces.msg import Time
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
 from std_msgs.msg import String
@@ -21,7 +22,7 @@ from ff_recordings.raw import RawRecording, Stream
 from ff_recordings.reading import find_bag, read_raw
 from ff_ros.client.graph_client import GraphClient
 from ff_ros.network import qos
-from ff_ros.topics.channels import mark_channels
+from ff_ros.topics.channels import AXES, track_rows
 from ff_ros.topics.messages import header_at, stamp_at, tracks_message
 from ff_ros.topics.names import COMPRESSED_TOPIC, IMAGE_TOPIC, INFO_TOPIC, RIG_TOPIC
 
@@ -121,7 +122,14 @@ def _play(
 def _bag_events(bag: Bag, names: list[str], reading: DecodedBag) -> Iterator[_Event]:
     for connection, logged, data in bag.messages(names):
         due = float(reading.time_base.at(np.array([logged]))[0]) / 1e9
-        yield due, connection.msgtype, bag.as_ros2(data, connection.msgtype)
+        if connection.msgtype == types.TRACKS:
+            # An older release's Tracks have fewer fields, and no subscriber could read them.
+            stored = bag.decode(data, types.TRACKS)
+            rows, header = track_rows(stored), stored.header
+            stamp = Time(sec=header.stamp.sec, nanosec=header.stamp.nanosec)
+            yield due, types.TRACKS, tracks_message(stamp, rows, rows.values(), header.frame_id)
+        else:
+            yield due, connection.msgtype, bag.as_ros2(data, connection.msgtype)
 
 
 def csv_events(raw: RawRecording) -> Iterator[_Event]:
@@ -130,10 +138,10 @@ def csv_events(raw: RawRecording) -> Iterator[_Event]:
 
 
 def _stream_events(stream: Stream) -> Iterator[_Event]:
-    """Pairs such as `hand_x` and `hand_y` go out as marks, and the other channels as joints."""
+    """Channels such as `cube_x` and `cube_y` go out as tracks, and the other channels as joints."""
     marks = _marks(stream.names)
-    places = [stream.names.index(name) for name in mark_channels(marks)]
-    joints = [i for i in range(len(stream.names)) if i not in places]
+    columns = [[stream.names.index(name) for name in channels] for channels in marks.values()]
+    joints = [i for i in range(len(stream.names)) if not any(i in each for each in columns)]
     for due, values in zip((_CSV_START + stream.times).tolist(), stream.values, strict=True):
         if joints:
             state = JointState(header=header_at(due), name=[stream.names[i] for i in joints])
@@ -143,10 +151,15 @@ def _stream_events(stream: Stream) -> Iterator[_Event]:
             yield (
                 due,
                 types.TRACKS,
-                tracks_message(stamp_at(due), marks, values[places].reshape(-1, 2)),
+                tracks_message(stamp_at(due), marks, [values[each] for each in columns]),
             )
 
 
-def _marks(channels: Iterable[str]) -> list[str]:
-    names = list(channels)
-    return [name[:-2] for name in names if name.endswith("_x") and f"{name[:-2]}_y" in names]
+def _marks(channels: Iterable[str]) -> dict[str, list[str]]:
+    """The 2, 3 or 7 channels of each thing."""
+    names, marks = list(channels), {}
+    for mark in (name[:-2] for name in names if name.endswith("_x")):
+        for count in (2, 3, 7):
+            if set(own := [f"{mark}_{axis}" for axis in AXES[:count]]) <= set(names):
+                marks[mark] = own
+    return marks

@@ -9,6 +9,7 @@ import numpy as np
 from ff_description.scene import upright
 from ff_sim import renderer
 from vision_tracker.poses.rows import pose_of
+from vision_tracker.rig.things import FAMILIES
 
 GREY = (0.25, 0.25, 0.27)
 
@@ -26,17 +27,6 @@ def fingers(pose, gap=0.03):
     ]
 
 
-def solids_of(thing):
-    if thing.shape != "bowl":
-        return list(thing.pieces)
-    radius, half, base = thing.size[0] / 2, thing.size[2] / 2, thing.pieces[0]
-    foot, floor = np.hypot(*base.T[:2]).max(), base[:, 2].max()
-    section = [(foot, -half), (foot - 0.004, floor), (radius, half), (radius - 0.004, half)]
-    angles = np.arange(40) * np.pi / 20
-    ring = np.array([[[r * np.cos(a), r * np.sin(a), z] for r, z in section] for a in angles])
-    return [ring[:, :2].reshape(-1, 3), *(np.vstack([ring[i - 1], ring[i]]) for i in range(40))]
-
-
 @cache
 def noise(size):
     return np.random.default_rng(0).normal(0, 3, (4, size[1], size[0], 3)).round().astype(np.int16)
@@ -47,7 +37,7 @@ def shoot(scene, poses, others=(), frame=0, depth=False):
     solids = [
         renderer.Solid(points @ pose[:3, :3].T + pose[:3, 3], scene.things[name].colour)
         for name, pose in poses.items()
-        for points in solids_of(scene.things[name])
+        for points in scene.things[name].outline
     ] + list(others)
     drawing, still = renderer.Renderer(solids), np.tile(np.eye(4), (len(solids), 1, 1))
     image = drawing.draw(scene.camera, still, scene.table_colour)
@@ -63,3 +53,22 @@ def miss(seen, name, pose):
         return distance, 0 * distance
     between = pose_of(row)[:3, :3].T @ pose[:3, :3]
     return distance, np.degrees(np.arccos(np.minimum(np.abs(between).max(axis=0).min(), 1)))
+
+
+def marker_image(scene, marker, pose):
+    """A marker on white, drawn at twice the size so that its edges are smooth."""
+    dictionary = cv2.aruco.getPredefinedDictionary(FAMILIES[marker.family])
+    print_ = cv2.aruco.generateImageMarker(dictionary, marker.id, 240)
+    square = np.float32([[0, 0], [240, 0], [240, 240], [0, 240]]) - 0.5
+    corners = 2 * scene.camera.project(marker.corners @ pose[:3, :3].T + pose[:3, 3]) + 0.5
+    warp = cv2.getPerspectiveTransform(square, corners.astype(np.float32))
+    size = tuple(2 * side for side in scene.camera.size)
+    large = cv2.warpPerspective(
+        cv2.blur(np.pad(print_, 9, constant_values=255), (3, 3)),
+        warp @ [[1, 0, -9], [0, 1, -9], [0, 0, 1]],
+        size,
+        borderValue=255,
+    )
+    grey = cv2.resize(large, scene.camera.size, interpolation=cv2.INTER_AREA)
+    image = cv2.cvtColor(grey // 5 * 4 + 20, cv2.COLOR_GRAY2RGB)
+    return cv2.add(image, noise(scene.camera.size)[0], dtype=cv2.CV_8U)

@@ -98,6 +98,19 @@ def test_a_sleeve_of_the_marks_colour_is_not_the_mark():
     assert track(image)[0] == pytest.approx([0.2, -0.14], abs=1e-3)
 
 
+def test_a_larger_patch_steals_no_track_even_while_the_mark_is_hidden():
+    detector, puck = ColourDetector(RIG.marks.values()), ((0.3, 0.1), 18, RED)
+    patches = [((0.15, 0), 25, RED), ((0.28, -0.1), 40, RED)]
+
+    def seen(*discs):
+        return RIG.places(centres(detector.find(ColourImage(picture(*discs)))))[1]
+
+    assert np.isnan(seen(patches[1])).all()
+    assert seen(puck, *patches) == pytest.approx([0.3, 0.1], abs=1e-3)
+    assert np.isnan(seen(*patches)).all()
+    assert seen(((0.12, 0.15), 18, RED), *patches) == pytest.approx([0.12, 0.15], abs=1e-3)
+
+
 def test_a_mark_of_any_hue_and_size_is_found_anywhere_among_others():
     rng = np.random.default_rng(0)
     for _ in range(30):

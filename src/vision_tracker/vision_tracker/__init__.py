@@ -1,4 +1,4 @@
-"""Tracks marks on the table: `images` decodes, `detectors` find, and `rig` converts to metres.
+"""Tracks things: `images` decodes, `detectors` find, and `poses` and `rig` convert to metres.
 
 `tracker` joins those steps without ROS, and `node` runs it in the graph.
 """

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
 
 Pixels = NDArray[np.uint8]
@@ -28,6 +29,8 @@ _ENCODINGS = {
     "bayer_gbrg8": (1, cv2.COLOR_BayerGR2BGR),
     "bayer_grbg8": (1, cv2.COLOR_BayerGB2BGR),
 }
+# The type of a pixel, and its unit in metres.
+_DEPTHS = {"16UC1": ("u2", 0.001), "mono16": ("u2", 0.001), "32FC1": ("f4", 1.0)}
 
 
 @dataclass(frozen=True)
@@ -95,6 +98,23 @@ def decode_image(image: Any) -> ColourImage:
     if conversion is None:
         return ColourImage(pixels, blue_first=image.encoding.startswith("b"))
     return ColourImage(np.asarray(cv2.cvtColor(pixels, conversion), np.uint8), blue_first=True)
+
+
+def decode_depth(depth: Any, image: Any, size: tuple[int, int]) -> Floats:
+    """(height, width) metres, from the depth Image that goes with a colour image of that size.
+
+    Raises InputError if it is damaged, or if its pixels are not those of the colour image.
+    """
+    if depth.encoding not in _DEPTHS:
+        raise InputError(f"its encoding is {depth.encoding!r}, not one of {listing(_DEPTHS)}")
+    if (depth.width, depth.height) != size or depth.header.frame_id != image.header.frame_id:
+        raise InputError("it is not aligned with the colour image: its size or its frame differs")
+    code, metres = _DEPTHS[depth.encoding]
+    kind = np.dtype(code).newbyteorder(">" if depth.is_bigendian else "<")
+    if not depth.width * kind.itemsize <= depth.step == len(depth.data) / depth.height:
+        raise InputError(f"{len(depth.data)} bytes with a step of {depth.step} are not its pixels")
+    rows = np.ndarray(size[::-1], kind, depth.data, strides=(depth.step, kind.itemsize))
+    return np.asarray(rows * np.float32(metres))
 
 
 def read_image(path: Path) -> ColourImage:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import yaml
 from rosbags import rosbag1, rosbag2
+from rosbags.interfaces import MessageDefinitionFormat
 
 from ff_model.errors import InputError, listing
 from ff_recordings.bag.mcap_stream import CutMcap, is_cut, stream_messages
@@ -24,6 +25,7 @@ else:
     from backports import zstd
 
 _PART = re.compile(r"(?P<name>.*?)(_(?P<number>\d+))?\.(bag|mcap|db3)(\.zstd)?")
+_OWN = (TRACKS, DESCRIPTION)
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
@@ -56,9 +58,15 @@ class Bag:
                     raise
                 self.faults.append(f"Its part {file.name} is damaged, and is left out: {error}")
         self.topics = Counter[Topic]()
+        stored = {}
         for connection in (c for part in self._parts for c in part.connections if c.msgcount):
             self.topics[Topic(connection.topic, connection.msgtype)] += connection.msgcount
-        self._types = typestore(TRACKS, DESCRIPTION, ros1=self.ros1)
+            if (
+                connection.msgtype in _OWN
+                and connection.msgdef.format == MessageDefinitionFormat.MSG
+            ):
+                stored[connection.msgtype] = connection.msgdef.data
+        self._types = typestore(*_OWN, ros1=self.ros1, stored=tuple(stored.items()))
         decode_ros2 = partial(decode_cdr, self._types)
         self.decode: Any = self._types.deserialize_ros1 if self.ros1 else decode_ros2
 

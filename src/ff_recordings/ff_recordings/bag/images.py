@@ -54,7 +54,7 @@ class ImageTracker:
             return ["It has images and no tracks. To track them, give a rig file with --rig."]
         if self._refusals and not self._tracked:
             raise InputError(f"Cannot track {self._topics[0]} in {self._path}: {self._cause}.")
-        faults = [IN_PIXELS] if self._tracked and self._rig.table is None else []
+        faults = [IN_PIXELS] if self._tracked and not self._rig.in_metres else []
         if self._refusals:
             faults.append(f"{self._refusals} of its images are left out: {self._cause}.")
         return faults

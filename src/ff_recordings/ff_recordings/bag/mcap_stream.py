@@ -18,6 +18,8 @@ from mcap.exceptions import McapError
 from mcap.opcode import Opcode
 from mcap.records import Channel, Chunk, McapRecord, Message, Schema
 from mcap.stream_reader import CRCValidationError, StreamReader, breakup_chunk
+from rosbags.interfaces import MessageDefinition
+from rosbags.interfaces import MessageDefinitionFormat as _Format
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -34,6 +36,7 @@ class _Connection(NamedTuple):
     topic: str
     msgtype: str
     msgcount: int
+    msgdef: MessageDefinition
 
 
 def is_cut(path: Path) -> bool:
@@ -49,16 +52,24 @@ class CutMcap:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        types, channels, counts = {}, {}, Counter[int]()
+        types, texts, channels, counts = {}, {}, {}, Counter[int]()
         for record in _records(path):
             if isinstance(record, Message):
                 counts[record.channel_id] += 1
             elif isinstance(record, Schema):
                 types[record.id] = record.name
+                if record.encoding == "ros2msg":
+                    texts[record.id] = MessageDefinition(_Format.MSG, record.data.decode())
             elif isinstance(record, Channel):
                 channels[record.id] = record
         self.connections = [
-            _Connection(each.id, each.topic, types.get(each.schema_id, ""), counts[each.id])
+            _Connection(
+                each.id,
+                each.topic,
+                types.get(each.schema_id, ""),
+                counts[each.id],
+                texts.get(each.schema_id, MessageDefinition(_Format.NONE, "")),
+            )
             for each in channels.values()
         ]
 

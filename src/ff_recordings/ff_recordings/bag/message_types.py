@@ -14,18 +14,25 @@ DESCRIPTION = "ff_interfaces/msg/ArmDescription"
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
+POSE = "geometry_msgs/msg/PoseStamped"
 STRING = "std_msgs/msg/String"
+
+Definitions = tuple[tuple[str, str], ...]
+"""Pairs of a type's name and the text of its .msg file."""
 
 _LARGE_BYTES = 50_000
 
 
 @cache
-def typestore(*own_types: str, ros1: bool = False) -> Typestore:
-    """The standard message types, and the named ones of ff_interfaces."""
+def typestore(*own_types: str, ros1: bool = False, stored: Definitions = ()) -> Typestore:
+    """The standard message types, and the named ones of ff_interfaces.
+
+    A bag's `stored` definition is used if it has one, as our messages have gained fields.
+    """
     types = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.LATEST)
     for kind in own_types:
-        definition = shared_file(*f"{kind}.msg".split("/")).read_text("utf-8")
-        types.register(get_types_from_msg(definition, kind))
+        text = dict(stored).get(kind) or shared_file(*f"{kind}.msg".split("/")).read_text("utf-8")
+        types.register({kind: get_types_from_msg(text, kind)[kind]})
     return types
 
 

@@ -1,5 +1,6 @@
 """Reading joint states and marks from ROS 1 and ROS 2 bags."""
 
+import re
 from array import array
 from collections import Counter
 from collections.abc import Mapping
@@ -12,12 +13,12 @@ from ff_description.chain import Chain
 from ff_model.errors import InputError
 from ff_recordings import limits
 from ff_recordings.bag.files import Bag, open_bag
-from ff_recordings.bag.message_types import JOINT_STATE, TRACKS
+from ff_recordings.bag.message_types import JOINT_STATE, POSE, TRACKS
 from ff_recordings.bag.time_base import Clocks, TimeBase
 from ff_recordings.bag.topics import BagTopics
 from ff_recordings.options import ReadOptions
 from ff_recordings.raw import IN_PIXELS, RawRecording, Stream
-from ff_ros.topics.channels import PIXELS, joint_channels, track_channels
+from ff_ros.topics.channels import AXES, PIXELS, joint_channels, pose_row, track_channels
 
 if TYPE_CHECKING:
     from ff_recordings.bag.images import ImageTracker
@@ -47,7 +48,9 @@ class DecodedBag:
         self._path = bag.path
         self._rows: dict[tuple[bool, frozenset[str]], _Rows] = {}
         self._joints_in_order: dict[tuple[str, ...], _Rows] = {}
-        topics = sources.joints + sources.tracks + (sources.images if images else [])
+        topics = (
+            sources.joints + sources.tracks + sources.poses + (sources.images if images else [])
+        )
         self._expected = sum(count for each, count in bag.topics.items() if each.name in topics)
         limits.require_rows(bag.path, self._expected)
         for connection, logged, data in bag.messages(topics):
@@ -57,6 +60,8 @@ class DecodedBag:
             elif connection.msgtype == TRACKS:
                 self._add(False, track_channels(message), message, logged)
                 self.faults[IN_PIXELS] += message.header.frame_id == PIXELS
+            elif connection.msgtype == POSE:
+                self._add(False, _pose_channels(connection.topic, message), message, logged)
             elif images is not None and (places := images.channels(message)):
                 self._add(False, places, message, logged)
         self._ordered = sorted(self._rows.values(), key=lambda rows: not rows.joints)
@@ -131,6 +136,14 @@ def read_bag(path: Path, options: ReadOptions) -> RawRecording:
         # The arm's kinematics are in metres, so they are no use with marks in pixels.
         robot=None if IN_PIXELS in faults else robot,
     )
+
+
+def _pose_channels(topic: str, message: Any) -> dict[str, float]:
+    """`/cube/pose` and `/cube_pose` both give `cube_x` and so on, in the message's own frame."""
+    name = re.sub("_pose(_?stamped)?$", "", topic.strip("/").replace("/", "_"))
+    return {
+        f"{name}_{axis}": value for axis, value in zip(AXES, pose_row(message.pose), strict=True)
+    }
 
 
 def _robot(bag: Bag, topics: list[str]) -> Chain | None:

@@ -11,6 +11,7 @@ from ff_recordings.bag.message_types import (
     DESCRIPTION,
     IMAGE,
     JOINT_STATE,
+    POSE,
     STRING,
     TRACKS,
 )
@@ -26,6 +27,7 @@ class BagTopics:
 
     joints: list[str]
     tracks: list[str]
+    poses: list[str]
     images: list[str]
     camera_info: list[str]
     rig: list[str]
@@ -62,6 +64,7 @@ class BagTopics:
         return cls(
             joints=joints,
             tracks=tracks,
+            poses=[topic for topic in bag.named(POSE) if topic.strip("/") in names],
             images=images,
             camera_info=info,
             rig=texts(RIG_TOPIC),

@@ -48,7 +48,7 @@ class LiveCamera:
             raise InputError(f"Cannot use the camera's image: {error}.") from error
 
     def lens(self) -> Lens | None:
-        """The distortion in `camera_info`, if there is any."""
+        """The lens in `camera_info`, if the camera is calibrated."""
         if not self._client.spin_until(lambda: INFO_TOPIC in self._client.latest, _INFO_SECONDS):
             return None
         info = self._client.latest[INFO_TOPIC]

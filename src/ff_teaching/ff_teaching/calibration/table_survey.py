@@ -68,13 +68,13 @@ class Survey:
     def run(self, mark: Mark, lens: Lens | None, say: Callable[[str], None]) -> TableHomography:
         """Move the arm, and fit the map. Raises InputError, once the arm is back, if none fits."""
         sightings, count = [], len(self.poses)
-        with cleared_table(self._client, trust_camera=False):
+        with cleared_table(self._client):
             for number, pose in enumerate(self.poses, 1):
-                travel(self._client, self._arm, pose, lift=False)
+                travel(self._client, self._arm, pose, trust_camera=False)
                 pixel, area = self._look(mark)
                 sightings.append([*pixel, *self._arm.hand(self._arm.pose)[:2], area])
                 say(f"Place {number} of {count}: the mark is {'seen' if area else 'hidden'}.")
-            travel(self._client, self._arm, self._start, lift=False)
+            travel(self._client, self._arm, self._start, trust_camera=False)
         return fit_table(self._camera.next_frame().size, np.array(sightings), lens)
 
     def _plan(self, hand: Floats) -> list[Floats]:

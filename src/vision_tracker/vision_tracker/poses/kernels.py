@@ -117,7 +117,7 @@ def fit_outline(
 
     Returns:
         The share of the silhouette's edge that is seen; the share of points outside it; the median
-        and the signed mean of the distances of those on it; the metres that the pose moves, in its
+        distance of those on it, unsigned and signed; the metres that the pose moves, in its
         least certain direction, for one pixel of error in each point; and the mean loss of all the
         points, in pixels squared.
     """
@@ -160,10 +160,11 @@ def fit_outline(
         _substitute(normal, row, free)
         doubt = max(doubt, math.sqrt(row[k]))
     seen = _share_seen(edges, points, distances, tolerance, margin)
-    outside, misfit, bias = _statistics(distances, tolerance)
-    loss = 0.0
+    outside = loss = 0.0
     for distance in distances:
+        outside += (distance > tolerance) / len(points)
         loss += distance**2 / (1 + (distance / fine) ** 2) / len(points)
+    misfit, bias = _median(np.abs(distances), tolerance), _median(distances, tolerance)
     return seen, outside, misfit, bias, doubt, loss
 
 
@@ -262,20 +263,17 @@ def _share_seen(
 
 
 @subroutine
-def _statistics(distances: Floats, tolerance: float) -> tuple[float, float, float]:
-    """The share of points outside, and the median size and mean distance of those on the edge."""
-    counts = np.zeros(200, np.int64)
-    outside, on, total = 0, 0, 0.0
-    for distance in distances:
-        outside += distance > tolerance
-        if abs(distance) < tolerance:
-            counts[int(abs(distance) / tolerance * len(counts))] += 1
-            on, total = on + 1, total + distance
-    median, below = 0, counts[0]
-    while 2 * below < on:
-        median += 1
-        below += counts[median]
-    return outside / len(distances), (median + 0.5) * tolerance / len(counts), total / max(on, 1)
+def _median(values: Floats, limit: float) -> float:
+    """Of those within a limit of 0. Counting them in bins compiles faster than sorting does."""
+    counts, width = np.zeros(400, np.int64), limit / 200
+    for value in values:
+        if abs(value) < limit:
+            counts[min(int((value + limit) / width), 399)] += 1
+    middle, below, half = 0, counts[0], counts.sum() / 2
+    while below < half:
+        middle += 1
+        below += counts[middle]
+    return (middle + 0.5) * width - limit if half else limit
 
 
 @subroutine

@@ -1,5 +1,6 @@
 """Finding printed ArUco and AprilTag markers, and their poses."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -7,6 +8,7 @@ import cv2
 import numpy as np
 
 from ff_model.arrays import Floats
+from ff_model.errors import InputError, listing
 from vision_tracker.detectors.base import Blob
 from vision_tracker.images import ColourImage
 from vision_tracker.rig.camera import PinholeCamera
@@ -15,17 +17,52 @@ from vision_tracker.rig.things import FAMILIES, Marker
 # A small square looks much the same in two poses. If their errors in pixels are within this
 # factor and this sum, the one that faces up is taken.
 _AMBIGUOUS = (3.0, 0.3)
+_USUAL = (
+    "4x4_1000",
+    "5x5_1000",
+    "6x6_1000",
+    "7x7_1000",
+    "aruco_original",
+    "apriltag_36h11",
+    "apriltag_25h9",
+)
 
 
 def markers_in(image: ColourImage, family: str) -> dict[int, Floats]:
     """The (4, 2) corners of each marker of a family, by id. One that is there twice is left out."""
     parameters = cv2.aruco.DetectorParameters()
     parameters.cornerRefinementMethod = cv2.aruco.CORNER_REFINE_SUBPIX
+    # Of one cell. A wider window than the default gives a truer size, and so a truer distance.
+    parameters.relativeCornerRefinmentWinSize = 0.6
     dictionary = cv2.aruco.getPredefinedDictionary(FAMILIES[family])
     corners, found, _ = cv2.aruco.ArucoDetector(dictionary, parameters).detectMarkers(image.grey())
     ids = [] if found is None else np.ravel(found).tolist()
     counts = Counter(ids)
-    return {i: c.reshape(4, 2).astype(float) for i, c in zip(ids, corners) if counts[i] == 1}
+    return {
+        i: c.reshape(4, 2).astype(float)
+        for i, c in zip(ids, corners, strict=True)
+        if counts[i] == 1
+    }
+
+
+def only_marker(image: ColourImage, known: Iterable[Marker]) -> tuple[str, int]:
+    """The family and the id of the one marker in an image that is not known yet.
+
+    Raises InputError if there is none, or if there are several.
+    """
+    found = [(family, i) for family in _USUAL for i in markers_in(image, family)]
+    # A smaller family of a size is the start of the larger ones.
+    taken = {(_largest(marker.family), marker.id) for marker in known}
+    new = [marker for marker in found if marker not in taken]
+    if len(new) != 1:
+        seen = listing([f"--family {family} --id {i}" for family, i in new])
+        advice = f"Choose one of: {seen}." if new else "Is it flat, lit, and bordered in white?"
+        raise InputError(f"The image shows {len(new)} new markers. {advice}")
+    return new[0]
+
+
+def _largest(family: str) -> str:
+    return re.sub(r"^(\dx\d)_\d+$", r"\1_1000", family)
 
 
 class MarkerDetector:

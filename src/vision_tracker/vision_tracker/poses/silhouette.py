@@ -1,6 +1,7 @@
 """The poses in which a solid's silhouette explains an outline."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -62,6 +63,11 @@ class Fit(NamedTuple):
     def place(self) -> Floats:
         """(3,) in metres."""
         return self.pose[:3, 3]
+
+    @property
+    def level(self) -> bool:
+        """Whether one of its axes is exactly vertical."""
+        return math.isclose(np.abs(self.pose[2, :3]).max(), 1, abs_tol=1e-9)
 
     @property
     def possible(self) -> bool:
@@ -172,13 +178,10 @@ class Outline:
         if (best := _best(fits)) and best.seen >= SETTINGS.whole and best.misfit < SETTINGS.exact:
             return best
         whole = [fit for stance in others for fit in self._centred(stance)]
-        whole += self._leaning(min(fits, key=lambda fit: fit.loss).pose)
+        if self._is_convex():
+            whole += self._leaning(min(fits, key=lambda fit: fit.loss).pose)
         whole = [fit for fit in whole if fit.possible and fit.seen >= SETTINGS.whole]
-        for start in self._starts(upright):
-            for angle in np.arange(SETTINGS.corners) * math.tau / SETTINGS.corners:
-                aside = start.copy()
-                aside[:2, 3] += view.radius * math.cos(angle), view.radius * math.sin(angle)
-                fits.append(self._settle(aside, 2.0))
+        fits += self._cornered(upright)
         best = _best(fits)
         # A partly hidden solid can look much like a whole one that leans.
         other = min(whole, key=lambda fit: fit.loss, default=None)
@@ -188,6 +191,24 @@ class Outline:
             return None
         rivals = (f for f in fits if f.possible and f.seen > best.seen - SETTINGS.lead)
         return None if any(view.apart(best.pose, f.pose) > 2 for f in rivals) else best
+
+    def _cornered(self, stance: Floats) -> Iterator[Fit]:
+        """Pushed in from each side, a silhouette stops where the outline meets its edges."""
+        view, reached = self._view, set()
+        for start in self._starts(stance):
+            cell = 1 / view.scale(start[:3, 3])
+            for angle in (math.tau * i / SETTINGS.corners for i in range(SETTINGS.corners)):
+                aside = start.copy()
+                aside[:2, 3] += view.radius * math.cos(angle), view.radius * math.sin(angle)
+                rough = self.fit(aside, RESTING, 2.0, coarse=True)
+                if (key := tuple((rough.place // cell).tolist())) not in reached:
+                    reached.add(key)
+                    yield self.fit(rough.pose, UPRIGHT, 1.5)
+
+    def _is_convex(self) -> bool:
+        hull = cv2.convexHull(self._points.astype(np.float32))
+        depths = (cv2.pointPolygonTest(hull, point, True) for point in self._coarse.tolist())
+        return all(depth < 2 * SETTINGS.tolerance[0] for depth in depths)
 
     def _leaning(self, start: Floats) -> list[Fit]:
         fits = []

@@ -5,7 +5,7 @@ simplest is taken: where it was, then resting on something, then upright in the 
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import NamedTuple
@@ -15,21 +15,19 @@ import numpy as np
 
 from ff_model.arrays import Floats
 from vision_tracker.detectors.base import Blob
-from vision_tracker.detectors.colour import ColourRange, ColourSettings
 from vision_tracker.detectors.patches import (
     Box,
     Decoys,
     SparseViews,
     box_of,
-    grid_for,
-    patches_in,
     touch,
     union,
     widen,
 )
 from vision_tracker.images import ColourImage
 from vision_tracker.poses import silhouette
-from vision_tracker.poses.kernels import RESTING, UPRIGHT, edge_points
+from vision_tracker.poses.kernels import RESTING, UPRIGHT
+from vision_tracker.poses.outlines import Traced, Tracer, groups
 from vision_tracker.poses.silhouette import Fit, Outline, SolidView
 from vision_tracker.rig.camera import PinholeCamera
 from vision_tracker.rig.rig import Mark
@@ -40,26 +38,24 @@ from vision_tracker.rig.things import Platform, Solid
 class SolidSettings:
     """Which poses are trusted. A misfit is the median distance of the outline, in pixels."""
 
-    colour: ColourSettings = ColourSettings(least_value=0.3, least_saturation=0.6)
-    """A solid's sides are darker than a flat mark ever is."""
-    points: tuple[int, int] = (12, 160)
-    """Fewer points of an outline show nothing, and more only take time."""
     seen_to_stay: float = 0.25
     """The share of its edge that shows that a thing is where it was."""
     seen_to_rest: float = 0.5
     """The share that shows where it has come to rest."""
-    seen_to_float: float = 0.7
-    """The share that shows where it is in the air."""
     worse: tuple[float, float] = (0.04, 0.6)
-    """A simpler pose may be worse than the best by so many pixels, plus this share of its misfit."""
-    rougher: float = 1.6
-    """In the air, its misfit may be this many times that with which it last rested."""
-    roughest: float = 0.55
+    """A simpler pose may be so many pixels worse than the best, plus this share of its misfit."""
+    slight_tilt: float = 0.1
+    """In radians. A smaller tilt may be none."""
+    rougher: float = 1.8
+    """In the air, the root of its loss may be this many times the misfit that it had at rest."""
+    roughest: float = 0.65
     """The most misfit. A camera's blur and gamma move an edge by up to about this much."""
     still_frames: int = 8
     """A thing that hovers so long, within `roughest` of resting, rests, and corrects the margin."""
     slack: float = 0.4
     """The pixels by which a pose may change and still count as the same."""
+    same_levels: int = 24
+    """Of 255. Noise changes a pixel by less, and an edge that moves by a fifth of it, by more."""
     most_doubt: float = 0.003
     """In metres, for an error of `point_error` in each point."""
     point_error: float = 0.4
@@ -76,18 +72,29 @@ SETTINGS = SolidSettings()
 class _Found(NamedTuple):
     fit: Fit
     resting: bool
-    settles: bool = False
+
+
+class _Snapshot:
+    """The pixels round a resting thing. While they stay as they are, it needs no new fit."""
+
+    def __init__(self, image: ColourImage, box: Box) -> None:
+        left, top, right, bottom = self.box = widen(box, 2, image.size)
+        self._window = np.s_[top:bottom, left:right]
+        self._pixels = image.pixels[self._window].copy()
+
+    def matches(self, image: ColourImage) -> bool:
+        now = image.pixels[self._window]
+        same_kind = now.shape == self._pixels.shape
+        return same_kind and cv2.norm(now, self._pixels, cv2.NORM_INF) <= SETTINGS.same_levels
 
 
 class SolidTracker:
     """`pose` is the last (4, 4) pose, and `platform` what it then offered others; or both None."""
 
     def __init__(self, mark: Mark, solid: Solid, camera: PinholeCamera) -> None:
-        self._colour, self._view = ColourRange(mark, SETTINGS.colour), SolidView(solid, camera)
-        self._grid = min(5, grid_for(self._colour.areas[0]))
+        self._tracer, self._view = Tracer(mark), SolidView(solid, camera)
         self.reset()
-        # This loads or compiles the kernels now, and not at the first image.
-        edge_points(np.zeros((8, 8, 3), np.uint8), np.zeros((8, 8), np.uint8))
+        # This loads or compiles the kernel now, and not at the first image.
         Outline(self._view, np.zeros((1, 2))).fit(np.eye(4), RESTING)
 
     def reset(self) -> None:
@@ -95,9 +102,11 @@ class SolidTracker:
         self.pose: Floats | None = None
         self.platform: Platform | None = None
         self._blob: Blob | None = None
-        self._decoys, self._view.margin = Decoys(self._grid), 0.0
+        self._decoys, self._view.margin = Decoys(self._tracer.grid), 0.0
         self._resting, self._in_view = False, False
-        self._last_rest: Fit | None = None
+        self._snapshot: _Snapshot | None = None
+        self._loss = 0.0
+        self._noise: float | None = None
         self._hover: Floats | None = None
         self._still = SETTINGS.still_frames
 
@@ -108,12 +117,16 @@ class SolidTracker:
 
         `depth` is (height, width) in metres, and `below` is what it may rest on but the table.
         """
-        sparse = self._colour.mask(views.hsv(self._grid, self._colour.swapped))
-        patches = patches_in(sparse, self._grid)[: SETTINGS.colour.most_candidates]
-        patches = self._decoys.sift(patches)
+        patches = self._decoys.sift(self._tracer.patches(views))
+        if self._blob and self._snapshot and self._snapshot.matches(views.image):
+            self._decoys.learn(patches, self._snapshot.box)
+            return self._blob
+        self._snapshot = None
         found = self._follow(views.image, depth, below, patches)
         if found is None:
-            others = (self._search(views.image, depth, below, box) for box in self._groups(patches))
+            others = (
+                self._search(views.image, depth, below, box) for box in groups(patches, self._span)
+            )
             found = max(filter(None, others), key=lambda f: (f.resting, f.fit.seen), default=None)
         self._in_view = found is not None
         if found is None:
@@ -121,6 +134,8 @@ class SolidTracker:
         blob = self._remember(found)
         if found.fit.seen >= silhouette.SETTINGS.whole:
             self._decoys.learn(patches, box_of(blob.outline))
+        if found.resting:
+            self._snapshot = _Snapshot(views.image, box_of(blob.outline))
         return blob
 
     def _follow(
@@ -139,18 +154,14 @@ class SolidTracker:
             return None
         outline, top = seen
         kept = outline.fit(self.pose, RESTING)
-        if self._is_certain(kept, SETTINGS.seen_to_stay) and not self._differ(self.pose, kept):
-            as_before = (
-                self._last_rest and abs(kept.bias - self._last_rest.bias) < SETTINGS.worse[0]
-            )
-            stays = self._resting or kept.seen < SETTINGS.seen_to_float
+        if _is_certain(kept, SETTINGS.seen_to_stay) and not self._differ(self.pose, kept):
+            as_before = abs(kept.loss - self._loss) < SETTINGS.worse[0] ** 2
+            stays = self._resting or kept.loss > self._loss + SETTINGS.worse[0] ** 2
             if stays and (as_before or _is_as_good(kept, outline.fit(kept.pose, UPRIGHT))):
                 return _Found(kept._replace(pose=self.pose), self._resting)
         moved = outline.fit(kept.pose, UPRIGHT, 3.0)
         whole = moved.possible and moved.seen >= silhouette.SETTINGS.whole
-        return (
-            self._explain(outline, moved, top, below) if whole and self._is_level(moved) else None
-        )
+        return self._explain(outline, moved, top, below) if whole and moved.level else None
 
     def _search(
         self, image: ColourImage, depth: Floats | None, below: Sequence[Platform], box: Box
@@ -166,64 +177,84 @@ class SolidTracker:
         self, outline: Outline, fit: Fit, top: float | None, below: Sequence[Platform]
     ) -> _Found | None:
         """The simplest pose near a fit that is about as good as the best, if it can be trusted."""
-        view, tilted, level = self._view, outline.tilted(fit.pose), self._is_level(fit)
-        if not level and np.abs(tilted.pose[2, :3]).max() > math.cos(silhouette.SETTINGS.tilt / 3):
-            fit, level = outline.levelled(tilted.pose), True
-        stature = view.stature(fit.pose)
-        heights = [stature] + [
-            each.height + stature
-            for each in below
-            if each.is_under(view.camera.slid(fit.place, each.height + stature))
-        ]
-
-        def good(each: Fit, seen: float) -> bool:
-            return self._is_certain(each, max(seen, tilted.seen - 2 * silhouette.SETTINGS.lead))
-
-        if top is not None and level:
-            measured = top - view.corners(fit.pose)[:, 2].max() + fit.place[2]
-            if measured < stature - SETTINGS.depth_error:
+        view, tilted = self._view, outline.tilted(fit.pose)
+        if not fit.level and np.abs(tilted.pose[2, :3]).max() < math.cos(SETTINGS.slight_tilt):
+            return self._floating(tilted)
+        fit = fit if fit.level else outline.levelled(tilted.pose)
+        on_table = view.stature(fit.pose)
+        raised = ((each, each.height + on_table) for each in below)
+        heights = [on_table, *(h for p, h in raised if p.is_under(view.camera.slid(fit.place, h)))]
+        if top is not None:
+            height = top - view.corners(fit.pose)[:, 2].max() + fit.place[2]
+            if height < on_table - SETTINGS.depth_error:
                 return None
-            nearest = min(heights, key=lambda height: abs(height - measured))
-            resting = abs(nearest - measured) < SETTINGS.depth_error
-            probed = outline.fit_at(fit.pose, nearest if resting else measured)
-            if good(probed, SETTINGS.seen_to_rest):
-                return _Found(probed, resting, settles=True)
-        elif level and self._is_certain(fit, SETTINGS.seen_to_rest):
-            rest = outline.fit_at(fit.pose, min(heights, key=lambda h: abs(h - fit.place[2])))
-            if good(rest, SETTINGS.seen_to_rest) and _is_as_good(rest, tilted):
-                return _Found(rest, True)
-            if good(rest, silhouette.SETTINGS.whole) and self._has_hovered(fit):
-                return _Found(rest, True, settles=True)
-        fit = fit if _is_as_good(fit, tilted) else tilted
-        unknown = math.inf if self._is_level(fit) else silhouette.SETTINGS.exact
-        usual = self._last_rest.misfit if self._last_rest else None
-        sharp = fit.misfit < (
-            SETTINGS.rougher * usual + SETTINGS.worse[0] / 2 if usual else unknown
-        )
-        return _Found(fit, False) if sharp and good(fit, SETTINGS.seen_to_float) else None
+            found = self._at_depth(outline, fit, height, heights)
+        else:
+            found = self._at_rest(outline, fit, tilted, heights)
+        if found and found.fit.seen > tilted.seen - 2 * silhouette.SETTINGS.lead:
+            return found
+        agree = math.dist(fit.place, tilted.place) < SETTINGS.most_doubt / 2
+        return self._floating(fit if agree and _is_as_good(fit, tilted) else tilted)
+
+    def _at_depth(
+        self, outline: Outline, fit: Fit, height: float, heights: list[float]
+    ) -> _Found | None:
+        nearest = min(heights, key=lambda each: abs(each - height))
+        resting = abs(nearest - height) < SETTINGS.depth_error
+        probed = outline.fit_at(fit.pose, nearest if resting else height)
+        if probed.seen >= silhouette.SETTINGS.whole:
+            probed = self._settled(outline, probed)
+        return _Found(probed, resting) if _is_certain(probed, SETTINGS.seen_to_rest) else None
+
+    def _at_rest(
+        self, outline: Outline, fit: Fit, tilted: Fit, heights: list[float]
+    ) -> _Found | None:
+        """The pose at one of the `heights`, of which the first is on the table."""
+        near = sorted(heights, key=lambda height: abs(height - fit.place[2]))[:2]
+        rest = min((outline.fit_at(fit.pose, h) for h in near), key=lambda each: each.loss)
+        if not (_is_certain(fit, 0) and _is_certain(rest, SETTINGS.seen_to_rest)):
+            return None
+        as_good = _is_as_good(rest, tilted)
+        # Nothing is under the table, so an outline that is too small there shows the margin.
+        learns = self._noise is None or (rest.bias < -SETTINGS.slack and len(heights) == 1)
+        if rest.seen >= silhouette.SETTINGS.whole and (
+            learns if as_good else self._has_hovered(fit)
+        ):
+            return _Found(self._settled(outline, rest), True)
+        return _Found(rest, True) if as_good else None
+
+    def _floating(self, fit: Fit) -> _Found | None:
+        """In the air, a finger along an edge passes for a tilt or a height. So none may touch."""
+        noise = (self._noise or fit.misfit) if fit.level else silhouette.SETTINGS.exact / 2
+        clean = math.sqrt(fit.loss) < SETTINGS.rougher * noise + SETTINGS.worse[0] / 2
+        trusted = clean and _is_certain(fit, silhouette.SETTINGS.whole)
+        return _Found(fit, False) if trusted else None
+
+    def _settled(self, outline: Outline, fit: Fit) -> Fit:
+        """Learn the margin from a whole outline whose height is known, and fit it again."""
+        for _ in range(2):
+            if _is_certain(fit, silhouette.SETTINGS.whole):
+                margin = self._view.margin + fit.bias
+                self._view.margin = min(max(margin, -SETTINGS.roughest), SETTINGS.roughest)
+                fit = outline.fit(fit.pose, RESTING, 1.0)
+        return fit
 
     def _measure(
         self, image: ColourImage, depth: Floats | None, box: Box
     ) -> tuple[Outline, float | None] | None:
         """The outline of all of the colour near a box, and the height of its top by the depth."""
-        left, top, right, bottom = widen(box, self._grid + 8, image.size)
-        rgb = ColourImage(image.pixels[top:bottom, left:right], image.blue_first).rgb()
-        mask = self._colour.mask(ColourImage(rgb).hsv(rgb, self._colour.swapped))
-        # Glints and noise leave holes, and stray pixels, that are no edges.
-        mask = cv2.medianBlur(mask, 3)
-        points, (fewest, most) = edge_points(rgb, mask) + [left, top], SETTINGS.points
-        if len(points) < fewest:
+        if (traced := self._tracer.trace(image, box)) is None:
             return None
-        if len(points) > most:
-            points = points[np.linspace(0, len(points) - 1, most).astype(int)]
-        height = None if depth is None else self._top(depth, mask, (left, top))
-        return Outline(self._view, points), height
+        return Outline(self._view, traced.pixels), None if depth is None else self._top(
+            depth, traced
+        )
 
-    def _top(self, depth: Floats, mask: Floats, corner: tuple[int, int]) -> float | None:
-        pixels = np.argwhere(cv2.erode(mask, np.ones((3, 3), np.uint8)))[:, ::-1] + corner
+    def _top(self, depth: Floats, traced: Traced) -> float | None:
+        inside = cv2.erode(traced.mask, np.ones((3, 3), np.uint8))
+        pixels = np.argwhere(inside)[:, ::-1] + traced.corner
         distances = depth[pixels[:, 1], pixels[:, 0]]
         known = np.flatnonzero((distances > 0) & np.isfinite(distances))
-        if len(known) < max(SETTINGS.points[0], len(pixels) / 2):
+        if len(known) <= len(pixels) / 2:
             return None
         known, camera = known[:: 1 + len(known) // 1000], self._view.camera
         heights = camera.position[2] + camera.rays(pixels[known])[:, 2] * distances[known]
@@ -231,29 +262,20 @@ class SolidTracker:
             np.median(heights[heights > np.quantile(heights, 0.97) - SETTINGS.depth_error])
         )
 
-    def _groups(self, patches: list[Box]) -> Iterator[Box]:
-        """Each patch, with those so near that a finger may have parted them."""
-        view, left = self._view, list(patches)
-        while left:
-            box = left.pop(0)
-            middle = np.array([[box[0] + box[2], box[1] + box[3]]]) / 2
-            drop = -view.camera.rays(middle)[0, 2]
-            span = 2.5 * view.radius * view.focal * drop / view.camera.position[2]
-            for patch in list(left):
-                both = union(box, patch)
-                if max(both[2] - both[0], both[3] - both[1]) < span:
-                    box = both
-                    left.remove(patch)
-            yield box
+    def _span(self, box: Box) -> float:
+        """A little more than the most pixels that it could span there, on the table."""
+        view, middle = self._view, np.array([[box[0] + box[2], box[1] + box[3]]]) / 2
+        drop = -view.camera.rays(middle)[0, 2]
+        return float(2.5 * view.radius * view.focal * drop / view.camera.position[2])
 
     def _remember(self, found: _Found) -> Blob:
         fit, view = found.fit, self._view
-        view.margin += fit.bias if found.settles else 0.0
-        if found.resting and fit.pose is not self.pose:
-            self._last_rest = fit._replace(bias=0.0) if found.settles else fit
+        if found.resting and fit.pose is not self.pose and fit.seen >= silhouette.SETTINGS.whole:
+            self._noise = fit.misfit
         if found.resting or self._hover is None:
             self._hover, self._still = fit.pose, 0
         if fit.pose is not self.pose or self._blob is None:
+            self._loss = fit.loss
             self.pose = view.turned_like(fit.pose, np.eye(4) if self.pose is None else self.pose)
             self.platform = Platform.of(view.solid, self.pose) if self.pose[2, 2] > 0.99 else None
             pixels = view.camera.project(np.vstack([fit.place, view.corners(self.pose)]))
@@ -269,18 +291,16 @@ class SolidTracker:
         self._still += 1
         return self._still > SETTINGS.still_frames
 
-    def _is_certain(self, fit: Fit, seen: float) -> bool:
-        sure = fit.doubt * SETTINGS.point_error <= SETTINGS.most_doubt
-        return fit.possible and fit.seen >= seen and fit.misfit <= SETTINGS.roughest and sure
-
     def _differ(self, pose: Floats, fit: Fit) -> bool:
         risen = abs(fit.place[2] - pose[2, 3]) > SETTINGS.most_doubt
         return risen or self._view.apart(pose, fit.pose) > SETTINGS.slack
 
-    @staticmethod
-    def _is_level(fit: Fit) -> bool:
-        return math.isclose(np.abs(fit.pose[2, :3]).max(), 1, abs_tol=1e-9)
+
+def _is_certain(fit: Fit, seen: float) -> bool:
+    sure = fit.doubt * SETTINGS.point_error <= SETTINGS.most_doubt
+    return fit.possible and fit.seen >= seen and fit.misfit <= SETTINGS.roughest and sure
 
 
 def _is_as_good(simple: Fit, best: Fit) -> bool:
-    return simple.loss - best.loss <= (SETTINGS.worse[0] + SETTINGS.worse[1] * best.misfit) ** 2
+    allowed = SETTINGS.worse[0] + SETTINGS.worse[1] * best.misfit
+    return simple.loss - best.loss <= allowed**2

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from ff_model.arrays import Floats
@@ -12,14 +13,30 @@ from vision_tracker.rig.lens import Lens
 
 @dataclass(frozen=True, eq=False)
 class PinholeCamera:
-    """`pose` is (4, 4), in the arm's base frame: x points right in the image, y down, z ahead."""
+    """`pose` is (4, 4), in the arm's base frame: x points right in the image, y down, z ahead.
+
+    `frame` is the name under which ROS knows that pose, if it has one.
+    """
 
     lens: Lens
     pose: Floats
+    frame: str = ""
 
     def __post_init__(self) -> None:
         if not self.pose[2, 3] > 0:
             raise InputError("the camera must be above the table")
+
+    @classmethod
+    def of_table(cls, table: TableHomography, frame: str = "") -> "PinholeCamera | None":
+        """The camera that sees a map's points on the table, or None if its lens is not known."""
+        if table.lens is None or table.mirrored:
+            return None
+        points, seen = np.pad(table.metres, [(0, 0), (0, 1)]), table.lens.undistort(table.pixels)
+        _, *guess = cv2.solvePnP(points, seen, np.eye(3), None, flags=cv2.SOLVEPNP_SQPNP)
+        turn, shift = cv2.solvePnPRefineLM(points, seen, np.eye(3), None, *guess)
+        view = np.eye(4)
+        view[:3, :3], view[:3, 3] = cv2.Rodrigues(turn)[0], np.ravel(shift)
+        return cls(table.lens, np.linalg.inv(view), frame)
 
     @property
     def position(self) -> Floats:

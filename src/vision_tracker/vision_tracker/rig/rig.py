@@ -1,8 +1,10 @@
 """What the tracker must know: how the things look, and where the camera's pixels are."""
 
 import colorsys
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -12,11 +14,12 @@ from ff_model.errors import InputError
 from vision_tracker.rig.camera import PinholeCamera
 from vision_tracker.rig.homography import TableHomography
 from vision_tracker.rig.lens import Lens
-from vision_tracker.rig.things import Marker, Platform, Solid
+from vision_tracker.rig.things import Marker, Platform, Solid, platforms_of
 
 FORMAT_VERSION = 2
 """Of the rig file. A rig of flat marks alone is still written as format 1."""
 
+_TOPIC = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 _AXES = ("x", "y", "z", "qx", "qy", "qz", "qw")
 
 MARK_FIELDS = {
@@ -64,6 +67,7 @@ class Rig:
         markers: The things that carry printed markers.
         topics: The things that another tracker sees, and its PoseStamped topic for each.
         platforms: What things may rest on, besides the table and each other.
+        base_frame: The name of the arm's base in `topics` and in tf, if it is an unusual one.
     """
 
     marks: dict[str, Mark] = field(default_factory=dict)
@@ -74,11 +78,14 @@ class Rig:
     markers: dict[str, Marker] = field(default_factory=dict)
     topics: dict[str, str] = field(default_factory=dict)
     platforms: tuple[Platform, ...] = ()
+    base_frame: str = ""
 
     def __post_init__(self) -> None:
         names = [*self.marks, *self.markers, *self.topics]
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise InputError(f"{twice} may be in only one of marks, markers and topics")
+        if bad := [topic for topic in self.topics.values() if not _TOPIC.fullmatch(topic)]:
+            raise InputError(f"{bad[0]!r} is not the name of a ROS topic")
         if colourless := next((name for name in self.solids if name not in self.marks), None):
             raise InputError(f"the solid {colourless} needs its colour among the marks")
 
@@ -104,7 +111,7 @@ class Rig:
             size,
             camera,
             solids={name: Solid.of(thing) for name, thing in things.items()},
-            platforms=tuple(Platform.of(Solid.of(o), o.pose) for o in scene.obstacles.values()),
+            platforms=platforms_of(scene),
         )
 
     @classmethod
@@ -129,6 +136,16 @@ class Rig:
         return self.camera.lens if self.camera else self.table and self.table.lens
 
     @property
+    def needs_images(self) -> bool:
+        """Whether any thing is seen by our own camera."""
+        return bool(self.marks or self.markers)
+
+    @property
+    def in_metres(self) -> bool:
+        """Whether no place is in pixels."""
+        return self.table is not None or not self.needs_images
+
+    @property
     def symmetries(self) -> dict[str, int]:
         """How many times each solid looks the same in one turn, or 0 if it is round."""
         return {name: solid.symmetry for name, solid in self.solids.items()}
@@ -148,6 +165,16 @@ class Rig:
         return tuple(
             f"{n}_{axis}" for n, count in self.dimensions.items() for axis in _AXES[:count]
         )
+
+    def without(self, name: str) -> "Rig":
+        """This rig, less one thing."""
+
+        def rest(things: dict[str, Any]) -> dict[str, Any]:
+            return {other: thing for other, thing in things.items() if other != name}
+
+        kinds = ("marks", "solids", "markers", "topics")
+        changes: dict[str, Any] = {kind: rest(getattr(self, kind)) for kind in kinds}
+        return replace(self, **changes)
 
     def require_size(self, size: tuple[int, int]) -> None:
         """Raise InputError if the table was mapped in images of another width and height."""

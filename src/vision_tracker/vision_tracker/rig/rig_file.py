@@ -55,6 +55,7 @@ def rig_text(rig: Rig) -> str:
         "solids": {name: _given(solid) for name, solid in rig.solids.items()},
         "markers": {name: asdict(marker) for name, marker in rig.markers.items()},
         "topics": rig.topics,
+        "base_frame": rig.base_frame,
         "platforms": [asdict(platform) for platform in rig.platforms],
         "camera": rig.camera and _pose_entries(rig.camera),
     }
@@ -81,9 +82,10 @@ def _given(solid: Solid) -> dict[str, Any]:
     return {key: value for key, value in asdict(solid).items() if value}
 
 
-def _pose_entries(camera: PinholeCamera) -> dict[str, list[float]]:
+def _pose_entries(camera: PinholeCamera) -> dict[str, Any]:
     turn = scipy.spatial.transform.Rotation.from_matrix(camera.pose[:3, :3]).as_quat()
-    return {"position": camera.position.round(6).tolist(), "orientation": turn.round(7).tolist()}
+    entries = {"position": camera.position.round(6).tolist(), "orientation": turn.round(7).tolist()}
+    return entries | ({"frame": camera.frame} if camera.frame else {})
 
 
 @contextmanager
@@ -128,8 +130,7 @@ def _parse(content: bytes | str) -> Rig:
         pose = np.eye(4)
         pose[:3, :3] = from_quaternions(np.array(file.camera.orientation))
         pose[:3, 3] = file.camera.position
-        camera = PinholeCamera(lens, pose)
+        camera = PinholeCamera(lens, pose, file.camera.frame)
         table = table or camera.table(size)
-    return Rig(
-        file.marks, table, size, camera, file.solids, file.markers, file.topics, file.platforms
-    )
+    posed = file.solids, file.markers, file.topics, file.platforms, file.base_frame
+    return Rig(file.marks, table, size, camera, *posed)

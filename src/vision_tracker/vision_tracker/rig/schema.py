@@ -56,6 +56,7 @@ class _Lens(_Entries):
 class _Camera(_Entries, extra="forbid"):
     position: Annotated[list[float], Field(min_length=3, max_length=3)]
     orientation: Annotated[list[float], Field(min_length=4, max_length=4)]
+    frame: str = ""
 
 
 class RigFile(_Entries, extra="forbid"):
@@ -71,6 +72,7 @@ class RigFile(_Entries, extra="forbid"):
     markers: dict[str, Marker] = Field(default_factory=dict)
     topics: dict[str, str] = Field(default_factory=dict)
     platforms: tuple[Platform, ...] = ()
+    base_frame: str = ""
 
     @field_validator("format")
     @classmethod

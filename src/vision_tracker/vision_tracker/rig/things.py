@@ -6,7 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from ff_description.scene import Thing
+from ff_description.scene import Scene, Thing
 from ff_description.scene.things import SHAPES
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
@@ -18,7 +18,7 @@ FAMILIES = {
 }
 """OpenCV's dictionaries of ArUco and AprilTag markers, by name."""
 
-_LENGTHS = (0.003, 2.0)
+_LENGTHS = (0.001, 5.0)
 _CIRCLE = np.exp(2j * np.pi * np.arange(48) / 48)
 _MOST_CORNERS = 150
 
@@ -136,6 +136,11 @@ class Platform:
         """Whether x and y of a point are within it."""
         outline = cv2.convexHull(np.array(self.corners, np.float32))
         return cv2.pointPolygonTest(outline, (float(point[0]), float(point[1])), False) >= 0
+
+
+def platforms_of(scene: Scene) -> tuple[Platform, ...]:
+    """The tops of a scene's obstacles."""
+    return tuple(Platform.of(Solid.of(each), each.pose) for each in scene.obstacles.values())
 
 
 def _require_lengths(name: str, *lengths: float) -> None:
