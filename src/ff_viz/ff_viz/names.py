@@ -1,7 +1,18 @@
-"""Fitting the names that users give into little room, or into a font that has only ASCII."""
+"""The names that users give: sorting channels, and fitting names into little room or ASCII."""
 
 import re
 import unicodedata
+from collections.abc import Sequence
+
+from ff_model.data.channels import Roles
+
+
+def by_unit(channels: Sequence[str], joints: Sequence[str]) -> tuple[list[int], ...]:
+    """The columns of the joints, of the rest, and of the quaternions, which would dwarf metres."""
+    roles = Roles.of(channels, joints)
+    turns = [i for pose in (roles.hand, *roles.things) if pose for i in pose.quaternion.tolist()]
+    own = [i for i, name in enumerate(channels) if name in joints]
+    return own, [i for i in range(len(channels)) if i not in own + turns], turns
 
 
 def shortened(name: str, letters: int) -> str:

@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 from visualization_msgs.msg import Marker
 
-from ff_description.scene import Scene
-from ff_interfaces.msg import Tracks
 from ff_model.data.recording import Recording
 from ff_model.learning.training import train
 from ff_model.settings import Settings
 from ff_viz.live.snapshot import HAND, Snapshot, Trajectory
 from ff_viz.rviz.markers import draw_markers
+from ff_viz.table.state import TableState
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +24,7 @@ def snapshot():
 
 def test_rviz2_can_draw_any_name_and_a_path_with_a_gap(snapshot):
     snapshot = replace(snapshot, performing=True, behaviour="café 挥\n" + "x" * 99, primitive="p1")
-    markers = draw_markers(snapshot, Tracks(), Scene.load())
+    markers = draw_markers(snapshot, TableState())
     texts = [each for each in markers if each.type == Marker.TEXT_VIEW_FACING]
     assert f"Performing cafe ??{'x' * 16}...: p1" in [each.text for each in texts]
     assert all(0 < each.scale.x < each.scale.z for each in texts)

@@ -32,6 +32,7 @@ from ff_ros.topics import description
 from ff_ros.topics.names import DESCRIPTION_TOPIC
 from ff_viz.live.plan_preview import PlanPreview
 from ff_viz.live.snapshot import Snapshot, Trajectory
+from ff_viz.table.frames import labelled, primitive_frames
 
 LONGEST_SECONDS = 60
 
@@ -99,6 +100,10 @@ class History:
             future = plan_preview.after_program(now.behaviour, plan.join, done * bool(call.path))
         elif plan is not None:
             future = plan_preview.future(plan, _cursor(plan, evidence), frames)
+            if plan.is_taught and frames:
+                model = plan_preview.model
+                own = primitive_frames(model, model.expectations.names[plan.behaviour], frames)
+                snapshot = replace(snapshot, frames=labelled(model, own))
             if now.behaviour:
                 rivals = plan_preview.rivals(
                     snapshot.recalled.values, evidence.entry, now.behaviour

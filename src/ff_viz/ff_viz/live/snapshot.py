@@ -13,6 +13,7 @@ from ff_model.segmentation.segmenter import Segment
 from ff_model.tani.training_rule import runs
 from ff_ros.topics.channels import mark_channels
 from ff_viz.names import shortened
+from ff_viz.table.frames import PrimitiveFrame
 
 HAND = mark_channels(["hand"])
 
@@ -67,6 +68,7 @@ class Snapshot:
     `recalled` has what was measured, and the primitive and bias that it was recognised as.
     `intended` has what was predicted and planned for those steps. `preview` is a dry run's path.
     `bias`, `primitive` and `behaviour` are those in force or, unless `performing`, recognised.
+    `frames` are those of the running behaviour's primitives, each with its label.
     """
 
     model: Model | None
@@ -85,6 +87,7 @@ class Snapshot:
     preview: Trajectory | None = None
     chain: Chain | None = None
     cpg: CpgStates | None = None
+    frames: Sequence[tuple[str, PrimitiveFrame]] = ()
 
     @property
     def ahead(self) -> Trajectory:

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
-from std_msgs.msg import String
 
 from ff_interfaces.msg import ArmState, ProgramState
 from ff_model.errors import InputError
@@ -21,6 +20,7 @@ from ff_ros.topics.camera import CameraListener
 from ff_ros.topics.messages import seconds
 from ff_viz.live.history import History
 from ff_viz.live.snapshot import CpgStates, Snapshot
+from ff_viz.live.table_watch import TableWatch
 
 _MOST_PROGRAM_STATES = 3000
 _SILENT_SECONDS = 3 * diagnostics.PERIOD
@@ -37,13 +37,13 @@ class GraphLink:
     def __init__(self, namespace: str = "") -> None:
         self.client = GraphClient(namespace)
         self.history = History(self.client.node)
+        self.table = TableWatch(self.client.node, truth=True)
         self.image: Any = None
         self.notice = ("", False)
         self._statuses: dict[str, tuple[float, Any]] = {}
         self._programs = deque[ProgramState](maxlen=_MOST_PROGRAM_STATES)
         self._jobs = deque[Callable[[], object] | None]()
         self.client.watch(ArmState, "arm/state", qos.LATCHED)
-        self.client.watch(String, "rig", qos.LATCHED)
         node = self.client.node
         node.create_subscription(ProgramState, "cpg/state", self._on_program, qos.SENSOR)
         node.create_subscription(DiagnosticArray, diagnostics.TOPIC, self._on_health, qos.SENSOR)

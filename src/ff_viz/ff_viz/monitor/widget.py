@@ -15,10 +15,9 @@ from ff_viz.monitor.chart import Chart
 from ff_viz.monitor.controls import BiasTab, LessonTab, PerformTab, RecallTab
 from ff_viz.monitor.graph_link import GraphLink
 from ff_viz.monitor.table_view import TableView
-from ff_viz.widgets.guiding import SIMULATORS, MouseGuide
+from ff_viz.widgets.guiding import MouseGuide
 from ff_viz.widgets.qt import Qt, QtCore, QtGui, QtWidgets, Widget, button, label, row
 from vision_tracker.images import decode_image
-from vision_tracker.rig.rig_file import parse_rig
 
 FRAME_MILLISECONDS = 32
 
@@ -27,8 +26,7 @@ _HEALTH_SECONDS = 1.0
 _MOUSE_SECONDS = 3.0
 _STOP_STYLE = "background: #C00000; color: white; font-weight: bold; padding: 8px 22px"
 _MODES = {ArmState.TEACHING: "The arm is limp. ", ArmState.STOPPED: "The arm is stopped. "}
-_KEY = "Line: the past. Beads: the plan. Dashes: rival plans."
-_MOUSE = " Drag the object to move it, or elsewhere to guide the hand."
+_KEY = "Line: the past | Beads: the plan | Dashes: rivals | Axes: frames"
 
 
 class Monitor(Widget):
@@ -38,7 +36,7 @@ class Monitor(Widget):
         super().__init__()
         self.link = GraphLink(namespace)
         self.commands = Actions(self.link)
-        self.chart, self.view = Chart(), TableView()
+        self.chart, self.view = Chart(), TableView(self.link.table)
         self._guide = MouseGuide(self.link.client, self.view)
         self.link.client.check = self._send_mouse
         self.performing, self.lesson = PerformTab(self.commands), LessonTab(self.commands)
@@ -53,7 +51,7 @@ class Monitor(Widget):
         shortcut(QtGui.QKeySequence("Esc"), self).activated.connect(self.commands.stop)
 
         self._model: Model | None = None
-        self._drawn, self._rig, self._health_due = (0, 0), None, 0.0
+        self._drawn, self._health_due = (0, 0), 0.0
         self._timer = QtCore.QTimer(self)
         self._timer.setTimerType(Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._frame)
@@ -64,7 +62,7 @@ class Monitor(Widget):
     def shut_down(self) -> None:
         """End what was started from here, and leave the graph."""
         self._timer.stop()
-        self._guide.release()
+        self._guide.let_go()
         self.link.run(lambda: self.link.client.spin_until(lambda: self._guide.idle, _MOUSE_SECONDS))
         self.commands.close()
         self.link.close()
@@ -136,7 +134,9 @@ class Monitor(Widget):
         if (image := link.image) is not None:
             link.image = None
             with suppress(InputError):  # The tracker's health names what is wrong with it.
-                self.view.show_frame(decode_image(image))
+                self.view.show_image(decode_image(image))
+        self._guide.tick()
+        self.view.refresh()
         self.chart.slide()
         self._show_controls(link.arm)
         if time.monotonic() > self._health_due:
@@ -166,11 +166,7 @@ class Monitor(Widget):
         else:
             words = "; ".join(troubles) or "No node reports trouble"
             _tell(self.health, f"Arm: {arm.mode or 'not ready'}. {words}.", bool(troubles))
-        self._hint.setText(_KEY + _MOUSE * (arm.arm in SIMULATORS))
-        if (rig := self.link.client.latest.get("rig")) is not self._rig and rig is not None:
-            self._rig = rig
-            with suppress(InputError):
-                self.view.use_rig(parse_rig(rig.data))
+        self._hint.setText(f"{_KEY}\n{self._guide.hint}")
 
 
 def _headline(snapshot: Snapshot, arm: ArmState) -> str:

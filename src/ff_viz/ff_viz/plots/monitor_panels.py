@@ -14,6 +14,7 @@ import numpy as np
 from ff_model.arrays import Floats
 from ff_viz.colours import CHANNEL_COLOURS, primitive_colour
 from ff_viz.live.snapshot import Snapshot, segments_of
+from ff_viz.names import by_unit
 
 # More lines in one panel cannot be told apart.
 _MOST_CHANNELS = 14
@@ -86,14 +87,13 @@ def bias_panels(snapshot: Snapshot) -> Iterator[ChartPanel]:
 
 
 def channel_panels(snapshot: Snapshot) -> Iterator[ChartPanel]:
-    """The joints, and the other channels, as measured and as predicted."""
+    """The joints, the other channels and the turns, as measured and as predicted."""
     model, chain = snapshot.model, snapshot.chain
     joints = model.joints if model else chain.names if chain else ()
-    is_joint = np.array([name in joints for name in snapshot.channels], bool)
-    others = "Tracks (m)" if joints else "Channels"
-    for title, chosen in (("Joints (rad)", is_joint), (others, ~is_joint)):
-        if chosen.any():
-            yield _channel_panel(title, snapshot, np.flatnonzero(chosen).tolist())
+    titles = "Joints (rad)", "Tracks (m)" if joints else "Channels", "Turns (quaternions)"
+    for title, columns in zip(titles, by_unit(snapshot.channels, joints), strict=True):
+        if columns:
+            yield _channel_panel(title, snapshot, columns)
 
 
 def surprise_panel(snapshot: Snapshot) -> Iterator[ChartPanel]:

@@ -13,7 +13,7 @@ from ff_model.model import Model
 from ff_model.policy import imagine
 from ff_model.segmentation.segmenter import Segment
 from ff_viz.colours import CHANNEL_COLOURS, ink_on, primitive_colour
-from ff_viz.names import shortened
+from ff_viz.names import by_unit, shortened
 
 _MOST_IN_LEGEND = 7
 _LETTERS_ACROSS = 85
@@ -46,9 +46,9 @@ class Timeline:
 def draw_timeline(model: Model, timeline: Timeline, taught: Recording | None = None) -> Figure:
     """The PB above the joints above the other channels. What was `taught` lies pale beneath."""
     recording = timeline.recording
-    senses = [name for name in model.channels if name not in model.joints]
-    groups = {"joints": list(model.joints), "tracks" if model.joints else "channels": senses}
-    groups = {label: names for label, names in groups.items() if names}
+    labels = "joints", "tracks" if model.joints else "channels", "turns"
+    sorted_by_unit = zip(labels, by_unit(model.channels, model.joints), strict=True)
+    groups = {label: [model.channels[i] for i in own] for label, own in sorted_by_unit if own}
     height = 1.4 + 1.3 * len(groups)
     # Fixed margins: a layout engine would double the time that a report takes.
     margins = {"left": 0.08, "right": 0.84, "top": 0.99, "bottom": 0.48 / height, "hspace": 0.12}

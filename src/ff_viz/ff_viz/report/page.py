@@ -23,7 +23,7 @@ from ff_viz.names import shortened
 from ff_viz.plots.learning_curve import draw_curve
 from ff_viz.plots.pb_map import draw_pb_map
 from ff_viz.plots.timeline import Timeline, draw_timeline
-from ff_viz.report import sketches
+from ff_viz.report import scenes, sketches
 
 _LETTERS_ON_MAP = 10
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
@@ -53,6 +53,7 @@ def write_report(
     loader = jinja2.PackageLoader("ff_viz", "report")
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
     environment.filters["shortened"] = shortened
+    environment.filters["millimetres"] = lambda metres: round(1000 * metres)
     plane = sketches.Plane(model, np.vstack([lesson.bridged for lesson in model.lessons]))
     colours = list(map(primitive_colour, range(len(model.primitives.names))))
     page = environment.get_template("report.html").render(
@@ -65,6 +66,7 @@ def write_report(
         verdicts={name: verdict(model, name) for name in model.behaviours},
         plane=plane,
         cards=sketches.cards(model, plane),
+        scenes=scenes.primitive_scenes(model),
         graph=sketches.succession(model),
         film=sketches.film(model, animated) if animated else None,
         recordings=(recordings := _recordings(model)),

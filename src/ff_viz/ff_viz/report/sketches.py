@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
+import cv2
 import numpy as np
+from matplotlib.colors import to_hex
 
 from ff_model.arrays import Floats
+from ff_model.data.channels import PoseColumns
 from ff_model.data.recording import bridge_gaps
 from ff_model.levels.demonstration import some_uses, uses
 from ff_model.model import Model
-from ff_viz.live.snapshot import HAND
 from ff_viz.plots.timeline import Timeline
+from ff_viz.report.scenes import shapes
 
 SIZE = 100.0
 """A path is drawn in a box of this width."""
@@ -25,44 +28,34 @@ NODE_RADIUS = 17.0
 
 
 class Plane:
-    """Lays states out flat: the hand as the camera sees it, or else their two main directions."""
+    """Lays states out flat: the hand from above, or else their two main directions."""
 
     def __init__(self, model: Model, states: Floats) -> None:
-        self.from_above = set(HAND) <= set(model.channels)
+        self.from_above = model.body.has_hand
+        self.things = model.body.roles.things if self.from_above else ()
         self._model = model
-        if self.from_above:
-            self._axes = self._mark_axes("hand")
-        else:
-            main = np.linalg.svd(states - states.mean(axis=0), full_matrices=False)[2][:2]
-            self._axes = (
-                np.pad(main, [(0, 2 - len(main)), (0, 0)]).T / model.scaling.half_range[:, None]
-            )
-        flat = np.vstack([model.scaling.unscale(states) @ axes for axes in self._all_axes()])
+        main = np.linalg.svd(states - states.mean(axis=0), full_matrices=False)[2][:2]
+        self._main = np.pad(main, [(0, 2 - len(main)), (0, 0)]).T
+        flat = np.vstack([self._flat(states, thing) for thing in (None, *self.things)])
         self._low, extent = flat.min(axis=0), np.ptp(flat, axis=0)
         self.scale = (SIZE - 2 * _MARGIN) / max(float(extent.max()), 1e-9)
         self.height = max(0.5 * SIZE, 2 * _MARGIN + self.scale * float(extent[1]))
         self._corner = (np.array([SIZE, self.height]) - self.scale * extent) / 2
 
-    @property
-    def other_marks(self) -> list[str]:
-        """Those on the table besides the hand."""
-        channels = self._model.channels
-        marks = [name[:-2] for name in channels if name.endswith("_x") and self.from_above]
-        return [mark for mark in marks if mark != "hand" and f"{mark}_y" in channels]
+    def points(self, states: Floats, thing: PoseColumns | None = None) -> Floats:
+        """The (steps, 2) places in the box of the hand, or of a thing, in scaled states."""
+        return (self._corner + self.scale * (self._flat(states, thing) - self._low)).round(1)
 
-    def points(self, states: Floats, mark: str | None = None) -> Floats:
-        """The (steps, 2) places of scaled states in the box."""
-        axes = self._axes if mark is None else self._mark_axes(mark)
-        flat = self._model.scaling.unscale(states) @ axes
-        return (self._corner + self.scale * (flat - self._low)).round(1)
+    def _flat(self, states: Floats, thing: PoseColumns | None) -> Floats:
+        if not self.from_above:
+            return states @ self._main
+        body, values = self._model.body, self._model.scaling.unscale(states)
+        return _from_above(body.position(values, thing) if thing else body.hand(values)[0])
 
-    def _all_axes(self) -> list[Floats]:
-        return [self._axes, *map(self._mark_axes, self.other_marks)]
 
-    def _mark_axes(self, mark: str) -> Floats:
-        """As in the simulators' camera, x points up and y to the left."""
-        channels = self._model.channels
-        return -np.eye(len(channels))[:, [channels.index(f"{mark}_{axis}") for axis in "yx"]]
+def _from_above(places: Floats) -> Floats:
+    """x points up the page, and y to the left."""
+    return -places[:, [1, 0]]
 
 
 @dataclass(frozen=True)
@@ -134,11 +127,27 @@ def film(model: Model, run: Timeline) -> dict[str, Any]:
         "height": plane.height,
         "scale": plane.scale,
         "hand": plane.points(states).tolist(),
-        "marks": {mark: plane.points(states, mark).tolist() for mark in plane.other_marks},
+        "things": [_film_thing(model, plane, states, each) for each in plane.things],
         "primitive": primitive.tolist(),
         "behaviour": list(run.behaviours) or [run.recording.name],
         "names": model.primitives.names,
         "codes": model.primitives.codes.tolist(),
+    }
+
+
+def _film_thing(model: Model, plane: Plane, states: Floats, columns: PoseColumns) -> dict[str, Any]:
+    """A thing's outline from above, and at each step its place and its clockwise degrees."""
+    thing = shapes(model)[columns.name]
+    corners = plane.scale * _from_above(np.vstack(thing.outline))
+    turns = model.body.rotation(model.scaling.unscale(states), columns)
+    yaws = np.zeros(len(states)) if turns is None else np.arctan2(turns[:, 1, 0], turns[:, 0, 0])
+    return {
+        "name": columns.name,
+        "outline": cv2.convexHull(corners.astype(np.float32))[:, 0].astype(float).round(1).tolist(),
+        "colour": to_hex(thing.colour),
+        "path": np.column_stack(
+            [plane.points(states, columns), -np.degrees(yaws).round()]
+        ).tolist(),
     }
 
 

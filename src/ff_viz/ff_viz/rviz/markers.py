@@ -1,35 +1,39 @@
 """A snapshot as markers for rviz, laid out over the table."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import Point, Vector3
+from geometry_msgs.msg import Point, Quaternion, Vector3
+from scipy.spatial import ConvexHull
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker
 
-from ff_description.scene import Scene
-from ff_interfaces.msg import Tracks
+from ff_description.scene import Scene, Thing
 from ff_model.arrays import Floats
-from ff_ros.topics.channels import TABLE
+from ff_model.data import rotations
 from ff_viz.colours import primitive_colour, rgb
 from ff_viz.live.snapshot import Snapshot, Trajectory, segments_of
 from ff_viz.names import in_ascii, shortened
+from ff_viz.table.frames import AXIS_COLOURS
+from ff_viz.table.state import TableState
 
 # Metres. The bars and the text stand at the table's far edge, as the shipped layout sees it.
 _BOARD_X, _BARS_Z, _BAR_REACH, _BARS_WIDTH = 0.43, 0.055, 0.035, 0.36
 _TEXT_HEIGHT, _SPACE_SHARE = 0.016, 0.6
 _MOST_IN_KEY, _KEY_PITCH = 6, 0.06
 _WHITE, _GREY = (1.0, 1.0, 1.0), (0.7, 0.7, 0.7)
+_PAD = (0.014, 0.002, 0.02)
+_PLAIN_SHAPES = {"box": Marker.CUBE, "cylinder": Marker.CYLINDER}
 
 
-def draw_markers(snapshot: Snapshot, tracks: Tracks, scene: Scene) -> list[Marker]:
-    """The markers for a snapshot and the latest tracks. Ids count from 0 in each namespace.
-
-    `scene` gives the sizes and the colours of the marks.
-    """
+def draw_markers(snapshot: Snapshot, table: TableState) -> list[Marker]:
+    """The markers for a snapshot and the table as it is. Ids count from 0 in each namespace."""
     layers = {
-        "marks": _marks(snapshot, tracks, scene),
+        "marks": _marks(snapshot, table),
+        "gripper": _gripper(table),
+        "frames": _frames(snapshot),
         "past": _line(snapshot, snapshot.recalled, width=0.002),
         "plan": _plan(snapshot, snapshot.ahead),
         "key": _key(snapshot, snapshot.ahead),
@@ -45,23 +49,50 @@ def draw_markers(snapshot: Snapshot, tracks: Tracks, scene: Scene) -> list[Marke
     return markers
 
 
-def _marks(snapshot: Snapshot, tracks: Tracks, scene: Scene) -> Iterator[Marker]:
-    on_table = tracks.header.frame_id == TABLE
-    places = zip(tracks.names, tracks.x, tracks.y, strict=False) if on_table else ()
-    seen = {name: (x, y) for name, x, y in places if np.isfinite(x + y)}
-    hand, mark = (
-        snapshot.hand_path(snapshot.recalled.take(slice(-1, None)))[0],
-        seen.pop("hand", None),
-    )
-    if not np.isfinite(hand).all() and mark is not None:
-        hand = np.array([*mark, scene.hand_height])
-    if np.isfinite(hand).all():
-        yield _marker(Marker.SPHERE, hand, [0.018] * 3, scene.hand_mark_colour)
-    size = [2 * scene.object_radius, 2 * scene.object_radius, scene.object_height]
-    for name, (x, y) in seen.items():
-        colour = scene.object_colour if name == "object" else _GREY
-        yield _marker(Marker.CYLINDER, (x, y, size[2] / 2), size, colour, 0.8)
-        yield _text(name, (x, y, size[2] + _TEXT_HEIGHT), _GREY, 0.7)
+def _marks(snapshot: Snapshot, table: TableState) -> Iterator[Marker]:
+    hand = snapshot.hand_path(snapshot.recalled.take(slice(-1, None)))[0]
+    hand = hand if (pose := table.hand) is None else pose[:3, 3]
+    if np.isfinite(hand).all() and table.width is None:
+        yield _marker(Marker.SPHERE, hand, [0.018] * 3, Scene.hand_mark_colour)
+    for name, thing in table.things.items():
+        pose, alpha = table.poses[name], 0.3 if name in table.hidden else 0.9
+        kind = _PLAIN_SHAPES.get(thing.shape, Marker.TRIANGLE_LIST)
+        marker = _marker(kind, pose[:3, 3], thing.size.tolist(), thing.colour, alpha)
+        if kind == Marker.TRIANGLE_LIST:
+            marker.scale, marker.points = Vector3(x=1.0, y=1.0, z=1.0), _triangles(thing)
+        yield _turned(marker, pose)
+        yield _text(name, pose[:3, 3] + [0, 0, thing.size[2] / 2 + _TEXT_HEIGHT], _GREY, 0.7)
+
+
+@lru_cache(maxsize=64)
+def _triangles(thing: Thing) -> list[Point]:
+    """The corners of its faces. Each must turn anticlockwise, seen from outside."""
+    points = []
+    for hull in map(ConvexHull, thing.pieces):
+        for (a, b, c), normal in zip(hull.points[hull.simplices], hull.equations, strict=True):
+            corners = (a, b, c) if np.cross(b - a, c - a) @ normal[:3] > 0 else (a, c, b)
+            points += _points(np.array(corners))
+    return points
+
+
+def _gripper(table: TableState) -> Iterator[Marker]:
+    """A pad for each finger, and the millimetres between them."""
+    gripper, hand, width = table.chain and table.chain.gripper, table.hand, table.width
+    if not gripper or hand is None or width is None:
+        return
+    for side in (-1, 1):
+        across = gripper.centre(width) + side * (width + _PAD[1]) / 2
+        yield _turned(_marker(Marker.CUBE, hand[:3] @ [0, across, 0, 1], _PAD, _WHITE), hand)
+    yield _text(f"{1000 * width:.0f} mm", hand[:3] @ [0.04, 0, -0.03, 1], _WHITE, 0.7)
+
+
+def _frames(snapshot: Snapshot) -> Iterator[Marker]:
+    for words, frame in snapshot.frames:
+        axes = _marker(Marker.LINE_LIST, (0, 0, 0), (0.002, 0, 0), _WHITE)
+        axes.points = _points(frame.axes.reshape(-1, 3))
+        axes.colors = [_rgba(rgb(colour), 1.0) for colour in AXIS_COLOURS for _ in range(2)]
+        yield axes
+        yield _text(words, frame.axes[2, 1] + [0, 0, _TEXT_HEIGHT / 2], _WHITE, 0.7)
 
 
 def _line(
@@ -131,8 +162,18 @@ def _colour(primitive: int) -> Sequence[float]:
 
 def _through(marker: Marker, path: Floats, primitives: list[int]) -> Marker:
     colours = {each: _rgba(_colour(each), marker.color.a) for each in set(primitives)}
-    marker.points = [Point(x=x, y=y, z=z) for x, y, z in path.tolist()]
+    marker.points = _points(path)
     marker.colors = [colours[primitive] for primitive in primitives]
+    return marker
+
+
+def _points(places: Floats) -> list[Point]:
+    return [Point(x=x, y=y, z=z) for x, y, z in places.tolist()]
+
+
+def _turned(marker: Marker, pose: Floats) -> Marker:
+    x, y, z, w = rotations.to_quaternions(pose[:3, :3], np.array([0, 0, 0, 1.0])).tolist()
+    marker.pose.orientation = Quaternion(x=x, y=y, z=z, w=w)
     return marker
 
 

@@ -1,4 +1,4 @@
-"""The view from above, as a widget that any window can hold. It knows nothing of ROS."""
+"""A camera's picture, as a widget that any window can hold. It knows nothing of ROS."""
 
 import math
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ _BUTTONS = Qt.MouseButton
 class CameraView(Widget):
     """Shows a frame as large as fits. Every position is a column and a row of that frame.
 
-    `pressed`, `dragged` and `released` are for the left button, and `right_pressed` for the right.
+    `pressed` is for the left button, and `right_pressed` for the right. The others are for both.
     """
 
     pressed = Signal(float, float)
@@ -22,8 +22,8 @@ class CameraView(Widget):
     released = Signal()
     right_pressed = Signal(float, float)
 
-    def __init__(self, parent: Any = None) -> None:
-        super().__init__(parent)
+    def __init__(self) -> None:
+        super().__init__()
         self._image = QtGui.QImage()
         self._marks: dict[str, tuple[float, float]] = {}
         self.setMinimumSize(320, 240)
@@ -78,15 +78,19 @@ class CameraView(Widget):
             self._emit(signals[event.button()], event)
 
     def mouseMoveEvent(self, event: Any) -> None:  # noqa: N802
-        if event.buttons() & _BUTTONS.LeftButton:
+        if event.buttons() & (_BUTTONS.LeftButton | _BUTTONS.RightButton):
             self._emit(self.dragged, event)
 
     def mouseReleaseEvent(self, event: Any) -> None:  # noqa: N802
-        if event.button() == _BUTTONS.LeftButton:
+        if event.button() in (_BUTTONS.LeftButton, _BUTTONS.RightButton):
             self.released.emit()
 
     def _emit(self, signal: Any, event: Any) -> None:
-        place = event.position() if hasattr(event, "position") else event.localPos()
-        point = self.to_widget().inverted()[0].map(place)
+        point = self.to_widget().inverted()[0].map(mouse_place(event))
         if 0 <= point.x() <= self._image.width() - 1 and 0 <= point.y() <= self._image.height() - 1:
             signal.emit(point.x(), point.y())
+
+
+def mouse_place(event: Any) -> Any:
+    """The QPointF of a mouse event in its widget, under Qt 6 or rqt's Qt 5."""
+    return event.position() if hasattr(event, "position") else event.localPos()

@@ -1,4 +1,4 @@
-"""A window of the view from above and some text, for commands that have a loop of their own."""
+"""A window of a view and some text, for commands that have a loop of their own."""
 
 import time
 from collections.abc import Mapping
@@ -14,20 +14,22 @@ _POLL_SECONDS = 0.02
 class ViewWindow(Widget):
     """It paints, and takes the mouse and the keys, only while `pump` is called."""
 
-    def __init__(self, title: str, hint: str = "") -> None:
+    def __init__(self, title: str, view: CameraView | None = None) -> None:
         self._application = application()
         super().__init__()
-        self.view, self._keys = CameraView(), list[str]()
+        self.view, self._keys = view or CameraView(), list[str]()
         self._message, self._status = label(bold=True), label()
+        # Room for two lines, or a longer message would move the view under the mouse.
+        self._message.ensurePolished()
+        self._message.setFixedHeight(2 * self._message.fontMetrics().lineSpacing())
         layout = QtWidgets.QVBoxLayout(self)
         layout.addWidget(self._message)
         layout.addWidget(self.view, stretch=1)
         layout.addWidget(self._status)
-        if hint:
-            layout.addWidget(label(hint))
         self.setWindowTitle(title)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.show()
+        self.view.setFocus()
 
     def pump(self) -> None:
         """Handle the mouse and the keys, and paint. Raises KeyboardInterrupt, once, on closing."""

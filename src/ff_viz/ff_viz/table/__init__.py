@@ -1,0 +1,1 @@
+"""The arm and the things in three dimensions, for every view. It needs neither ROS nor Qt."""
