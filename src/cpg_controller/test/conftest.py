@@ -8,16 +8,16 @@ from cpg_controller.robot.map_fitting import fit_map
 from cpg_controller.robot.surface import Surface
 from cpg_controller.robot.task import ButtonTask
 from cpg_controller.robot.training import train
-from ff_description.resources import urdf_path
+from ff_description.home import home_pose
+from ff_description.robot import load_robot
 from ff_description.scene import Scene
-from ff_description.urdf import read_chain
 
 
 @cache
 def _babble(urdf, start=None):
     """A perfect arm under a noisy camera with the simulator's view, whose stamps are 60 ms late."""
-    chain, rng = read_chain(urdf_path(urdf)), np.random.default_rng(0)
-    pose = Scene.load().home_pose(chain) if start is None else np.array(start)
+    chain, rng = load_robot(urdf).chain, np.random.default_rng(0)
+    pose = home_pose(chain, Scene.load()) if start is None else np.array(start)
     surface = Surface.near(chain, pose, 0.015)
     babbler, joints, sightings = Babbler(surface, pose, deadline=55, seed=0), [], []
     for time in np.arange(0, 56, 0.1):

@@ -116,7 +116,8 @@ class MotorProgram:
                 f"{self.name!r} was made for another arm. It has: {listing(own.names)}. "
                 f"This arm has: {listing(chain.names)}."
             )
-        pairs = (own.origins, chain.origins), (own.axes, chain.axes)
+        # The last origin only says which point counts as the hand, and the program has its own.
+        pairs = (own.origins[:-1], chain.origins[:-1]), (own.axes, chain.axes)
         if not all(np.allclose(a, b, atol=_SAME_GEOMETRY) for a, b in pairs):
             raise InputError(
                 f"{self.name!r} was made for another arm: the joints have the same names, "
