@@ -9,7 +9,7 @@ import ff_ros.prelude
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
 
-from arm_driver.arms.registry import ARMS
+from arm_driver.arms.registry import ARMS, SIMULATORS
 from arm_driver.control_loop import ControlLoop
 from arm_driver.parameters import create_arm, declare_limits
 from arm_driver.ros.camera_watch import CameraWatch
@@ -40,7 +40,7 @@ class ArmDriver(Node):
         super().__init__("arm_driver")
         self._kind = declare(self, "arm", "sim", f"One of: {listing(ARMS)}.")
         period = 1 / declare_positive(self, "rate", 50.0, "Updates of the servos a second.")
-        limits = declare_limits(self)
+        limits = declare_limits(self, self._kind in SIMULATORS)
         park_pose = declare(self, "park_pose", [0.0], "Where losing torque is harmless.")
         arm = create_arm(self, self._kind, limits, period)
         state = ArmState(

@@ -8,7 +8,7 @@ from rclpy.node import Node
 
 from arm_driver.arms.base import Arm
 from arm_driver.arms.registry import ARMS
-from arm_driver.robot_parameters import declare_robot, declare_scene, is_simulated, scene_name
+from arm_driver.robot_parameters import declare_robot, declare_scene, scene_name
 from arm_driver.safety import limiter
 from arm_driver.safety.limiter import Limits
 from ff_description.chain import Gripper
@@ -18,10 +18,11 @@ from ff_ros.node.parameters import declare, declare_positive
 _OTHER_UNITS = 1.5
 
 
-def declare_limits(node: Node) -> Limits:
+def declare_limits(node: Node, simulated: bool = False) -> Limits:
     """The robot's limits, tightened by the parameters. A real arm may have no scene."""
-    chain = declare_robot(node).chain
-    node.get_logger().info(declare_robot(node).summary)
+    robot = declare_robot(node, simulated)
+    node.get_logger().info(robot.summary)
+    chain = robot.chain
     joints = declare(node, "joints", [""], "The joints' names from the base on, if not the URDF's.")
     if joints and len(joints) != len(chain.names):
         raise InputError(f"joints has {listing(joints)}, but the URDF has {listing(chain.names)}.")
@@ -54,7 +55,7 @@ def declare_limits(node: Node) -> Limits:
             limiter.MAX_LAG,
             "A joint that stays this many radians behind is blocked.",
         ),
-        scene=declare_scene(node) if scene_name(node) or is_simulated(node) else None,
+        scene=declare_scene(node) if scene_name(node) or simulated else None,
     )
 
 

@@ -4,7 +4,6 @@ from functools import cache
 
 from rclpy.node import Node
 
-from arm_driver.arms.registry import SIMULATORS
 from ff_description.resources import is_topic
 from ff_description.robot import Robot, load_robot, robot_from_text
 from ff_description.scene import Scene
@@ -12,9 +11,13 @@ from ff_ros.node.parameters import declare
 from ff_ros.topics.robot_description import receive_urdf
 
 
+def declare_robot(node: Node, simulated: bool = True) -> Robot:
+    """The node's robot, which is loaded once. A real one keeps its file's base frame."""
+    return _load(node).facing_the_table() if simulated else _load(node)
+
+
 @cache
-def declare_robot(node: Node) -> Robot:
-    """The node's robot. It is loaded once."""
+def _load(node: Node) -> Robot:
     name = declare(
         node, "urdf", "arm", "A shipped robot, a URDF, xacro or MJCF file, or robot_description."
     )
@@ -23,21 +26,14 @@ def declare_robot(node: Node) -> Robot:
         node, "gripper_joint", "", "The joint that drives the gripper, or none. By default found."
     )
     if is_topic(name):
-        robot = robot_from_text(receive_urdf(node, name), name, hand, gripper)
-    else:
-        robot = load_robot(name, hand, gripper)
-    return robot.facing_the_table() if is_simulated(node) else robot
-
-
-def is_simulated(node: Node) -> bool:
-    """Whether this is Gazebo's server, or a driver whose `arm` is a simulator."""
-    return node.get_name() == "gazebo" or node.get_parameter_or("arm").value in SIMULATORS
+        return robot_from_text(receive_urdf(node, name), name, hand, gripper)
+    return load_robot(name, hand, gripper)
 
 
 @cache
 def declare_scene(node: Node) -> Scene:
     """The node's scene. By default it is a shipped one that suits the robot."""
-    return Scene.load(scene_name(node), gripper=declare_robot(node).chain.gripper is not None)
+    return Scene.load(scene_name(node), gripper=_load(node).chain.gripper is not None)
 
 
 @cache

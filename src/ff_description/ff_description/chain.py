@@ -119,7 +119,7 @@ class Chain:
         # The hand's frame carries no shape, so its place can serve as index -1 for the base.
         frames[..., -1, :, :] = np.eye(4)
         placed = frames[..., [shape.joints - 1 for shape in self.shapes], :, :]
-        opening = np.ones(())
+        opening: Floats = np.ones(())
         if self.gripper and gripper is not None:
             opening = self.gripper.opening(gripper)
         for index, shape in enumerate(self.shapes):

@@ -112,7 +112,7 @@ def test_bad_xacro_is_refused_with_its_cause(tmp_path, old, new, cause):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("</robot>", "", "Cannot read"),
+        ("</robot>", "", "it is not XML"),
         ('upper="1"', 'upper="-1"', "turn needs a lower limit below"),
         ("0.2 0 0", "0,2 0 0", 'origin of slide has a bad xyz, "0,2 0 0"'),
         ('parent link="b"', 'parent link="d"', "hang from base and d"),
@@ -120,6 +120,7 @@ def test_bad_xacro_is_refused_with_its_cause(tmp_path, old, new, cause):
         ('child link="c"', 'child link="a"', "spin needs a parent, and a child of its own"),
         ('name="spin"', 'name="turn"', "two joints called turn"),
         ('<axis xyz="0 0 1"/>', '<mimic joint="turn"/>', "spin mimics a joint"),
+        ("0.2 0 0", "200 0 0", "b reaches 200 m"),
         ("robot", "sdf", "it is <sdf>"),
         ("0 3 4", "0 0 0", "axis of turn"),
         ("continuous", "floating", "spin is floating"),

@@ -141,6 +141,14 @@ def test_the_hand_and_the_gripper_can_be_told():
         load_robot(makers("baxter.urdf"))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_that_ros_would_read_is_read(encoding, tmp_path):
+    text = "\n" + urdf_path("so101").read_text().replace("boxes", "boîtes")
+    text = text.replace('name="so101">', 'xmlns="urn:maker" name="so101"><drake:note/>')
+    (tmp_path / "arm").write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    assert load_robot(tmp_path / "arm").chain.fields() == load_robot("so101").chain.fields()
+
+
 def test_a_jaw_is_known_by_its_shape():
     text = urdf_path("so101").read_text().replace('joint name="gripper"', 'joint name="6"')
     assert robot_from_text(text.replace('"hand"', '"tcp"'), "plain").chain.gripper.name == "6"
@@ -218,8 +226,8 @@ MJCF = """<mujoco>
 
 
 def test_an_mjcf_scene_gives_only_its_arm(tmp_path):
-    (tmp_path / "scene.xml").write_text(MJCF)
-    robot, joints = load_robot(tmp_path / "scene.xml"), np.array([0.3, -0.4, 0.5, 0.6])
+    (tmp_path / "scene.mjcf").write_text(MJCF)
+    robot, joints = load_robot(tmp_path / "scene.mjcf"), np.array([0.3, -0.4, 0.5, 0.6])
     chain, own = robot.chain, mujoco.MjModel.from_xml_string(MJCF)
     assert chain.names == ("pan", "lift", "elbow", "wrist")
     assert chain.continuous.tolist() == [True, False, False, False]
@@ -232,6 +240,6 @@ def test_an_mjcf_scene_gives_only_its_arm(tmp_path):
     model = robot.spec().compile()
     assert (model.nq, model.nu, model.ngeom) == (6, 0, 5)
     assert model.jnt_actfrcrange[2].tolist() == [-7, 7]
-    (tmp_path / "scene.xml").write_text(MJCF.replace('type="sphere"', 'type="ball"'))
+    (tmp_path / "scene.mjcf").write_text(MJCF.replace('type="sphere"', 'type="ball"'))
     with pytest.raises(DescriptionError, match="invalid keyword: 'ball'"):
-        load_robot(tmp_path / "scene.xml")
+        load_robot(tmp_path / "scene.mjcf")

@@ -2,6 +2,7 @@
 
 import math
 import re
+from codecs import BOM_UTF16
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -20,7 +21,7 @@ from ff_description.robot.hand import bare_hand, measure_gripper
 from ff_description.robot.inertia import inertial_of
 from ff_description.robot.settings import SETTINGS
 from ff_description.robot.tree import Description, Link, frame_of, turn_about
-from ff_description.robot.urdf import read_urdf
+from ff_description.robot.urdf import parse_xml, read_urdf
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ def robot_from_text(urdf: str, name: str, hand_link: str = "", gripper: str = ""
     """The arm in a URDF's text, such as `robot_description`. It is otherwise as `load_robot`."""
 
     def read() -> Description:
-        return read_urdf(ElementTree.fromstring(urdf.lstrip()), Path.cwd() / "robot.urdf")
+        return read_urdf(parse_xml(urdf), Path.cwd() / "robot.urdf")
 
     return _robot(name, read, hand_link, gripper)
 
@@ -128,19 +129,20 @@ def _read_file(path: Path, arguments: dict[str, str], wanted: set[str]) -> Descr
         raise ValueError("it is not a file" if path.exists() else "there is no such file")
     if path.stat().st_size > SETTINGS.largest_file:
         raise ValueError(f"it has over {SETTINGS.largest_file // 10**6} MB")
-    content = path.read_bytes().lstrip()
+    data = path.read_bytes()
+    content = data.decode("utf-16" if data.startswith(BOM_UTF16) else "utf-8-sig", "replace")
     # MuJoCo's parser takes more than XML allows, so its files are not parsed here.
-    if re.search(rb"<mujoco[\s>]", content) and not re.search(rb"<robot[\s>]", content):
+    if re.search(r"<mujoco[\s>]", content) and not re.search(r"<robot[\s>]", content):
         from ff_description.robot.mjcf import read_mjcf
 
         return read_mjcf(path, wanted)
-    robot = ElementTree.fromstring(content)
+    robot = parse_xml(content)
     if robot.tag != "robot":
         raise ValueError(f"it is <{robot.tag}>, and not a URDF's <robot> or MJCF's <mujoco>")
-    if any("xacro" in element.tag for element in robot.iter()) or path.suffix == ".xacro":
+    if any(element.tag.startswith("xacro:") for element in robot.iter()) or path.suffix == ".xacro":
         from ff_description.robot.xacro_files import expand
 
-        robot = ElementTree.fromstring(expand(path, arguments))
+        robot = parse_xml(expand(path, arguments))
     return read_urdf(robot, path)
 
 
@@ -151,8 +153,6 @@ def _robot(name: str, read: Callable[[], Description], hand_link: str, gripper: 
         return _assemble(name, description, hand_link, gripper)
     except DescriptionError:
         raise
-    except ElementTree.ParseError as error:
-        raise DescriptionError(f"Cannot read the robot {name} as XML: {error}.") from error
     except (OSError, ValueError) as error:
         cause = " ".join(str(error).removeprefix("Error: ").split()).rstrip(".")
         raise DescriptionError(f"The robot {name} cannot be used: {cause}.") from error
@@ -163,6 +163,10 @@ def _assemble(name: str, description: Description, hand_link: str, gripper_joint
     paddle = hand_link in ("", anatomy.HAND) and anatomy.HAND in palm.frames and not palm.children
     root, arm, stroke = anatomy.arm_alone(description, palm, gripper_joint)
     palm, gripper = arm[-1], None
+    for link in arm[0].walk():
+        points = np.vstack([link.origin[:3, 3], *(part.points for part in link.parts)])
+        if (size := np.abs(points).max()) > SETTINGS.longest_link:
+            raise ValueError(f"{link.name} reaches {size:.3g} m, and lengths must be in metres")
     _make_solid(arm[0], len(arm))
     if stroke:
         gripper, hand = measure_gripper(palm, palm.children[0].moving.name, stroke)

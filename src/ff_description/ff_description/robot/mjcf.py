@@ -27,7 +27,9 @@ def read_mjcf(path: Path, wanted: set[str]) -> Description:
 
     Raises ValueError if MuJoCo refuses the file.
     """
-    spec = mujoco.MjSpec.from_file(str(path.absolute()))
+    # MuJoCo goes by the suffix, and finds meshes and includes from the name's folder.
+    name = str(path.absolute().with_name("ffmodel-robot.xml"))
+    spec = mujoco.MjSpec.from_file(name, include={name: path.read_bytes()})
     # A bad inertia is mended later, so it must not stop MuJoCo here.
     spec.compiler.balanceinertia = True
     spec.compiler.boundmass, spec.compiler.boundinertia = 1e-6, 1e-12
@@ -41,7 +43,7 @@ def read_mjcf(path: Path, wanted: set[str]) -> Description:
         if each.name and each.name in wanted
     ]
     bodies = [body.id for body in named if body.id] or model.jnt_bodyid
-    top = np.bincount(model.body_rootid[bodies]).argmax()
+    top = int(np.bincount(model.body_rootid[bodies]).argmax())
     arm = _link(model, top)
     # The table is at the base's height, wherever the file's own scene has the arm.
     arm.origin[:3, 3] -= model.body_pos[top]
@@ -57,7 +59,8 @@ def _link(model: Any, index: int) -> Link:
     link.parts = _parts(model, index, name)
     for site in map(model.site, np.flatnonzero(model.site_bodyid == index)):
         link.frames |= {site.name: _frame(site.pos, site.quat)} if site.name else {}
-    link.children = [_link(model, each) for each in np.flatnonzero(model.body_parentid == index)]
+    children = np.flatnonzero(model.body_parentid == index).tolist()
+    link.children = [_link(model, child) for child in children]
     joints = np.flatnonzero((model.jnt_bodyid == index) & (model.jnt_type != _JOINT.mjJNT_FREE))
     for number in joints[::-1]:
         joint, anchor = _joint(model, number), model.jnt_pos[number]
@@ -138,7 +141,7 @@ def _linkage(model: Any, leader: Joint) -> dict[str, Mimic]:
     ends = sorted((leader.lower, leader.upper), key=lambda end: abs(end - data.qpos[place]))
     # It goes there and back, so that the followers' lag cancels.
     legs = (data.qpos[place], ends[0]), ends, ends[::-1]
-    path = np.concatenate([np.linspace(*leg, _LINKAGE_STEPS) for leg in legs])
+    path = np.concatenate([np.linspace(leg[0], leg[1], _LINKAGE_STEPS) for leg in legs])
     seen = []
     for position in path:
         data.qvel[dof] = (position - data.qpos[place]) / model.opt.timestep

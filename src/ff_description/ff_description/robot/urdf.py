@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from xml.etree.ElementTree import Element, tostring
+from xml.etree.ElementTree import Element, TreeBuilder, tostring
+from xml.parsers import expat
 
 import numpy as np
 
@@ -19,6 +20,18 @@ from ff_description.robot.inertia import moments_of
 from ff_description.robot.parts import Mesh, Part, dressed
 from ff_description.robot.settings import SETTINGS
 from ff_description.robot.tree import Description, Joint, Link, Mimic, frame_of, turn_about
+
+
+def parse_xml(text: str) -> Element:
+    """As ROS reads it: a prefix is part of a name, and need not be declared. Raises ValueError."""
+    builder, parser = TreeBuilder(), expat.ParserCreate()
+    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
+    parser.CharacterDataHandler = builder.data
+    try:
+        parser.Parse(text.lstrip(), True)
+    except expat.ExpatError as error:
+        raise ValueError(f"it is not XML: {error}") from error
+    return builder.close()
 
 
 def read_urdf(robot: Element, path: Path) -> Description:
@@ -38,10 +51,10 @@ def read_urdf(robot: Element, path: Path) -> Description:
         )
     roots = dict(links)
     for joint, (parent, child) in zip(joints, ends, strict=True):
-        if not (parent and child and roots.pop(child, None)):
+        if not (parent and child and child in roots):
             raise ValueError(f"{joint.get('name')} needs a parent, and a child of its own")
         links[child].origin, links[child].joint = _origin(joint, joint), _joint(joint)
-        links[parent].children.append(links[child])
+        links[parent].children.append(roots.pop(child))
     if len(roots) != 1 or len(list((root := next(iter(roots.values()))).walk())) < len(links):
         found = f"hang from {' and '.join(roots)}" if len(roots) > 1 else "form a loop"
         raise ValueError(f"its links {found}, and must hang from one")
