@@ -83,6 +83,7 @@ def test_scattered_things_are_in_reach_in_view_and_apart(name):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        ("", "it is empty"),
         ("thing: {}", "Did you mean things"),
         ("things: [cube]", "a line for each"),
         ("things: {a: {sise: 1}}", "in a, 'sise' is not one of shape"),

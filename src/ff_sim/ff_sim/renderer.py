@@ -14,8 +14,9 @@ from ff_model.rnn.compiled import helper, kernel
 Pixels = NDArray[np.uint8]
 
 # Where a pixel is sampled, as x and y from its centre. No two samples share a row or a column,
-# so an edge is placed to an eighth of a pixel.
-_SAMPLES = (np.array([[(3 * k + 1) % 8, k] for k in range(8)]) - 3.5) / 8
+# so an edge is placed to an eighth of a pixel. After them comes the centre, for rough solids.
+_COUNT = 8
+_SAMPLES = (np.array([*([(3 * k + 1) % 8, k] for k in range(_COUNT)), [3.5, 3.5]]) - 3.5) / 8
 # A face's brightness is the ambient plus its normal along the light. One that faces up has 1.
 _AMBIENT, _LIGHT, _DARKEST = 0.72, np.array([0.1, 0.07, 0.28]), 0.5
 # Red, green and blue share one integer, with room for the sum of a pixel's samples.
@@ -45,30 +46,34 @@ class Renderer:
         self._owners = np.repeat(np.arange(len(hulls)), [len(hull.simplices) for hull in hulls])
         self._colours = 255 * np.array([solid.colour for solid in solids], float)
 
-    def draw(self, camera: Camera, poses: Floats, background: Colour) -> Pixels:
-        """(height, width, 3) in RGB, with each solid in its pose of (solids, 4, 4)."""
-        return self._run(camera, poses, background, _SAMPLES)[0]
+    def draw(self, camera: Camera, poses: Floats, background: Colour, rough: int = 0) -> Pixels:
+        """(height, width, 3) in RGB, with each solid in its pose of (solids, 4, 4).
+
+        The first `rough` solids have one sample a pixel, which is quick but gives jagged edges.
+        """
+        return self._run(camera, poses, background, rough, np.empty((0, 0), np.float32))
 
     def depth(self, camera: Camera, poses: Floats) -> NDArray[np.float32]:
         """(height, width): metres along the camera's axis, or NaN where there is nothing."""
-        nearness = self._run(camera, poses, (0, 0, 0), np.zeros((1, 2)))[1]
+        nearness = np.empty(camera.size[::-1], np.float32)
+        self._run(camera, poses, (0, 0, 0), len(poses), nearness)
         return np.divide(1, nearness, out=np.full_like(nearness, np.nan), where=nearness > 0)
 
-    def _run(self, camera: Camera, poses: Floats, background: Colour, samples: Floats) -> Any:
+    def _run(
+        self, camera: Camera, poses: Floats, background: Colour, rough: int, nearness: Floats
+    ) -> Pixels:
         width, height = camera.size
         views = camera.matrix @ np.linalg.inv(camera.pose)[:3] @ poses
         lights = _LIGHT @ poses[:, :3, :3]
-        faces = _visible_faces(
+        planes, rows, shaded, owners = _visible_faces(
             self._corners, self._normals, self._owners, views, lights, self._colours, width, height
         )
         colour = np.rint(255 * np.array(background)).astype(np.int64)
         image = np.empty((height, width, 3), np.uint8)
         image[0] = colour
         image[1:] = image[0]
-        # Only a depth image has one sample, and only it needs every row's nearness.
-        nearness = np.zeros((height if len(samples) == 1 else 0, width), np.float32)
-        _scan(*faces, samples, (colour << _SHIFTS).sum(), image, nearness)
-        return image, nearness
+        _scan(planes, rows, shaded, owners < rough, (colour << _SHIFTS).sum(), image, nearness)
+        return image
 
 
 @kernel
@@ -82,13 +87,14 @@ def _visible_faces(
     width: int,
     height: int,
 ) -> Any:
-    """The planes, first and last rows, and colours of the triangles that face the camera.
+    """The planes, first and last rows, colours and owners of the triangles that face the camera.
 
     A triangle's four planes are a, b and c of a x + b y + c in the image. The first three are
     above 0 inside it, and the last is 1 / depth. They need no clipping behind the camera.
     """
     planes, rows = np.empty((len(corners), 4, 3)), np.empty((len(corners), 2), np.int64)
-    shaded, seen, count = np.zeros(len(corners), np.int64), np.empty((3, 3)), 0
+    shaded, kept = np.zeros(len(corners), np.int64), np.empty_like(owners)
+    seen, count = np.empty((3, 3)), 0
     for face, owner in enumerate(owners):
         for i in range(3):
             for j in range(3):
@@ -113,58 +119,72 @@ def _visible_faces(
             edges = planes[count, 0, j] + planes[count, 1, j] + planes[count, 2, j]
             planes[count, 3, j] = edges / volume
             shaded[count] += int(shade * colours[owner, j] + 0.5) << _SHIFTS[j]
+        kept[count] = owner
         count += 1
-    return planes[:count], rows[:count], shaded[:count]
+    return planes[:count], rows[:count], shaded[:count], kept[:count]
 
 
 @kernel
 def _scan(
-    planes: Any, rows: Any, shaded: Any, samples: Any, background: int, image: Any, nearness: Any
+    planes: Any, rows: Any, shaded: Any, rough: Any, background: int, image: Any, nearness: Any
 ) -> None:
-    """Fill the image row by row, so that the samples stay in the processor's cache."""
-    height, width, count = image.shape[0], image.shape[1], len(samples)
-    nearest = np.zeros((count, width), np.float32)
-    colours, totals = np.full((count, width), background), np.zeros(width, np.int64)
-    starts, stops = np.empty(count), np.empty(count)
-    across, down = samples[:, 0].copy(), samples[:, 1].copy()
+    """Fill the image, and `nearness` if it has rows. A row at a time stays in the cache."""
+    height, width = image.shape[:2]
+    nearest = np.zeros((_COUNT + 1, width), np.float32)
+    colours, totals = np.full((_COUNT + 1, width), background), np.zeros(width, np.int64)
     for row in range(height):
-        # Unsigned indices need no check for wrapping round, so the loops become SIMD.
-        first, last = np.uint64(width), np.uint64(0)
+        # The columns that rough and smooth faces touch. Unsigned indices let loops become SIMD.
+        first = left = np.uint64(width)
+        last = right = np.uint64(0)
         for face in range(len(rows)):
             if not rows[face, 0] <= row <= rows[face, 1]:
                 continue
-            for k in range(count):
-                starts[k], stops[k] = 0, width
-            for edge in range(3):
-                a, b, c = planes[face, edge, 0], planes[face, edge, 1], planes[face, edge, 2]
-                scale = -1 / (a if a else _TINY)
-                for k in range(count):
-                    crossing = np.ceil((b * (row + down[k]) + c) * scale - across[k])
-                    if a >= 0:
-                        starts[k] = max(starts[k], crossing)
-                    else:
-                        stops[k] = min(stops[k], crossing)
-            a, b, c = planes[face, 3, 0], planes[face, 3, 1], planes[face, 3, 2]
-            colour, slope = shaded[face], np.float32(a)
-            for k in range(count):
-                if starts[k] < stops[k]:
-                    start, stop = np.uint64(starts[k]), np.uint64(stops[k])
+            for k in range(_COUNT * rough[face], _COUNT + rough[face]):
+                start, stop = _fill(planes, face, shaded[face], row, k, nearest, colours)
+                if rough[face]:
                     first, last = min(first, start), max(last, stop)
-                    near = np.float32(a * across[k] + b * (row + down[k]) + c)
-                    for x in range(start, stop):
-                        here = near + slope * np.float32(np.int32(x))
-                        colours[k, x] = colour if here > nearest[k, x] else colours[k, x]
-                        nearest[k, x] = max(here, nearest[k, x])
+                else:
+                    left, right = min(left, start), max(right, stop)
         if len(nearness):
-            nearness[row] = nearest[0]
-        for k in range(count):
-            for x in range(first, last):
-                totals[x] += colours[k, x]
-                nearest[k, x], colours[k, x] = 0, background
+            nearness[row] = nearest[_COUNT]
         for x in range(first, last):
-            for j in range(3):
-                image[row, x, j] = (totals[x] >> j * _BITS & 2**_BITS - 1) * (1 / count) + 0.5
+            _put(image, row, x, _COUNT * colours[_COUNT, x])
+        for k in range(_COUNT):
+            for x in range(left, right):
+                totals[x] += colours[k if nearest[k, x] > nearest[_COUNT, x] else _COUNT, x]
+                nearest[k, x] = 0
+        for x in range(left, right):
+            _put(image, row, x, totals[x])
             totals[x] = 0
+        nearest[_COUNT], colours[_COUNT] = 0, background
+
+
+@helper
+def _fill(
+    planes: Any, face: int, colour: int, row: int, k: int, nearest: Any, colours: Any
+) -> tuple[Any, Any]:
+    """Draw a face into a row's sample `k`, and return the columns that it spans."""
+    dx, y, width = _SAMPLES[k, 0], row + _SAMPLES[k, 1], nearest.shape[1]
+    left, right = 0.0, float(width)
+    for edge in range(3):
+        a, b, c = planes[face, edge, 0], planes[face, edge, 1], planes[face, edge, 2]
+        crossing = np.ceil(-(b * y + c) / (a if a else _TINY) - dx)
+        left, right = (max(left, crossing), right) if a >= 0 else (left, min(right, crossing))
+    if left >= right:
+        return np.uint64(width), np.uint64(0)
+    a, b, c = planes[face, 3, 0], planes[face, 3, 1], planes[face, 3, 2]
+    near, slope = np.float32(a * dx + b * y + c), np.float32(a)
+    for x in range(np.uint64(left), np.uint64(right)):
+        here = near + slope * np.float32(np.int32(x))
+        colours[k, x] = colour if here > nearest[k, x] else colours[k, x]
+        nearest[k, x] = max(here, nearest[k, x])
+    return np.uint64(left), np.uint64(right)
+
+
+@helper
+def _put(image: Any, row: int, x: int, total: int) -> None:
+    for j in range(3):
+        image[row, x, j] = ((total >> j * _BITS & 2**_BITS - 1) + _COUNT // 2) // _COUNT
 
 
 @helper

@@ -149,10 +149,14 @@ class Simulator:
             gripper: The target of the gripper's joint, or None to keep the last.
         """
         place = _checked(place, _PLACE, "The hand's place")
-        if turn is not None and not isinstance(turn, np.ndarray):
-            turn = hand_turn(self.chain, place, turn)
         if not all(each is None or np.isfinite(each).all() for each in (turn, gripper)):
             raise InputError("The hand's turn and the gripper's target must be finite.")
+        if turn is not None:
+            turn = (
+                np.reshape(turn, (3, 3))
+                if np.ndim(turn)
+                else hand_turn(self.chain, place, float(turn))
+            )
         self.world.set_limp(True)
         self.world.pull = Pull(place, turn)
         if gripper is not None:

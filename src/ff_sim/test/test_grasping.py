@@ -36,7 +36,7 @@ def robot(name):
 
 
 def xarm7_with_a_linkage(folder):
-    """The maker's file has no gripper. This one has a parallelogram on each side, as theirs does."""
+    """The maker's file has no gripper. This one has a parallelogram on each side."""
 
     def part(name, parent, at, axis, box, follows):
         shape = f'<origin xyz="0 0 0.025"/><geometry><box size="{box}"/></geometry>'

@@ -38,8 +38,8 @@ def test_solids_that_cross_and_reach_behind_the_camera_match_ray_casting(seed):
     seen = np.isfinite(depths.min(axis=0))
     expected = np.where(seen, depths.min(axis=0), np.nan)
     np.testing.assert_allclose(renderer.depth(camera, poses), expected, rtol=1e-4)
-    image = renderer.draw(camera, poses, (0, 0, 0))
-    assert (image.argmax(axis=2) == depths.argmin(axis=0))[seen].mean() > 0.98
+    for image in (renderer.draw(camera, poses, (0, 0, 0), rough) for rough in range(3)):
+        assert (image.argmax(axis=2) == depths.argmin(axis=0))[seen].mean() > 0.98
 
 
 def test_an_outline_has_its_true_area_and_centre():
@@ -72,7 +72,8 @@ def test_the_arm_hides_a_thing_behind_it_and_none_at_home():
 def test_the_noise_has_the_scenes_size_and_is_new_in_each_frame():
     scene, chain = Scene.load("cubes"), load_robot("so101").chain
     view, state = SceneView(chain, scene), (np.zeros(6), scene.poses)
-    first, second = (view.photograph(*state, n) - view.draw(*state).astype(int) for n in (1, 2))
+    clean = SceneView(chain, replace(scene, camera=replace(scene.camera, noise=0)))
+    first, second = (view.photograph(*state, n) - 1.0 * clean.photograph(*state, 0) for n in (1, 2))
     assert first.std() == pytest.approx(255 * scene.camera.noise, rel=0.05)
     assert abs(first.mean()) < 0.02
     assert abs(np.corrcoef(first.ravel(), second.ravel())[0, 1]) < 0.02

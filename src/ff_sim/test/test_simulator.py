@@ -10,7 +10,6 @@ from ff_model.errors import InputError
 from ff_sim.imperfections import CHEAP, PERFECT
 from ff_sim.simulator import PERIOD, Simulator
 
-
 AWAY = {"object": upright([-0.5, 0.5, 0.015])}
 
 

@@ -55,6 +55,9 @@ class SimServices:
         now = {"yaw": hand_yaw(hand, goals.get("yaw", 0)), "tilt": 0.0, "opening": 1.0}
         if gripper := chain.gripper:
             now["opening"] = float(gripper.opening(positions[-1]))
+        if gripper and "yaw" in goals:
+            last = self._reached.get("yaw", now["yaw"])
+            goals["yaw"] = last + math.remainder(goals["yaw"] - last, math.pi)
         for key in goals.keys() & _WORTH:
             last, most = self._reached.get(key, now[key]), stride / _WORTH[key]
             goals[key] = self._reached[key] = min(max(goals[key], last - most), last + most)

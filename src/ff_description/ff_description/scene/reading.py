@@ -69,7 +69,9 @@ def read_scene(name: str) -> dict[str, Any]:
     try:
         if path.stat().st_size > _LARGEST_BYTES:
             raise ValueError(f"it has more than {_LARGEST_BYTES // 1000} kB")
-        entries = Entries(load_as_text(path.read_bytes()), _SCENE_KEYS, "")
+        if not (given := load_as_text(path.read_bytes())):
+            raise ValueError("it is empty. For a bare table, write `things: {}`")
+        entries = Entries(given, _SCENE_KEYS, "")
         return {"name": path.stem.removesuffix(".scene"), **_scene(entries, path.parent)}
     except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
         cause = " ".join(str(error).replace(' in "<byte string>",', " at").split())
