@@ -66,7 +66,7 @@ def test_the_papers_rule_switches_unless_it_is_too_stiff(model, k_top, switches)
 )
 def test_it_says_why_and_does_not_move_if_it_cannot_see_or_reach_the_object(pusher, place, cause):
     arm = OfflineArm()
-    arm.world.place_object(*place)
+    arm.place_object(*place)
     home, policy = arm.hand, arm.policy(pusher[0])
     policy.reset("push")
     with pytest.raises(InputError, match=f"object .*{cause}"):
@@ -78,7 +78,7 @@ def test_a_behaviour_that_goes_to_no_thing_does_not_run_into_one(model):
     arm = OfflineArm(NOISY)
     policy, place = arm.policy(model), arm.object
     policy.reset("seq5")
-    with pytest.raises(InputError, match="object lies in the hand's way"):
+    with pytest.raises(InputError, match="object is in the arm's way"):
         list(arm.perform(policy))
     assert np.linalg.norm(arm.object - place) < 0.001
 
@@ -105,7 +105,7 @@ def test_one_sloppy_push_serves_anywhere_and_only_a_closed_loop_follows_the_obje
 
 def test_the_hand_goes_round_an_object_that_lies_behind_its_home(pusher):
     arm = OfflineArm()
-    arm.world.place_object(0.2, -0.2)
+    arm.place_object(0.2, -0.2)
     policy, (first, *_) = arm.policy(pusher[0]), pusher[0].skill("push").task.outcomes
     policy.reset("push")
     for step in arm.perform(policy):
@@ -118,7 +118,7 @@ def test_the_hand_goes_round_an_object_that_lies_behind_its_home(pusher):
 def performed_and_imagined(model, name, place):
     """The hand's paths on the arm and in a dry run, and where the object ended."""
     arm = OfflineArm()
-    arm.world.place_object(*place)
+    arm.place_object(*place)
     policy = arm.policy(model)
     policy.reset(name)
     steps = [(step.sensed, arm.hand) for step in arm.perform(policy)]
@@ -156,7 +156,7 @@ def test_a_table_of_joints_finds_its_robot_by_its_hand_and_cannot_aim_without_on
     blind = train([take.select([name for name in take.channels if not name.startswith("hand")])])
     assert "--robot" in verdict(blind, "push")
     arm = OfflineArm()
-    arm.world.place_object(0.3, 0.02)
+    arm.place_object(0.3, 0.02)
     policy = arm.policy(blind)
     policy.reset("push")
     with pytest.raises(InputError, match="from where it was taught"):

@@ -178,4 +178,24 @@ def _recorded_seconds(model: "Model") -> float:
     return (sum(lengths) - len(lengths)) / model.rate
 
 
-COMMANDS = (learn, compose, bind, rename, remove, merge, split)
+@click.command()
+@options.model
+@click.option("--robot", required=True, help="A shipped robot, or a URDF, xacro or MJCF file.")
+@click.option("-o", "--output", type=options.PATH, required=True, help="The model to write.")
+@options.seed
+def retarget(model_path: Path, robot: str, output: Path, seed: int) -> None:
+    """Carry a model's taught behaviours over to another robot, with no new lesson."""
+    from ff_description.robot import load_robot
+    from ff_model.io import model_file
+    from ff_model.learning import retargeting
+
+    old = model_file.load(model_path)
+    model = retargeting.retarget(old, load_robot(robot).chain, seed)
+    say_written(output, model_file.save(model, output))
+    for remark in verdicts(model, model.behaviours):
+        say(remark)
+    for name in old.behaviours.keys() - model.behaviours.keys():
+        say(f"{name} was composed, and is left out.")
+
+
+COMMANDS = (retarget, learn, compose, bind, rename, remove, merge, split)

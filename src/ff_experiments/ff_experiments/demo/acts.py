@@ -1,8 +1,7 @@
-"""The demo: learn the paper's seven sequences, push the object, switch plans, and tap round it."""
+"""The demo's later acts: learn the paper's sequences, push, switch plans, and tap."""
 
 import math
 import sys
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,8 @@ import numpy as np
 from tqdm import tqdm
 
 from ff_experiments.binding import bind_program
-from ff_experiments.demo.sim_client import SimClient
+from ff_experiments.demo.pick_and_place import FOLDER
+from ff_experiments.demo.sim_client import DemoError, SimClient
 from ff_experiments.demo.tapping import learn_tapping
 from ff_experiments.progress import learning_bar
 from ff_experiments.study import make_folder
@@ -22,21 +22,16 @@ from ff_model.learning.composition import compose
 from ff_model.learning.continual import learn
 from ff_model.learning.training import train
 from ff_model.model import Model
-from ff_model.segmentation.segmenter import Segment
 from ff_recordings.reading import read_recordings
 from ff_ros.client.graph_client import GraphClient
 from ff_viz.plots.timeline import Timeline
 from ff_viz.report.page import write_report
 
-OUTPUTS = ("recordings", "later-recordings", "programs", "model.npz", "report.html")
+OUTPUTS = ("recordings", "later-recordings", "programs", "model.npz", "report.html", FOLDER)
 
 _PUSH, _TAP = "seq1", "tap"
 _GOOD_PUSH_METRES = 0.02
 _STEPS_BEFORE_MOVE = 50
-
-
-class DemoError(RuntimeError):
-    """The demo ran, but the arm did not do what it was taught."""
 
 
 def require_room(out: Path) -> None:
@@ -47,7 +42,7 @@ def require_room(out: Path) -> None:
 
 
 def run_demo(client: GraphClient, out: Path, seed: int) -> list[str]:
-    """Run the whole story on a simulated graph in lock step. Returns the lines of a summary."""
+    """Run them on a simulated graph in lock step. Returns the lines of a summary."""
     demo = _Demo(SimClient(client), out, seed)
     demo.sim.wait_until_ready()
     lessons = demo.teach(SEQUENCES, "recordings")
@@ -110,11 +105,11 @@ class _Demo:
         how = "the higher level alone" if self.model.lower is lower else "both levels"
 
         def move_in_mid_run() -> None:
-            if sum(bias.behaviour == first for bias in self._in_goal()) == _STEPS_BEFORE_MOVE:
+            if sum(bias.behaviour == first for bias in sim.in_goal()) == _STEPS_BEFORE_MOVE:
                 sim.place_object(LEFT)
 
         self._perform(first, move_in_mid_run, alternatives=[second], repeat=3)
-        behaviours = [bias.behaviour for bias in self._in_goal() if bias.behaviour]
+        behaviours = [bias.behaviour for bias in sim.in_goal() if bias.behaviour]
         if second not in behaviours:
             raise DemoError(f"The arm went on with {first} after the object was moved.")
         self.summary.append(
@@ -145,22 +140,4 @@ class _Demo:
         result = sim.finish_performing(sim.start_performing(behaviour, **options), each_step)
         if not result.success:
             raise DemoError(f"The arm did not perform {behaviour}. {result.message}")
-        self.runs.append(self._timeline(behaviour))
-
-    def _in_goal(self) -> list[Any]:
-        """The `pb` messages of the last goal, from its first primitive on."""
-        biases = self.sim.biases
-        approach = next((i for i, bias in enumerate(biases) if not bias.primitive), len(biases))
-        running = (i for i in range(approach, len(biases)) if biases[i].primitive)
-        return biases[next(running, len(biases)) :]
-
-    def _timeline(self, name: str) -> Timeline:
-        model, biases = self.model, self._in_goal()
-        values = np.array([state.values for state in self.sim.states[-len(biases) :]])
-        segments, step = [], 0
-        for primitive, run in groupby(bias.primitive for bias in biases[:-1]):
-            start, step = step, step + len(list(run))
-            if primitive:
-                segments.append(Segment(start, step, model.primitives.index(primitive)))
-        behaviours = [bias.behaviour for bias in biases if bias.behaviour]
-        return Timeline(Recording(name, model.rate, model.channels, values), segments, behaviours)
+        self.runs.append(sim.timeline(self.model, behaviour))

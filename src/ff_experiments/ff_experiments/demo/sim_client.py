@@ -1,7 +1,8 @@
 """Teaching and performing on a simulated graph that runs in lock step."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,12 @@ from ff_interfaces.srv import (
     StartLesson,
     StepSimulation,
 )
+from ff_model.data.recording import Recording
+from ff_model.model import Model
+from ff_model.segmentation.segmenter import Segment
 from ff_ros.client.graph_client import GraphClient, GraphError
 from ff_ros.topics.messages import seconds, stamp_at
+from ff_viz.plots.timeline import Timeline
 
 _START_SECONDS = 120.0
 _ANSWER_SECONDS = 2.0
@@ -31,14 +36,18 @@ _RETURN_SECONDS = 1.0
 _LONGEST_GOAL_SECONDS = 600.0
 
 
+class DemoError(RuntimeError):
+    """The demo ran, but the arm did not do what it was taught."""
+
+
 class SimClient:
     """Steps the simulator one camera frame at a time, waiting for the graph's answer to each.
 
     `states` and `biases` keep every step's message of the last goal.
     """
 
-    def __init__(self, client: GraphClient) -> None:
-        self.client, self.scene = client, Scene.load()
+    def __init__(self, client: GraphClient, scene: str = "") -> None:
+        self.client, self.scene = client, Scene.load(scene)
         self.time = 0.0
         self.states: list[SensoryMotor] = []
         self.biases: list[ParametricBias] = []
@@ -92,21 +101,23 @@ class SimClient:
 
     def teach(self, name: str, lesson: ScriptedPath, bag: Path) -> None:
         """Guide the limp arm through a lesson, recording it."""
+        x, y = np.transpose(lesson.points).tolist()
+        path = {"times": lesson.times.tolist(), "x": x, "y": y}
+        self.record(name, bag, path, lambda: self.place_object(lesson.object_start))
+
+    def record(
+        self, name: str, bag: Path, path: Mapping[str, list[float]], lay_out: Callable[[], None]
+    ) -> None:
+        """Lay the things out, and record the limp arm along a path with GuideHand's fields."""
         call = self.client.call
         call(SetTeaching, "arm/teach", limp=True)
-        call(GuideHand, "sim/guide", times=[0.0], x=[lesson.points[0, 0]], y=[lesson.points[0, 1]])
-        self.place_object(lesson.object_start)
+        call(GuideHand, "sim/guide", **{key: values[:1] for key, values in path.items()})
+        lay_out()
         self.run_for(_RETURN_SECONDS)
-        call(
-            StartLesson,
-            "lesson/start",
-            name=name,
-            path=str(bag.resolve()),
-            start=stamp_at(self.time),
-        )
-        x, y = np.transpose(lesson.points).tolist()
-        call(GuideHand, "sim/guide", times=lesson.times.tolist(), x=x, y=y)
-        self.run_for(lesson.times[-1])
+        start = stamp_at(self.time)
+        call(StartLesson, "lesson/start", name=name, path=str(bag.resolve()), start=start)
+        call(GuideHand, "sim/guide", **path)
+        self.run_for(path["times"][-1])
         call(EndLesson, "lesson/end", end=stamp_at(self.time))
         call(SetTeaching, "arm/teach", limp=False)
 
@@ -135,6 +146,25 @@ class SimClient:
         self.run_until(ended, "the behaviour to end", _LONGEST_GOAL_SECONDS)
         result: Perform.Result = outcome.result().result
         return result
+
+    def in_goal(self) -> list[Any]:
+        """The `pb` messages of the last goal, from its first primitive on."""
+        biases = self.biases
+        approach = next((i for i, bias in enumerate(biases) if not bias.primitive), len(biases))
+        running = (i for i in range(approach, len(biases)) if biases[i].primitive)
+        return biases[next(running, len(biases)) :]
+
+    def timeline(self, model: Model, name: str) -> Timeline:
+        """What the arm did in the last goal."""
+        biases = self.in_goal()
+        values = np.array([state.values for state in self.states[-len(biases) :]])
+        segments, step = [], 0
+        for primitive, run in groupby(bias.primitive for bias in biases[:-1]):
+            start, step = step, step + len(list(run))
+            if primitive:
+                segments.append(Segment(start, step, model.primitives.index(primitive)))
+        behaviours = [bias.behaviour for bias in biases if bias.behaviour]
+        return Timeline(Recording(name, model.rate, model.channels, values), segments, behaviours)
 
     def _answered(self) -> bool:
         latest = [self.client.latest.get(topic) for topic in ("tracks", "sensory_motor", "pb")]

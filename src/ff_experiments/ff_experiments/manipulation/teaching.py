@@ -40,12 +40,15 @@ class Put(NamedTuple):
         return float(rested[2, 3] - onto.place[2])
 
 
+INTO_BOWL = Put("cube", "bowl")
+
+
 class Lesson(NamedTuple):
-    """A take, and what repeats it: the things' first poses, and the arguments of `guide`."""
+    """A take, and what repeats it: the things' first poses, and the fields of a GuideHand."""
 
     take: Recording
     poses: Mapping[str, Floats]
-    pulls: list[tuple[Floats, float, float]]
+    path: dict[str, list[float]]
 
 
 def lessons(arm: OfflineArm, task: Put, name: str, rng: np.random.Generator) -> Iterator[Lesson]:
@@ -62,7 +65,7 @@ def lessons(arm: OfflineArm, task: Put, name: str, rng: np.random.Generator) -> 
         teacher.wait(0.3, 2)
         if task.is_done(arm.scene, arm.simulator.poses):
             take = replace(teacher.recording(name, limp=True), joints=arm.names, robot=arm.chain)
-            yield Lesson(take, poses, list(map(guided.pull, teacher.path)))
+            yield Lesson(take, poses, guided.path)
 
 
 class _GuidedArm:
@@ -74,6 +77,7 @@ class _GuidedArm:
         self.cube = float(arm.scene.thing(thing).size[1])
         self._off_centre = float(self._gripper.centre(self.cube))
         self._target, self._row = self.hand, arm.advance()
+        self.path: dict[str, list[float]] = {key: [] for key in ("times", *"xyz", "yaw", "opening")}
 
     @property
     def hand(self) -> Floats:
@@ -93,12 +97,16 @@ class _GuidedArm:
 
     def step(self, target: Floats) -> None:
         ticks = np.linspace(self._target, target, 1 + round(1 / RATE / PERIOD))[1:]
-        self._target, self._row = target, self._arm.advance(map(self.pull, ticks))
+        self._target, self._row = target, self._arm.advance(map(self._pull, ticks))
+        place, yaw, grip = self._pull(target)
+        values = (len(self.path["times"]) / RATE, *place, yaw, self._gripper.opening(grip))
+        for own, value in zip(self.path.values(), values, strict=True):
+            own.append(float(value))
 
     def observe(self) -> dict[str, float]:
         return dict(zip(self._arm.channels, self._row.tolist(), strict=True))
 
-    def pull(self, target: Floats) -> tuple[Floats, float, float]:
+    def _pull(self, target: Floats) -> tuple[Floats, float, float]:
         """The arguments of `Simulator.guide` for a (5,) hand."""
         closing = rotations.about_z(target[3])[:, 1]
         closing *= np.sign(closing @ self._arm.simulator.hand[:3, 1])

@@ -30,12 +30,11 @@ _BATCH = 5
 
 
 class Bench(NamedTuple):
-    """Where trials run: a robot's name or file, a scene, the rig's faults and a disturbance."""
+    """Where trials run: a robot's name or file, a scene, and the rig's faults."""
 
     robot: str
     scene: Scene
     imperfections: Imperfections = PERFECT
-    disturbance: Disturbance | None = None
 
 
 class Trial(NamedTuple):
@@ -47,6 +46,11 @@ class Trial(NamedTuple):
     seconds: float
 
 
+def seed_of(seed: int, number: int) -> int:
+    """The seed of one trial of a study, which shares none with a study of another seed."""
+    return int(np.random.SeedSequence([seed, number]).generate_state(1)[0])
+
+
 def attempts(model: Model, behaviour: str, bench: Bench, seeds: Sequence[int]) -> list[Trial]:
     """One trial for each seed, on all cores."""
     batches = [
@@ -56,8 +60,8 @@ def attempts(model: Model, behaviour: str, bench: Bench, seeds: Sequence[int]) -
 
 
 def _batch(model: Model, behaviour: str, bench: Bench, seeds: Sequence[int]) -> list[Trial]:
-    arm = OfflineArm(bench.imperfections, robot=bench.robot, scene=bench.scene, model=model)
-    return [attempt(arm, model, behaviour, seed, bench.disturbance) for seed in seeds]
+    arm = OfflineArm(bench.imperfections, robot=bench.robot, scene=bench.scene)
+    return [attempt(arm, model, behaviour, seed) for seed in seeds]
 
 
 def attempt(
@@ -66,6 +70,7 @@ def attempt(
     """Scatter the things, perform, and let all come to rest."""
     rng, skill = np.random.default_rng(seed), model.skill(behaviour)
     first, failure, policy = arm.scene.scatter(rng), "It did not end.", arm.policy(model)
+    arm.channels, arm.rate = model.channels, model.rate
     arm.reset(first, seed)
     policy.reset(behaviour, force=True)
     thing = skill.task.name_of(skill.task.outcomes[0].handling.thing)

@@ -1,10 +1,11 @@
-"""The papers' experiments."""
+"""The papers' experiments, and our own."""
 
 MODULES = {
     "cpg-search": "miller.cpg_search",
     "cpg-transfer": "miller.cpg_transfer",
     "learning": "tani.learning",
     "pb-map": "tani.pb_map",
+    "pick-and-place": "pick_and_place",
     "recombination": "tani.recombination",
     "situated": "tani.situated",
     "switching": "tani.switching",

@@ -42,8 +42,8 @@ class Step(NamedTuple):
 class OfflineArm:
     """One simulated arm, which sees only through its camera. `simulator` has the true state.
 
-    `robot` and `scene` are as for `Simulator`. With a `model`, it senses that one's channels at its
-    rate. Set `glitch` to (2,) metres to displace the object's track, or to NaN to hide the object.
+    `robot` and `scene` are as for `Simulator`. It samples `channels`, of those that are
+    `sensed`, at `rate`. Set `glitch` to (2,) metres to displace the object's track, or to NaN to hide the object.
     """
 
     def __init__(
@@ -52,7 +52,6 @@ class OfflineArm:
         seed: int = 0,
         robot: str = "arm",
         scene: str | Scene = "",
-        model: Model | None = None,
     ) -> None:
         loaded = load_robot(robot)
         self.chain = chain = loaded.chain
@@ -61,15 +60,15 @@ class OfflineArm:
         self.simulator = Simulator(loaded, self.scene, imperfections, seed, MarkTracker(rig))
         self.world, self._limits = self.simulator.world, Limits.of(chain, self.scene)
         self.names = self._limits.names
-        self.channels = model.channels if model else (*self.names, *rig.channels)
-        self.rate = model.rate if model else DEFAULT_RATE
+        self.channels = (*self.names, *rig.channels)
+        self.rate = DEFAULT_RATE
         self.glitch: Floats = np.zeros(2)
         self.reset()
 
     def reset(self, poses: Mapping[str, Floats] | None = None, seed: int | None = None) -> None:
         """Start again, as `Simulator.reset` does."""
         self._sampler, self._step = Sampler(self.rate), 0
-        self.simulator.reset(poses, seed)
+        self.sensed = tuple(dict.fromkeys([*self.names, *self.simulator.reset(poses, seed)]))
         self.safety = SafetyLayer(self._limits, self._reading())
 
     @property

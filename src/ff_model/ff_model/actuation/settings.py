@@ -25,6 +25,12 @@ class ActuationSettings(NamedTuple):
     settled_offset: float = 0.04
     """In radians: a primitive begins only with a smaller offset, so that it starts as taught."""
 
+    trim_radians: float = 0.06
+    """A grasp makes up for this much sag and backlash, and so adds little force if it is held."""
+
+    trim_seconds: float = 0.5
+    """The time constant of that. It is longer than a cheap servo's lag, or the arm would hunt."""
+
     ik_iterations: int = 4
     """For each period. The hand moves little in one, so the last solution is nearly the next."""
 

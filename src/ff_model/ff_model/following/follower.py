@@ -40,7 +40,7 @@ class Follower:
     """
 
     def __init__(self, skill: Skill, imagining: bool, shapes: Mapping[str, "Thing"]) -> None:
-        self.skill, self.task, self._imagining = skill, skill.task, imagining
+        self.skill, self.task, self._imagining = skill, skill.task.among(shapes), imagining
         things = {key.thing for key in self.task.keys} - {WORLD}
         sides = {name: shape.symmetry for name, shape in shapes.items()}
         self.beliefs = {

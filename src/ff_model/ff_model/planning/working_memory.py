@@ -123,8 +123,7 @@ class WorkingMemory:
         One that grasps stops on its way anyhow, so the lower level slows it only where it must.
         """
         for name, lap in self._laps.items():
-            skill = self._model.skill(name)
-            if skill.follows_things and any(o.handling.grasp for o in skill.task.outcomes):
+            if self._model.skill(name).grasps:
                 continue
             most = self._model.speed_within(self._expectations.changes[lap.indices], max_speeds)
             self._laps[name] = lap._replace(speed=min(lap.speed, most))

@@ -9,13 +9,12 @@ from numpy.linalg import norm
 
 from ff_model.arrays import Floats
 from ff_model.data import rotations
-from ff_model.data.bounds import shortened
 from ff_model.data.recording import bridge_gaps
 from ff_model.reprs import brief_fields
 from ff_model.skills.commands import CommandScales, squeezes
+from ff_model.skills.corrections import corrections
 from ff_model.skills.strides import Strides
 from ff_model.task.body import Body
-from ff_model.task.settings import TASK
 from ff_model.task.task import Task
 
 # The limits lie just above the quickest taught step, so that rounding never slows that one down.
@@ -61,6 +60,11 @@ class Skill:
         return len(self.rollout) - 1
 
     @cached_property
+    def grasps(self) -> bool:
+        """Whether it takes hold of a thing, wherever that lies."""
+        return self.follows_things and any(each.handling.grasp for each in self.task.outcomes)
+
+    @cached_property
     def limp_hand(self) -> bool:
         """Whether the takes have no command for the hand."""
         hand = self.task.body.roles.hand
@@ -91,9 +95,10 @@ class Skill:
         # A hand that was never turned may still turn, as fast as it would swing round its task.
         angles.append(max(lengths) / (task.paths.size + 1e-9))
         changes = np.vstack([np.abs(np.diff(each, axis=0)) for each in motions])
-        corrections: Floats = np.zeros((len(lesson), 3))
+        measured = bridged[:, grippers[:1]].ravel()
+        added: Floats = np.zeros((len(lesson), 3))
         if task.keys and follows_things:
-            corrections = _corrections(task, task.paths.hand - body.hand(rollout)[0])
+            added = corrections(task, body.hand(rollout)[0], measured)
         grips = np.vstack(taught)[:, grippers]
         return cls(
             task=task,
@@ -105,8 +110,8 @@ class Skill:
             strides=Strides(_HEADROOM * max(lengths), _HEADROOM * max(angles)),
             channel_strides=_HEADROOM * changes.max(axis=0),
             grip_range=(grips.min(axis=0), grips.max(axis=0)),
-            grips=bridged[:, grippers[:1]].ravel(),
-            corrections=corrections,
+            grips=measured,
+            corrections=added,
             squeeze=squeezes(task, bridged[:, grippers]) * [*map(scales.is_limp, grippers)],
         )
 
@@ -117,25 +122,3 @@ def _servo_share(task: Task, commanded: Floats) -> float:
     asked = (commanded - hand)[: task.outcomes[0].handling.start if task.outcomes else -1]
     covered = np.vdot(np.diff(hand, axis=0)[: len(asked)], asked)
     return float(covered / np.vdot(asked, asked)) if asked.any() else 1.0
-
-
-def _corrections(task: Task, misses: Floats) -> Floats:
-    """What cancels the network's (steps, 3) misses at the keys, and the teacher's at each grasp."""
-    paths, at_step = task.paths, {key.step: misses[key.step] for key in task.keys}
-    for handling in (each.handling for each in task.outcomes if each.handling.grasp):
-        # Closing fingers centre a thing, which shows where the hand should have been.
-        thing, seized = handling.thing, handling.seized
-        held = np.arange(seized + 1, min(handling.release, seized + round(paths.rate)) + 1)
-        if len(held) and paths.seen[thing, held].all():
-            speeds = norm(paths.hand[held] - paths.hand[held - 1], axis=1)
-            slow = held[speeds.argsort()[: 1 + len(held) // 2]]
-            offset = np.median(paths.hand[slow] - paths.places[thing, slow], axis=0)
-            off_centre = (handling.before.place + offset - paths.hand[seized]) * [1, 1, 0]
-            # A thing that ends up further from the hand has slid in the fingers instead.
-            off_centre *= norm(offset[:2]) <= norm((paths.hand[seized] - handling.before.place)[:2])
-            at_step.pop(handling.start, None)
-            at_step[seized] = misses[seized] + shortened(off_centre, TASK.touch / 2 * paths.size)
-            at_step.setdefault(int(held[-1]), misses[held[-1]])
-    steps = sorted(at_step)
-    axes = np.transpose([at_step[step] for step in steps])
-    return np.transpose([np.interp(np.arange(len(misses)), steps, axis) for axis in axes])

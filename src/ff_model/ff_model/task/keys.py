@@ -38,7 +38,7 @@ def find_keys(paths: Paths, handlings: Sequence[Handling], visits: bool = True) 
 
 def place_key(paths: Paths, handling: Handling, thing: int) -> Key:
     """The end of a handling, in the frame of a thing or of the WORLD."""
-    pose = None if thing == WORLD else paths.pose(thing, handling.release)
+    pose = None if thing == WORLD else paths.pose(thing, handling.end)
     pose = handling.before if thing == handling.thing else pose
     return Key(handling.release, KeyKind.PLACE, thing, pose, handling=handling)
 

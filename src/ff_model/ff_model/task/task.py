@@ -1,8 +1,9 @@
 """A behaviour as a task: its keys, and what must hold before and after each handling."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.linalg import norm
@@ -16,6 +17,9 @@ from ff_model.task.handlings import Handling
 from ff_model.task.paths import Paths, Pose, distance
 from ff_model.task.pushes import Push
 from ff_model.task.settings import TASK
+
+if TYPE_CHECKING:
+    from ff_description.scene import Thing
 
 
 @dataclass(frozen=True)
@@ -87,6 +91,22 @@ class Task:
         leg, weights = legs(keys, len(lesson)), blend_weights(paths.hand, keys)
         descents = blend_weights(paths.hand, keys, late=True)
         return cls(body, paths, keys, outcomes, matches, leg, weights, descents)
+
+    def among(self, shapes: Mapping[str, "Thing"]) -> "Task":
+        """The task where these shapes are known: a thing may lie anywhere on or in another.
+
+        That holds where the lesson left it near the other's middle, and so chose no part of it.
+        """
+        outcomes = []
+        for outcome in self.outcomes:
+            key, across = self.keys[outcome.place_key], outcome.across
+            base = shapes.get(self.name_of(key.thing)) if key.pose else None
+            if base and key.pose and outcome.handling.carried and not key.from_own_start:
+                radius = float(base.size[:2].min()) / 2
+                off = float(norm((outcome.handling.after.place - key.pose.place)[:2]))
+                across = max(across, (radius - off) * (off < radius / 2))
+            outcomes.append(replace(outcome, across=across))
+        return replace(self, outcomes=outcomes) if shapes else self
 
     def name_of(self, thing: int) -> str:
         return self.body.roles.things[thing].name

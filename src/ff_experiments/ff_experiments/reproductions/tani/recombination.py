@@ -97,7 +97,7 @@ def _perform(model: Model, name: str) -> tuple[Floats, str]:
     arm, sensed = OfflineArm(), []
     policy = arm.policy(model)
     policy.reset(name, force=True)
-    arm.world.place_object(*model.scaling.unscale(model.behaviour(name).start)[-2:])
+    arm.place_object(*model.scaling.unscale(model.behaviour(name).start)[-2:])
     try:
         for step in arm.perform(policy):
             sensed.append(model.scaling.scale(step.sensed))

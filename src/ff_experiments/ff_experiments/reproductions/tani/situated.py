@@ -61,7 +61,7 @@ def run(request: Request) -> Outcome:
         claimed = np.array([not row["stopped"] for row in pushes])
         summary[who][name] |= {"trials": count, "succeeded": int(good.sum())}
         summary[who][name] |= {"false_claims": int(np.sum(claimed & ~good))}
-        panel.plot(*arm.scene.object_start, "ks", label="taught")
+        panel.plot(*arm.scene.thing().start, "ks", label="taught")
         panel.plot(x[good], y[good], "o", color="#009E73", label="pushed to its goal")
         panel.plot(x[~good], y[~good], "x", color="#D55E00", label="missed")
         panel.set(
