@@ -37,7 +37,7 @@ class FakeArm:
     def claim(self, *peers):
         self.peers = list(peers)
         self.run(DT)
-        self.lease = self.safety.claim("test", NAMES, self.now).lease
+        self.lease = self.safety.claim("test", self.safety.limits.names, self.now).lease
         return self
 
     def run(self, duration, target=None):
@@ -55,9 +55,9 @@ class FakeArm:
             if self.measuring:
                 safety.observe(Reading(self.now + self.clock_offset, positions, self.now))
 
-    def send(self, target, names=NAMES, lease=None, stamp=None):
+    def send(self, target, names=None, lease=None, stamp=None):
         stamp = self.safety.reading.stamp if stamp is None else stamp
-        targets = TimedTargets.checked(names, stamp, [0.0], target)
+        targets = TimedTargets.checked(names or self.safety.limits.names, stamp, [0.0], target)
         self.safety.command(lease or self.lease, stamp, targets, self.now)
 
     def race(self):

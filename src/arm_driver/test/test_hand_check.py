@@ -5,14 +5,14 @@ import pytest
 
 from arm_driver.ros.reach import answer_reach
 from arm_driver.safety.hand_check import HandCheck
+from ff_description.home import home_pose
 from ff_description.kinematics import InverseKinematics
-from ff_description.resources import urdf_path
+from ff_description.robot import load_robot
 from ff_description.scene import Scene
-from ff_description.urdf import read_chain
 from ff_model.errors import InputError
 
-CHAIN = read_chain(urdf_path("arm"), "hand")
-HOME = Scene.load().home_pose(CHAIN)
+CHAIN = load_robot("arm").chain
+HOME = home_pose(CHAIN, Scene.load())
 
 
 def worst_offset(sighting, start=HOME):

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from fake_arm import DT, NAMES, FakeArm, assert_within_limits
 
 from arm_driver.safety.layer import Mode
 from arm_driver.safety.targets import TimedTargets
+from fake_arm import DT, NAMES, FakeArm, assert_within_limits
 
 
 def send_line(arm, sender, start, velocity, names=NAMES):

@@ -6,8 +6,7 @@ from arm_driver.safety.layer import SafetyLayer, Silence
 from arm_driver.safety.limiter import Limits
 from arm_driver.safety.readings import Reading
 from arm_driver.safety.targets import TimedTargets
-from ff_description.resources import urdf_path
-from ff_description.urdf import read_chain
+from ff_description.robot import load_robot
 from ff_ros.node.diagnostics import Health
 
 
@@ -20,7 +19,7 @@ from ff_ros.node.diagnostics import Health
     ],
 )
 def test_the_limits_that_a_sender_runs_into_are_named_and_counted(velocity, hits):
-    chain, ones = read_chain(urdf_path("arm"), "hand"), np.ones(4)
+    chain, ones = load_robot("arm").chain, np.ones(4)
     safety, watch = SafetyLayer(Limits.of(chain), Reading(0.0, 0 * ones, 0.0)), DriverHealth()
     lease = safety.claim("sender", chain.names, 0.0).lease
     for now in np.arange(0, 4, 0.02):

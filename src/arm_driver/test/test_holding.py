@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from fake_arm import DT, FakeArm
 
 from arm_driver.safety.layer import Mode
 from arm_driver.safety.readings import Reading
+from fake_arm import DT, FakeArm
 from ff_model.errors import InputError
 
 

@@ -13,11 +13,10 @@ from arm_driver.safety.layer import Mode, SafetyLayer
 from arm_driver.safety.limiter import Limits
 from arm_driver.safety.readings import Reading
 from arm_driver.safety.targets import TimedTargets
-from ff_description.resources import urdf_path
-from ff_description.urdf import read_chain
+from ff_description.robot import load_robot
 from ff_model.errors import InputError
 
-ARM = read_chain(urdf_path("arm"))
+ARM = load_robot("arm").chain
 ENDLESS = np.array([np.inf, 0, 0, 0])
 CHAIN = replace(ARM, lower=ARM.lower - ENDLESS, upper=ARM.upper + ENDLESS)
 SPEED, ACCELERATION, DT = 1.0, 16.0, 0.02

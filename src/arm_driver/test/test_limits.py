@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from fake_arm import CHAIN, DT, LIMITS, NAMES, FakeArm, assert_within_limits
 
 from arm_driver.safety.layer import Mode
 from arm_driver.safety.targets import TimedTargets
+from fake_arm import CHAIN, DT, LIMITS, NAMES, FakeArm, assert_within_limits
 from ff_model.errors import InputError
 
 

@@ -2,8 +2,8 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from fake_arm import NAMES, FakeArm, assert_within_limits
 
+from fake_arm import NAMES, FakeArm, assert_within_limits
 from ff_model.errors import InputError
 
 

@@ -55,10 +55,12 @@ class ShapeSettings(NamedTuple):
     """A shape slides at this distance, so that it need not brake."""
     response_seconds: float = 0.04
     """The time constant with which the last of a gap closes. It is two of the driver's cycles."""
+    horizon_seconds: float = 0.12
+    """A motion that would touch nothing within this time is left as it is."""
     braking_share: float = 0.25
     """Of the acceleration limit. The rest is left for the motion along the surface."""
     leaving_speed: float = 0.05
-    """Metres a second at which a commanded arm leaves an overlap that it is found in."""
+    """Metres a second at which a commanded arm backs out of a slight overlap."""
     least_lever: float = 0.005
     """Metres a radian. A gap that the joints change less is not worth a quick turn of theirs."""
     passes: int = 6

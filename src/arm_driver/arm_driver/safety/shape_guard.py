@@ -5,7 +5,7 @@ import numpy as np
 from arm_driver.safety.settings import SHAPES
 from ff_description.chain import Chain
 from ff_description.collision import Workspace
-from ff_description.collision.settings import PLANNER, Margins
+from ff_description.collision.settings import COLLISION, PLANNER, Margins
 from ff_description.scene import Scene
 from ff_model.arrays import Floats
 
@@ -23,19 +23,24 @@ class ShapeGuard:
         margins = Margins(things=SHAPES.range, table=SHAPES.range, itself=SHAPES.own_range)
         self._space = Workspace(chain, scene, margins, table=min(0, floor))
         self._count, self._radian = len(chain.names), chain.radian
+        self._skin = np.full_like(self._space.margins, SHAPES.skin)
 
     def sliding(self, position: Floats, velocity: Floats, acceleration: Floats) -> Floats:
         """The nearest velocity that slides along what is near, instead of into it."""
         arm, ahead = slice(self._count), SHAPES.response_seconds
         # A jaw may swing down as it closes. The arm then makes room, so that it can still grasp.
         self._grip(position + velocity * ahead)
+        if self._space.allows((position + velocity * SHAPES.horizon_seconds)[arm], self._skin):
+            return velocity
         gaps, slopes = self._space.slopes(position[arm])
         if not len(gaps):
             return velocity
         room = gaps - SHAPES.skin
         braking = SHAPES.braking_share * np.abs(slopes * acceleration[arm]).max(axis=1)
         closing = np.minimum(room / ahead, np.sqrt(2 * braking * room.clip(0)))
-        closing, velocity = closing.clip(-SHAPES.leaving_speed), velocity.copy()
+        # Nothing says which way leads out of a deep overlap, so that is left to the sender.
+        closing = closing.clip(-SHAPES.leaving_speed * (gaps > -COLLISION.touch))
+        velocity = velocity.copy()
         for _ in range(SHAPES.passes):
             excess = -slopes @ velocity[arm] - closing
             if excess[worst := excess.argmax()] <= _ROUNDING:
@@ -48,9 +53,12 @@ class ShapeGuard:
         """Whether the straight way to rest makes no overlap, and deepens none."""
         space, start, end = self._space, position[: self._count], rest[: self._count]
         self._grip(position)
-        least = np.minimum(space.gaps(start), 0) - _ROUNDING
         # A quick hand could pass through a thin wall within its braking distance.
-        return all(space.allows(each, least) for each in space.between(start, end, PLANNER.step))
+        way = space.between(start, end, PLANNER.step)
+        if all(space.allows(each, self._skin) for each in way):
+            return True
+        least = np.minimum(space.gaps(start), 0) - _ROUNDING
+        return all(space.allows(each, least) for each in way)
 
     def touching(self, position: Floats) -> str:
         """What the arm slides along or rests against, or ""."""

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 import mujoco
 import numpy as np
 
-from ff_description.chain import Chain, Floats
+from ff_description.chain import Chain, Floats, Shape
 from ff_description.collision.settings import Margins
 
 # MuJoCo checks two geoms if the contype of one shares a bit with the conaffinity of the other.
@@ -41,8 +41,8 @@ def build_model(
         kinds = mujoco.mjtJoint
         links[-1].add_joint(type=kinds.mjJNT_SLIDE if sliding else kinds.mjJNT_HINGE, axis=axis)
     _add_body(links[-1], chain.origins[-1]).name = "hand"
-    for shape, mount in zip(chain.shapes, mounts(chain), strict=True):
-        parts.append(_add_body(links[shape.joints], mount))
+    for shape in chain.shapes:
+        parts.append(_add_body(links[shape.joints], mount(shape, 1.0)))
         kind = {0: AT_REST, len(chain.names): HAND}.get(shape.joints, ARM)
         _add_hull(spec, parts[-1], shape.points, kind, margins.itself / 2)
     for pieces in solids:
@@ -58,12 +58,9 @@ def build_model(
     return spec.compile(), [part.id for part in parts]
 
 
-def mounts(chain: Chain, gripper: float | None = None) -> Floats:
-    """(shapes, 4, 4): each shape's frame in that of the last joint that moves it."""
-    zero = np.zeros(len(chain.names))
-    links = np.concatenate([np.eye(4)[None], chain.frames(zero)[:-1]])
-    own = np.linalg.inv(links)[[shape.joints for shape in chain.shapes]]
-    return own @ chain.shape_frames(zero, gripper)
+def mount(shape: Shape, opening: float) -> Floats:
+    """A shape's (4, 4) frame in its last joint's, at a share of the gripper's stroke."""
+    return shape.pose(np.array(opening)) if shape.finger else np.eye(4)
 
 
 def quaternion(frame: Floats) -> Floats:

@@ -35,7 +35,7 @@ def plan_path(
     overlaps = np.where(space.pairs_with(touched), np.inf, space.gaps(goal))
     if overlaps.min() < -COLLISION.touch:
         raise BlockedError(space.culprit(overlaps))
-    search = _Search(space, start, goal)
+    search = _Search(space, start, goal, PLANNER.slack)
     if search.is_free(start, goal):
         return np.array([start, goal])
     trees = [[start]], [[goal]]
@@ -43,11 +43,14 @@ def plan_path(
         return np.array(search.without_detours(path))
     if path := search.at_random(*trees):
         return np.array(search.shortened(search.without_detours(path)))
+    # A hand among things, which the camera places only so well, must still be able to rise.
+    if path := _Search(space, start, goal, COLLISION.touch).over_the_top([[start]], [[goal]]):
+        return np.array(path)
     raise BlockedError(search.culprit())
 
 
 class _Search:
-    def __init__(self, space: Workspace, start: Floats, goal: Floats) -> None:
+    def __init__(self, space: Workspace, start: Floats, goal: Floats, slack: float) -> None:
         self._space, self._chain, self._ends = space, space.chain, np.array([start, goal])
         self._rng, self._checks = np.random.default_rng(0), 0
         self._low = np.minimum(self._chain.lower, self._ends.min(axis=0))
@@ -56,7 +59,7 @@ class _Search:
         self._close: list[tuple[Floats, Floats]] = []
         for end, outline in zip(self._ends, space.outline(self._ends), strict=True):
             if (gaps := space.gaps(end)).min() < np.inf:
-                kept = np.minimum(gaps / 2, gaps - PLANNER.slack)
+                kept = np.minimum(gaps / 2, gaps - slack)
                 self._close.append((outline, (space.margins - kept).clip(0)))
 
     def is_free(self, start: Floats, end: Floats) -> bool:
@@ -70,7 +73,7 @@ class _Search:
         """Raise the hand at both ends until the way between is free. The trees keep the rungs."""
         for lift in PLANNER.lifts:
             # Both hands come to one height, so the higher one is raised last.
-            height = self._chain.hand(self._ends)[:, 2].min() + lift
+            height = float(self._chain.hand(self._ends)[:, 2].min()) + lift
             for tree in trees:
                 rung = self._raised(tree[-1][-1], height)
                 if rung is not tree[-1][-1] and self.is_free(tree[-1][-1], rung):

@@ -21,6 +21,8 @@ class CollisionSettings(NamedTuple):
     """A thing that the scene does not describe is a cylinder this wide and high."""
     touch: float = 0.003
     """Shapes that overlap by less only touch, as far as a camera and convex shapes can tell."""
+    grip_slack: float = 0.008
+    """Fingers that are this much wider than a thing may still hold it, as a pivoting jaw does."""
     postures: int = 48
     """The random postures that show which of the arm's shapes always touch."""
 

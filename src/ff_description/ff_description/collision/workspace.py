@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ff_description.chain import Chain, Floats
-from ff_description.collision.model import ABSENT, AT_REST, HELD, build_model, mounts, quaternion
+from ff_description.collision.model import ABSENT, AT_REST, HELD, build_model, mount, quaternion
 from ff_description.collision.settings import COLLISION, MARGINS, Margins
 from ff_description.collision.sightings import all_turns, cautious, has_turn, pose_of
 from ff_description.scene import Scene, Thing
@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     from ff_description.kinematics import InverseKinematics
 
 TABLE, ITSELF = "the table", "itself"
+# Checking this many postures is quicker than measuring whether fewer would do.
+_UNMEASURED_STEPS = 6
+# The fingers move in this many steps, which are finer than their shapes are true.
+_OPENINGS = 400
 
 
 class Workspace:
@@ -51,10 +55,12 @@ class Workspace:
         self.obstacles = scene.obstacles if scene else {}
         self.things: dict[str, Thing] = {}
         self.poses: dict[str, Floats] = {}
-        self.held, self._grasp = "", np.eye(4)
+        self.held = ""
+        self._grasp: Floats = np.eye(4)
         self._turned: dict[str, bool] = {}
         self._gripper: float | None = None
-        self._fingers = [i for i, shape in enumerate(chain.shapes) if shape.finger]
+        self._opening = _OPENINGS
+        self._fingers_at: dict[int, list[tuple[int, Floats, Floats]]] = {}
         self._ignored: list[tuple[int, int]] = []
         self._compile()
         self._ignored = self._always_touching()
@@ -87,12 +93,15 @@ class Workspace:
 
     def grip(self, position: float | None) -> None:
         """Set the gripper's joint. None is open."""
-        if position != self._gripper and self._fingers:
-            self._gripper, frames = position, mounts(self.chain, position)
-            for finger in self._fingers:
-                body = self._bodies[1 + finger]
-                self._model.body_pos[body] = frames[finger, :3, 3]
-                self._model.body_quat[body] = quaternion(frames[finger])
+        if position != self._gripper and (gripper := self.chain.gripper):
+            share = (
+                1
+                if position is None
+                else (position - gripper.closed) / (gripper.open - gripper.closed)
+            )
+            self._gripper, opening = position, round(min(max(share, 0), 1) * _OPENINGS)
+            if opening != self._opening:
+                self._open(opening)
 
     def hold(self, name: str, grasp: Floats | None = None) -> None:
         """Have a thing move with the hand, at a (4, 4) pose in its frame. "" lets go."""
@@ -114,7 +123,7 @@ class Workspace:
             thing, grasp = self.things[name], into_hand @ pose
             across = np.ptp(np.vstack(thing.pieces_at(grasp))[:, 1])
             between = np.linalg.norm(grasp[:3, 3]) < np.linalg.norm(thing.size) / 2
-            if between and width < across + COLLISION.touch:
+            if between and width < across + COLLISION.grip_slack:
                 self.hold(name, grasp)
 
     def gaps(self, joints: Floats) -> Floats:
@@ -170,10 +179,12 @@ class Workspace:
 
     def between(self, start: Floats, end: Floats, step: float) -> Floats:
         """(postures, joints) on the straight line after `start`, at most `step` metres apart."""
-        # A turning link moves on an arc, which short chords measure well.
-        chords = 1 + int(3 * np.abs((end - start) / self.chain.radian).max())
-        outline = self.outline(start + np.arange(chords + 1)[:, None] / chords * (end - start))
-        length = chords * math.sqrt(((outline[1:] - outline[:-1]) ** 2).sum(axis=2).max())
+        length = float(np.abs(end - start) @ self._levers)
+        if length > _UNMEASURED_STEPS * step:
+            # A turning link moves on an arc, which short chords measure well.
+            chords = 1 + int(3 * np.abs((end - start) / self.chain.radian).max())
+            outline = self.outline(start + np.arange(chords + 1)[:, None] / chords * (end - start))
+            length = chords * math.sqrt(((outline[1:] - outline[:-1]) ** 2).sum(axis=2).max())
         count = 1 + int(length / step)
         return start + np.arange(1, count + 1)[:, None] / count * (end - start)
 
@@ -189,7 +200,7 @@ class Workspace:
         mujoco.mj_collision(model, data)
         return data.ncon
 
-    def _contacts(self) -> tuple[Floats, Floats]:
+    def _contacts(self) -> tuple[NDArray[np.intp], Floats]:
         """Each contact's index into a flat matrix of gaps, and its gap."""
         contact = self._data.contact
         return self._pair_of[contact.geom1, contact.geom2], contact.dist
@@ -211,13 +222,25 @@ class Workspace:
         self.margins[:arm, :arm], self.margins[0] = widths.itself, widths.table
 
         on_link = [[np.zeros((1, 3))] for _ in chain.origins]
-        for shape, mount in zip(chain.shapes, mounts(chain), strict=True):
-            if shape.joints:
-                on_link[shape.joints - 1].append(shape.points @ mount[:3, :3].T + mount[:3, 3])
+        for shape in (each for each in chain.shapes if each.joints):
+            frame = mount(shape, 1.0)
+            on_link[shape.joints - 1].append(shape.points @ frame[:3, :3].T + frame[:3, 3])
         self._corners = np.array([_box(np.vstack(points)) for points in on_link])
-        gripper, self._gripper = self._gripper, None
-        self.grip(gripper)
+        # For each joint, how far a point moves with it at most, even on a short load.
+        reaches = np.linalg.norm(chain.origins[:0:-1, :3, 3], axis=1).cumsum()[::-1]
+        girth = np.linalg.norm(self._corners[:, :3], axis=1).max()
+        self._levers = np.where(chain.sliding, 1, reaches + girth)
+        self._open(self._opening)
         self._arrange()
+
+    def _open(self, opening: int) -> None:
+        if opening not in self._fingers_at:
+            shapes = enumerate(self.chain.shapes, 1)
+            frames = {part: mount(s, opening / _OPENINGS) for part, s in shapes if s.finger}
+            self._fingers_at[opening] = [(p, f[:3, 3], quaternion(f)) for p, f in frames.items()]
+        self._opening, model = opening, self._model
+        for part, place, turn in self._fingers_at[opening]:
+            model.body_pos[self._bodies[part]], model.body_quat[self._bodies[part]] = place, turn
 
     def _arrange(self) -> None:
         poses = {name: each.pose for name, each in self.obstacles.items()} | self.poses
