@@ -37,7 +37,7 @@ def test_lessons_are_taught_survive_faults_and_are_replayed_to_a_tracker():
 
         said("Recording starts")
         os.write(keyboard, b" ")
-        said("Recording. A key")
+        said("Recording. Enter")
         graph.client.spin_for(0.5)
         os.write(keyboard, b" ")
         said("r: redo")

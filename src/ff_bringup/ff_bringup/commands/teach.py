@@ -1,5 +1,6 @@
 """The subcommands that teach, replay, park and stop the arm of a running graph."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -35,9 +36,7 @@ _REPLAY_RATE = 50.0
     "--still",
     metavar="S",
     type=options.Positive(0.2),
-    default=3.0,
-    show_default=True,
-    help="The seconds of rest that end a take.",
+    help="The seconds of rest that end a take: 3, unless the window guides a gripper.",
 )
 @click.option("--keys-only", is_flag=True, help="Let neither motion nor rest start or end a take.")
 @click.option("--images", is_flag=True, help="Record the camera's images too.")
@@ -57,7 +56,7 @@ _REPLAY_RATE = 50.0
     help="Guide a simulated hand with the mouse. By default, wherever there is a screen.",
 )
 @options.namespace
-def teach(namespace: str, window: bool | None, **plan: Any) -> None:
+def teach(namespace: str, window: bool | None, still: float | None, **plan: Any) -> None:
     """Make the arm limp, and record takes while you guide it.
 
     Motion or a key starts a take, and rest or a key ends it. Then keep, redo or discard it, and the
@@ -69,6 +68,9 @@ def teach(namespace: str, window: bool | None, **plan: Any) -> None:
 
     with connected(namespace) as client:
         panel = _guiding_window(client, plan["name"], window)
+        # A person who aims a gripper with the mouse stops to look.
+        aiming = panel is not None and client.chain().gripper is not None
+        plan["still"] = still or (math.inf if aiming else TakeOptions.still)
         with single_keys():
             TeachingSession(client, Console(panel), TakeOptions(**plan)).run()
 
@@ -114,7 +116,7 @@ def replay(
 ) -> None:
     """Play a recording's joints back on the arm, or its topics to the other nodes."""
     from ff_recordings.reading import read_raw
-    from ff_teaching.motion.playback import play
+    from ff_teaching.motion.replay import replay as play
 
     if topics:
         from ff_teaching.republishing import republish
@@ -142,10 +144,10 @@ def _as_arm(recording: "Recording", client: "GraphClient") -> "Recording":
 @options.namespace
 def park(namespace: str) -> None:
     """Bring the arm to a rest pose where losing torque is harmless."""
-    from ff_teaching.motion import playback
+    from ff_teaching.motion import travel
 
     with connected(namespace) as client:
-        playback.park(client)
+        travel.park(client)
     say("Parked. The torque or the power may now go off.")
 
 

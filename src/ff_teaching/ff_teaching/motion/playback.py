@@ -1,24 +1,23 @@
 """Moving the arm along given joint positions, through the driver's safety layer."""
 
-import math
-import time
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 from rclpy.publisher import Publisher
 from sensor_msgs.msg import JointState
 
-from ff_description.chain import Chain
 from ff_interfaces.msg import ArmCommand
 from ff_model.arrays import Floats
 from ff_model.data.recording import Recording, bridge_gaps
-from ff_model.errors import InputError
 from ff_ros.client.graph_client import GraphClient
 from ff_ros.joint_limits import MotionExtent
 from ff_ros.lease import Lease, leased
 from ff_ros.network import qos
+from ff_ros.topics.channels import joint_channels
 from ff_ros.topics.messages import header_at, stamp_or_now
+
+RATE = 50.0
+"""Poses a second, as many as the driver sends by default."""
 
 _SEND_SECONDS = 0.03
 # The times that each command covers, in seconds from now.
@@ -31,42 +30,54 @@ class MotionError(RuntimeError):
     """The driver ended a motion before it was done."""
 
 
-def park(client: GraphClient) -> None:
-    """Bring the arm to the rest pose in its parameters."""
-    state = client.arm_state()
-    if not state.park_pose:
-        raise InputError("The driver has no park_pose for this arm. Set one, with a value a joint.")
-    joints = tuple(state.joint_names[: len(state.park_pose)])
-    play(client, Recording("park", 1.0, joints, np.array([state.park_pose])))
-
-
 def play(
     client: GraphClient,
     recording: Recording,
+    asked: int,
     speed: float = 1.0,
     say: Callable[[str], None] = lambda _: None,
+    approach: Floats | None = None,
 ) -> None:
-    """Approach the recording's first pose, then follow it, slower if it passes a speed limit.
+    """Follow an approach and then the recording, each slower if it passes a speed limit.
 
-    `speed` scales its pace, and `say` takes messages for the user. Raises InputError, before
-    anything moves, if it does not fit the arm, and MotionError if the driver ends the motion.
+    Raises InputError, before anything moves, if it does not fit the arm, and MotionError if the
+    driver ends the motion.
+
+    Args:
+        client: Of the graph.
+        recording: Each of its channels has a number somewhere.
+        asked: When the motion was asked for, in `time.time_ns`. A later stop refuses it.
+        speed: Scales the recording's pace.
+        say: Takes messages for the user.
+        approach: (steps, joints) poses at RATE, which lead the chain to the first of the recording.
     """
-    asked = time.time_ns()
-    client.arm_state()
     client.watch(JointState, "joint_states", qos.SENSOR, in_order=True)
     commands = client.publisher(ArmCommand, "arm/command")
     client.wait_for(lambda: "joint_states" in client.latest, "joint states")
     client.wait_for(commands.get_subscription_count, "the driver to listen")
-    known = np.array(recording.channels)[np.isfinite(recording.values).any(axis=0)].tolist()
-    recording = _unwrapped(recording.select(known), client.chain())
-    extent = MotionExtent.of(known, [bridge_gaps(recording.values)], recording.rate)
+    extent = MotionExtent.of(recording.channels, [bridge_gaps(recording.values)], recording.rate)
     with leased(client, without_camera=True, asked_ns=asked, **extent.claim_fields()) as lease:
         positions = bridge_gaps(recording.select(lease.joint_names).values)
-        fastest = extent.select(lease.joint_names)[2]
-        allowed = 1 / max(float((fastest / lease.max_speeds).max()), 1e-6)
+        allowed = _allowed_speed(positions, recording.rate, lease)
         if allowed < speed:
             say(f"Playing at speed {allowed:.2g}, to stay within the arm's speed limits.")
-        _stream(client, commands, lease, recording.times / min(speed, allowed), positions)
+        times = recording.times / min(speed, allowed)
+        if approach is not None:
+            # The grippers stay as they are until the arm has arrived.
+            now = joint_channels(client.latest["joint_states"])
+            lead_in = np.tile([*map(now.get, lease.joint_names, positions[0])], (len(approach), 1))
+            lead_in[:, : approach.shape[1]] = approach
+            before = np.arange(len(lead_in)) / RATE / min(1, _allowed_speed(lead_in, RATE, lease))
+            gripping = (np.abs(positions[0] - lead_in[-1]) / lease.max_speeds).max()
+            times = np.append(before, before[-1] + gripping + 1 / RATE + times)
+            positions = np.vstack([lead_in, positions])
+        _stream(client, commands, lease, times, positions)
+
+
+def _allowed_speed(positions: Floats, rate: float, lease: Lease) -> float:
+    """The factor on the pace of (steps, joints) positions at which a joint reaches its limit."""
+    fastest = MotionExtent.of(lease.joint_names, [positions], rate).select(lease.joint_names)[2]
+    return 1 / max(float((fastest / lease.max_speeds).max()), 1e-6)
 
 
 def _stream(
@@ -92,14 +103,3 @@ def _stream(
         commands.publish(command)
         client.spin_for(_SEND_SECONDS)
     raise MotionError(reason)
-
-
-def _unwrapped(recording: Recording, chain: Chain) -> Recording:
-    """Unwrap each continuous joint whose values all lie within one turn."""
-    values = recording.values.copy()
-    continuous = np.array(chain.names)[chain.continuous]
-    for column in np.flatnonzero(np.isin(recording.channels, continuous)):
-        known = np.isfinite(values[:, column])
-        if np.ptp(values[known, column]) <= math.tau:
-            values[known, column] = np.unwrap(values[known, column])
-    return replace(recording, values=values)

@@ -1,73 +1,81 @@
-"""Taking the arm to a pose, gently, and over whatever lies on the table."""
+"""Taking the arm to a pose that was not taught: gently, and clear of all that is known."""
 
-import math
-from contextlib import suppress
-from itertools import pairwise
-from typing import NamedTuple
+import time
 
 import numpy as np
 
-from ff_description.motion import JerkLimitedMotion
+from arm_driver.safety.settings import REFERENCE
+from ff_description.chain import Chain
+from ff_description.collision import BlockedError, Route, Workspace, plan_path
+from ff_description.collision.parking import park_poses
+from ff_description.collision.settings import PACE, Pace
+from ff_description.collision.workspace import ITSELF, TABLE
 from ff_model.arrays import Floats
 from ff_model.data.recording import Recording
-from ff_ros.client.graph_client import GraphClient, GraphError
+from ff_model.errors import InputError
+from ff_ros.client.graph_client import GraphClient
 from ff_teaching.motion.arm_watch import ArmWatch
-from ff_teaching.motion.playback import play
+from ff_teaching.motion.playback import RATE, play
 
 
-class TravelSettings(NamedTuple):
-    """The limits are in radians and seconds, and are gentle because a person is near the arm."""
+class RefusedError(InputError):
+    """A motion would hit something, and has not begun."""
 
-    speed: float = 0.75
-    acceleration: float = 2.0
-    jerk: float = 10.0
-    rate: float = 50.0
-    """Poses a second, as many as the driver sends by default."""
-    clear_height: float = 0.07
-    """Metres. A hand at this height passes over the things on the table."""
-    largest_lifting_turn: float = 1.0
-    """A lift that turns a joint by more radians would be another posture, and is left out."""
+    def __init__(self, reason: object) -> None:
+        super().__init__(f"The arm stays where it is: {reason}.")
 
 
-SETTINGS = TravelSettings()
-
-
-def travel(client: GraphClient, arm: ArmWatch, goal: Floats, lift: bool = True) -> None:
+def travel(client: GraphClient, arm: ArmWatch, goal: Floats, trust_camera: bool = True) -> None:
     """Move the arm to the (joints,) `goal`, and leave its grippers as they are.
 
-    With `lift`, a low hand rises first and comes down last.
+    Raises RefusedError if there is no free way. A camera that is not trusted shows no things.
     """
-    start, chain = arm.pose, client.chain()
-    lifted = [_lifted(arm, pose) for pose in (start, goal)] if lift else []
+    asked = time.time_ns()
+    space = arm.workspace(trust_camera)
+    _follow(client, route_to(space, arm.pose, goal, PACE, (TABLE, ITSELF)), arm, asked)
+
+
+def park(client: GraphClient) -> None:
+    """Bring the arm to the rest pose in its parameters, or else lower its hand to the table."""
+    asked, arm = time.time_ns(), ArmWatch(client)
+    space, given = arm.workspace(), client.arm_state().park_pose
+    # A folded arm may be meant to rest on itself.
+    refusals, touched = [], (TABLE, ITSELF) if given else ()
+    for pose in [np.array(given)] if given else park_poses(space, arm.pose):
+        try:
+            goal = space.chain.nearest_turn(pose, arm.pose)
+            route = route_to(space, arm.pose, goal, approach_pace(space.chain), touched)
+        except RefusedError as refusal:
+            refusals.append(refusal)
+        else:
+            return _follow(client, route, arm, asked)
+    raise (
+        refusals[0]
+        if refusals
+        else InputError("This arm cannot rest its hand on the table. Give the driver a park_pose.")
+    )
+
+
+def approach_pace(chain: Chain) -> Pace:
+    """The pace of a motion that nobody has just watched, which is the driver's for an approach."""
+    speed = REFERENCE.approach_share * float((chain.max_speed / chain.radian).max())
+    return PACE._replace(speed=min(PACE.speed, speed))
+
+
+def route_to(
+    space: Workspace, start: Floats, goal: Floats, pace: Pace, touched: tuple[str, ...]
+) -> Route:
+    """A free route between (joints,) poses. The goal may overlap the parts named in `touched`."""
+    chain = space.chain
     # A limp arm may have been left beyond a limit, and must still come back.
-    stops = np.clip([start, *lifted, goal], chain.lower, chain.upper)
-    play(client, Recording("travel", SETTINGS.rate, arm.joints, path_through(stops, chain.radian)))
+    goal = goal.clip(chain.lower, chain.upper)
+    try:
+        return Route(chain, plan_path(space, start, goal, touched), pace)
+    except BlockedError as error:
+        raise RefusedError(error) from error
 
 
-def path_through(stops: Floats, radian: Floats) -> Floats:
-    """(steps, joints) poses along straight lines that come to rest at each of (stops, joints).
-
-    `radian` is `Chain.radian`, which scales the limits of a sliding joint.
-    """
-    poses = [stops[0]]
-    for here, there in pairwise(stops):
-        leg = JerkLimitedMotion(
-            here,
-            there,
-            speed=SETTINGS.speed * radian,
-            acceleration=SETTINGS.acceleration * radian,
-            jerk=SETTINGS.jerk * radian,
-        )
-        steps = range(1, math.ceil(leg.duration * SETTINGS.rate) + 1)
-        poses += [leg.at(step / SETTINGS.rate) for step in steps]
-    return np.array(poses)
-
-
-def _lifted(arm: ArmWatch, pose: Floats) -> Floats:
-    """The pose with the hand clear of the table, if the arm can do that simply."""
-    with suppress(GraphError):
-        if (rise := SETTINGS.clear_height - arm.hand(pose)[2]) > 0:
-            lifted = arm.shifted(pose, np.array([0, 0, rise]))
-            if np.abs(lifted - pose).max() < SETTINGS.largest_lifting_turn:
-                return lifted
-    return pose
+def _follow(client: GraphClient, route: Route, arm: ArmWatch, asked: int) -> None:
+    poses = route.sampled(RATE)
+    # Only the goal must fit the limits, so the route is an approach to it.
+    play(client, Recording("travel", RATE, arm.joints, poses[-1:]), asked, approach=poses)

@@ -9,16 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from arm_driver.arms.registry import SIMULATORS
-from ff_interfaces.srv import PlaceObject
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
 from ff_ros.client.graph_client import GraphClient
 from ff_teaching.motion.arm_watch import ArmWatch
-from ff_teaching.motion.travel import travel
+from ff_teaching.motion.travel import RefusedError, travel
 from ff_teaching.recorder.take_names import discard, next_take
 from ff_teaching.session.console import Console
 from ff_teaching.session.take import POLL_SECONDS, TakeOptions, TakeRunner
-from ff_teaching.sim_object import object_place
+from ff_teaching.sim_object import put_back, thing_poses
 
 _KEEP, _NEXT, _REDO, _DISCARD = "k", "n", "r", "d"
 # How long a person, or a script, has to choose before a take is kept.
@@ -52,7 +51,7 @@ class TeachingSession:
             limp = "Hold the arm. It goes limp in" if self._falls else "The take begins in"
             self._count_down(limp, self._options.countdown)
             bag = next_take(self._options.out, self._options.name)
-            place = object_place(self._client.latest.get("tracks")) if self._simulated else None
+            things = thing_poses(self._client)
             try:
                 self._takes.make(bag)
                 choice = self._choose()
@@ -66,8 +65,8 @@ class TeachingSession:
                 self._return_to(start)
             if choice in (_KEEP, _DISCARD):
                 return
-            if place is not None and not self._options.stay:
-                self._client.call(PlaceObject, "sim/place", x=place[0], y=place[1])
+            if not self._options.stay:
+                put_back(self._client, things)
             held = held and not self._console.attended
 
     def _confirm_held(self) -> bool:
@@ -108,7 +107,10 @@ class TeachingSession:
         if self._falls:
             self._count_down("Let go. The arm returns to its start in", _LETTING_GO_SECONDS)
         self._console.say("Returning to the start pose.")
-        travel(self._client, self._arm, start)
+        try:
+            travel(self._client, self._arm, start)
+        except RefusedError as refusal:
+            self._console.say(str(refusal))
 
 
 def _require_writable(folder: Path) -> None:

@@ -1,5 +1,6 @@
 """One take on the live graph: make the arm limp, record, and restore its torque."""
 
+import math
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,7 +42,7 @@ class TakeOptions:
     duration: float | None = None
     """If given, a take starts at once and lasts this long. Otherwise a key or motion starts it."""
     still: float = 3.0
-    """This much rest ends a take."""
+    """This much rest ends a take. It may be infinite."""
     keys_only: bool = False
     """Motion and rest neither start nor end a take."""
     images: bool = False
@@ -127,7 +128,7 @@ class TakeRunner:
         if options.duration:
             return arm.time
         moving = "" if options.keys_only else "move the arm, or "
-        self._console.say(f"Recording starts when you {moving}press a key.")
+        self._console.say(f"Recording starts when you {moving}press Enter.")
         while not self._console.key():
             if arm.moved and not options.keys_only:
                 return max(POLL_SECONDS, arm.time - _LEAD_IN_SECONDS)
@@ -141,9 +142,9 @@ class TakeRunner:
     def _follow(self, bag: Path, start: float) -> str:
         """Wait for the take's end. Returns the fault that ended it, if one did."""
         options, arm, console = self._options, self._arm, self._console
-        by_rest = not (options.duration or options.keys_only)
+        by_rest = not (options.duration or options.keys_only or options.still == math.inf)
         also = f", and so do {options.still:g} s of rest" if by_rest else ""
-        console.say(f"Recording. A key ends the take{also}.")
+        console.say(f"Recording. Enter ends the take{also}.")
         began, acknowledged = time.monotonic(), False
         self._client.spin_for(min(_BOUNCE_SECONDS, options.duration or _BOUNCE_SECONDS))
         console.forget_keys()
@@ -155,7 +156,7 @@ class TakeRunner:
             if self._recorder_is_silent() or (acknowledged and not ours):
                 return "the recorder died"
             acknowledged = acknowledged or ours
-            if time.monotonic() - began >= (options.duration or float("inf")):
+            if time.monotonic() - began >= (options.duration or math.inf):
                 break
             if by_rest and arm.still_for >= options.still:
                 break
