@@ -118,7 +118,8 @@ def test_a_policy_for_a_hand_does_not_import_mujoco():
     code = """
 import sys, numpy as np, ff_model
 path = np.linspace([0, 0], [0.2, 0.1], 20)
-policy = ff_model.Policy(ff_model.train([ff_model.Recording.of("go", path, 10, ["hand_x", "hand_y"])]))
+take = ff_model.Recording.of("go", path, 10, ["hand_x", "hand_y"])
+policy = ff_model.Policy(ff_model.train([take]))
 policy.reset("go")
 policy.step({"hand_x": 0, "hand_y": 0, "mug_x": 1, "mug_y": 1})
 sys.exit("mujoco" in sys.modules)

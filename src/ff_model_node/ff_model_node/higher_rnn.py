@@ -13,7 +13,7 @@ from rclpy.node import Node
 from rclpy.task import Future
 
 from ff_interfaces.action import Perform
-from ff_interfaces.msg import ArmState, Evidence, ParametricBias, Plan, Rollout
+from ff_interfaces.msg import ArmState, Evidence, ParametricBias, Plan, Rollout, Tracks
 from ff_interfaces.srv import CheckProgram, LoadModel
 from ff_model.arrays import Floats
 from ff_model.control.signals import BottomUp
@@ -22,11 +22,11 @@ from ff_model.following.settings import FOLLOWING
 from ff_model.model import Model
 from ff_model.planning.held_bias import HeldBias
 from ff_model.policy import imagine
-from ff_model_node.continuous_joints import ContinuousJoints
 from ff_model_node.goal import NO_ANSWER, Goal
 from ff_model_node.model_holder import ModelHolder
 from ff_model_node.recall_parameters import RecallParameters
 from ff_model_node.signals import read_evidence
+from ff_model_node.workcell import Workcell
 from ff_ros.lease import LeaseClient, end_goal
 from ff_ros.network import qos
 from ff_ros.node.goal_server import serve_goals
@@ -53,7 +53,8 @@ class HigherRnn(Node):
         self._goal: Goal | None = None
         self._handle: Any = None
         self._outcome: Future[Perform.Result] = Future()
-        self._continuous = ContinuousJoints(self)
+        self._cell = Workcell(self)
+        self.create_subscription(Tracks, "tracks", self._cell.see, qos.SENSOR)
         self._measured: Floats = np.empty(0)
         self._arm, self._order = ArmState(), StampOrder(repeats=False)
 
@@ -147,8 +148,9 @@ class HigherRnn(Node):
         # With no arm on the graph, it begins where the lesson did.
         sensed = len(now) == len(model.channels) and np.isfinite(now[controlled]).all()
         if sensed:
-            now = now + self._continuous.offset(model, now, model.behaviour(behaviour).start)
-        values, primitives, _ = imagine(model, behaviour, now if sensed else None)
+            now = now + self._cell.turn_offset(model, now, model.behaviour(behaviour).start)
+        known = (now, self._cell.scene, self._cell.robot, self._cell.things) if sensed else ()
+        values, primitives, _ = imagine(model, behaviour, *known)
         rollout.values, rollout.primitive = values[1:].ravel().tolist(), primitives.tolist()
         self._rollouts.publish(rollout)
 

@@ -17,9 +17,9 @@ from ff_model.control.signals import BottomUp, TopDown
 from ff_model.data.recording import DEFAULT_RATE
 from ff_model.data.sampler import Sampler
 from ff_model.model import Model
-from ff_model_node.continuous_joints import ContinuousJoints
 from ff_model_node.model_holder import ModelHolder
 from ff_model_node.signals import read_plan, write_evidence
+from ff_model_node.workcell import Workcell
 from ff_ros.network import qos
 from ff_ros.node.startup import run_node
 from ff_ros.topics.channels import joint_channels, track_channels
@@ -42,7 +42,7 @@ class LowerRnn(Node):
 
     def __init__(self) -> None:
         super().__init__("lower_rnn")
-        self._order, self._continuous = StampOrder(), ContinuousJoints(self)
+        self._order, self._cell = StampOrder(), Workcell(self)
         self._holder = ModelHolder(self, self._restart)
         self._restart()
         self._states = self.create_publisher(SensoryMotor, "sensory_motor", qos.STREAM)
@@ -70,6 +70,7 @@ class LowerRnn(Node):
         self._sense(message, joint_channels(message), angles=True)
 
     def _on_tracks(self, message: Tracks) -> None:
+        self._cell.see(message)
         self._sense(message, track_channels(message), angles=False)
 
     def _on_plan(self, plan: Plan) -> None:
@@ -149,9 +150,19 @@ class LowerRnn(Node):
             return None
         if self._controller is None:
             max_speeds = dict(zip(plan.joint_names, plan.max_speeds, strict=True))
-            self._controller = Controller(model, progress, max_speeds, plan.grippers)
-            self._turn_offset = self._continuous.offset(model, measured, self._top_down.start)
-        evidence, motion = self._controller.step(measured + self._turn_offset, self._top_down)
+            self._controller = Controller(
+                model,
+                progress,
+                max_speeds,
+                plan.grippers,
+                False,
+                self._cell.scene,
+                self._cell.robot,
+            )
+            self._turn_offset = self._cell.turn_offset(model, measured, self._top_down.start)
+        evidence, motion = self._controller.step(
+            measured + self._turn_offset, self._top_down, self._cell.things
+        )
         command.times, command.positions = (
             motion.times.tolist(),
             motion.targets[:, columns].ravel().tolist(),

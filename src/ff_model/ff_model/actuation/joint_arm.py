@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,12 +17,16 @@ from ff_model.task.body import Body
 from ff_model.task.frames import WORLD
 from ff_model.task.settings import TASK
 
+if TYPE_CHECKING:
+    from ff_model.actuation.avoidance.navigator import Navigator
+
 
 class JointArm:
     """See `Arm` for the methods, and `CommandBlender` for `radian` and `watched`.
 
     `measured` is the first row of channels. `limits` has the joints' top speeds by column, in their
-    units a second.
+    units a second. A `navigator` plans every motion that was not taught, clear of what it knows.
+    Without one, such a motion is a straight line.
     """
 
     def __init__(
@@ -32,7 +37,9 @@ class JointArm:
         radian: Floats,
         watched: Flags,
         limits: Mapping[int, float],
+        navigator: "Navigator | None" = None,
     ) -> None:
+        self._navigator = navigator
         self._body, self._joints, self._rate = body, np.array(body.roles.joints, int), rate
         self._blender, self._radian = CommandBlender(rate, radian, watched), radian
         self._limits = np.array([limits.get(c, np.inf) for c in body.chain_columns.tolist()]) / rate
@@ -41,6 +48,9 @@ class JointArm:
         self._aimed: tuple[HandPose, Floats] | None = None
         self._change: Floats = np.zeros(len(self._joints))
         self._joining, self._arrived = True, True
+        self._route: object = None
+        # The commands of the period before the last.
+        self._before = self._last = self._row
         self._checked: tuple[int, Floats] | None = None
 
     @property
@@ -49,6 +59,8 @@ class JointArm:
 
     @property
     def settled(self) -> bool:
+        if self._navigator and self._navigator.has_finished:
+            return True
         return (
             self._arrived
             and not self._joining
@@ -61,14 +73,16 @@ class JointArm:
     def is_held(
         self, measured: Floats, hand: Floats, skill: Skill, follower: Follower | None, step: int
     ) -> bool:
+        self._before, self._last = self._last, self._row
         self.off = math.dist(hand, self._aimed[0].place) if self._aimed else 0.0
         return self._blender.dragged(measured[self._joints])
 
     def speed_share(self, follower: Follower | None, step: int, starting: bool) -> float:
-        return float(
-            self._blender.distance
-            < (ACTUATION.settled_offset if starting else ACTUATION.waiting_offset)
-        )
+        if self._blender.distance >= (
+            ACTUATION.settled_offset if starting else ACTUATION.waiting_offset
+        ):
+            return 0.0
+        return self._navigator.speed_share if self._navigator else 1.0
 
     def out_of_reach(self, follower: Follower, step: int) -> str:
         task, frames, postures = follower.task, follower.frames, follower.skill.rollout
@@ -99,7 +113,43 @@ class JointArm:
         return ""
 
     def lead(self, move: Move) -> ArmCommand:
-        joints = self._joints
+        # A step that the navigator does not admit makes it plan, so there is a second attempt.
+        return (
+            self._navigate(move)
+            or self._follow(move)
+            or self._navigate(move)
+            or self._lead_along(move, self._row[None].repeat(3, axis=0), 0.0)
+        )
+
+    def _navigate(self, move: Move) -> ArmCommand | None:
+        """Follow the navigator's route, if it has one."""
+        if self._navigator is None:
+            return None
+        columns = self._navigator.around.columns
+        velocity = (self._row - self._before)[columns] * self._rate
+        dragged = bool(self._route) and self._blender.distance >= ACTUATION.settled_offset
+        steered = self._navigator.steer(move, self._row, velocity, dragged)
+        if steered is None:
+            return None
+        rows = self._row[None].repeat(3, axis=0)
+        rows[:, columns] = steered[0]
+        return self._lead_along(move, rows, steered[1])
+
+    def _lead_along(self, move: Move, rows: Floats, share: float) -> ArmCommand:
+        """Command (3, channels) joints that are not the taught ones."""
+        joints, taught = self._joints, part_of(move.targets, share)
+        route = self._navigator and self._navigator.route
+        if route is None or route is not self._route:
+            # A new route begins at the last command, and so has the offset in it.
+            self._blender.offset = np.zeros(len(joints))
+        self._aimed, self._joining, self._route = None, True, route
+        targets = np.array([taught] * 3)
+        targets[:, joints] = self._blender.lead(rows[:, joints], ACTUATION.return_speed)
+        return self._command(move, targets, share, moves_hand=self._body.robot is not None)
+
+    def _follow(self, move: Move) -> ArmCommand | None:
+        """Follow the taught motion, unless the navigator objects."""
+        joints, self._route = self._joints, None
         follows_things = move.follower is not None and move.skill.follows_things
         if self._joining or follows_things != (self._aimed is not None):
             self._take_up(move, follows_things)
@@ -109,19 +159,32 @@ class JointArm:
                     rows=move.rows[still], targets=move.targets[still], steps=move.steps[:1] * 3
                 )
         share, change = self._aim(move) if follows_things else (1.0, np.zeros(len(joints)))
-        taught, forecast = part_of(move.targets, share), part_of(move.rows, share)
+        taught = part_of(move.targets, share)
         rows = np.array([self._row, taught, taught + share * (move.targets[2] - move.targets[1])])
         path = rows[:, joints] + [-self._blender.offset, change, 2 * change - self._change]
+        if self._navigator:
+            columns, following = self._navigator.around.columns, self._row.copy()
+            following[joints] = path[1] + self._blender.offset
+            if not self._navigator.admits(
+                int(move.steps[0]), self._row[columns], following[columns]
+            ):
+                return None
         top_speed = (
             move.speed
             * (move.skill.channel_strides[joints] / self._radian).max(initial=0)
             * self._rate
         )
         rows[:, joints] = self._blender.lead(path, top_speed)
-        self._row, self._change = rows[1].copy(), change
+        self._change = change
+        return self._command(move, rows, share, moves_hand=follows_things)
+
+    def _command(self, move: Move, rows: Floats, share: float, moves_hand: bool) -> ArmCommand:
+        """Note the (3, channels) targets, and forecast what they bring about."""
+        joints, self._row = self._joints, rows[1].copy()
+        taught, forecast = part_of(move.targets, share), part_of(move.rows, share)
         as_taught = forecast.copy()
         forecast[joints] += self._row[joints] - taught[joints]
-        if follows_things and self._body.roles.hand:
+        if moves_hand and self._body.roles.hand:
             self._move_hand_channels(forecast, as_taught)
         return ArmCommand(share * (move.steps[1] > move.steps[0]), rows, forecast)
 

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from ff_description.chain import Chain
 from ff_model.actuation.gripping import Grippers
 from ff_model.actuation.hand_arm import HandArm
 from ff_model.actuation.joint_arm import JointArm
 from ff_model.actuation.move import Arm, ArmCommand, Move
+from ff_model.actuation.trim import Trim
 from ff_model.arrays import Floats
 from ff_model.control.generation import Generator
 from ff_model.control.recall import recall_for
@@ -25,6 +27,7 @@ from ff_model.skills.skill import Skill
 
 if TYPE_CHECKING:
     from ff_description.scene import Scene
+    from ff_model.actuation.avoidance.navigator import Navigator
 
 _UNRECOGNISED = Recalled(0, 0, 0.0)
 
@@ -70,6 +73,7 @@ class Controller:
         grippers: Joints that a thing may block, which does not count as the arm being held.
         imagining: Whether to look at the things once, and assume that all goes as planned.
         scene: The shapes of the things, and the obstacles, if they are known.
+        robot: The arm whose shapes are kept clear of them. By default, the one that was taught.
     """
 
     def __init__(
@@ -80,11 +84,13 @@ class Controller:
         grippers: Sequence[str] = (),
         imagining: bool = False,
         scene: "Scene | None" = None,
+        robot: Chain | None = None,
     ) -> None:
         self._scene = scene
         self._model = model = model.for_joints(list(max_speeds or ()))
         self._progress_filter, self._imagining, self._blocked = progress_filter, imagining, grippers
         self._limits = {model.channels.index(n): v for n, v in (max_speeds or {}).items()}
+        self._navigator = self._new_navigator(robot)
         self._generator = Generator(model)
         self._times = np.array([0, 0.5, 1.5]) / model.rate
         self._run, self._lap = 0, (-1, -1)
@@ -93,14 +99,18 @@ class Controller:
         self._follower: Follower | None = None
         self._guard: PathGuard | None = None
         self._setback: Setback | None = None
+        self._trim: Trim | None = None
         self._command: ArmCommand
         self._arm: Arm
         self._grippers: Grippers
         self.skill: Skill
 
-    def step(self, measured: Floats, plan: TopDown) -> tuple[BottomUp, Motion]:
+    def step(
+        self, measured: Floats, plan: TopDown, others: Mapping[str, Sequence[float]] | None = None
+    ) -> tuple[BottomUp, Motion]:
         """One period, from a row of channels in the recordings' units, NaN where not seen.
 
+        `others` has x, y and perhaps z, qx, qy, qz, qw of things that the model lacks.
         Returns the evidence for the higher level, and the targets for the arm.
         """
         self._recall = recall_for(self._model, plan.rule, self._recall)
@@ -114,6 +124,8 @@ class Controller:
         hand = self._hand(measured, follower)
         if follower and not doubting:
             self._follow(follower, measured, hand, step, joining)
+        if self._navigator:
+            self._navigator.observe(measured, others or {}, self._follower, following)
         checks = self._check(measured, hand, step, follower, self._guard if following else None)
 
         waiting = doubting or checks.held or checks.grasping or checks.unsure
@@ -123,13 +135,15 @@ class Controller:
             made = self._stand_still()
         else:
             made = self._lead(plan, step, speed, follower, checks.grasping)
+        if self._navigator:
+            self._setback = self._setback or self._navigator.setback
 
         evidence = BottomUp(
             recalled=recalled,
             surprise=surprise,
             run=self._run,
             cursor=self._generator.cursor,
-            moving=bool(made > 0),
+            moving=bool(made > 0 or (self._navigator and self._navigator.under_way)),
             held=checks.held,
             settled=bool(not (checks.held or checks.unsure) and self._arm.settled),
             setback=self._setback,
@@ -137,7 +151,11 @@ class Controller:
             biases=biases,
             frames=follower.frames.frames if follower else (),
         )
-        return evidence, Motion(self._times, self._command.targets, self._command.forecast)
+        targets = self._command.targets
+        if self._trim:
+            touching = follower and follower.touching and not follower.carrying
+            targets = self._trim.added_to(targets, measured, not (touching or checks.held))
+        return evidence, Motion(self._times, targets, self._command.forecast)
 
     def _recognise(
         self, measured: Floats, plan: TopDown, step: int, following: bool
@@ -255,15 +273,21 @@ class Controller:
             start = np.where(np.isnan(measured), skill.rollout[0], measured)
             self._arm = self._new_arm(start)
             self._grippers = Grippers(model.body.roles.grippers, start, model.rate)
+            # A lesson's own commands already make up for its servos.
+            if (robot := model.body.robot) and skill.grasps and not model.body.roles.commands:
+                self._trim = Trim(model.body.chain_columns.tolist(), robot.radian, model.rate)
             self._command = ArmCommand(0.0, np.array([start] * 3), measured)
         if self._lap != (plan.behaviour, plan.lap):
             shapes = self._scene.things if self._scene else {}
             self._follower = Follower(skill, self._imagining, shapes) if skill.task.keys else None
             guarded = model.body.has_hand and model.body.roles.things and not skill.task.keys
+            guarded = guarded and not (self._navigator and model.robot)
             self._guard = PathGuard(skill.task, self._imagining) if guarded else None
         self._run, self._lap, self._setback = plan.run, (plan.behaviour, plan.lap), None
         self._generator.join(plan.join, plan.start)
         self._arm.join()
+        if self._navigator:
+            self._navigator.join(skill)
         literal = self._follower and self._follower.conditions.tactics.literal
         deliberate = self._recall.follows_things and not (literal or self._imagining)
         self._grippers.join(skill, plan.speed, deliberate)
@@ -283,6 +307,19 @@ class Controller:
             1.0 if self._limits or body.robot or widest < CONTROL.widest_joint_radians else widest
         )
         watched = np.array([model.channels[column] not in self._blocked for column in joints], bool)
-        return JointArm(
-            body, start, model.rate, np.full(len(joints), radian), watched, self._limits
-        )
+        radians = np.full(len(joints), radian)
+        return JointArm(body, start, model.rate, radians, watched, self._limits, self._navigator)
+
+    def _new_navigator(self, robot: Chain | None) -> "Navigator | None":
+        """There is one if the arm is told its joints, and its shapes are known."""
+        model, body = self._model, self._model.body
+        if not (robot and set(robot.names) <= {model.channels[i] for i in body.roles.joints}):
+            robot = body.robot
+        if not (robot and robot.shapes):
+            return None
+        from ff_model.actuation.avoidance.navigator import Navigator
+        from ff_model.actuation.avoidance.surroundings import Surroundings
+
+        around = Surroundings(body, robot, self._scene)
+        speeds = np.array([self._limits.get(column, np.inf) for column in around.columns])
+        return Navigator(around, model.rate, speeds, self._imagining)

@@ -1,5 +1,7 @@
 """Loading what performing needs, before the arm moves."""
 
+from importlib import import_module
+
 import numpy as np
 
 from ff_model.control.generation import Generator
@@ -15,6 +17,10 @@ def warm_up(model: SkillLibrary) -> None:
     ProgressFilter(model).step(np.zeros(len(model.channels)))
     PaperRecall(model).window.iterate(Rule(0.0, 0.0, 0.0, 1.0, 0.0, 0.0))
     Generator(model)
+    if model.body.roles.joints:
+        # Planning needs these for any arm whose driver gives its shapes.
+        import_module("ff_description.kinematics")
+        import_module("ff_model.actuation.avoidance.navigator")
     aimed = [
         skill
         for skill in map(model.skill, model.behaviours)
