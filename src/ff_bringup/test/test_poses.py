@@ -180,7 +180,7 @@ def test_poses_reach_a_lesson_and_go_out_again():
         bag.write("tracks", time * 10**9, serialize_message(tracks))
     bag.close()
     raw = read_raw(Path("take"))
-    assert raw.channels == ("j", *RIG.channels)
+    assert raw.channels == ["j", *RIG.channels]
     again = [track_poses(message) for _, kind, message in csv_events(raw) if kind == TRACKS]
     assert again[1:] == [{"cube": tuple(cube), "bowl": (0.3, 0, 0.02)}, {"cube": tuple(cube)}]
 

@@ -155,3 +155,22 @@ def test_real_faces_are_found_in_any_light_and_absent_ones_are_not(cube, shown, 
         lit, absent = (ColourImage(cv2.convertScaleAbs(f.pixels, alpha=gain), True) for f in frames)
         assert np.linalg.norm(centres(finder.find(lit)) - truth, axis=1).max() < 4
         assert finder.find(absent) == [None] * 3
+
+
+def test_a_real_sheen_is_not_taken_for_a_dull_green_face():
+    folder = Path(__file__).resolve().parents[4] / "shared" / "data" / "images" / "cube_v2"
+    if not folder.is_dir():
+        pytest.skip("the public frames are not in ../shared/data")
+    frame, mask = (
+        read_image(folder / "01_image.png"),
+        cv2.imread(str(folder / "01_mask_green.png"), 0),
+    )
+    truth = np.argwhere(mask).mean(axis=0)[::-1]
+    mark = learn_mark(frame, truth)
+    lit = 255 * 1.3 * (frame.pixels / 255) ** 0.8 + np.random.default_rng(0).normal(
+        0, 10, (540, 540, 3)
+    )
+    image = ColourImage(lit.clip(0, 255).astype(np.uint8), True)
+    assert ColourDetector([mark]).find(image)[0].centre == pytest.approx(truth, abs=4)
+    image.pixels[cv2.dilate(mask, np.ones((15, 15))) > 0] = 128
+    assert ColourDetector([mark]).find(image) == [None]

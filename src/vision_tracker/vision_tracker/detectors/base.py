@@ -19,7 +19,7 @@ class Blob:
         outline: Its contour as OpenCV gives it, (points, 1, 2) columns and rows.
         centre: The column and the row of its centroid.
         area: In pixels.
-        unlikeness: How much it differs from its mark in colour and size, from 0 up.
+        unlikeness: How much it differs from its mark in colour, size and compactness, from 0 up.
     """
 
     outline: Any

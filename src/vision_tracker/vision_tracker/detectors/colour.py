@@ -54,6 +54,8 @@ class ColourSettings:
     """Of the mark's own. Without this limit, some speck always has the colour."""
     greatest_area: float = 2.5
     """Of the mark's own. One that comes nearer may grow by half this from image to image."""
+    sheen: float = 0.75
+    """A patch with less than this share of both the mark's value and its own hull is a sheen."""
     loyalty: float = 0.3
     """How much more like the mark a patch must be, to be taken for it instead of the last one."""
     most_candidates: int = 8
@@ -113,15 +115,17 @@ class ColourRange:
                 # The outline runs through the centres of the outermost pixels.
                 area = inside + len(outline) / 2 + 1
                 centre = moments["m10"] / inside, moments["m01"] / inside
-                yield Blob(outline, centre, area, self._unlikeness(hue, saturation, area))
+                light = min(1.0, value / 255 / self._mark.value)
+                solidity = inside / cv2.contourArea(cv2.convexHull(outline))
+                if max(light, solidity) >= self.settings.sheen:
+                    unlikeness = self._unlikeness(hue, saturation, area) + 2 - light - solidity
+                    yield Blob(outline, centre, area, unlikeness)
 
     def _unlikeness(self, hue: float, saturation: float, area: float) -> float:
-        """From 0 up. Brightness is left out, since it changes with the light."""
         mark, degrees = self._mark, 240 - 2 * hue if self.swapped else 2 * hue
         turn = abs((degrees - mark.hue + 180) % 360 - 180) / mark.hue_tolerance
-        return (
-            abs(math.log(area / mark.area)) + abs(saturation / 255 / mark.saturation - 1) + turn / 2
-        )
+        paleness = abs(saturation / 255 / mark.saturation - 1)
+        return abs(math.log(area / mark.area)) + paleness + turn / 2
 
 
 class ColourDetector:
@@ -167,11 +171,9 @@ class _Follower:
         return best
 
     def _cost(self, blob: Blob, box: Box) -> float:
-        (least, greatest), settings, cost = (
-            self._colour.areas,
-            self._colour.settings,
-            blob.unlikeness,
-        )
+        """Lower for a likelier blob, and infinite for one that cannot be the mark."""
+        least, greatest = self._colour.areas
+        settings, cost = self._colour.settings, blob.unlikeness
         if self._last is not None and touch(box, box_of(self._last.outline)):
             greatest = max(greatest, settings.greatest_area * self._last.area / 2)
             cost -= settings.loyalty

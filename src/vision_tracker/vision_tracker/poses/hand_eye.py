@@ -162,7 +162,8 @@ def _misses(camera: PinholeCamera, pose: Floats, points: Floats, view: View) -> 
 def _outline_misses(solid: Solid, blur: float) -> _Misses:
     def misses(camera: PinholeCamera, pose: Floats, view: View) -> Floats:
         corners = camera.project(solid.hull @ pose[:3, :3].T + pose[:3, 3])
-        ring = corners[cv2.convexHull(corners.astype(np.float32), returnPoints=False).ravel()]
+        order = cv2.convexHull(corners.astype(np.float32), returnPoints=False)
+        ring = corners[order.ravel().astype(int)]
         normals = (np.roll(ring, -1, axis=0) - ring)[:, ::-1] * [1, -1]
         normals /= np.linalg.norm(normals, axis=1, keepdims=True)
         outside = (view.pixels @ normals.T - (ring * normals).sum(axis=1)).max(axis=1)

@@ -36,7 +36,7 @@ def markers_in(image: ColourImage, family: str) -> dict[int, Floats]:
     parameters.relativeCornerRefinmentWinSize = 0.6
     dictionary = cv2.aruco.getPredefinedDictionary(FAMILIES[family])
     corners, found, _ = cv2.aruco.ArucoDetector(dictionary, parameters).detectMarkers(image.grey())
-    ids = [] if found is None else np.ravel(found).tolist()
+    ids = [] if found is None else [int(each) for each in np.ravel(found)]
     counts = Counter(ids)
     return {
         i: c.reshape(4, 2).astype(float)

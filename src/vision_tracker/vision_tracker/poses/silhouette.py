@@ -234,7 +234,9 @@ class Outline:
         place = camera.position + ray * min(to_table, view.focal * view.radius / max(radius, 1))
         symmetry = view.symmetry if stance is view.stances[0] else 2 * (view.solid.shape != "mesh")
         count = SETTINGS.turns // symmetry if symmetry else 1
-        poses = [np.eye(4) for _ in range(SETTINGS.turns if view.symmetry == 1 else count)]
+        poses: list[Floats] = [
+            np.eye(4) for _ in range(SETTINGS.turns if view.symmetry == 1 else count)
+        ]
         for i, pose in enumerate(poses):
             pose[:3, :3], pose[:3, 3] = about_z(i * math.tau / SETTINGS.turns) @ stance, place
         return poses

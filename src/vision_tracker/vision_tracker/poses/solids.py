@@ -47,7 +47,7 @@ class SolidSettings:
     slight_tilt: float = 0.1
     """In radians. A smaller tilt may be none."""
     rougher: float = 1.8
-    """In the air, the root of its loss may be this many times the misfit that it had at rest."""
+    """If nothing touches it, the root of its loss is within this many times its usual misfit."""
     roughest: float = 0.65
     """The most misfit. A camera's blur and gamma move an edge by up to about this much."""
     still_frames: int = 8
@@ -214,20 +214,20 @@ class SolidTracker:
         rest = min((outline.fit_at(fit.pose, h) for h in near), key=lambda each: each.loss)
         if not (_is_certain(fit, 0) and _is_certain(rest, SETTINGS.seen_to_rest)):
             return None
-        as_good = _is_as_good(rest, tilted)
+        still = self._images_still(fit)
+        # In a rough image, a thing that is being lifted would pass for one that rests.
+        as_good = _is_as_good(rest, tilted, leeway=still > 1 or _is_clear(rest, rest.misfit))
         # Nothing is under the table, so an outline that is too small there shows the margin.
         learns = self._noise is None or (rest.bias < -SETTINGS.slack and len(heights) == 1)
-        if rest.seen >= silhouette.SETTINGS.whole and (
-            learns if as_good else self._has_hovered(fit)
-        ):
+        settles = learns if as_good else still > SETTINGS.still_frames
+        if settles and rest.seen >= silhouette.SETTINGS.whole:
             return _Found(self._settled(outline, rest), True)
         return _Found(rest, True) if as_good else None
 
     def _floating(self, fit: Fit) -> _Found | None:
         """In the air, a finger along an edge passes for a tilt or a height. So none may touch."""
         noise = (self._noise or fit.misfit) if fit.level else silhouette.SETTINGS.exact / 2
-        clean = math.sqrt(fit.loss) < SETTINGS.rougher * noise + SETTINGS.worse[0] / 2
-        trusted = clean and _is_certain(fit, silhouette.SETTINGS.whole)
+        trusted = _is_clear(fit, noise) and _is_certain(fit, silhouette.SETTINGS.whole)
         return _Found(fit, False) if trusted else None
 
     def _settled(self, outline: Outline, fit: Fit) -> Fit:
@@ -257,7 +257,9 @@ class SolidTracker:
         if len(known) <= len(pixels) / 2:
             return None
         known, camera = known[:: 1 + len(known) // 1000], self._view.camera
-        heights = camera.position[2] + camera.rays(pixels[known])[:, 2] * distances[known]
+        heights = (
+            camera.position[2] + camera.rays(pixels[known].astype(float))[:, 2] * distances[known]
+        )
         return float(
             np.median(heights[heights > np.quantile(heights, 0.97) - SETTINGS.depth_error])
         )
@@ -284,12 +286,12 @@ class SolidTracker:
         self._resting = found.resting
         return self._blob
 
-    def _has_hovered(self, fit: Fit) -> bool:
+    def _images_still(self, fit: Fit) -> int:
         """Count one more image in this pose. The first of all counts for a long time."""
         if self._hover is not None and self._differ(self._hover, fit):
             self._hover, self._still = fit.pose, 0
         self._still += 1
-        return self._still > SETTINGS.still_frames
+        return self._still
 
     def _differ(self, pose: Floats, fit: Fit) -> bool:
         risen = abs(fit.place[2] - pose[2, 3]) > SETTINGS.most_doubt
@@ -301,6 +303,11 @@ def _is_certain(fit: Fit, seen: float) -> bool:
     return fit.possible and fit.seen >= seen and fit.misfit <= SETTINGS.roughest and sure
 
 
-def _is_as_good(simple: Fit, best: Fit) -> bool:
-    allowed = SETTINGS.worse[0] + SETTINGS.worse[1] * best.misfit
+def _is_clear(fit: Fit, noise: float) -> bool:
+    """Whether all of the outline is on the silhouette, to within `noise` pixels."""
+    return math.sqrt(fit.loss) < SETTINGS.rougher * noise + SETTINGS.worse[0] / 2
+
+
+def _is_as_good(simple: Fit, best: Fit, leeway: bool = True) -> bool:
+    allowed = SETTINGS.worse[0] + leeway * SETTINGS.worse[1] * best.misfit
     return simple.loss - best.loss <= allowed**2

@@ -32,8 +32,8 @@ class PinholeCamera:
         if table.lens is None or table.mirrored:
             return None
         points, seen = np.pad(table.metres, [(0, 0), (0, 1)]), table.lens.undistort(table.pixels)
-        _, *guess = cv2.solvePnP(points, seen, np.eye(3), None, flags=cv2.SOLVEPNP_SQPNP)
-        turn, shift = cv2.solvePnPRefineLM(points, seen, np.eye(3), None, *guess)
+        _, turn, shift = cv2.solvePnP(points, seen, np.eye(3), None, flags=cv2.SOLVEPNP_SQPNP)
+        turn, shift = cv2.solvePnPRefineLM(points, seen, np.eye(3), None, turn, shift)
         view = np.eye(4)
         view[:3, :3], view[:3, 3] = cv2.Rodrigues(turn)[0], np.ravel(shift)
         return cls(table.lens, np.linalg.inv(view), frame)

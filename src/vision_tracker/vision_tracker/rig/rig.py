@@ -133,7 +133,7 @@ class Rig:
     @property
     def lens(self) -> Lens | None:
         """The camera's, or else that of the table's map."""
-        return self.camera.lens if self.camera else self.table and self.table.lens
+        return self.camera.lens if self.camera else self.table.lens if self.table else None
 
     @property
     def needs_images(self) -> bool:
