@@ -4,7 +4,7 @@ Some joints are left free, and the others follow them to keep the hand's height 
 Coordinates are the free joints' distances from the centre pose, in radians.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -46,7 +46,9 @@ class Surface:
         everything = np.ones(len(pose), bool)
         rises = np.abs(chain.jacobian(chain.frames(pose))[2:5]).max(axis=0) > _LEAST_LEVER
         middle = np.nan_to_num([chain.lower, chain.upper], posinf=0, neginf=0).mean(axis=0)
-        for up in (np.eye(3)[2], chain.frames(pose)[-1, 2, :3], np.zeros(3)):
+        # Maps and programs store their surface, and need only the kinematics.
+        upright, chain = chain.up, replace(chain, gripper=None, shapes=())
+        for up in (upright, chain.frames(pose)[-1, 2, :3], np.zeros(3)):
             draft = cls(chain, height, up, pose, everything)
             centre = draft._settle(np.where(rises, middle, pose), everything, within_limits=True)
             slopes = draft._errors_and_slopes(centre, everything)[1]
