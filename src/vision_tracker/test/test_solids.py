@@ -156,3 +156,10 @@ def test_a_webcams_distortion_blur_gamma_and_compression_shift_nothing():
         image = 230 * cv2.GaussianBlur(light**2.2, (0, 0), 0.8) ** (1 / 2.2)
         image = cv2.imdecode(cv2.imencode(".jpg", image.astype(np.uint8)[..., ::-1])[1], 1)
         assert_right(tracker.observe(image[..., ::-1].copy()), poses)
+
+
+@pytest.mark.parametrize(("colour", "cause"), [((0.9, 0.9, 0.9), "grey"), (RED, "tell red from")])
+def test_a_scene_whose_things_cannot_be_told_apart_is_refused(colour, cause):
+    things = CUBES.things | {"green": replace(CUBES.thing("green"), colour=colour)}
+    with pytest.raises(InputError, match=cause):
+        Rig.of_scene(replace(CUBES, things=things))

@@ -31,7 +31,7 @@ from vision_tracker.detectors.patches import (
 from vision_tracker.images import ColourImage, Pixels
 from vision_tracker.rig.rig import Mark
 
-_SMALLEST_IMAGE = 8
+_SMALLEST_IMAGE, _HULL_POINTS = 8, 64
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ class ColourRange:
                 area = inside + len(outline) / 2 + 1
                 centre = moments["m10"] / inside, moments["m01"] / inside
                 light = min(1.0, value / 255 / self._mark.value)
-                solidity = inside / cv2.contourArea(cv2.convexHull(outline))
+                solidity = _solidity(outline)
                 if max(light, solidity) >= self.settings.sheen:
                     unlikeness = self._unlikeness(hue, saturation, area) + 2 - light - solidity
                     yield Blob(outline, centre, area, unlikeness)
@@ -178,6 +178,12 @@ class _Follower:
             greatest = max(greatest, settings.greatest_area * self._last.area / 2)
             cost -= settings.loyalty
         return cost if least <= blob.area <= greatest else math.inf
+
+
+def _solidity(outline: Any) -> float:
+    """The share of its convex hull that a contour fills, judged by some of its points."""
+    sparse = outline[:: 1 + len(outline) // _HULL_POINTS].copy()
+    return float((cv2.contourArea(sparse) + 1) / (cv2.contourArea(cv2.convexHull(sparse)) + 1))
 
 
 def _whole_blob(

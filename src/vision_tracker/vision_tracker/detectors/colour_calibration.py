@@ -10,14 +10,14 @@ from ff_model.errors import InputError
 from vision_tracker.detectors.base import Blob
 from vision_tracker.detectors.colour import ColourDetector, ColourRange
 from vision_tracker.images import ColourImage, Pixels
-from vision_tracker.rig.rig import Mark
+from vision_tracker.rig.rig import PALEST, Mark
 
 _CLICK_RADIUS = 2
 # The colour is fitted to the patch, and the patch found anew with that colour, this many times.
 _REFITS = 3
 _RIM_PIXELS = 4
-# Below this saturation or value, a hue is mostly noise.
-_PALEST, _DARKEST = 0.12, 0.08
+# Below this value, a hue is mostly noise.
+_DARKEST = 0.08
 _FEWEST_PIXELS = 9
 _LARGEST_SHARE_OF_IMAGE = 0.5
 # The tolerance of hue is this multiple of the 90th percentile of the patch's deviations.
@@ -57,7 +57,7 @@ def rival_of(image: ColourImage, mark: Mark, at: tuple[float, float]) -> Blob | 
 def _fit(pixels: Pixels, where: str) -> Mark:
     rgb = np.median(pixels, axis=0) / 255
     hue, saturation, value = colorsys.rgb_to_hsv(*rgb)
-    if saturation < _PALEST or value < _DARKEST:
+    if saturation < PALEST or value < _DARKEST:
         shade = "dark" if value < _DARKEST else "grey"
         raise InputError(f"The image is too {shade} at {where} to track. Choose a coloured mark.")
     hues = 2.0 * cv2.cvtColor(pixels[None], cv2.COLOR_RGB2HSV)[0, :, 0]

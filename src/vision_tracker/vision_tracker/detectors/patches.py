@@ -50,6 +50,8 @@ class Decoys:
 
     def sift(self, patches: list[Box]) -> list[Box]:
         """The patches that are no decoys. A decoy that has gone is forgotten."""
+        if not self._boxes:
+            return patches
         self._boxes = [box for box in self._boxes if any(holds(box, p) for p in patches)]
         return [p for p in patches if not any(holds(box, p) for box in self._boxes)]
 

@@ -1,9 +1,11 @@
 """What the tracker must know: how the things look, and where the camera's pixels are."""
 
 import colorsys
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,9 @@ from vision_tracker.rig.things import Marker, Platform, Solid, platforms_of
 
 FORMAT_VERSION = 2
 """Of the rig file. A rig of flat marks alone is still written as format 1."""
+
+PALEST = 0.12
+"""Below this saturation, a hue is mostly noise."""
 
 _TOPIC = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 _AXES = ("x", "y", "z", "qx", "qy", "qz", "qw")
@@ -93,7 +98,8 @@ class Rig:
     def of_scene(cls, scene: Scene) -> "Rig":
         """The rig of the simulated camera, which knows each thing's colour and shape.
 
-        The shipped puck is a flat mark, as is the paddle that pushes it.
+        The shipped puck is a flat mark, as is the paddle that pushes it. Raises InputError if a
+        thing is grey, or looks the same as another.
         """
         if scene.name == "puck":
             return cls._of_puck(scene)
@@ -104,13 +110,22 @@ class Rig:
         marks = {}
         for name, thing in things.items():
             scale = camera.lens.matrix[0] / np.linalg.norm(thing.place - camera.position)
+            if colorsys.rgb_to_hsv(*thing.colour)[1] < PALEST:
+                raise InputError(
+                    f"The camera cannot track {name}, which is grey. Give it a colour."
+                )
             marks[name] = Mark.of_colour(thing.colour, np.sort(thing.size * scale)[1:].prod())
+        solids = {name: Solid.of(thing) for name, thing in things.items()}
+        for a, b in combinations(things, 2):
+            apart = abs(math.remainder(marks[a].hue - marks[b].hue, 360))
+            if solids[a] == solids[b] and apart < 1.5 * marks[a].hue_tolerance:
+                raise InputError(f"The camera cannot tell {a} from {b}. Give them other hues.")
         return cls(
             marks,
             camera.table(size),
             size,
             camera,
-            solids={name: Solid.of(thing) for name, thing in things.items()},
+            solids=solids,
             platforms=platforms_of(scene),
         )
 

@@ -38,6 +38,7 @@ class Solid:
     corners: tuple[tuple[float, float, float], ...] = ()
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "shape", self.shape.lower())
         if self.shape not in SHAPES:
             raise InputError(f"the shape is {self.shape!r}, not one of {listing(SHAPES)}")
         if len(self.size) != 3:
