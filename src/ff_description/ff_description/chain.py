@@ -106,6 +106,10 @@ class Chain:
             frames[..., i, :, :] = frames[..., i - 1, :, :] @ frames[..., i, :, :]
         return frames
 
+    def is_like(self, other: "Chain") -> bool:
+        """Whether another has the same joints, which put the hand within a millimetre."""
+        return self.names == other.names and np.allclose(self.origins, other.origins, atol=1e-3)
+
     def hand(self, positions: Floats) -> Floats:
         """The hand's (..., 3) places in metres, for (..., joints) positions."""
         return self.frames(positions)[..., -1, :3, 3]

@@ -2,8 +2,10 @@
 
 import os
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -43,8 +45,8 @@ def _running(chosen: Choices) -> Iterator["Supervisor"]:
 @click.option("--gui", is_flag=True, help="Watch it in the monitor, at a pace that you can follow.")
 def demo(arm: str, out: Path | None, seed: int, gui: bool) -> None:
     """Teach, learn and perform in a simulator."""
-    from ff_bringup.pacing import Pace
-    from ff_experiments.demo.acts import DemoError, require_room, run_demo
+    from ff_experiments.demo.acts import require_room, run_demo
+    from ff_experiments.demo.pick_and_place import ROBOT, SCENE, pick_and_place
     from ff_ros.client.graph_client import GraphClient
 
     names = (f"ffmodel-demo-{n}" if n > 1 else "ffmodel-demo" for n in count(1))
@@ -59,20 +61,30 @@ def demo(arm: str, out: Path | None, seed: int, gui: bool) -> None:
             raise InputError(
                 f"An arm is running in ROS_DOMAIN_ID {os.environ['ROS_DOMAIN_ID']}. Use another."
             )
-        chosen = Choices(arm=arm, lock_step=True, headless=True, gui=gui, seed=seed)
-        with _running(chosen) as supervisor:
-            pace = Pace(client) if gui else None
+    chosen = Choices(arm=arm, lock_step=True, headless=True, gui=gui, seed=seed)
+    _act(replace(chosen, robot=ROBOT, scene=SCENE), partial(pick_and_place, out=out, seed=seed))
+    _act(chosen, partial(run_demo, out=out, seed=seed))
 
-            def check() -> None:
-                supervisor.check()
-                if pace is not None and supervisor.is_running("monitor"):
-                    pace.keep()
 
-            client.check = check
-            try:
-                click.echo("\n".join(run_demo(client, out, seed)))
-            except DemoError as error:
-                raise click.ClickException(str(error)) from error
+def _act(chosen: Choices, act: Callable[[Any], list[str]]) -> None:
+    """Run a part of the demo on a graph of its own, and print its summary."""
+    from ff_bringup.pacing import Pace
+    from ff_experiments.demo.sim_client import DemoError
+    from ff_ros.client.graph_client import GraphClient
+
+    with GraphClient() as client, _running(chosen) as supervisor:
+        pace = Pace(client) if chosen.gui else None
+
+        def check() -> None:
+            supervisor.check()
+            if pace is not None and supervisor.is_running("monitor"):
+                pace.keep()
+
+        client.check = check
+        try:
+            click.echo("\n".join(act(client)))
+        except DemoError as error:
+            raise click.ClickException(str(error)) from error
 
 
 def _graph_options(command: Any) -> Any:
