@@ -30,7 +30,7 @@ def home_pose(chain: Chain, scene: Scene) -> Floats:
     least of where the things may be.
     """
     space, sights = Workspace(chain, scene), _sights(scene)
-    space.see({name: thing.place for name, thing in scene.things.items()})
+    space.see({name: thing.place.tolist() for name, thing in scene.things.items()})
     free, culprits = [], []
     for index, posture in enumerate(_postures(space, scene)):
         gap, culprit = space.nearest(posture)
@@ -76,7 +76,7 @@ def _sights(scene: Scene) -> Floats:
     for thing in scene.things.values():
         points += [
             np.array([x, y, thing.place[2]])
-            for x, y in product(*np.linspace(*thing.region, _GRID).T)
+            for x, y in product(*np.linspace(thing.region[0], thing.region[1], _GRID).T)
             if scene.reach[0] <= math.hypot(x, y) <= scene.reach[1]
         ]
     return np.reshape(points, (-1, 3))

@@ -1,6 +1,6 @@
 """Writing a robot and a scene as a Gazebo world, using no feature that Harmonic lacks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -9,6 +9,7 @@ import jinja2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from ff_description.chain import Gripper
 from ff_description.home import home_grip, home_pose
 from ff_description.robot import Robot
 from ff_description.scene import TABLE_HALF_WIDTH, Scene, Thing
@@ -20,8 +21,8 @@ TIME_STEP = 0.005
 
 # The servos' top speed in rad/s. Below it, they close their whole error in one time step.
 _SERVO_SPEED = 2.0
-# The gripper's, in m/s. The other finger joints follow it, so they are quicker and stronger.
-_CLOSING_SPEED, _FOLLOWER_RESERVE = 0.1, 4.0
+# A finger's in m/s, and the metres of the gripper's width by which one may get ahead.
+_FINGER_SPEED, _FINGER_LEAD = 0.1, 0.004
 _GAMMA = 2.2
 # Gazebo's camera looks along x with z up.
 _FROM_OPTICAL = np.array([[0, -1, 0, 0], [0, 0, -1, 0], [1, 0, 0, 0], [0, 0, 0, 1]])
@@ -55,7 +56,12 @@ def write_world(folder: Path, robot: Robot, scene: Scene, lock_step: bool) -> Pa
     for joint in tree.findall("joint[axis]"):
         _move_zero(joint, zeros[joint.attrib["name"]])
     if robot.chain.gripper:
-        speeds |= _limit_fingers(tree, robot)
+        speeds |= _limit_fingers(tree, robot, robot.chain.gripper)
+    # Unlike a URDF, SDF forbids a link to have a joint's name.
+    for tag, key in (("link", "name"), ("parent", "link"), ("child", "link")):
+        for element in tree.iter(tag):
+            if element.attrib[key] in zeros:
+                element.attrib[key] += "_link"
     for colour in tree.iter("color"):
         colour.set("rgba", _linear(_numbers(colour, "rgba")[:3]))
     ElementTree.ElementTree(tree).write(folder / "arm.urdf")
@@ -104,15 +110,33 @@ def _move_zero(joint: ElementTree.Element, zero: float) -> None:
         joint.remove(element)
 
 
-def _limit_fingers(tree: ElementTree.Element, robot: Robot) -> dict[str, float]:
-    """Give the fingers MuJoCo's force and friction, and return their joints' top speeds."""
-    gripper, speeds = robot.chain.gripper, {}
-    assert gripper is not None
+def finger_targets(robot: Robot, goal: float, measured: Mapping[str, float]) -> dict[str, float]:
+    """The target of each of the gripper's joints. All positions are from `joint_zeros`.
+
+    DART cannot couple joints. So each makes for the goal, but only a little ahead of their mean.
+    """
+    assert robot.chain.gripper is not None
+    ratios = _finger_ratios(robot, robot.chain.gripper)
+    mean = sum(measured[name] / ratio for name, ratio in ratios.items()) / len(ratios)
+    lead = _FINGER_LEAD / lever(robot.chain.gripper)
+    return {
+        name: ratio * min(max(goal, mean - lead), mean + lead) for name, ratio in ratios.items()
+    }
+
+
+def _finger_ratios(robot: Robot, gripper: Gripper) -> dict[str, float]:
+    return {gripper.name: 1.0} | {name: a for name, (a, _) in robot.followers.items() if a}
+
+
+def _limit_fingers(tree: ElementTree.Element, robot: Robot, gripper: Gripper) -> dict[str, float]:
+    """Give the fingers the force that they have in MuJoCo, and return their joints' top speeds."""
+    ratios, speeds = _finger_ratios(robot, gripper), {}
     for name in (gripper.name, *robot.followers):
-        reserve = 1 if name == gripper.name else _FOLLOWER_RESERVE
-        speeds[name] = reserve * _CLOSING_SPEED / lever(gripper)
+        # Where both fingers move, each covers half of the stroke.
+        own_lever = lever(gripper) / min(2, len(ratios)) / abs(ratios.get(name, 1))
+        speeds[name] = _FINGER_SPEED / own_lever
         limit = tree.findall(f"joint[@name='{name}']/limit")[0]
-        limit.set("effort", str(reserve * SERVOS.grip_force * lever(gripper)))
+        limit.set("effort", str(SERVOS.grip_force * own_lever))
         limit.set("velocity", str(2 * speeds[name]))
     return speeds
 
@@ -122,7 +146,7 @@ def _model(thing: Thing, stem: Path) -> dict[str, Any]:
     import trimesh
 
     hulls = [trimesh.convex.convex_hull(piece) for piece in thing.pieces]
-    solid = trimesh.util.concatenate(hulls)
+    solid: Any = trimesh.util.concatenate(hulls)
     solid.density = thing.mass / solid.volume
     model = {"name": stem.name, "thing": thing, "pose": _pose(thing.pose), "solid": solid}
     if thing.shape in ("bowl", "mesh"):

@@ -30,7 +30,7 @@ class Solid(NamedTuple):
     """The convex hull of (points, 3) in metres, in one colour."""
 
     points: Floats
-    colour: Colour
+    colour: Sequence[float]
 
 
 class Renderer:

@@ -19,7 +19,7 @@ from ff_model.arrays import Floats
 from ff_model.errors import InputError
 from ff_ros.network import qos
 from ff_ros.topics.messages import seconds
-from ff_sim.gazebo_world import TIME_STEP, WORLD, joint_zeros, model_name
+from ff_sim.gazebo_world import TIME_STEP, WORLD, finger_targets, joint_zeros, model_name
 from ff_sim.guiding import Guide, Pull
 from ff_sim.poses import pose_matrix, pose_numbers
 
@@ -70,7 +70,7 @@ class GazeboArm(SimulatedArm):
             self._send(positions)
 
     def advance(self, then: Callable[[], None]) -> None:
-        if self._joints.reading is not None:
+        if self._joints.reading is not None and self.robot.chain.gripper:
             self._drive_fingers()
         if not self.lock_step or self._joints.reading is None:
             then()
@@ -111,18 +111,10 @@ class GazeboArm(SimulatedArm):
             self._servos[name].publish(Float64(data=position - self._zeros[name]))
 
     def _drive_fingers(self) -> None:
-        """DART cannot couple joints, so the other fingers follow what is measured.
-
-        They go to the mean, or else they and the driven one would push a thing to and fro.
-        """
-        if gripper := self.robot.chain.gripper:
-            self._servos[gripper.name].publish(Float64(data=float(self.grip[0] - self._home[-1])))
-            heard = self._joints.heard
-            ratios = {name: ratio for name, (ratio, _) in self.robot.followers.items() if ratio}
-            others = [heard[name][0] / ratio for name, ratio in ratios.items()]
-            for name, ratio in ratios.items():
-                middle = (heard[gripper.name][0] + sum(others) / len(others)) / 2
-                self._servos[name].publish(Float64(data=ratio * middle))
+        measured = {name: position for name, (position, _) in self._joints.heard.items()}
+        goal = float(self.grip[0] - self._home[-1])
+        for name, target in finger_targets(self.robot, goal, measured).items():
+            self._servos[name].publish(Float64(data=target))
 
     @cached_property
     def _gazebo(self) -> Any:

@@ -96,7 +96,7 @@ def _scene(entries: Entries, folder: Path) -> dict[str, Any]:
                 f"{first.name} and {second.name} overlap. Move one, or put it `on` the other"
             )
 
-    regions = np.vstack([placed[name].region for name in things] or [_SPOTS[:1]])
+    regions = np.vstack([placed[name].region for name in things] or [np.array(_SPOTS[:1])])
     middle = (regions.min(axis=0) + regions.max(axis=0)) / 2
     home = entries.numbers("home", _PLACE, [2, 3], middle)
     near, far = entries.numbers("reach", Range(0, 3, LENGTHS), [2], [0, 3]).tolist()
@@ -164,7 +164,7 @@ def _shaped(
         width, *height = entries.numbers("size", allowed, [1, 2], _SIZES[shape])
         size = np.array([width, width, *(height or [width * _SIZES[shape][1] / _SIZES[shape][0]])])
     density = _BOWL_DENSITY if shape == "bowl" else _DENSITY
-    mass = entries.number("mass", Range(0.001, 20, MASSES), max(0.001, density * size.prod()))
+    mass = entries.number("mass", Range(0.001, 20, MASSES), max(0.001, density * math.prod(size)))
     colour, friction = (
         entries.colour("colour", colour),
         entries.number("friction", _FRICTION, friction),

@@ -132,7 +132,9 @@ def overlap(first: list[Floats], second: list[Floats]) -> bool:
 def lowered(thing: Thing, pose: Floats, onto: list[Floats]) -> Floats:
     """The (4, 4) pose in which a thing, let down from high above, meets pieces or the table."""
     pieces, rested = thing.pieces_at(pose), pose.copy()
-    rested[2, 3] += max([-np.vstack(pieces)[:, 2].min(), *(up for _, up in lifts(pieces, onto))])
+    rested[2, 3] += max(
+        [-float(np.vstack(pieces)[:, 2].min()), *(up for _, up in lifts(pieces, onto))]
+    )
     return rested
 
 
