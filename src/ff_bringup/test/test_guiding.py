@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from ff_interfaces.msg import ArmState
+from ff_interfaces.msg import ArmState, Tracks
 from ff_model.data import rotations
 from ff_recordings.reading import read_recordings
 from harness import up
@@ -134,6 +134,8 @@ def test_a_person_teaches_a_cube_into_the_bowl(monkeypatch, tmp_path):
         monkeypatch.setattr("sys.stdin", keyboard)
         client = graph.client
         window = GuidingWindow(client, "test")
+        client.watch(Tracks, "tracks")
+        graph.wait_for(lambda: "tracks" in client.latest, "the tracker")
         steps = cube_into_bowl(
             Person(window.view), window, lambda: client.arm_state().mode == ArmState.TEACHING
         )
@@ -144,7 +146,7 @@ def test_a_person_teaches_a_cube_into_the_bowl(monkeypatch, tmp_path):
                 window.grab().save(str(tmp_path / f"{moment}.png"))
 
         client.check = act
-        options = TakeOptions("pick", tmp_path / "takes", countdown=1, still=30, stay=True)
+        options = TakeOptions("pick", tmp_path / "takes", countdown=1, still=math.inf, stay=True)
         try:
             TeachingSession(client, Console(window), options).run()
         finally:

@@ -55,8 +55,8 @@ def test_a_user_drives_the_graph_from_the_monitor(demo, mouse, tmp_path, monkeyp
             return tracks.x[tracks.names.index(mark)], tracks.y[tracks.names.index(mark)]
 
         def drag(mark, goal):
-            places = scene.project(
-                np.array([[*p, scene.object_height] for p in (seen(mark), goal)])
+            places = scene.camera.project(
+                np.array([[*p, scene.thing().size[2]] for p in (seen(mark), goal)])
             )
             start, end = (
                 monitor.view.to_widget().map(QtCore.QPointF(*p)).toPoint() for p in places
@@ -69,7 +69,7 @@ def test_a_user_drives_the_graph_from_the_monitor(demo, mouse, tmp_path, monkeyp
         try:
             wait(monitor.performing.perform.isEnabled, "the model")
             wait(lambda: "tracks" in client.latest and monitor.link.arm.arm, "the camera")
-            wait(lambda: "tracks" in monitor.link.client.latest, "the monitor to see the marks")
+            wait(lambda: "object" in monitor.view.state.poses, "the monitor to see the object")
             monitor.performing.behaviour.setCurrentText("seq1")
             click(monitor.performing.dry_run)
             wait(lambda: monitor.headline.text() == "Dry run of seq1", "the dry run")

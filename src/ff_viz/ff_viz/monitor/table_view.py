@@ -56,5 +56,5 @@ class TableView(OrbitView):
             for axis, colour in zip(frame.axes, AXIS_COLOURS, strict=True):
                 painter.setPen(pen(colour, 2))
                 self.draw_path(painter, axis)
-            self.draw_words(painter, words, frame.axes[2, 1])
+            self.draw_words(painter, words, frame.pose[:3, 3] * [1, 1, 0])
         painter.end()

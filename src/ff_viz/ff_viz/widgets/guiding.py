@@ -82,7 +82,8 @@ class MouseGuide:
             return orbit_view.KEYS
         lines = ["Drag or arrows: move the hand | Wheel or W, S: up, down"]
         if self._view.state.width is not None:
-            lines += ["Click a thing: go over it | G: close or open the gripper"]
+            click = " | Click a thing: go over it" if self._in_lesson else ""
+            lines += [f"G: close or open the gripper{click}"]
             lines += ["Shift+wheel or Q, E: turn | Z, X: tilt"]
         return "\n".join([*lines, "Right-drag: move a thing; the wheel turns it", orbit_view.KEYS])
 
@@ -125,6 +126,11 @@ class MouseGuide:
     def _arm(self) -> ArmState:
         return self._client.latest.get("arm/state") or ArmState()
 
+    @property
+    def _in_lesson(self) -> bool:
+        """Then the left button is for the hand alone, even on a thing."""
+        return self._limp_only or (self._arm.mode == ArmState.TEACHING and not self._made_limp)
+
     def _take_hold(self) -> HandTarget | None:
         """The hand's target, if the hand may be guided now."""
         state, scene, arm = self._view.state, self._view.watch.scene, self._arm
@@ -141,7 +147,7 @@ class MouseGuide:
 
     def _press(self, column: float, row: float) -> None:
         state, thing = self._view.state, self._thing_at(column, row)
-        if thing and not self._limp_only and self._arm.mode != ArmState.TEACHING:
+        if thing and not self._in_lesson:
             self._press_on_thing(column, row)
             return
         self._grab("hand", column, row)

@@ -102,10 +102,10 @@ class OrbitView(CameraView):
             painter.drawPolyline(line)
 
     def draw_words(self, painter: Any, words: str, point: Floats) -> None:
-        """Write beside a (3,) point, on white."""
+        """Write below a (3,) point, on white."""
         x, y = self.on_widget(point[None])[0].tolist()
         if np.isfinite(x + y):
-            _write(painter, words, x, y)
+            _write(painter, words, x - painter.fontMetrics().horizontalAdvance(words) / 2, y + 16)
 
     def paintEvent(self, event: Any) -> None:  # noqa: N802
         super().paintEvent(event)
@@ -119,7 +119,7 @@ class OrbitView(CameraView):
             self.draw_words(painter, f"{name}, last seen", self.state.poses[name][:3, 3])
         if (width := self.state.width) is not None and (hand := self.state.hand) is not None:
             reading = f"Hand {1000 * hand[2, 3]:.0f} mm high, gripper {1000 * width:.0f} mm open"
-            _write(painter, reading, 0, painter.fontMetrics().height() + 6)
+            _write(painter, reading, 4, 4)
         painter.end()
 
     def mousePressEvent(self, event: Any) -> None:  # noqa: N802
@@ -160,7 +160,7 @@ class OrbitView(CameraView):
 
 def _write(painter: Any, words: str, x: float, y: float) -> None:
     box = QtCore.QRectF(painter.fontMetrics().boundingRect(words)).adjusted(0, 0, 8, 0)
-    box.moveBottomLeft(QtCore.QPointF(x + 4, y - 2))
+    box.moveTopLeft(QtCore.QPointF(x, y))
     painter.fillRect(box, QtGui.QColor("#C8FFFFFF"))
     painter.setPen(pen("#222222"))
     painter.drawText(box, Qt.AlignmentFlag.AlignCenter, words)
