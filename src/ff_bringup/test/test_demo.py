@@ -12,6 +12,16 @@ from ff_recordings.reading import read_recordings
 from harness import NODES, Command, ffmodel, survivors
 
 
+def test_the_demo_opens_with_a_pick_and_place_that_evaluate_can_judge(demo, tmp_path):
+    assert "how to put a cube into a bowl. It did so" in demo.out.splitlines()[0]
+    model = demo.folder / "pick-and-place" / "model.npz"
+    judged = ffmodel("evaluate", model, "put", "--trials", 1, "--json", "--out", tmp_path)
+    assert json.loads(judged.out) == {"trials": 1, "successes": 1, "false_claims": 0}
+    assert (tmp_path / "map.png").stat().st_size > 5000
+    refused = ffmodel("evaluate", demo.model, "seq1", "--scene", "cubes", "--out", tmp_path)
+    assert (refused.code, "Choose another --scene" in refused.err) == (2, True)
+
+
 def test_the_demo_pushes_the_object_and_leaves_its_files(demo):
     pushed, miss = re.search(r"object (\d+) mm, to ([\d.]+) mm", demo.out).groups()
     assert int(pushed) > 85

@@ -68,6 +68,22 @@ def test_a_drop_in_the_only_take_is_not_repeated():
     assert np.sum(np.diff(np.array(lifted, int)) == 1) == 1
 
 
+@pytest.mark.parametrize("widths", [(0.3, 0.3, 0.06), (0.3, 0.06, 0.06)])
+def test_fingers_may_close_in_stages_and_open_only_a_little(widths):
+    take = taught("bowl")[1][0]
+    (handling,) = (each.handling for each in taught("bowl")[0].skill("bowl").task.outcomes)
+    values, column = take.values.copy(), take.channels.index("gripper")
+    steps = [0, 5, handling.grasp.end, handling.release + 1]
+    for step, width in zip(steps, (*widths[:2], CUBE, widths[2]), strict=True):
+        values[step:, column] = width
+    skill = ff_model.train([replace(take, values=values)]).skill("bowl")
+    (found,) = (each.handling for each in skill.task.outcomes)
+    assert found.carried
+    assert abs(found.grasp.end - handling.grasp.end) <= 2
+    assert abs(found.release - handling.release) <= 2
+    assert skill.squeeze[found.release - 3] < 0 == skill.squeeze[found.release + 3]
+
+
 def test_a_take_that_stalls_does_not_set_the_pace():
     quick = taught("lift")[1][0]
     stalled = replace(quick, values=np.insert(quick.values, [40] * 400, quick.values[40], axis=0))

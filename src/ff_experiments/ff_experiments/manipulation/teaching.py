@@ -28,10 +28,11 @@ class Put(NamedTuple):
     onto: str
 
     def is_done(self, scene: Scene, poses: Mapping[str, Floats]) -> bool:
-        """Whether, by these true (4, 4) poses, it rests within the other's outline."""
+        """Whether, by these true (4, 4) poses, it rests within the other's outline, and that stands."""
         place, below = poses[self.thing][:3, 3], poses[self.onto][:3, 3]
         inside = math.dist(place[:2], below[:2]) < scene.thing(self.onto).size[:2].min() / 2
-        return bool(inside and abs(place[2] - below[2] - self.height(scene)) < _RESTING)
+        rises = place[2] - below[2] - self.height(scene), below[2] - scene.thing(self.onto).place[2]
+        return bool(inside and np.abs(rises).max() < _RESTING)
 
     def height(self, scene: Scene) -> float:
         """The metres between their centres when it is done."""

@@ -54,7 +54,7 @@ _CONDITIONS = {
 
 def run(request: Request) -> Outcome:
     """The headline is the cube into the bowl, from three takes."""
-    panda, count = _panda(), request.trials or _TRIALS
+    panda, count = panda_path(), request.trials or _TRIALS
     names = [name for name, each in _CONDITIONS.items() if panda or not each.by_panda]
     shares = [own for own in np.array_split(np.arange(count), _TEACHINGS) if len(own)]
     cases = [(name, request.seed, own.tolist(), panda) for name, own in product(names, shares)]
@@ -70,7 +70,7 @@ def run(request: Request) -> Outcome:
     return Outcome({**tallies.pop("bowl"), **tallies}, rows, {"pick-and-place": figure})
 
 
-def _panda() -> str:
+def panda_path() -> str:
     """The path of Franka's own description, or "" if it is not installed."""
     try:
         files = distribution("example-robot-data").files or []

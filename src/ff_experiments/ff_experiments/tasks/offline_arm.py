@@ -54,11 +54,12 @@ class OfflineArm:
         scene: str | Scene = "",
     ) -> None:
         loaded = load_robot(robot)
-        self.chain = chain = loaded.chain
+        chain = loaded.chain
         self.scene = scene if isinstance(scene, Scene) else Scene.load(scene, bool(chain.gripper))
         rig = Rig.of_scene(self.scene)
         self.simulator = Simulator(loaded, self.scene, imperfections, seed, MarkTracker(rig))
-        self.world, self._limits = self.simulator.world, Limits.of(chain, self.scene)
+        self.chain, self.world = self.simulator.chain, self.simulator.world
+        self._limits = Limits.of(self.chain, self.scene)
         self.names = self._limits.names
         self.channels = (*self.names, *rig.channels)
         self.rate = DEFAULT_RATE

@@ -42,7 +42,7 @@ class Grippers:
         self._stops = {each.seized for each in self._grasps}
         if task.outcomes and any(map(skill.scales.is_limp, self._columns)):
             # A limp gripper's lesson does not show how long its servo takes.
-            self._stops |= {each.end + 1 for each in grip_changes(task.paths)}
+            self._stops |= {each.end + 1 for each in grip_changes(task.paths, TASK.slight_opening)}
         # One that never moved in the lessons has no taught speed, and must still get there.
         most = speed * skill.channel_strides[self._columns] + (
             0 if task.paths.grip.any() else np.inf

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.linalg import norm
 
 from ff_description.chain import Chain
 from ff_model.arrays import Floats
@@ -15,6 +16,8 @@ from ff_model.model import Model
 from ff_model.task.body import Body
 from ff_model.task.comparison import AnalysedTake
 from ff_model.task.settings import TASK
+
+_RELEASE_WIDTHS = 1.4
 
 
 def retarget(model: Model, robot: Chain, seed: int = 0) -> Model:
@@ -48,9 +51,14 @@ def _performed_by(robot: Chain, model: Model, name: str, values: Floats) -> Reco
         if not roles.grippers:
             raise InputError(f"The lessons of {name} do not have the gripper.")
         widths = old.width(bridged[:, roles.grippers[0]])
-        own[new.name] = new.position(widths)
         held = [w for h in take.handlings if h.grasp for w in widths[h.seized : h.release]]
         width = float(np.median(held or widths))
+        for handling in (each for each in take.handlings if each.grasp):
+            # Thicker fingers would jam in a bowl, so they open little until they have left.
+            after = slice(handling.release, None)
+            gone = np.maximum.accumulate(norm(places[after] - places[handling.release], axis=1))
+            widths[after] = np.minimum(widths[after], np.maximum(_RELEASE_WIDTHS * width, gone))
+        own[new.name] = new.position(widths)
         # A gripper with one fixed jaw holds a thing off its middle.
         places = places + turns[:, :, 1] * (old.centre(width) - new.centre(width))
     joints, misses = _joints(robot, places, turns)

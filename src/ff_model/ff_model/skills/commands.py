@@ -7,7 +7,7 @@ import numpy as np
 from ff_model.arrays import Floats
 from ff_model.data.channels import Roles
 from ff_model.data.recording import bridge_gaps
-from ff_model.task.grips import grip_changes, reversals
+from ff_model.task.grips import grip_changes, opening, reversals
 from ff_model.task.task import Task
 
 # A command leads its measurement and overshoots it, so their spreads may differ by this factor on
@@ -84,10 +84,11 @@ class CommandScales:
 def squeezes(task: Task, grippers: Floats) -> Floats:
     """What to add to (steps, grippers) values that were only measured, so that a grasp holds."""
     added, changes = np.zeros_like(grippers), grip_changes(task.paths)
-    for grasp in (each.handling.grasp for each in task.outcomes):
-        if grasp is None:
+    for handling in (each.handling for each in task.outcomes):
+        if (grasp := handling.grasp) is None:
             continue
-        last = next((each.end for each in reversals(changes, grasp)), len(grippers) - 1)
+        releases = [*reversals(changes, grasp), opening(task.paths, grasp, handling.release)]
+        last = min((each.end for each in releases if each), default=len(grippers) - 1)
         during, opened = slice(grasp.start, last + 1), grippers[grasp.start]
         closing = np.median(grippers[grasp.end : last + 1], axis=0) - opened
         closed = np.clip((grippers[during] - opened) * closing / (closing**2 + 1e-24), 0, 1)

@@ -19,17 +19,17 @@ class GripChange(NamedTuple):
     sign: float
 
 
-def grip_changes(paths: Paths) -> list[GripChange]:
-    """Each opening and closing, without the time for which the gripper rests between them."""
+def grip_changes(paths: Paths, least: float = TASK.grip_change) -> list[GripChange]:
+    """Each opening and closing by at least this share, without the rests between them."""
     grip, turns = paths.grip, [0]
     if not grip.any():
         return []
     low = high = sign = 0
     for step, value in enumerate(grip.tolist()):
         low, high = (step if value < grip[low] else low), (step if value > grip[high] else high)
-        if sign <= 0 and value - grip[low] > TASK.grip_change:
+        if sign <= 0 and value - grip[low] > least:
             turns, sign, high = [*turns, low], 1, step
-        elif sign >= 0 and grip[high] - value > TASK.grip_change:
+        elif sign >= 0 and grip[high] - value > least:
             turns, sign, low = [*turns, high], -1, step
     runs = zip(turns[1:], [*turns[2:], high if sign > 0 else low], strict=True)
     return [_trimmed(grip, *stage) for run in runs for stage in _stages(paths, *run)]
@@ -58,3 +58,11 @@ def reversals(changes: Sequence[GripChange], after: GripChange) -> list[GripChan
     """The changes after one at which the gripper turns round: first a release, then a grasp."""
     later = [after, *(each for each in changes if each.start > after.start)]
     return [now for before, now in pairwise(later) if now.sign != before.sign]
+
+
+def opening(paths: Paths, grasp: GripChange, since: float) -> GripChange | None:
+    """The first time from a step on that the fingers of a grasp open, however little."""
+    slight = grip_changes(paths, TASK.slight_opening)
+    return next(
+        (c for c in slight if c.sign != grasp.sign and c.start >= max(since, grasp.end)), None
+    )

@@ -8,7 +8,7 @@ from numpy.linalg import norm
 
 from ff_model.arrays import Floats
 from ff_model.data import rotations
-from ff_model.task.grips import GripChange, grip_changes, reversals
+from ff_model.task.grips import GripChange, grip_changes, opening, reversals
 from ff_model.task.paths import Paths, Pose
 from ff_model.task.settings import TASK
 
@@ -158,7 +158,11 @@ def _handling(
     grasp = earlier[-1] if earlier and _is_grasp(paths, earlier[-1], gaps, under_way) else None
     if grasp:
         start = max(start, grasp.start)
-        release = _release(paths, thing, reversals(changes, grasp), last, end)
+        later = reversals(changes, grasp)
+        slight = opening(paths, grasp, last - TASK.settle_seconds * paths.rate)
+        if slight and not (later and later[0].start <= slight.end):
+            later = [slight]
+        release = _release(paths, thing, later, last, end)
     else:
         touching = gaps[start : end + 1] < gaps[under_way] + 2 * band + 0.3 * gaps[under_way]
         release = start + int(np.flatnonzero(touching)[-1])

@@ -133,7 +133,8 @@ def _as_used(grip: Floats, hand: Floats, places: Floats, size: float) -> Floats:
         return grip
     gaps = np.linalg.norm(places[np.ptp(places, axis=1).sum(axis=1).argmax()] - hand, axis=1)
     used = grip[gaps <= gaps.min() + TASK.touch * size]
-    return (grip - used.min()) / np.ptp(used) if np.ptp(used) > TASK.grip_change / 2 else grip
+    least = max(TASK.slight_opening, 3 * TASK.sigmas * noise_of([grip[:, None]])[0])
+    return (grip - used.min()) / np.ptp(used) if np.ptp(used) > least else grip
 
 
 def _grip(body: Body, values: Floats, rate: float) -> Floats:

@@ -31,7 +31,10 @@ def robot_of(channels: Sequence[str], values: Floats, named: Chain | None) -> Ch
 
     files = sorted(shared_file("ff_description", "urdf").glob("*.urdf"))
     shipped = (load_robot(file).chain for file in files)
-    return next((each for each in shipped if _explains(each, channels, values)), None)
+    fitting = [each for each in shipped if _explains(each, channels, values)]
+    # One arm is shipped both with a paddle and with a gripper.
+    gripped = bool(Roles.of(channels, channels).grippers)
+    return min(fitting, key=lambda each: bool(each.gripper) != gripped, default=None)
 
 
 def _explains(robot: Chain, channels: Sequence[str], values: Floats) -> bool:

@@ -25,6 +25,9 @@ class TaskSettings(NamedTuple):
     grip_change: float = 0.25
     """Of the gripper's range: less is neither a grasp nor a release."""
 
+    slight_opening: float = 0.06
+    """Of that range: this much is a release too, once the thing is where it stays."""
+
     visit: float = 1 / 3
     """A hand has gone to a thing if it comes within this share of its distance before and after."""
 
