@@ -45,7 +45,8 @@ def start():
             write_rig(rig, Path("rig.yaml"))
             rclpy.init(args=["--ros-args", "-p", "rig:=rig.yaml"])
             nodes.append(VisionTracker())
-            client.check = lambda: rclpy.spin_once(nodes[0], timeout_sec=0)
+            # Timers run first, so one turn at a time could starve the topics.
+            client.check = lambda: [rclpy.spin_once(nodes[0], timeout_sec=0) for _ in range(5)]
             return client, nodes[0], listen(client, Tracks, "tracks")
 
         yield start

@@ -49,7 +49,6 @@ class VisionTracker(Node):
         self._answered, self._fault = time.monotonic(), ""
         self._camera = CameraListener(self, self._pairing.on_colour)
         self._imaged = -math.inf
-        steady_timer(self, _POSES_SECONDS, self._relay)
         start_heartbeat(self)
 
     def diagnose(self, health: Health) -> None:
@@ -70,6 +69,7 @@ class VisionTracker(Node):
         self._foreign.follow(rig)
         self._pairing.want(bool(rig.solids))
         if not rig.needs_images and self._joints is None:
+            steady_timer(self, _POSES_SECONDS, self._relay)
             self._joints = self.create_subscription(
                 JointState, "joint_states", self._on_joints, qos.SENSOR
             )
