@@ -52,7 +52,7 @@ def write_world(folder: Path, robot: Robot, scene: Scene, lock_step: bool) -> Pa
     With `lock_step`, the world may run ten times as fast as real time.
     """
     zeros, tree = joint_zeros(robot, scene), robot.urdf(folder)
-    speeds = dict.fromkeys(robot.chain.names, _SERVO_SPEED)
+    speeds = dict(zip(robot.chain.names, (_SERVO_SPEED * robot.chain.radian).tolist(), strict=True))
     for joint in tree.findall("joint[axis]"):
         _move_zero(joint, zeros[joint.attrib["name"]])
     if robot.chain.gripper:
