@@ -169,7 +169,7 @@ def test_the_mouse_guides_a_limp_hand_and_moves_the_object(monkeypatch):
         graph.wait(0.3)
         goals = {Qt.MouseButton.LeftButton: (0.22, -0.1), Qt.MouseButton.RightButton: (0.2, 0.1)}
         for button, place in goals.items():
-            pixel = QtCore.QPointF(*scene.project(np.array([*place, scene.object_height])))
+            pixel = QtCore.QPointF(*scene.camera.project(np.array([*place, scene.thing().size[2]])))
             mouse.mouseClick(window.view, button, pos=window.view.to_widget().map(pixel).toPoint())
         mouse.keyClick(window, Qt.Key.Key_Return)
 
