@@ -46,7 +46,7 @@ def primitive_frames(
     moves = {id(key): each for key, each in zip(task.keys, found, strict=False)}
     for chunk, end in zip(plan, accumulate(each.duration for each in plan), strict=True):
         key = task.key_at(end - 1) if task.keys and skill.follows_things else None
-        thing, pose = "", np.eye(4)
+        thing, pose = "", upright([0, 0, 0])
         if key is not None and key.pose is not None:
             move = moves.get(id(key), AS_TAUGHT)
             thing, pose = task.name_of(key.thing), upright(move.apply(key.pose.place))

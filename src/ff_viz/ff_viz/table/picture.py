@@ -32,10 +32,10 @@ class Orbit:
     elevation: float = 0.5
 
     @classmethod
-    def over(cls, places: Floats) -> "Orbit":
-        """One that shows these (n, 3) places, and some room round them."""
+    def over(cls, places: Floats, least: float = 0.4) -> "Orbit":
+        """One that shows (n, 3) places and some room round them, from `least` metres or more."""
         low, high = places.min(axis=0), places.max(axis=0)
-        return cls((low + high) / 2, max(0.4, 1.4 * math.dist(low, high)))
+        return cls((low + high) / 2, max(least, 1.4 * math.dist(low, high)))
 
     def moved(self, round_by: float = 0.0, up_by: float = 0.0, zoom: float = 1.0) -> "Orbit":
         """The viewpoint after a move, which stays above the table."""
@@ -96,8 +96,8 @@ class TablePicture:
         drawn = self._renderer.draw(
             camera, np.repeat(poses, self._counts, axis=0), (red, green, blue)
         )
-        cv2.copyTo(drawn, ~cv2.inRange(drawn, np.array(_TABLE), np.array(_TABLE)), picture)
-        return picture
+        cv2.copyTo(picture, cv2.inRange(drawn, np.array(_TABLE), np.array(_TABLE)), drawn)
+        return drawn
 
     def _take_shapes(self, state: TableState) -> None:
         bodies = [[Solid(p, each.colour) for p in each.outline] for each in state.things.values()]

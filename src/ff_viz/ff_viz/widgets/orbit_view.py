@@ -73,10 +73,14 @@ class OrbitView(CameraView):
         if time.monotonic() - self._drawn_at < _FRAME_SECONDS:
             return
         self.state = state = self.watch.state()
-        if (scene := self.watch.scene) is not self._scene and scene is not None:
-            self._scene, self._wants_3d = scene, bool(state.chain and state.chain.gripper)
+        scene, chain = self.watch.scene, state.chain
+        if scene is not self._scene and scene is not None and chain is not None:
+            self._scene, self._wants_3d = scene, chain.gripper is not None
             regions = [[*corner, 0] for each in scene.things.values() for corner in each.region]
-            self._orbit = Orbit.over(np.array([[0, 0, 0], [*scene.home, 0.15], *regions]))
+            # From nearer than about its own length, a large arm would fill the picture.
+            length = np.linalg.norm(chain.origins[:, :3, 3], axis=1).sum()
+            places = np.array([[0, 0, 0], [*scene.home, 0.15], *regions])
+            self._orbit = Orbit.over(places, 0.75 * float(length))
         if self.in_3d:
             scale = min(1, _WIDEST / self.width())
             self._camera = self._orbit.camera(
@@ -111,8 +115,8 @@ class OrbitView(CameraView):
         super().paintEvent(event)
         painter = QtGui.QPainter(self)
         painter.setRenderHint(QtGui.QPainter.RenderHint.Antialiasing)
-        for colour, width in (("#FFFFFF", 3.5), ("#202020", 1.5)):
-            painter.setPen(pen(colour, width))
+        for colour, thickness in (("#FFFFFF", 3.5), ("#202020", 1.5)):
+            painter.setPen(pen(colour, thickness))
             for line in self.guides:
                 self.draw_path(painter, line)
         for name in self.state.hidden if self.in_3d else ():
