@@ -114,7 +114,7 @@ class CpgController(Node):
 
     def _on_arm(self, arm: ArmDescription) -> None:
         self._senses.chain = description.read_description(arm)
-        self._senses.min_hand_height = arm.min_hand_height
+        self._senses.description, self._senses.min_hand_height = arm, arm.min_hand_height
 
     def _adjust(self, request: Any, response: Any) -> None:
         activity = self._current()[0]
@@ -144,11 +144,13 @@ class CpgController(Node):
             return False
         if activity is self._session.activity:
             self._session.advance()
+            poses = self._session.poses(senses.now + _HORIZON)
         else:
             activity.advance()
+            poses = activity.poses(senses.now + _HORIZON)
         command = ArmCommand(header=header_at(senses.now), sender=self.get_name(), lease=lease)
         command.joint_names, command.times = list(senses.chain.names), _HORIZON.tolist()
-        command.positions = activity.poses(senses.now + _HORIZON).ravel().tolist()
+        command.positions = poses.ravel().tolist()
         self._commands.publish(command)
         self._command, self._stamp, self._sent = command, senses.now, time.monotonic()
         if isinstance(activity, Playing):

@@ -7,10 +7,11 @@ import numpy as np
 
 from cpg_controller.robot.interpolation import interpolate
 from ff_description.chain import Chain
-from ff_interfaces.msg import ArmState, Tracks
+from ff_interfaces.msg import ArmDescription, ArmState, Tracks
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
 from ff_ros.topics.channels import track_channels
+from ff_ros.topics.things import thing_poses
 
 HAND = "hand"
 
@@ -26,7 +27,8 @@ class Senses:
     def __init__(self) -> None:
         self.arm = ArmState()
         self.chain: Chain | None = None
-        self.min_hand_height = 0.0
+        self.description, self.min_hand_height = ArmDescription(), 0.0
+        self.things: dict[str, tuple[float, ...]] = {}
         self.now = self.tracked = -math.inf
         self.joints: dict[str, float] = {}
         self.marks: dict[str, Floats] = {}
@@ -36,6 +38,7 @@ class Senses:
     def see(self, time: float, tracks: Tracks) -> None:
         """Take the tracks of one image. `marks` has those that it shows."""
         channels, self.tracked = track_channels(tracks), time
+        self.things = thing_poses(tracks)
         names = tracks.names if channels else []
         places = {name: np.array([channels[f"{name}_x"], channels[f"{name}_y"]]) for name in names}
         self.marks = {name: place for name, place in places.items() if np.isfinite(place).all()}

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from ff_description.chain import Chain, Floats
-from ff_description.collision.settings import PACE, Pace
+from ff_description.collision.settings import APPROACH_SHARE, PACE, Pace
 from ff_description.motion import JerkLimitedMotion
 
 
@@ -49,6 +49,12 @@ class Route:
     def sampled(self, rate: float) -> Floats:
         """(steps, joints) positions from the start to the goal, at `rate` a second."""
         return np.array([self.at(i / rate) for i in range(math.ceil(self.duration * rate) + 1)])
+
+
+def approach_pace(chain: Chain) -> Pace:
+    """The slower pace of the way to a pose that the arm has not just come from."""
+    speed = APPROACH_SHARE * float((chain.max_speed / chain.radian).max())
+    return PACE._replace(speed=min(PACE.speed, speed))
 
 
 def braked(chain: Chain, joints: Floats, velocity: Floats, pace: Pace = PACE) -> Floats:

@@ -76,3 +76,5 @@ COLLISION = CollisionSettings()
 PLANNER = PlannerSettings()
 PARKING = ParkingSettings()
 PACE = Pace()
+APPROACH_SHARE = 0.3
+"""Of the speed limit. A recording's first pose may be anywhere, so it is approached slowly."""

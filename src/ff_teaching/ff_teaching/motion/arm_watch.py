@@ -18,7 +18,7 @@ from ff_ros.topics.description import read_scene
 from ff_ros.topics.messages import stamp_or_now
 from ff_ros.topics.names import DESCRIPTION_TOPIC
 from ff_ros.topics.ordering import StampOrder
-from ff_ros.topics.things import thing_poses
+from ff_ros.topics.things import read_workspace, thing_poses
 
 # The least change that counts as motion. A joint's is above a held arm's tremor, in radians.
 # A gripper's is smaller, since it may be in metres and hardly trembles.
@@ -65,14 +65,10 @@ class ArmWatch:
 
     def workspace(self, trust_camera: bool = True) -> Workspace:
         """The arm as it is now, among the scene's obstacles and the things that were seen."""
-        space = Workspace(self.chain, self.scene, table=min(0, self._description.min_hand_height))
         if trust_camera:
             self._client.spin_until(lambda: time.monotonic() > self._tracks_due, _TRACKS_SECONDS)
-            space.see(self.things)
-        if self.chain.gripper:
-            space.grip(self._positions.get(self.chain.gripper.name))
-            space.hold_what_is_gripped(self.pose)
-        return space
+        things = self.things if trust_camera else {}
+        return read_workspace(self._description, self._positions, things)
 
     def hand(self, pose: Floats) -> Floats:
         """The hand's (3,) place in metres, for a (joints,) pose."""

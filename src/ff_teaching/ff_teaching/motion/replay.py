@@ -10,6 +10,7 @@ import numpy as np
 from ff_description.chain import Chain
 from ff_description.collision import Workspace
 from ff_description.collision.planner import in_the_way
+from ff_description.collision.route import approach_pace
 from ff_description.collision.settings import COLLISION, PLANNER
 from ff_description.collision.workspace import ITSELF, TABLE
 from ff_model.arrays import Floats
@@ -19,7 +20,7 @@ from ff_ros.client.graph_client import GraphClient
 from ff_ros.joint_limits import MotionExtent, require_fit
 from ff_teaching.motion.arm_watch import ArmWatch
 from ff_teaching.motion.playback import RATE, play
-from ff_teaching.motion.travel import RefusedError, approach_pace, route_to
+from ff_teaching.motion.travel import RefusedError, route_to
 
 # Rows that are this many radians apart are checked as a straight line.
 _CHORD_RADIANS = 0.05

@@ -4,10 +4,9 @@ import time
 
 import numpy as np
 
-from arm_driver.safety.settings import REFERENCE
-from ff_description.chain import Chain
 from ff_description.collision import BlockedError, Route, Workspace, plan_path
 from ff_description.collision.parking import park_poses
+from ff_description.collision.route import approach_pace
 from ff_description.collision.settings import PACE, Pace
 from ff_description.collision.workspace import ITSELF, TABLE
 from ff_model.arrays import Floats
@@ -54,12 +53,6 @@ def park(client: GraphClient) -> None:
         if refusals
         else InputError("This arm cannot rest its hand on the table. Give the driver a park_pose.")
     )
-
-
-def approach_pace(chain: Chain) -> Pace:
-    """The pace of a motion that nobody has just watched, which is the driver's for an approach."""
-    speed = REFERENCE.approach_share * float((chain.max_speed / chain.radian).max())
-    return PACE._replace(speed=min(PACE.speed, speed))
 
 
 def route_to(
