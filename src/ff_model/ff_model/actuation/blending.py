@@ -19,9 +19,11 @@ class CommandBlender:
         rate: Periods a second.
         radian: (joints,), one radian in each joint's units.
         watched: (joints,), which of them give way when they are dragged.
+        bounds: (2, joints), the least and the greatest commands.
     """
 
-    def __init__(self, rate: float, radian: Floats, watched: Flags) -> None:
+    def __init__(self, rate: float, radian: Floats, watched: Flags, bounds: Floats) -> None:
+        self._bounds = bounds
         self.offset: Floats = np.zeros(len(watched))
         self._period, self._radian, self._watched = 1 / rate, radian, watched
         self._commands: deque[Floats] = deque(maxlen=2 + round(FOLLOWING.lag_seconds * rate))
@@ -59,7 +61,7 @@ class CommandBlender:
             share, min(ACTUATION.return_speed, top_speed) * self._period / max(self.distance, 1e-9)
         )
         fading = np.maximum(0, 1 - share * np.arange(len(joints)))
-        targets = joints + fading[:, None] * self.offset
+        targets = (joints + fading[:, None] * self.offset).clip(*self._bounds)
         self.offset = self.offset * (1 - share)
         self._commands.append(targets[1].copy())
         # It begins where the last command has led by now.

@@ -82,10 +82,10 @@ class Grippers:
         pairs = zip(self._wanted(row, step), self._targets, self._most, strict=True)
         return any(abs(wanted - told) > most for wanted, told, most in pairs)
 
-    def lead(self, rows: Floats, step: int) -> None:
+    def lead(self, rows: Floats, step: int, waiting: bool = False) -> None:
         """Overwrite the grippers' columns in (3, channels) targets with their next targets."""
         for i, wanted in enumerate(self._wanted(rows[1], step)):
-            told, most = self._targets[i], self._most[i]
+            told, most = self._targets[i], 0.0 if waiting else self._most[i]
             self._targets[i] = rows[:, self._columns[i]] = min(
                 max(wanted, told - most), told + most
             )

@@ -41,7 +41,14 @@ class JointArm:
     ) -> None:
         self._navigator = navigator
         self._body, self._joints, self._rate = body, np.array(body.roles.joints, int), rate
-        self._blender, self._radian = CommandBlender(rate, radian, watched), radian
+        bounds = np.array([[-np.inf], [np.inf]]).repeat(len(measured), axis=1)
+        if body.robot:
+            # A joint that is found beyond a limit need not jump back to it.
+            found = measured[body.chain_columns]
+            bounds[0, body.chain_columns] = np.minimum(body.robot.lower, found)
+            bounds[1, body.chain_columns] = np.maximum(body.robot.upper, found)
+        self._blender = CommandBlender(rate, radian, watched, bounds[:, self._joints])
+        self._radian = radian
         self._limits = np.array([limits.get(c, np.inf) for c in body.chain_columns.tolist()]) / rate
         self._row, self.off = measured.copy(), 0.0
         # While it aims: the hand's last command, and the chain's joints for it.

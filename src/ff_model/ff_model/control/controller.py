@@ -246,7 +246,9 @@ class Controller:
         )
         self._generator.advance(steps[0] + made)
         reached = min(step + int(steps[0] + made + 1e-9), skill.steps)
-        grippers.lead(command.targets, reached)
+        grippers.lead(
+            command.targets, reached, bool(self._navigator and self._navigator.keeps_grip)
+        )
         if follower and (self._progress_filter or self._imagining):
             follower.forecast(command.forecast, reached)
         return made

@@ -13,6 +13,7 @@ from ff_model.actuation.avoidance.outlook import (
     Detour,
     Waypoint,
     first_detour,
+    is_idle,
     look_ahead,
     merging_point,
 )
@@ -39,6 +40,7 @@ class Navigator:
     Attributes:
         route: What the arm follows in place of the taught motion, if anything.
         under_way: Whether that has moved the arm in this period, once the behaviour has begun.
+        keeps_grip: Whether the gripper must wait in this period, as it has no room to open.
     """
 
     def __init__(self, around: Surroundings, rate: float, speeds: Floats, imagining: bool) -> None:
@@ -52,7 +54,8 @@ class Navigator:
         self._astray, self._known, self._least = True, -1, 0.0
         self._clock, self._blocked, self._refused, self._waited = 0.0, "", "", 0
         self.under_way, self._switched, self._resumed = False, False, math.inf
-        self._row: Floats
+        self.keeps_grip = False
+        self._rows: Floats
         self._end: Waypoint
 
     @property
@@ -81,7 +84,7 @@ class Navigator:
         blind = self._imagining and self._looked
         self.around.observe(measured * np.nan if blind else measured, others, follower)
         self._taught, self._looked, self._resumed = taught, True, self._resumed + 1 / self._rate
-        self.under_way = False
+        self.under_way = self.keeps_grip = False
         self._waited = self._waited + 1 if self._blocked or self._refused else 0
 
     def join(self, skill: Skill) -> None:
@@ -110,13 +113,16 @@ class Navigator:
             if changed or self._astray or self._known <= step < move.skill.steps:
                 self._look(move, posture)
             detour = self._detour
-            due = detour and step >= detour.begin and not move.grasping
-            if detour and (due or detour.end is None or self._astray):
+            if detour and (self._is_due(detour, move, velocity) or self._astray):
                 self._set_out(detour, move, row, velocity)
         if self.route is None:
             return None
         period = 0.0 if dragged else 1 / self._rate
         postures = np.array([self.route.at(self._clock + i * period) for i in range(3)])
+        if not self._blocked:
+            self._pose(self._end, posture)
+        tight = self._blocked or self.around.room(postures[1], step)[0] < AVOIDANCE.clearance
+        self.keeps_grip = bool(self._blocked or (tight and self._clock < self.route.duration))
         share = self._share(self.route, move)
         self.under_way = step > 0 and not dragged and self._clock < self.route.duration
         self._clock += period
@@ -146,34 +152,54 @@ class Navigator:
         if astray and gap >= ACTUATION.settled_offset:
             if self._detour is None or (self._detour.end and self._detour.begin > now.step):
                 end = merging_point(ahead, move.skill.task) if self._switched else now
-                self._detour = Detour(now.step, end, "")
+                self._detour = Detour(now.step, now.step, end, "")
             self._astray = True
         self._switched = False
+
+    def _is_due(self, detour: Detour, move: Move, velocity: Floats) -> bool:
+        """Whether the arm must begin to brake for a detour."""
+        speed = np.abs(velocity / self._space.chain.radian).max()
+        braking = (speed / PACE.acceleration + PACE.acceleration / PACE.jerk) / 2 * self._rate
+        due = max(detour.earliest, detour.begin - move.speed * (braking + 1))
+        return detour.end is None or (move.steps[0] >= due and not move.grasping)
 
     def _set_out(self, detour: Detour, move: Move, row: Floats, velocity: Floats) -> None:
         """Plan a detour. If there is none and the taught motion will not do, come to rest."""
         chain, posture, pace = self._space.chain, row[self.around.columns], self._pace(move)
-        stops = [posture, braked(chain, posture, velocity, pace)]
+        step, rest = int(move.steps[0]), braked(chain, posture, velocity, pace)
+        self.around.pose_for(step)
+        least = min(AVOIDANCE.clearance, self.around.room(posture, step)[0]) - PLANNER.close_step
+        way = self._space.between(posture, rest, PLANNER.step)
+        outside = np.abs(rest.clip(chain.lower, chain.upper) - rest).any()
+        if outside or min(self.around.room(each, step) for each in way)[0] < least:
+            # There is no room to brake gently, so that is left to the driver's own limits.
+            rest, velocity = posture, 0 * velocity
+        stops = [posture, rest]
         try:
             if detour.end is None:
                 raise BlockedError(detour.culprit)
-            stops += [*self._plan(stops[-1], detour.end, row)[1:]]
+            self._rows = np.vstack([row, move.skill.rollout[step : detour.end.step]])
+            stops += [*self._plan(rest, detour.end)[1:]]
         except BlockedError as error:
             if not (detour.culprit or self._astray):
                 self._detour = None
                 return
-            self._blocked = in_the_way(detour.culprit) if detour.culprit else str(error)
+            if is_idle(move.skill.task, step):
+                self._end = Waypoint(move.skill.steps, rest, math.inf, "")
+                self._detour, self._rows = detour._replace(final=True), row[None]
+            else:
+                self._blocked = in_the_way(detour.culprit) if detour.culprit else str(error)
         self.route, self._clock = Route(chain, np.array(stops), pace, velocity), 0.0
         self._astray, self._refused = False, ""
 
-    def _plan(self, start: Floats, end: Waypoint, row: Floats) -> Floats:
-        self._row, self._end = row, end
+    def _plan(self, start: Floats, end: Waypoint) -> Floats:
+        self._end = end
         self._pose(end, start)
         return plan_path(self._space, start, end.posture, self.around.touched(end.step))
 
     def _pose(self, end: Waypoint, posture: Floats) -> None:
         """Give the hand its widest grip on the way to a waypoint, and what it holds."""
-        self.around.pose_for(end.step, self._row)
+        self.around.pose_for(end.step, self._rows)
         if not self._space.held:
             self._space.hold_what_is_gripped(posture)
 

@@ -33,12 +33,14 @@ class Detour(NamedTuple):
     """A stretch of the taught motion that a planned route replaces.
 
     Attributes:
-        begin: The step at which the arm leaves the taught motion.
+        earliest: The first step at which the arm may leave the taught motion.
+        begin: The step by which it must have come to rest.
         end: Where it takes that up again, or None if it cannot.
         culprit: What the taught motion would hit, or "" if it would only pass closely.
         final: Whether the arm stays at `end`, as the rest of the motion is blocked and idle.
     """
 
+    earliest: int
     begin: int
     end: Waypoint | None
     culprit: str
@@ -73,16 +75,19 @@ def first_detour(ahead: list[Waypoint], task: Task) -> Detour | None:
             continue
         before = _run(ahead[index::-1], free)[1:]
         after = _run(ahead[index:], free)[1:]
+        earliest = [tight, *before][-1].step
         begin = next((w for w in before if w.room == math.inf), [tight, *before][-1])
         end = next((w for w in after if w.room == math.inf), None)
         if end is None and after and not after[-1].hits:
             end = after[-1]
         stretch = [w for w in ahead[index:] if w.step <= (end or [tight, *after][-1]).step]
         culprit = next((w.culprit for w in stretch if w.hits), "")
-        if end is None and culprit and _is_idle(task, tight.step):
-            return Detour(begin.step, begin._replace(step=len(free) - 1), culprit, final=True)
+        if end is None and culprit and is_idle(task, tight.step):
+            return Detour(
+                earliest, begin.step, begin._replace(step=len(free) - 1), culprit, final=True
+            )
         if end or culprit:
-            return Detour(begin.step, end, culprit)
+            return Detour(earliest, begin.step, end, culprit)
     return None
 
 
@@ -138,6 +143,6 @@ def _free_steps(task: Task) -> Flags:
     return free
 
 
-def _is_idle(task: Task, step: int) -> bool:
+def is_idle(task: Task, step: int) -> bool:
     """Whether all is done by a step, so that it does not matter where the hand goes."""
     return bool(task.outcomes and task.ends_freely and step > task.outcomes[-1].handling.release)

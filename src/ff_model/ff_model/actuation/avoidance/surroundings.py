@@ -65,10 +65,10 @@ class Surroundings:
         return False
 
     def pose_for(self, step: int, also: Floats | None = None) -> None:
-        """Give the hand the grip and the load of a step. It is as open as in a row `also`."""
+        """Give the hand a step's grip and load. It is as open as in any row of `also`."""
         space, task, gripper = self.space, self.skill.task, self.space.chain.gripper
         if gripper and (columns := self._body.roles.grippers):
-            rows = [self.skill.rollout[step], *([] if also is None else [also])]
+            rows = [self.skill.rollout[step], *([] if also is None else also)]
             share = max(float(gripper.opening(row[columns[0]])) for row in rows)
             space.grip(gripper.closed + round(share, 2) * (gripper.open - gripper.closed))
         space.hold("")
