@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-import numpy as np
-
 from ff_description.scene import upright
 from ff_model.arrays import Floats
 from ff_model.model import Model
