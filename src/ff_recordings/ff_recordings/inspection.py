@@ -52,7 +52,7 @@ def _rig_summary(text: str) -> str:
 
     rig = parse_rig(text)
     table = f"a table of {len(rig.table.pixels)} points" if rig.table else "no table"
-    return f"the marks {listing(rig.marks)}, and {table}"
+    return f"the marks {listing(rig.dimensions)}, and {table}"
 
 
 def _channel_row(raw: RawRecording, sampled: Recording, name: str) -> tuple[str, ...]:

@@ -4,13 +4,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ff_description.resources import urdf_path
-from ff_description.urdf import read_chain
+from ff_description.robot import load_robot
 from ff_interfaces.srv import ClaimArm
 from ff_model.errors import InputError
 from ff_ros.joint_limits import MotionExtent, require_fit
 
-CHAIN = read_chain(urdf_path("arm"))
+CHAIN = load_robot("arm").chain
 NAMES = (*CHAIN.names, "grip")
 PATH = np.linspace([-0.6, 0.2, 0.4, 0.1, 0.0], [0.6, 0.3, 0.2, 0.1, 0.02], 40)
 

@@ -11,8 +11,7 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from ff_interfaces.msg import Tracks
-from ff_model.arrays import Floats
-from ff_ros.topics.channels import TABLE
+from ff_ros.topics.channels import AXES, TABLE
 
 
 def seconds(stamp: Any) -> float:
@@ -31,11 +30,16 @@ def header_at(time: float, frame: str = "") -> Header:
     return Header(stamp=stamp_at(time), frame_id=frame)
 
 
-def tracks_message(stamp: Time, names: Iterable[str], places: Floats, frame: str = TABLE) -> Tracks:
-    """Tracks of (marks, 2) places in the frame's units, with NaN for a mark that is not seen."""
-    tracks = Tracks()
+def tracks_message(
+    stamp: Time, names: Iterable[str], rows: Iterable[Any], frame: str = TABLE
+) -> Tracks:
+    """Tracks of 2, 3 or 7 numbers for each name, which are NaN for a thing that is not seen."""
+    tracks, rows = Tracks(), list(rows)
     tracks.header.stamp, tracks.header.frame_id, tracks.names = stamp, frame, list(names)
-    tracks.x, tracks.y = (array.array("d", axis) for axis in places.T.tolist())
+    if posed := any(len(row) > 2 for row in rows):
+        tracks.dimensions = array.array("B", map(len, rows))
+    for i, axis in enumerate(AXES if posed else AXES[:2]):
+        setattr(tracks, axis, array.array("d", [r[i] if i < len(r) else math.nan for r in rows]))
     tracks.seen = [math.isfinite(x) for x in tracks.x]
     return tracks
 
