@@ -46,8 +46,8 @@ def test_one_take_puts_the_cube_into_the_bowl_elsewhere(imperfections, disturban
 
 @pytest.mark.slow
 def test_the_panda_performs_what_the_so101_was_taught():
-    arm = OfflineArm(robot=panda_path())
-    assert outcome(arm, retarget(taught(), arm.chain), 2) == (True, "")
+    arm = OfflineArm(robot=panda_path(), scene="far_bowl")
+    assert outcome(arm, retarget(taught(), arm.chain, (0.24, 0, 0)), 2) == (True, "")
 
 
 def test_a_robot_that_cannot_do_the_lesson_is_refused():

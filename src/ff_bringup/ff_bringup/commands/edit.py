@@ -182,15 +182,24 @@ def _recorded_seconds(model: "Model") -> float:
 @options.model
 @click.option("--robot", required=True, help="A shipped robot, or a URDF, xacro or MJCF file.")
 @click.option("-o", "--output", type=options.PATH, required=True, help="The model to write.")
+@click.option(
+    "--shift",
+    metavar="X,Y,Z",
+    type=options.Numbers(3),
+    default="0,0,0",
+    help="Metres to add to every taught place, as for a larger arm that stands further back.",
+)
 @options.seed
-def retarget(model_path: Path, robot: str, output: Path, seed: int) -> None:
+def retarget(
+    model_path: Path, robot: str, output: Path, shift: tuple[float, ...], seed: int
+) -> None:
     """Carry a model's taught behaviours over to another robot, with no new lesson."""
     from ff_description.robot import load_robot
     from ff_model.io import model_file
     from ff_model.learning import retargeting
 
     old = model_file.load(model_path)
-    model = retargeting.retarget(old, load_robot(robot).chain, seed)
+    model = retargeting.retarget(old, load_robot(robot).chain, shift, seed)
     say_written(output, model_file.save(model, output))
     for remark in verdicts(model, model.behaviours):
         say(remark)

@@ -28,7 +28,7 @@ class Put(NamedTuple):
     onto: str
 
     def is_done(self, scene: Scene, poses: Mapping[str, Floats]) -> bool:
-        """Whether, by these true (4, 4) poses, it rests within the other's outline, and that stands."""
+        """Whether, in (4, 4) poses, the other stands and the thing rests within its outline."""
         place, below = poses[self.thing][:3, 3], poses[self.onto][:3, 3]
         inside = math.dist(place[:2], below[:2]) < scene.thing(self.onto).size[:2].min() / 2
         rises = place[2] - below[2] - self.height(scene), below[2] - scene.thing(self.onto).place[2]

@@ -27,6 +27,8 @@ from ff_sim.imperfections import CHEAP, PERFECT, Imperfections
 _ROBOT, _NAME = "so101", "put"
 # The metres from its base within which the SO-101 can grasp from above.
 _REACH = (0.14, 0.30)
+# The Panda would fold into itself so near its base.
+_FURTHER_OUT = (0.24, 0, 0)
 # Success depends on the takes too, so each condition's trials are shared among several teachings.
 _TRIALS, _TEACHINGS = 40, 4
 
@@ -83,9 +85,7 @@ def panda_path() -> str:
 def _teaching(name: str, seed: int, numbers: list[int], panda: str) -> list[Row]:
     """Teach once, and run the trials with these numbers."""
     own = _CONDITIONS[name]
-    scene = Scene.load(own.scene)
-    # The scene's own reach is the one that both arms share.
-    scene = scene if own.by_panda else replace(scene, reach=_REACH)
+    scene = replace(Scene.load(own.scene), reach=_REACH)
     arm = OfflineArm(own.imperfections, robot=_ROBOT, scene=scene)
     taught = lessons(arm, own.task, _NAME, np.random.default_rng([seed, numbers[0], 1]))
     takes = [lesson.take for lesson in islice(taught, own.takes)]
@@ -95,8 +95,8 @@ def _teaching(name: str, seed: int, numbers: list[int], panda: str) -> list[Row]
     else:
         model = train(takes, seed=seed)
         if own.by_panda:
-            arm = OfflineArm(robot=panda, scene=scene)
-            model = retarget(model, arm.chain, seed)
+            arm = OfflineArm(robot=panda, scene="far_bowl")
+            model = retarget(model, arm.chain, _FURTHER_OUT, seed)
         kinds = [own.disturbances[number % len(own.disturbances)] for number in numbers]
         done = [trials.attempt(arm, model, _NAME, *each) for each in zip(seeds, kinds, strict=True)]
     return [

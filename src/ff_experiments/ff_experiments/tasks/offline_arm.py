@@ -42,8 +42,8 @@ class Step(NamedTuple):
 class OfflineArm:
     """One simulated arm, which sees only through its camera. `simulator` has the true state.
 
-    `robot` and `scene` are as for `Simulator`. It samples `channels`, of those that are
-    `sensed`, at `rate`. Set `glitch` to (2,) metres to displace the object's track, or to NaN to hide the object.
+    `robot` and `scene` are as for `Simulator`. It samples `channels`, of those that are `sensed`,
+    at `rate`. Set `glitch` to (2,) metres to displace the object's track, or to NaN to hide it.
     """
 
     def __init__(

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from numpy.linalg import norm
+from numpy.typing import ArrayLike
 
 from ff_description.chain import Chain
 from ff_model.arrays import Floats
@@ -20,18 +21,19 @@ from ff_model.task.settings import TASK
 _RELEASE_WIDTHS = 1.4
 
 
-def retarget(model: Model, robot: Chain, seed: int = 0) -> Model:
-    """A new model of the taught behaviours, for another robot whose base is at the same place.
+def retarget(model: Model, robot: Chain, shift: ArrayLike = (0, 0, 0), seed: int = 0) -> Model:
+    """A new model of the taught behaviours, for another robot.
 
-    Composed behaviours, motor programs and edits are not carried over. Raises InputError if the
-    robot cannot do what was taught.
+    `shift` is added to every place, in metres, as a larger arm stands further back. Composed
+    behaviours, motor programs and edits are not carried over. Raises InputError if the robot cannot
+    do what was taught.
     """
     if model.robot is None:
         raise InputError("The model does not know its robot. Train it with --robot.")
     if (model.robot.gripper is None) != (robot.gripper is None):
         raise InputError("Either both robots or neither must have a gripper.")
     takes = [
-        _performed_by(robot, model, lesson.name, values)
+        _performed_by(robot, model, lesson.name, values, np.asarray(shift, float))
         for lesson in model.lessons
         if lesson.name
         for values in model.takes_of(lesson.name) or [model.scaling.unscale(lesson.values)]
@@ -39,12 +41,14 @@ def retarget(model: Model, robot: Chain, seed: int = 0) -> Model:
     return train(takes, model.settings, seed)
 
 
-def _performed_by(robot: Chain, model: Model, name: str, values: Floats) -> Recording:
+def _performed_by(
+    robot: Chain, model: Model, name: str, values: Floats, shift: Floats
+) -> Recording:
     """One (steps, channels) take, as a limp `robot` would have recorded it."""
     body, bridged = model.body, bridge_gaps(values)
     assert body.robot is not None
     take, roles = AnalysedTake.of(body, values, model.rate), body.roles
-    places, turns = take.paths.hand - body.origin, take.paths.hand_turn
+    places, turns = take.paths.hand - body.origin + shift, take.paths.hand_turn
     assert turns is not None
     own: dict[str, Floats] = {}
     if (old := body.robot.gripper) and (new := robot.gripper):
@@ -68,6 +72,9 @@ def _performed_by(robot: Chain, model: Model, name: str, values: Floats) -> Reco
             thing = roles.things[handling.thing].name
             raise InputError(f"In {name}, {thing} is {body.length(miss)} out of the robot's reach.")
     own = dict(zip(robot.names, joints.T, strict=True)) | own
+    values = values.copy()
+    for pose in roles.things:
+        body.write(values, pose, body.position(values, pose) - body.origin + shift, None)
     kept = {
         channel: values[:, i]
         for i, channel in enumerate(model.channels)
@@ -76,9 +83,7 @@ def _performed_by(robot: Chain, model: Model, name: str, values: Floats) -> Reco
     }
     columns = own | kept
     table = np.column_stack(list(columns.values()))
-    return Recording(
-        name, model.rate, tuple(columns), table, tuple(own), rig=model.rig, robot=robot
-    )
+    return Recording(name, model.rate, tuple(columns), table, tuple(own), robot=robot)
 
 
 def _columns(body: Body) -> list[int]:
