@@ -109,7 +109,7 @@ class SimClient:
         self, name: str, bag: Path, path: Mapping[str, list[float]], lay_out: Callable[[], None]
     ) -> None:
         """Lay the things out, and record the limp arm along a path with GuideHand's fields."""
-        call = self.client.call
+        call: Callable[..., Any] = self.client.call
         call(SetTeaching, "arm/teach", limp=True)
         call(GuideHand, "sim/guide", **{key: values[:1] for key, values in path.items()})
         lay_out()

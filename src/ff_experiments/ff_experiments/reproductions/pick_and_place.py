@@ -121,7 +121,9 @@ def _replay(arm: OfflineArm, takes: list[Recording], task: Put, seed: int) -> Tr
         joints[:] = solver.solve(hand[:3, 3] + shift, hand[:3, :3], joints, joints)[0]
     # A gripper that only went to the measured width would not hold.
     grips, tightest = values[:, -1], values[:, -1].min()
-    grips -= np.interp(grips, (tightest, tightest + np.ptp(grips) / 8), (np.ptp(grips) / 4, 0))
+    grips -= np.interp(
+        grips, (tightest, tightest + np.ptp(grips) / 8), (float(np.ptp(grips)) / 4, 0.0)
+    )
     failure = ""
     try:
         list(arm.replay(replace(take, values=values), speed=0.5))

@@ -58,8 +58,8 @@ def _rests(world: World, name: str, on: str, height: float, within: float) -> bo
     return bool(math.hypot(x, y) < within and abs(z - height) < 0.008)
 
 
-def _in_bowl(world: World, name: str = "cube") -> bool:
-    return _rests(world, name, "bowl", CUBE / 2, 0.055)
+def _in_bowl(world: World) -> bool:
+    return _rests(world, "cube", "bowl", CUBE / 2, 0.055)
 
 
 def _stacked(world: World, name: str = "cube") -> bool:

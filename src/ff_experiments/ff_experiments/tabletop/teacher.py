@@ -15,7 +15,7 @@ _HESITATES, _OVERSHOOTS, _FUMBLES = 0.3, 0.35, 0.15
 
 
 class Guided(Protocol):
-    """An arm that can be led. A hand is (5,): x, y, z, yaw and the opening, in metres and radians."""
+    """An arm that can be led. A hand is (5,): x, y, z, yaw and opening, in metres and radians."""
 
     cube: float
     """The edge of its cubes, by which the teacher judges heights."""

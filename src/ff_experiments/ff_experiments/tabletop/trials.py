@@ -49,11 +49,12 @@ def teach(task: str, setup: Setup, count: int, rng: np.random.Generator) -> list
 
     def takes() -> Iterator[Recording]:
         while True:
-            teacher = Teacher(new_world(task, setup, rng), rng)
+            world = new_world(task, setup, rng)
+            teacher = Teacher(world, rng)
             teacher.wait(0, 3)
             TASKS[task].teach(teacher)
             teacher.wait(0.3, 3)
-            if TASKS[task].done(teacher.world):
+            if TASKS[task].done(world):
                 yield teacher.recording(task, setup.limp)
 
     return list(islice(takes(), count))

@@ -99,7 +99,7 @@ class OfflineArm:
         )
         path = [np.interp(times, script.times, axis) for axis in script.points.T]
         path.append(np.full(times.shape, self.scene.hand_height))
-        rows = []
+        rows: list[Floats] = []
         for places in np.stack(path, axis=2):
             if len(rows) == _SETTLE_STEPS // 2:
                 # The hand may have brushed the object on the way to the start.

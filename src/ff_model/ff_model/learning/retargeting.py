@@ -67,7 +67,7 @@ def _performed_by(
         places = places + turns[:, :, 1] * (old.centre(width) - new.centre(width))
     joints, misses = _joints(robot, places, turns)
     for handling in take.handlings:
-        miss = misses[handling.start : handling.release + 1].max()
+        miss = float(misses[handling.start : handling.release + 1].max())
         if miss > 2 * TASK.still * take.paths.size:
             thing = roles.things[handling.thing].name
             raise InputError(f"In {name}, {thing} is {body.length(miss)} out of the robot's reach.")
