@@ -70,7 +70,7 @@ class ControlLoop:
             self._sim_services = SimServices(arm)
         if not arm.owns_joint_states:
             self._joint_states = arm.node.create_publisher(JointState, "joint_states", qos.STREAM)
-        publish_description(arm.node, self.chain, arm.limits.floor)
+        publish_description(arm.node, self.chain, arm.limits.floor, arm.limits.scene)
         self._last_tick = self._own_time()
         if isinstance(arm, SimulatedArm) and arm.lock_step:
             self._lock_step = LockStep(arm, self.safety, self._tick)

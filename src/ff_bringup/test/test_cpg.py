@@ -15,8 +15,7 @@ from cpg_controller.robot.interpolation import interpolate
 from ff_bringup.choices import Choices
 from ff_bringup.graph import describe
 from ff_bringup.supervisor import Supervisor
-from ff_description.resources import urdf_path
-from ff_description.urdf import read_chain
+from ff_description.robot import load_robot
 from ff_experiments.demo.tapping import learn_tapping
 from ff_interfaces.action import Babble, RunProgram
 from ff_interfaces.msg import ArmCommand, ArmState, Plan, Press, ProgramCall, Tracks
@@ -44,7 +43,7 @@ class Table:
     """Steps the simulator, and logs the joints and the presses."""
 
     def __init__(self, client, urdf):
-        self.client, self.chain, self.time = client, read_chain(urdf_path(urdf)), 0.0
+        self.client, self.chain, self.time = client, load_robot(urdf).chain, 0.0
         self.joints, self.presses = [], []
         client.watch(Tracks, "tracks")
         client.node.create_subscription(JointState, "joint_states", self._log, qos.STREAM)

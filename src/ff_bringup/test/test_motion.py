@@ -108,7 +108,7 @@ def test_a_continuous_joint_is_replayed_and_performed_across_its_seam():
         graph.wait(1)
         start, made[0].target[[0, 3]] = watch.pose, (3.0, -1.9)
         graph.wait(1)
-        travel(graph.client, watch, start, lift=False)
+        travel(graph.client, watch, start)
         assert made[0].pose == pytest.approx([math.tau - 2.6, *POSE[1:]], abs=0.03)
     assert np.ptp(made[0].path, axis=0)[0] < 0.72
 
