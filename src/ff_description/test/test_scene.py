@@ -112,7 +112,7 @@ def test_a_bad_file_is_refused_with_its_cause(load, text, cause):
 
 
 def test_an_unknown_name_lists_the_shipped_scenes():
-    with pytest.raises(DescriptionError, match="bowl, cubes, puck"):
+    with pytest.raises(DescriptionError, match="bowl, cubes, far_bowl, puck"):
         Scene.load("bowls")
 
 
