@@ -11,6 +11,7 @@ from ff_experiments.tabletop.catalogue import TASKS
 from ff_experiments.tabletop.teacher import Teacher
 from ff_experiments.tabletop.trials import Setup, attempt, disturbance, new_world, teach
 from ff_experiments.tabletop.world import CUBE, OPEN, Sensing, target_of
+from ff_model.following.follower import Follower
 from ff_model.learning.verdict import held_out_miss, verdict
 from ff_model.rnn.regression import Rule
 from ff_model.takes.gathering import gather
@@ -167,6 +168,15 @@ def test_a_thing_that_is_not_seen_is_waited_for_and_the_arm_does_not_move(rule):
     targets = [target_of(policy.step(seen)) for _ in range(30)]
     assert (policy.status, policy.reason) == ("failed", "Stopped: cube has not been seen.")
     np.testing.assert_allclose(targets, [world.hand] * 30, atol=1e-6)
+
+
+def test_the_papers_rule_goes_on_when_a_thing_lies_elsewhere_so_that_it_can_switch():
+    model = taught("bowl")[0]
+    follower = Follower(replace(model.skill("bowl"), follows_things=False), False, {})
+    seen = new_world("bowl", LIMP, np.random.default_rng(0)).observe()
+    assert follower.await_things(np.array([seen[name] for name in model.channels]), 0) is None
+    assert not follower.conditions.waiting
+    assert "from where it was taught" in follower.conditions.needs(0).reason
 
 
 @pytest.mark.parametrize("setup", [LIMP, Setup()])

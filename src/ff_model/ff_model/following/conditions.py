@@ -58,9 +58,9 @@ class Conditions:
         return setback
 
     def await_things(self, step: int) -> Setback | None:
-        """The only check for a motion that stays as taught: its things must have been seen."""
+        """The only check under the paper's rule, which itself answers to a thing that is moved."""
         self.waiting = self.blind = False
-        return self._wait_for(int(self._task.leg[step]))
+        return self._wait_for(int(self._task.leg[step]), anywhere=True)
 
     def lose(self, step: int) -> Setback | None:
         """The setback for a gripper that seems empty. That can err, so later tries ignore it."""
@@ -94,14 +94,18 @@ class Conditions:
         self._lasted[cause] = self._lasted.get(cause, 0) + 1
         return self._lasted[cause] >= seconds * self._rate
 
-    def _wait_for(self, index: int) -> Setback | None:
-        if not (reason := self._lack(index)):
+    def _wait_for(self, index: int, anywhere: bool = False) -> Setback | None:
+        if not (reason := self._lack(index, anywhere)):
             return None
         self.waiting = self.blind = True
         return Setback(reason) if self._lasts("lack", FOLLOWING.unseen_seconds) else None
 
-    def _lack(self, index: int) -> str:
-        """Why the things that the motion to a key depends on are not usable, or ""."""
+    def _lack(self, index: int, anywhere: bool = False) -> str:
+        """Why the things that the motion to a key depends on are not usable, or "".
+
+        With `anywhere`, it is enough that they have been seen.
+        """
+        anywhere = anywhere or self._frames.follows_things
         task, outcome = self._task, self._frames.outcome_of(index)
         keys = [task.keys[index]]
         if outcome and outcome.handling.pushed:
@@ -110,7 +114,7 @@ class Conditions:
             pose, name = self._beliefs[key.thing].pose, task.name_of(key.thing)
             if pose is None:
                 return f"{name} has not been seen"
-            if not self._frames.follows_things and key.pose and key.kind is not KeyKind.PLACE:
+            if not anywhere and key.pose and key.kind is not KeyKind.PLACE:
                 away = float(norm(pose.place - key.pose.place))
                 if away > task.slip(key.thing):
                     where = f"{task.body.length(away)} from where it was taught"
