@@ -72,4 +72,4 @@ def _replay(
         weights = 1 / (norm((taught - target[:3])[:, :2], axis=1) ** 4 + 1e-12)
         target[:2] += np.average(now - taught, axis=0, weights=weights)[:2]
         world.step(disturb(target))
-    return TASKS[task].done(world)
+    return bool(TASKS[task].done(world))
