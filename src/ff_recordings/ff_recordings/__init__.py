@@ -1,7 +1,6 @@
 """Reading recordings, and writing lessons. It needs neither ROS nor a running graph.
 
-Each file format has a folder, such as `bag` or `csv`, whose reader returns a `RawRecording`.
-A new one also gets a branch in `reading.reader_for`.
+Each format's reader yields a `RawRecording` for each episode, and is listed in `formats.py`.
 """
 
 from ff_recordings.inspection import inspect_recording

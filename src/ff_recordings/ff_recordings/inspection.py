@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ff_model.arrays import Flags, Floats
 from ff_model.data.recording import Recording
 from ff_model.errors import listing
+from ff_recordings.formats import find_bag
 from ff_recordings.raw import RawRecording, usual_rate
-from ff_recordings.reading import default_rate, find_bag, read_raw
+from ff_recordings.reading import default_rate, read_raw
 
 _FEWEST_STEPS = 10
 _SLOWEST_LIKELY_RATE = 1.0
@@ -23,6 +25,8 @@ def inspect_recording(
     channels: Sequence[str] | None = None,
     topic: str | None = None,
     rig: str = "",
+    row_rate: float | None = None,
+    **more: Any,
 ) -> Iterator[str]:
     """The lines of a report, with the arguments of `read_recordings`.
 
@@ -36,7 +40,7 @@ def inspect_recording(
                 (each.name, each.kind, f"{count:,}") for each, count in sorted(bag.topics.items())
             ]
         yield from [*_aligned([("topic", "type", "messages"), *topics]), ""]
-    raw = read_raw(path, rate, channels, topic, rig, quiet=True)
+    raw = read_raw(path, row_rate or rate, channels, topic, rig, quiet=True, **more)
     sampled = raw.sample(rate or default_rate(raw.rate), channels)
     steps = f"{len(sampled.values):,} steps at {sampled.rate:g} Hz"
     facts = [("behaviour", raw.name), ("length", f"{raw.duration:.2f} s, or {steps}")]

@@ -1,5 +1,6 @@
 """The user's choices of what to read, which the reader of every format gets."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,12 +17,27 @@ class ReadOptions:
         channels: The channels that are wanted, or None for all.
         topic: The topics to use where there are several of a type, separated by commas.
         rig: The text of a rig file, for tracking images that have no tracks.
+        episodes: The episodes that are wanted, as in "0,2,5-9", or None for all.
+        time_unit: The unit of a table's times, where its header names none: s, ms, us or ns.
     """
 
     row_rate: float | None = None
     channels: Sequence[str] | None = None
     topic: str | None = None
     rig: str = ""
+    episodes: str | None = None
+    time_unit: str | None = None
+
+    def wants(self, episode: str) -> bool:
+        """Whether an episode is among `episodes`, by its name or by the number that ends it."""
+        if self.episodes is None:
+            return True
+        number = int(match[0]) if (match := re.search(r"\d+$", episode)) else -1
+        for part in map(str.strip, self.episodes.split(",")):
+            span = re.fullmatch(r"(\d+)(?:-(\d+))?", part)
+            if part == episode or (span and int(span[1]) <= number <= int(span[2] or span[1])):
+                return True
+        return False
 
 
 def topic_names(asked: str | None) -> set[str]:

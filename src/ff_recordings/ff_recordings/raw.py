@@ -1,13 +1,13 @@
 """A recording as it was stored, and its sampling into steps."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from ff_description.chain import Chain
-from ff_model.arrays import Floats
+from ff_model.arrays import Floats, Integers
 from ff_model.data.recording import Recording, require_channels
 from ff_model.data.sampler import Sampler
 from ff_recordings import limits
@@ -49,6 +49,9 @@ class RawRecording:
         rig: The text of its rig file, if it has one.
         faults: A sentence for each thing that was lost or assumed in reading.
         robot: The arm that it was recorded on, if that is known.
+        episode: Which of its file's episodes it is. Empty if the format has none.
+        frames: The file's own number of each sample of the first stream. By default, 0, 1, 2...
+        units: Those that the file states, by channel: "rad", "deg", "m", "mm" and so on.
     """
 
     path: Path
@@ -58,11 +61,23 @@ class RawRecording:
     rig: str = ""
     faults: tuple[str, ...] = ()
     robot: Chain | None = None
+    episode: str = ""
+    frames: Integers | None = None
+    units: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         limits.require_channel_count(self.path, len(self.channels))
         hours, advice = self.duration / 3600, "Are its times in seconds?"
         limits.require(hours, limits.HOURS, "hours", self.path, advice)
+
+    def __str__(self) -> str:
+        return f"{self.path}, episode {self.episode}" if self.episode else str(self.path)
+
+    def frames_at(self, seconds: Floats) -> Integers:
+        """The number of the frame that is nearest to each of these times."""
+        times = self.streams[0].times
+        rows = np.rint(np.interp(seconds, times, np.arange(len(times)))).astype(int)
+        return rows if self.frames is None else self.frames[rows]
 
     @property
     def duration(self) -> float:
@@ -115,7 +130,7 @@ class RawRecording:
             channels,
             values,
             joints=joints,
-            source=str(self.path),
+            source=str(self),
             rig=self.rig,
             robot=robot,
         )

@@ -1,28 +1,16 @@
 """Reading any recording: a ROS 2 bag, a ROS 1 bag or a CSV file."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from ff_model.data.recording import DEFAULT_RATE, Recording
 from ff_model.errors import InputError
 from ff_recordings import limits
+from ff_recordings.formats import find_bag, format_of
 from ff_recordings.options import ReadOptions
 from ff_recordings.raw import IN_PIXELS, RawRecording
-
-_BAG_SUFFIXES = (".bag", ".mcap", ".db3", ".zstd")
-
-
-def reader_for(path: Path) -> Callable[[Path, ReadOptions], RawRecording]:
-    """The reader of a recording's format. A file of no other format is taken for a CSV file."""
-    # Each reader's libraries take long to import, and most commands need only one.
-    if find_bag(path):
-        from ff_recordings.bag.reader import read_bag
-
-        return read_bag
-    from ff_recordings.csv.reader import read_csv
-
-    return read_csv
 
 
 def read_recordings(
@@ -31,6 +19,8 @@ def read_recordings(
     channels: Sequence[str] | None = None,
     topic: str | None = None,
     rig: str = "",
+    row_rate: float | None = None,
+    **more: Any,
 ) -> list[Recording]:
     """Read recordings, and sample them all at one rate.
 
@@ -48,8 +38,9 @@ def read_recordings(
     limits.require(len(paths), limits.RECORDINGS, "recordings", "The command")
     raws, stored = [], 0
     for path in paths:
-        raws.append(read_raw(path, rate, channels, topic, rig))
-        stored += raws[-1].size
+        episodes = read_episodes(path, ReadOptions(row_rate or rate, channels, topic, rig, **more))
+        raws += episodes
+        stored += sum(raw.size for raw in episodes)
         limits.require(stored, limits.STORED_VALUES, "values", "The set of recordings")
     rate = rate or default_rate(min(raw.rate for raw in raws))
     recordings = [raw.sample(rate, channels) for raw in raws]
@@ -77,24 +68,32 @@ def read_raw(
     topic: str | None = None,
     rig: str = "",
     quiet: bool = False,
+    **more: Any,
 ) -> RawRecording:
     """A recording at its own times. Its faults are logged as warnings, unless `quiet` is set.
 
     `ReadOptions` explains the other arguments.
     """
-    options = ReadOptions(row_rate=row_rate, channels=channels, topic=topic, rig=rig)
-    raw = reader_for(path)(find_bag(path) or path, options)
-    for fault in () if quiet else raw.faults:
+    raws = read_episodes(path, ReadOptions(row_rate, channels, topic, rig, **more), quiet)
+    require_one(raws)
+    return raws[0]
+
+
+def require_one(episodes: Sequence[RawRecording]) -> None:
+    """Raise InputError, for a command that takes one episode, if there are several."""
+    if len(episodes) > 1:
+        raise InputError(
+            f"{episodes[0].path} has {len(episodes)} episodes. "
+            f"Choose one, as in --episodes {episodes[0].episode}."
+        )
+
+
+def read_episodes(path: Path, options: ReadOptions, quiet: bool = False) -> list[RawRecording]:
+    """Each wanted episode at a path. Their faults are logged as warnings, unless `quiet` is set."""
+    stored = format_of(path).read(find_bag(path) or path, options)
+    raws = [raw for raw in stored if not raw.episode or options.wants(raw.episode)]
+    if not raws:
+        raise InputError(f"{path} has no episode {options.episodes or 'at all'}.")
+    for fault in () if quiet else dict.fromkeys(f for raw in raws for f in raw.faults):
         logging.getLogger(__name__).warning("%s: %s", path, fault)
-    return raw
-
-
-def find_bag(path: Path) -> Path | None:
-    """The bag at a path, or None for another file. Raises InputError if it is absent or empty."""
-    if not path.exists():
-        raise InputError(f"The recording {path} does not exist.")
-    if path.name == "metadata.yaml":
-        return path.parent
-    if path.is_file() and path.stat().st_size == 0:
-        raise InputError(f"The recording {path} is empty.")
-    return path if path.is_dir() or path.suffix in _BAG_SUFFIXES else None
+    return raws

@@ -18,8 +18,9 @@ from ff_recordings.bag import message_types as types
 from ff_recordings.bag.files import Bag, open_bag
 from ff_recordings.bag.reader import DecodedBag
 from ff_recordings.bag.topics import BagTopics
+from ff_recordings.formats import find_bag
 from ff_recordings.raw import RawRecording, Stream
-from ff_recordings.reading import find_bag, read_raw
+from ff_recordings.reading import read_raw
 from ff_ros.client.graph_client import GraphClient
 from ff_ros.network import qos
 from ff_ros.topics.channels import AXES, track_rows

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from ff_bringup.commands.common import options
-from ff_bringup.commands.common.models import read_for, verdicts
+from ff_bringup.commands.common.models import episodes_for, verdicts
 from ff_bringup.commands.common.output import say, say_waiting, say_written
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def learn(
     from ff_experiments.progress import learning_bar
     from ff_model.learning import continual
 
-    takes = [read_for(model, path, **reading) for path in recordings]
+    takes = [take for _, take in episodes_for(model, recordings, **reading)]
     takes = takes if name is None else [replace(take, name=name) for take in takes]
     with learning_bar() as progress:
         learned = continual.learn(model, takes, seed, progress)

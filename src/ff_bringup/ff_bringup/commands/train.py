@@ -28,15 +28,14 @@ from ff_model.settings import RECIPES, Settings
 def train(
     recordings: tuple[Path, ...],
     output: Path,
-    channels: list[str] | None,
-    rate: float | None,
-    topic: str | None,
-    rig: str,
     seed: int,
     name: str | None,
     robot: str,
     config: Path | None,
-    **chosen: Any,
+    primitives: int | None,
+    min_duration: float | None,
+    recipe: str | None,
+    **reading: Any,
 ) -> None:
     """Learn both levels from recordings, without labels."""
     from ff_experiments.progress import learning_bar
@@ -45,9 +44,10 @@ def train(
     from ff_recordings.reading import read_recordings
 
     files.require_room(output, npz.MODEL)
+    chosen = {"primitives": primitives, "min_duration": min_duration, "recipe": recipe}
     given = {key: value for key, value in chosen.items() if value is not None}
     settings = Settings.from_mapping((_read_settings(config) if config else {}) | given)
-    takes = read_recordings(recordings, rate, channels, topic, rig)
+    takes = read_recordings(recordings, **reading)
     if name is not None:
         require_new(name, (), "behaviour")
     takes = [replace(take, name=name or take.name).made_by(robot) for take in takes]

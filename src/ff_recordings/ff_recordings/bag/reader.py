@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -108,7 +108,7 @@ class DecodedBag:
         rows.add(message.header.stamp, logged, values.tobytes())
 
 
-def read_bag(path: Path, options: ReadOptions) -> RawRecording:
+def read_bag(path: Path, options: ReadOptions) -> Iterator[RawRecording]:
     """The joints and marks in a bag. If it has no tracks, its images are tracked."""
     with open_bag(path) as bag:
         sources = BagTopics.of(bag, options.topic)
@@ -126,7 +126,7 @@ def read_bag(path: Path, options: ReadOptions) -> RawRecording:
     streams = decoded.streams()
     faults = [*bag.faults, *decoded.time_base.faults, *(+decoded.faults)]
     joints = (joint for stream in streams if any(stream.angles) for joint in stream.names)
-    return RawRecording(
+    yield RawRecording(
         path=path,
         name=name or _own_name(path),
         streams=streams,

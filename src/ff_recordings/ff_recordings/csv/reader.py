@@ -20,7 +20,7 @@ _COUNTERS = ("frame", "index", "seq", "sample", "step", "row", "n", "no", "no.",
 _SUMMARY_ROWS, _SUMMARY_SHARE = 2, 0.02
 
 
-def read_csv(path: Path, options: ReadOptions) -> RawRecording:
+def read_csv(path: Path, options: ReadOptions) -> list[RawRecording]:
     """The chosen channels or, by default, every column of numbers but times and counters."""
     channels, row_rate = options.channels, options.row_rate
     cells, faults = read_cells(path), list[str]()
@@ -46,7 +46,7 @@ def read_csv(path: Path, options: ReadOptions) -> RawRecording:
     start = min(np.nanmin(times, initial=np.inf) for times, _ in timed)
     streams = [_stream(cells, layout, times - start, group) for times, group in timed]
     joints = tuple(name for name in names if name in layout.joints)
-    return RawRecording(path, path.stem, streams, joints, faults=tuple(faults))
+    return [RawRecording(path, path.stem, streams, joints, faults=tuple(faults))]
 
 
 def _is_counter_or_summary(cells: Cells, name: str) -> bool:

@@ -2,21 +2,33 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ff_model.data.recording import Recording
     from ff_model.model import Model
+    from ff_recordings.raw import RawRecording
 
 
-def read_for(
-    model: "Model", path: Path, rate: float | None, topic: str | None, rig: str
-) -> "Recording":
-    """A recording with a model's channels, at its rate."""
-    from ff_recordings.reading import read_raw
+def episodes_for(
+    model: "Model", paths: Iterable[Path], rate: float | None, rig: str, **more: Any
+) -> "list[tuple[RawRecording, Recording]]":
+    """Each episode as it was stored, and with a model's channels at its rate."""
+    from ff_recordings.options import ReadOptions
+    from ff_recordings.reading import read_episodes
 
-    raw = read_raw(path, rate, model.channels, topic, rig or model.rig)
-    return raw.sample(model.rate, model.channels)
+    options = ReadOptions(rate, model.channels, rig=rig or model.rig, **more)
+    raws = [raw for path in paths for raw in read_episodes(path, options)]
+    return [(raw, raw.sample(model.rate, model.channels)) for raw in raws]
+
+
+def read_for(model: "Model", path: Path, **reading: Any) -> "Recording":
+    """The only episode at a path, with a model's channels, at its rate."""
+    from ff_recordings.reading import require_one
+
+    episodes = episodes_for(model, [path], **reading)
+    require_one([raw for raw, _ in episodes])
+    return episodes[0][1]
 
 
 def verdicts(model: "Model", names: Iterable[str]) -> list[str]:

@@ -71,7 +71,7 @@ channels = click.option(
     "--channels", metavar="A,B", callback=split_names, help="Use only these channels."
 )
 topic = click.option(
-    "--topic", metavar="A,B", help="The joint states, or the camera, in a bag that has several."
+    "--topic", metavar="A,B", help="The topics of a bag: joints, poses, wrenches or a camera."
 )
 rig = click.option(
     "--rig",
@@ -80,12 +80,22 @@ rig = click.option(
     callback=_rig_text,
     help="The rig with which to track a bag that has images and no tracks.",
 )
-_rate = partial(click.option, "--rate", metavar="HZ", type=Positive(0.01, 10_000))
-rate = _rate(help="Steps a second, by default 10. Also the rate of a CSV file that has no times.")
-row_rate = _rate(help="The rate of a CSV file that has no times.")
-reading = stacked(rate, channels, topic, rig)
+_rate = partial(click.option, metavar="HZ", type=Positive(0.01, 10_000))
+rate = _rate(
+    "--rate", help="Steps a second: 10, or more for a quick motion. Also the default of --row-rate."
+)
+_row_rate = partial(_rate, help="The rows a second of a file that has no times.")
+row_rate = _row_rate("--rate", "--row-rate", "rate")
+episodes = click.option("--episodes", metavar="0,2,5-9", help="Use only these episodes of a file.")
+time_unit = click.option(
+    "--time-unit",
+    type=click.Choice(["s", "ms", "us", "ns"]),
+    help="The unit of a table's times, if its header names none.",
+)
+_of_files = stacked(topic, rig, episodes, time_unit)
+reading = stacked(rate, _row_rate("--row-rate"), channels, _of_files)
 """The arguments of `read_recordings`."""
-reading_for_model = stacked(row_rate, topic, rig)
+reading_for_model = stacked(row_rate, _of_files)
 """Those of `read_for`: a model has its own rate and channels."""
 model = click.argument("model_path", metavar="MODEL", type=PATH)
 recording = click.argument("recording", metavar="REC", type=PATH)
