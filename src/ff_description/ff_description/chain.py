@@ -13,14 +13,10 @@ from numpy.typing import ArrayLike, NDArray
 from ff_description.shapes import Floats as Floats
 from ff_description.shapes import Gripper as Gripper
 from ff_description.shapes import Shape as Shape
+from ff_description.transforms import cross_matrix
 
 METRES_PER_RADIAN = 0.1
 """Where a length must be weighed against an angle, a radian is its arc at 10 cm."""
-
-
-def cross_matrix(v: Floats) -> Floats:
-    """The matrix that takes the cross product with `v`."""
-    return np.array([[0, -v[2], v[1]], [v[2], 0, -v[0]], [-v[1], v[0], 0]])
 
 
 @dataclass(frozen=True)
@@ -48,10 +44,8 @@ class Chain:
     def from_fields(cls, fields: Mapping[str, Any]) -> "Chain":
         """The inverse of `fields`. Raises ValueError or LookupError if they describe no chain."""
         names = tuple(map(str, fields["joint_names"]))
-        origins, axes = (
-            np.reshape(fields["origins"], (len(names) + 1, 4, 4)),
-            np.reshape(fields["axes"], (len(names), 3)),
-        )
+        origins = np.reshape(fields["origins"], (len(names) + 1, 4, 4))
+        axes = np.reshape(fields["axes"], (len(names), 3))
         sliding, lower, upper, speeds = (
             np.array(fields[key], float).reshape(len(names))
             for key in ("sliding", "lower", "upper", "max_speeds")
@@ -107,7 +101,7 @@ class Chain:
         return frames
 
     def is_like(self, other: "Chain") -> bool:
-        """Whether another has the same joints, which put the hand within a millimetre."""
+        """Whether another has the same joints, in the same places to within a millimetre."""
         return self.names == other.names and np.allclose(self.origins, other.origins, atol=1e-3)
 
     def hand(self, positions: Floats) -> Floats:

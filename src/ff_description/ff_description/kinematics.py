@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ff_description.chain import METRES_PER_RADIAN, Chain, Floats
+from ff_description.mujoco_bodies import add_chain
 from ff_description.postures import Posture, top_down
 
 
@@ -138,17 +139,8 @@ def _model(chain: Chain, origin: ArrayLike) -> mujoco.MjModel:
     """A chain may come from a model file or a message, so there is no URDF for MuJoCo to load."""
     spec = mujoco.MjSpec()
     spec.compiler.degree = False
-    body = spec.worldbody.add_body(pos=origin)
-    for index, frame in enumerate(chain.origins):
-        quaternion = mink.SO3.from_matrix(frame[:3, :3]).wxyz
-        # MuJoCo asks for a mass, which kinematics never uses.
-        body = body.add_body(pos=frame[:3, 3], quat=quaternion, mass=1, inertia=[1, 1, 1])
-        if index < len(chain.names):
-            kinds, limits = mujoco.mjtJoint, [chain.lower[index], chain.upper[index]]
-            body.add_joint(
-                type=kinds.mjJNT_SLIDE if chain.sliding[index] else kinds.mjJNT_HINGE,
-                axis=chain.axes[index],
-                range=limits if np.isfinite(limits).all() else [0, 0],
-            )
-    body.name = "hand"
+    links = add_chain(spec.worldbody.add_body(pos=origin), chain)
+    for link, lower, upper in zip(links, chain.lower, chain.upper, strict=True):
+        if np.isfinite(upper - lower):
+            link.joints[0].range = [lower, upper]
     return spec.compile()

@@ -18,7 +18,7 @@ from ff_viz.report.page import write_report
 from ff_viz.rviz.markers import draw_markers
 from ff_viz.table.frames import labelled, primitive_frames
 from ff_viz.table.picture import Orbit, TablePicture, pixels_of
-from ff_viz.table.state import TableState, pose_of, shape_of
+from ff_viz.table.state import TableState, shape_of
 from ff_viz.widgets.hand_target import HandTarget
 from vision_tracker.rig.rig import Rig
 
@@ -51,7 +51,7 @@ def test_a_thing_has_the_rigs_shape_then_the_scenes_and_else_a_stand_in():
     assert shape_of("cube", True, rig, scene) is scene.things["cube"]
     cube = shape_of("cube", True, smaller, scene)
     assert cube.colour == pytest.approx(scene.things["cube"].colour)
-    assert pose_of(cube, (0.1, 0.2))[:3, 3].tolist() == [0.1, 0.2, 0.01]
+    assert cube.pose_at((0.1, 0.2))[:3, 3].tolist() == [0.1, 0.2, 0.01]
     assert [shape_of("cup", turns, rig).shape for turns in (True, False)] == ["box", "cylinder"]
 
 

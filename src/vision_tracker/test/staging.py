@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from ff_description.scene import upright
+from ff_description.transforms import frame_of_row
 from ff_sim import renderer
-from vision_tracker.poses.rows import pose_of
 from vision_tracker.rig.things import FAMILIES
 
 GREY = (0.25, 0.25, 0.27)
@@ -51,7 +51,7 @@ def miss(seen, name, pose):
     distance = 1000 * np.linalg.norm(row[:3] - pose[:3, 3])
     if len(row) == 3:
         return distance, 0 * distance
-    between = pose_of(row)[:3, :3].T @ pose[:3, :3]
+    between = frame_of_row(row)[:3, :3].T @ pose[:3, :3]
     return distance, np.degrees(np.arccos(np.minimum(np.abs(between).max(axis=0).min(), 1)))
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from ff_description.scene import Scene, upright
+from ff_description.transforms import frame_of_row
 from ff_model.data.rotations import angle, from_vectors
 from ff_model.errors import InputError
 from staging import fingers, marker_image, miss, shoot
@@ -13,7 +14,6 @@ from vision_tracker.images import ColourImage
 from vision_tracker.poses.hand_eye import Grip, View, locate_camera
 from vision_tracker.poses.markers import MarkerDetector, only_marker
 from vision_tracker.poses.outlines import Tracer
-from vision_tracker.poses.rows import pose_of
 from vision_tracker.rig.rig import Rig
 from vision_tracker.rig.rig_file import parse_rig, rig_text
 from vision_tracker.rig.things import Marker
@@ -77,7 +77,7 @@ def test_a_marker_gives_a_whole_pose(family):
         image = marker_image(SCENE, marker, pose)
         seen = tracker.observe(image)
         assert miss(seen, "lid", pose)[0] < 2
-        assert angle(pose_of(list(seen.values()))[:3, :3], pose[:3, :3]) < np.radians(2)
+        assert angle(frame_of_row(list(seen.values()))[:3, :3], pose[:3, :3]) < np.radians(2)
     assert only_marker(ColourImage(image), []) == (family, 7)
     with pytest.raises(InputError, match="0 new markers"):
         only_marker(ColourImage(image), [marker])

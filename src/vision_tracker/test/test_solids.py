@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from ff_description.scene import Camera, Scene, upright
+from ff_description.transforms import frame_of_row
 from ff_model.data.rotations import from_vectors, yaw
 from ff_model.errors import InputError
 from staging import bar, fingers, miss, shoot
 from vision_tracker.images import decode_depth
-from vision_tracker.poses.rows import pose_of
 from vision_tracker.rig.lens import Lens
 from vision_tracker.rig.rig import Rig
 from vision_tracker.rig.rig_file import parse_rig, rig_text
@@ -102,7 +102,7 @@ def test_a_cube_turns_on_past_its_symmetry_with_no_jump():
     tracker, turns = tracker_of(CUBES), np.arange(0.2, 7, 0.45)
     images = (shoot(CUBES, {"red": standing(0.22, 0, turn)}) for turn in turns)
     rows = np.array([list(tracker.observe(image).values())[:7] for image in images])
-    assert np.unwrap([yaw(pose_of(row)) for row in rows]) == pytest.approx(turns, abs=0.03)
+    assert np.unwrap([yaw(frame_of_row(row)) for row in rows]) == pytest.approx(turns, abs=0.03)
     assert np.abs(np.diff(rows[:, 3:], axis=0)).max() < 0.25
 
 

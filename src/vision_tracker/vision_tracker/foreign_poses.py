@@ -10,12 +10,13 @@ from geometry_msgs.msg import PoseStamped
 from rclpy.node import Node
 from rclpy.time import Time
 
+from ff_description.transforms import frame_of_row
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
 from ff_ros.topics.channels import TABLE, pose_row
 from ff_ros.topics.messages import seconds
 from ff_ros.topics.sensors import SensorSubscription
-from vision_tracker.poses.rows import PoseRows, pose_of
+from vision_tracker.poses.rows import PoseRows
 from vision_tracker.rig.rig import Rig
 
 _STALE_SECONDS = 0.5
@@ -73,7 +74,7 @@ class ForeignPoses:
             raise InputError(f"has no pose from the last {_STALE_SECONDS:g} s")
         if not (np.isfinite(row).all() and any(row[:3])):
             raise InputError("has an empty pose")
-        return self._frame(message.header.frame_id.lstrip("/")) @ pose_of(row)
+        return self._frame(message.header.frame_id.lstrip("/")) @ frame_of_row(row)
 
     def _frame(self, frame: str) -> Floats:
         """Its (4, 4) pose in the base frame."""
@@ -95,4 +96,4 @@ class ForeignPoses:
         except tf2_ros.TransformException as error:
             raise InputError(f"is in a frame that tf cannot place: {error}") from error
         shift, turn = found.transform.translation, found.transform.rotation
-        return pose_of([shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, turn.w])
+        return frame_of_row([shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, turn.w])

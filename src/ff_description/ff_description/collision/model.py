@@ -10,6 +10,7 @@ import numpy as np
 
 from ff_description.chain import Chain, Floats, Shape
 from ff_description.collision.settings import Margins
+from ff_description.mujoco_bodies import add_body, add_chain
 
 # MuJoCo checks two geoms if the contype of one shares a bit with the conaffinity of the other.
 # So nothing is spent on two parts at rest, nor on the hand against what it holds.
@@ -31,22 +32,17 @@ def build_model(
     spec = mujoco.MjSpec()
     spec.memory = 1 << 21
     spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_MULTICCD
-    parts = [_add_body(spec.worldbody, np.eye(4))]
+    parts = [add_body(spec.worldbody, np.eye(4))]
     plane = parts[0].add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], pos=[0, 0, table])
     plane.contype, plane.conaffinity, plane.margin = *AT_REST, margins.table
 
-    links = [spec.worldbody]
-    for origin, axis, sliding in zip(chain.origins, chain.axes, chain.sliding, strict=False):
-        links.append(_add_body(links[-1], origin))
-        kinds = mujoco.mjtJoint
-        links[-1].add_joint(type=kinds.mjJNT_SLIDE if sliding else kinds.mjJNT_HINGE, axis=axis)
-    _add_body(links[-1], chain.origins[-1]).name = "hand"
+    links = [spec.worldbody, *add_chain(spec.worldbody, chain)]
     for shape in chain.shapes:
-        parts.append(_add_body(links[shape.joints], mount(shape, 1.0)))
+        parts.append(add_body(links[shape.joints], mount(shape, 1.0)))
         kind = {0: AT_REST, len(chain.names): HAND}.get(shape.joints, ARM)
         _add_hull(spec, parts[-1], shape.points, kind, margins.itself / 2)
     for pieces in solids:
-        parts.append(_add_body(spec.worldbody, np.eye(4)))
+        parts.append(add_body(spec.worldbody, np.eye(4)))
         parts[-1].add_freejoint()
         for piece in pieces:
             _add_hull(spec, parts[-1], piece, (HELD[0], AT_REST[1]), margins.things)
@@ -61,20 +57,6 @@ def build_model(
 def mount(shape: Shape, opening: float) -> Floats:
     """A shape's (4, 4) frame in its last joint's, at a share of the gripper's stroke."""
     return shape.pose(np.array(opening)) if shape.finger else np.eye(4)
-
-
-def quaternion(frame: Floats) -> Floats:
-    """The rotation of a (4, 4) frame, as w, x, y, z."""
-    turn = np.empty(4)
-    mujoco.mju_mat2Quat(turn, frame[:3, :3].ravel())
-    return turn
-
-
-def _add_body(parent: mujoco.MjsBody, frame: Floats) -> mujoco.MjsBody:
-    # MuJoCo asks for a mass, which collision checks never use.
-    return parent.add_body(
-        pos=frame[:3, 3], quat=quaternion(frame), mass=1, inertia=[1, 1, 1], explicitinertial=True
-    )
 
 
 def _add_hull(

@@ -43,7 +43,7 @@ def plan_path(
         return np.array(search.without_detours(path))
     if path := search.at_random(*trees):
         return np.array(search.shortened(search.without_detours(path)))
-    # A hand among things, which the camera places only so well, must still be able to rise.
+    # The camera's error can make a hand seem to touch things, and it must still rise from them.
     if path := _Search(space, start, goal, COLLISION.touch).over_the_top([[start]], [[goal]]):
         return np.array(path)
     raise BlockedError(search.culprit())
@@ -70,14 +70,14 @@ class _Search:
         return all(self._allows(postures[i], shares[i]) for i in order)
 
     def over_the_top(self, *trees: _Branches) -> list[Floats]:
-        """Raise the hand at both ends until the way between is free. The trees keep the rungs."""
+        """Raise the hand at both ends until the way between is free. The trees keep those poses."""
         for lift in PLANNER.lifts:
             # Both hands come to one height, so the higher one is raised last.
             height = float(self._chain.hand(self._ends)[:, 2].min()) + lift
             for tree in trees:
-                rung = self._raised(tree[-1][-1], height)
-                if rung is not tree[-1][-1] and self.is_free(tree[-1][-1], rung):
-                    tree.append([*tree[-1], rung])
+                raised = self._raised(tree[-1][-1], height)
+                if raised is not tree[-1][-1] and self.is_free(tree[-1][-1], raised):
+                    tree.append([*tree[-1], raised])
             out, back = (tree[-1] for tree in trees)
             if self.is_free(out[-1], back[-1]):
                 return out + back[::-1]
@@ -136,7 +136,7 @@ class _Search:
         return tree[-1]
 
     def _samples(self, start: Floats, end: Floats) -> tuple[Floats, Floats]:
-        """The postures to check, and how far each is still at each close end, from 1 to 0."""
+        """The postures to check, and how near each is to each close end: 1 at it, 0 far away."""
         if not self._close:
             postures = self._space.between(start, end, PLANNER.step)
             return postures, np.empty((len(postures), 0))
@@ -165,6 +165,5 @@ class _Search:
         if height <= hand[2, 3]:
             return posture
         place = np.append(hand[:2, 3], height)
-        return self._space.solver.solve(place, hand[:3, :3], posture, posture, PLANNER.lift_steps)[
-            0
-        ]
+        solver = self._space.solver
+        return solver.solve(place, hand[:3, :3], posture, posture, PLANNER.lift_steps)[0]

@@ -41,7 +41,7 @@ class PlannerSettings(NamedTuple):
     lifts: tuple[float, ...] = (0.02, 0.05, 0.1, 0.2, 0.35)
     """The heights by which the hand is raised before a random search, which is slower."""
     lift_steps: int = 6
-    """Of inverse kinematics for each of them. A rung need not be exact."""
+    """Of inverse kinematics for each of them. A raised pose need not be exact."""
     checks: int = 12000
     """The search gives up after this many. Counting them, and not seconds, keeps it repeatable."""
     spreads: tuple[float, float] = (0.02, 2.0)

@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ff_description.chain import Chain, Floats
-from ff_description.collision.model import ABSENT, AT_REST, HELD, build_model, mount, quaternion
+from ff_description.collision.model import ABSENT, AT_REST, HELD, build_model, mount
 from ff_description.collision.settings import COLLISION, MARGINS, Margins
-from ff_description.collision.sightings import all_turns, cautious, has_turn, pose_of
+from ff_description.mujoco_bodies import quaternion
 from ff_description.scene import Scene, Thing
+from ff_description.transforms import frame_of, transformed
 
 if TYPE_CHECKING:
     from ff_description.kinematics import InverseKinematics
@@ -24,6 +25,7 @@ TABLE, ITSELF = "the table", "itself"
 _UNMEASURED_STEPS = 6
 # The fingers move in this many steps, which are finer than their shapes are true.
 _OPENINGS = 400
+_UNKNOWN = Thing("", "cylinder", np.full(3, COLLISION.unknown_size))
 
 
 class Workspace:
@@ -78,10 +80,10 @@ class Workspace:
         changed = False
         for name, numbers in sightings.items():
             if math.isfinite(sum(numbers)) and name not in self.obstacles:
-                thing = self.things.get(name) or self._described.get(name) or cautious(name)
-                changed |= self._turned.get(name) != has_turn(numbers)
-                self.things[name], self._turned[name] = thing, has_turn(numbers)
-                self.poses[name] = pose_of(thing, numbers)
+                thing = self._described.get(name, _UNKNOWN)
+                changed |= self._turned.get(name) != (turned := len(numbers) > 3)
+                self.things[name], self._turned[name] = thing, turned
+                self.poses[name] = thing.pose_at(numbers)
         if changed:
             self._compile()
         self._arrange()
@@ -94,12 +96,8 @@ class Workspace:
     def grip(self, position: float | None) -> None:
         """Set the gripper's joint. None is open."""
         if position != self._gripper and (gripper := self.chain.gripper):
-            share = (
-                1
-                if position is None
-                else (position - gripper.closed) / (gripper.open - gripper.closed)
-            )
-            self._gripper, opening = position, round(min(max(share, 0), 1) * _OPENINGS)
+            share = 1.0 if position is None else float(gripper.opening(position))
+            self._gripper, opening = position, round(share * _OPENINGS)
             if opening != self._opening:
                 self._open(opening)
 
@@ -115,10 +113,8 @@ class Workspace:
         self.hold("")
         if (gripper := self.chain.gripper) is None or self._gripper is None:
             return
-        width, into_hand = (
-            gripper.width(self._gripper),
-            np.linalg.inv(self.chain.frames(joints)[-1]),
-        )
+        width = gripper.width(self._gripper)
+        into_hand = np.linalg.inv(self.chain.frames(joints)[-1])
         for name, pose in self.poses.items():
             thing, grasp = self.things[name], into_hand @ pose
             across = np.ptp(np.vstack(thing.pieces_at(grasp))[:, 1])
@@ -193,8 +189,7 @@ class Workspace:
         self._joints[:] = joints
         mujoco.mj_kinematics(model, data)
         if self.held:
-            hand = np.eye(4)
-            hand[:3, :3], hand[:3, 3] = self._hand.xmat.reshape(3, 3), self._hand.xpos
+            hand = frame_of(self._hand.xpos, self._hand.xmat.reshape(3, 3))
             self._put(self.held, hand @ self._grasp)
             mujoco.mj_kinematics(model, data)
         mujoco.mj_collision(model, data)
@@ -208,7 +203,7 @@ class Workspace:
     def _compile(self) -> None:
         chain, widths = self.chain, self._widths
         solids = [obstacle.pieces for obstacle in self.obstacles.values()]
-        solids += [t.pieces if self._turned[n] else all_turns(t) for n, t in self.things.items()]
+        solids += [t.pieces if self._turned[n] else _at_any_yaw(t) for n, t in self.things.items()]
         self._model, self._bodies = build_model(chain, solids, widths, self.table, self._ignored)
         self._data = mujoco.MjData(self._model)
         self._joints, self._hand = self._data.qpos[: len(chain.names)], self._data.body("hand")
@@ -221,12 +216,11 @@ class Workspace:
         self.margins = np.full((count, count), widths.things)
         self.margins[:arm, :arm], self.margins[0] = widths.itself, widths.table
 
-        on_link = [[np.zeros((1, 3))] for _ in chain.origins]
+        on_link: list[list[Floats]] = [[np.zeros((1, 3))] for _ in chain.origins]
         for shape in (each for each in chain.shapes if each.joints):
-            frame = mount(shape, 1.0)
-            on_link[shape.joints - 1].append(shape.points @ frame[:3, :3].T + frame[:3, 3])
+            on_link[shape.joints - 1].append(transformed(mount(shape, 1.0), shape.points))
         self._corners = np.array([_box(np.vstack(points)) for points in on_link])
-        # For each joint, how far a point moves with it at most, even on a short load.
+        # For each joint, the most metres that a point of the arm moves in one radian of it.
         reaches = np.linalg.norm(chain.origins[:0:-1, :3, 3], axis=1).cumsum()[::-1]
         girth = np.linalg.norm(self._corners[:, :3], axis=1).max()
         self._levers = np.where(chain.sliding, 1, reaches + girth)
@@ -253,10 +247,7 @@ class Workspace:
 
     def _put(self, name: str, pose: Floats) -> None:
         at = len(self._joints) + 7 * (self.parts.index(name) - 1 - len(self.chain.shapes))
-        self._data.qpos[at : at + 3], self._data.qpos[at + 3 : at + 7] = (
-            pose[:3, 3],
-            quaternion(pose),
-        )
+        self._data.qpos[at : at + 7] = *pose[:3, 3], *quaternion(pose)
 
     def _always_touching(self) -> list[tuple[int, int]]:
         """The pairs whose touch the arm's design intends, as far as postures can show that."""
@@ -271,6 +262,12 @@ class Workspace:
         joints = np.array([-1, *(shape.joints for shape in chain.shapes)])
         ignored |= np.outer(joints == 0, joints == 1)
         return [(int(first), int(second)) for first, second in np.argwhere(ignored)]
+
+
+def _at_any_yaw(thing: Thing) -> tuple[Floats, ...]:
+    """The convex pieces that hold an upright thing, however it is turned."""
+    size = np.array([2 * thing.radius, 2 * thing.radius, thing.size[2]])
+    return (Thing("", "cylinder", size) if thing.symmetry else thing).pieces
 
 
 def _box(points: Floats) -> Floats:

@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from ff_description.chain import Floats
-from ff_description.robot.parts import transformed
 from ff_description.robot.tree import Description, Joint, Link, Mimic
+from ff_description.transforms import transformed
 
 NO_GRIPPER = "none"
 HAND = "hand"

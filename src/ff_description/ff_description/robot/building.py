@@ -9,10 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ff_description.chain import METRES_PER_RADIAN, Floats
+from ff_description.mujoco_bodies import placed
 from ff_description.robot.inertia import inertial_of
-from ff_description.robot.parts import Part, transformed
+from ff_description.robot.parts import Part
 from ff_description.robot.settings import SETTINGS
 from ff_description.robot.tree import Joint, Link
+from ff_description.transforms import transformed
 
 _HIDDEN_GROUP = 3
 # Geared fingers do not give, so the equality is as stiff as a 2 ms step allows.
@@ -29,7 +31,7 @@ def mujoco_spec(root: Link, palm: Link, hand: Floats) -> Any:
     for link in root.walk():
         mass, centre, inertia, _ = inertial_of(link)
         name = "robot_base" if link.name == "world" else link.name
-        body = parents[link].add_body(name=name, **_placed(link.origin), mass=mass, ipos=centre)
+        body = parents[link].add_body(name=name, **placed(link.origin), mass=mass, ipos=centre)
         body.fullinertia = inertia[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]]
         body.explicitinertial = True
         parents |= dict.fromkeys(link.children, body)
@@ -38,7 +40,7 @@ def mujoco_spec(root: Link, palm: Link, hand: Floats) -> Any:
         for part in link.parts:
             _add_geom(spec, body, part)
         if link is palm:
-            body.add_site(name="hand", **_placed(hand), group=_HIDDEN_GROUP)
+            body.add_site(name="hand", **placed(hand), group=_HIDDEN_GROUP)
     return spec
 
 
@@ -60,7 +62,7 @@ def _add_joint(spec: Any, body: Any, joint: Joint) -> None:
 def _add_geom(spec: Any, body: Any, part: Part) -> None:
     geom = body.add_geom(
         type=getattr(mujoco.mjtGeom, f"mjGEOM_{part.kind.upper()}"),
-        **_placed(part.pose),
+        **placed(part.pose),
         rgba=[*part.colour, 1],
         # The hulls of a maker's links overlap at rest, so the arm must not collide with itself.
         contype=int(part.solid),
@@ -72,12 +74,6 @@ def _add_geom(spec: Any, body: Any, part: Part) -> None:
         spec.add_mesh(name=geom.meshname, uservert=part.mesh.corners.ravel())
     else:
         geom.size = part.size
-
-
-def _placed(frame: Floats) -> dict[str, Floats]:
-    quaternion = np.empty(4)
-    mujoco.mju_mat2Quat(quaternion, frame[:3, :3].ravel())
-    return {"pos": frame[:3, 3], "quat": quaternion}
 
 
 def urdf_element(root: Link, folder: Path) -> Element:

@@ -7,9 +7,10 @@ import numpy as np
 
 from ff_description.chain import Floats, Gripper
 from ff_description.robot.anatomy import outline
-from ff_description.robot.parts import section, transformed
+from ff_description.robot.parts import section
 from ff_description.robot.settings import SETTINGS
-from ff_description.robot.tree import Link, frame_of
+from ff_description.robot.tree import Link
+from ff_description.transforms import frame_of, transformed
 
 # A direction within this cosine of one of a link's axes is taken to be that axis.
 _ALONG = math.cos(math.radians(30))

@@ -20,8 +20,9 @@ from ff_description.robot import anatomy
 from ff_description.robot.hand import bare_hand, measure_gripper
 from ff_description.robot.inertia import inertial_of
 from ff_description.robot.settings import SETTINGS
-from ff_description.robot.tree import Description, Link, frame_of, turn_about
+from ff_description.robot.tree import Description, Link
 from ff_description.robot.urdf import parse_xml, read_urdf
+from ff_description.transforms import frame_of, turn_about
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ from ff_description.chain import Floats
 from ff_description.robot.inertia import moments_of
 from ff_description.robot.parts import Mesh, Part, dressed
 from ff_description.robot.settings import SETTINGS
-from ff_description.robot.tree import Description, Joint, Link, Mimic, frame_of
+from ff_description.robot.tree import Description, Joint, Link, Mimic
+from ff_description.transforms import frame_of, frame_of_row
 
 _JOINT = mujoco.mjtJoint
 _SHAPES = ("box", "sphere", "cylinder", "capsule", "ellipsoid", "mesh")
@@ -156,7 +157,5 @@ def _linkage(model: Any, leader: Joint) -> dict[str, Mimic]:
     }
 
 
-def _frame(place: Floats, quaternion: Floats) -> Floats:
-    turn = np.empty(9)
-    mujoco.mju_quat2Mat(turn, quaternion)
-    return frame_of(place, turn.reshape(3, 3))
+def _frame(place: Floats, wxyz: Floats) -> Floats:
+    return frame_of_row([*place, *np.roll(wxyz, -1)])

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ff_description.chain import Floats
 from ff_description.robot.settings import SETTINGS
+from ff_description.transforms import transformed
 
 _CUBE = np.array(list(product((-1.0, 1.0), repeat=3)))
 _RING = np.array([[np.cos(a), np.sin(a), 0] for a in np.arange(16) * np.pi / 8])
@@ -19,11 +20,6 @@ _BALL = np.vstack(
     + [_RING * np.cos(a) + [0, 0, np.sin(a)] for a in np.arange(-2, 3) * np.pi / 6]
 )
 _Z = np.array([0, 0, 1.0])
-
-
-def transformed(frame: Floats, points: Floats) -> Floats:
-    """(..., 3) points of a (4, 4) frame, in the frame's parent."""
-    return points @ frame[:3, :3].T + frame[:3, 3]
 
 
 @dataclass(frozen=True)

@@ -7,23 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ff_description.chain import Floats, cross_matrix
+from ff_description.chain import Floats
 from ff_description.robot.parts import Part
-
-
-def turn_about(axis: Floats, angle: float) -> Floats:
-    """The (3, 3) rotation about a unit axis."""
-    k = cross_matrix(axis)
-    return np.eye(3) + math.sin(angle) * k + (1 - math.cos(angle)) * k @ k
-
-
-def frame_of(place: Floats, turn: Floats | None = None) -> Floats:
-    """The (4, 4) frame with this (3,) origin and (3, 3) rotation."""
-    frame = np.eye(4)
-    frame[:3, 3] = place
-    if turn is not None:
-        frame[:3, :3] = turn
-    return frame
+from ff_description.transforms import frame_of, turn_about
 
 
 class Mimic(NamedTuple):

@@ -19,7 +19,8 @@ from ff_description.robot.files import find_mesh, read_mesh
 from ff_description.robot.inertia import moments_of
 from ff_description.robot.parts import Mesh, Part, dressed
 from ff_description.robot.settings import SETTINGS
-from ff_description.robot.tree import Description, Joint, Link, Mimic, frame_of, turn_about
+from ff_description.robot.tree import Description, Joint, Link, Mimic
+from ff_description.transforms import frame_of, turn_about
 
 
 def parse_xml(text: str) -> Element:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ff_description.chain import Floats
+from ff_description.transforms import frame_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +38,7 @@ class Camera:
         right = np.cross(ahead, [0, 0, 1] if math.hypot(*ahead[:2]) > 1e-6 else [1, 0, 0])
         right /= np.linalg.norm(right)
         right = math.cos(roll) * right + math.sin(roll) * np.cross(ahead, right)
-        pose = np.eye(4)
-        pose[:3] = np.column_stack([right, np.cross(ahead, right), ahead, at])
-        return cls(pose, **rest)
+        return cls(frame_of(at, np.column_stack([right, np.cross(ahead, right), ahead])), **rest)
 
     @property
     def position(self) -> Floats:

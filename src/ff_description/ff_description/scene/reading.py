@@ -165,11 +165,9 @@ def _shaped(
         size = np.array([width, width, *(height or [width * _SIZES[shape][1] / _SIZES[shape][0]])])
     density = _BOWL_DENSITY if shape == "bowl" else _DENSITY
     mass = entries.number("mass", Range(0.001, 20, MASSES), max(0.001, density * math.prod(size)))
-    colour, friction = (
-        entries.colour("colour", colour),
-        entries.number("friction", _FRICTION, friction),
-    )
-    return Thing(name, shape, size, colour, np.eye(4), np.zeros((2, 2)), mass, friction, mesh)
+    colour = entries.colour("colour", colour)
+    friction = entries.number("friction", _FRICTION, friction)
+    return Thing(name, shape, size, colour, mass=mass, friction=friction, mesh=mesh)
 
 
 def _mesh(entries: Entries, allowed: Range, folder: Path) -> tuple[Any, Floats]:

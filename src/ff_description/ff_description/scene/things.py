@@ -1,7 +1,8 @@
 """A thing or an obstacle, its shape as convex pieces, and how one rests on another."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ff_description.chain import Floats
+from ff_description.transforms import frame_of, frame_of_row, transformed
 
 Colour = tuple[float, float, float]
 
@@ -32,13 +34,13 @@ class Thing:
     """One of SHAPES."""
     size: Floats
     """(3,): the sides of its bounding box."""
-    colour: Colour
-    pose: Floats
+    colour: Colour = (0, 0, 0)
+    pose: Floats = field(default_factory=lambda: np.eye(4))
     """(4, 4): where it starts, in the base frame."""
-    region: Floats
+    region: Floats = field(default_factory=lambda: np.zeros((2, 2)))
     """(2, 2): the least x and y, then the greatest, at which a trial may place it."""
-    mass: float
-    friction: float
+    mass: float = 0.0
+    friction: float = 0.0
     mesh: tuple[Floats, ...] = ()
     """The convex pieces of a mesh."""
 
@@ -74,9 +76,17 @@ class Thing:
         """The pieces to draw, in which what is round looks round."""
         return self._pieces(_OUTLINE_SIDES)
 
+    def pose_at(self, row: Sequence[float]) -> Floats:
+        """Its (4, 4) pose from x, y, perhaps z, and perhaps qx, qy, qz, qw.
+
+        With no z, it stands on the table.
+        """
+        place, turn = (row[:-4], row[-4:]) if len(row) > 3 else (row, [0, 0, 0, 1])
+        return frame_of_row([*[*place, self.size[2] / 2][:3], *turn])
+
     def pieces_at(self, pose: Floats) -> list[Floats]:
         """Its pieces in the base frame, when it has a (4, 4) pose."""
-        return [piece @ pose[:3, :3].T + pose[:3, 3] for piece in self.pieces]
+        return [transformed(pose, piece) for piece in self.pieces]
 
     def distance(self, pose: Floats, point: Floats) -> float:
         """How far x and y of a point are from its outline on the table, when it is upright."""
@@ -96,10 +106,8 @@ class Thing:
 
 def upright(place: ArrayLike, yaw: float = 0.0) -> Floats:
     """The (4, 4) pose at a (3,) place, turned by `yaw` radians about the vertical."""
-    pose = np.eye(4)
-    pose[:2, :2] = [[math.cos(yaw), -math.sin(yaw)], [math.sin(yaw), math.cos(yaw)]]
-    pose[:3, 3] = place
-    return pose
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    return frame_of(place, np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]))
 
 
 def lifts(upper: list[Floats], lower: list[Floats]) -> list[tuple[float, float]]:

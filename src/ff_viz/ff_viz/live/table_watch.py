@@ -15,7 +15,7 @@ from ff_ros.network import qos
 from ff_ros.topics.channels import TABLE, joint_channels, track_poses
 from ff_ros.topics.description import read_description, read_scene
 from ff_ros.topics.names import DESCRIPTION_TOPIC, RIG_TOPIC
-from ff_viz.table.state import TableState, arm_positions, pose_of, shape_of
+from ff_viz.table.state import TableState, arm_positions, shape_of
 from vision_tracker.rig.rig import Rig
 from vision_tracker.rig.rig_file import parse_rig
 
@@ -57,7 +57,7 @@ class TableWatch:
             chain,
             *arm_positions(chain, self._joints),
             things={name: shapes[name] for name in rows} | fixed,
-            poses={name: pose_of(shapes[name], row) for name, row in rows.items()}
+            poses={name: shapes[name].pose_at(row) for name, row in rows.items()}
             | {name: each.pose for name, each in fixed.items()},
             hidden=frozenset(rows.keys() - self._seen.keys() - true.keys()),
         )

@@ -16,7 +16,7 @@ from ff_model.model import Model
 from ff_viz.colours import primitive_colour, rgb
 from ff_viz.table.frames import AXIS_COLOURS, PrimitiveFrame, primitive_frames
 from ff_viz.table.picture import Orbit, TablePicture, draw_lines, pixels_of
-from ff_viz.table.state import TableState, arm_positions, pose_of, shape_of
+from ff_viz.table.state import TableState, arm_positions, shape_of
 from vision_tracker.rig.rig import Rig
 from vision_tracker.rig.rig_file import parse_rig
 
@@ -75,7 +75,7 @@ def _state(model: Model, behaviour: str, step: int, things: dict[str, Thing]) ->
     for index, columns in enumerate(body.roles.things):
         if paths.seen[index].any():
             place = (paths.places[index, step] - body.origin)[: 2 + (columns.position[2] != ABSENT)]
-            pose = poses[columns.name] = pose_of(things[columns.name], place.tolist())
+            pose = poses[columns.name] = things[columns.name].pose_at(place.tolist())
             turns = paths.turns[index]
             pose[:3, :3] = rotations.IDENTITY if turns is None else turns[step]
     shown = {name: things[name] for name in poses}

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from ff_description.scene import Camera
+from ff_description.transforms import transformed
 from ff_model.arrays import Floats
 from ff_sim.renderer import Pixels, Renderer, Solid
 from ff_viz.table.state import TableState
@@ -88,7 +89,7 @@ class TablePicture:
         if self._renderer is None:
             return picture
         for points, pose in zip(self._points, poses, strict=True):
-            below = pixels_of(camera, (points @ pose[:3, :3].T + pose[:3, 3]) * [1, 1, 0])
+            below = pixels_of(camera, transformed(pose, points) * [1, 1, 0])
             if np.isfinite(below).all():
                 outline = cv2.convexHull(_fixed(below))
                 cv2.fillConvexPoly(picture, outline, _SHADOW, cv2.LINE_AA, _SUBPIXEL_BITS)
@@ -109,7 +110,7 @@ class TablePicture:
 
 
 def _shapes(state: TableState) -> list[object]:
-    """What is equal for two states that differ only in their poses."""
+    """A key that changes with the shapes to draw, and not with their poses."""
     return [id(state.chain), state.joints is None, *state.things.values()]
 
 

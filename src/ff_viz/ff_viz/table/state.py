@@ -1,15 +1,14 @@
 """Where the arm and the things are at one moment, and what shape each thing has."""
 
 import colorsys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from ff_description.chain import Chain
-from ff_description.scene import Scene, Thing, upright
+from ff_description.scene import Scene, Thing
 from ff_model.arrays import Floats
-from ff_model.data import rotations
 from vision_tracker.rig.rig import Rig
 
 # What stands for a thing of which only the pose is known.
@@ -77,13 +76,4 @@ def shape_of(name: str, turns: bool, rig: Rig, scene: Scene | None = None) -> Th
         colour = colorsys.hsv_to_rgb(mark.hue / 360, mark.saturation, mark.value)
     shape, size = (solid.shape, solid.size) if solid else ("box" if turns else "cylinder", None)
     mesh = (np.array(solid.corners),) if solid else ()
-    sides = np.array(size or _STAND_IN_SIZE)
-    return Thing(name, shape, sides, colour, np.eye(4), np.zeros((2, 2)), 0, 0, mesh)
-
-
-def pose_of(thing: Thing, row: Sequence[float]) -> Floats:
-    """The (4, 4) pose for x and y, with z, or with a quaternion too. With no z, it is standing."""
-    pose = upright([*row, thing.size[2] / 2][:3])
-    if len(row) > 3:
-        pose[:3, :3] = rotations.from_quaternions(np.array(row[3:]))
-    return pose
+    return Thing(name, shape, np.array(size or _STAND_IN_SIZE), colour, mesh=mesh)

@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 from scipy.optimize import least_squares
 
+from ff_description.transforms import transformed
 from ff_model.arrays import Floats
-from ff_model.data.rotations import from_vectors
 from ff_model.errors import InputError
-from vision_tracker.rig.camera import PinholeCamera
+from vision_tracker.rig.camera import PinholeCamera, opencv_pose
 from vision_tracker.rig.lens import Lens
 from vision_tracker.rig.things import Marker, Solid
 
@@ -102,7 +102,7 @@ class _Adjustment:
         places = np.array([(view.hand @ grip.pose)[:3, 3] for view in views])
         seen = self._lens_at(0.0).undistort(np.array([_middle(view) for view in views]))
         _, turn, shift = cv2.solvePnP(places, seen, np.eye(3), None, flags=cv2.SOLVEPNP_SQPNP)
-        self._guess = np.linalg.inv(_moved(np.eye(4), np.append(turn, shift)))
+        self._guess = np.linalg.inv(opencv_pose(turn, shift))
 
     def camera(self, values: Floats) -> PinholeCamera:
         return PinholeCamera(self._lens_at(values[6]), _moved(self._guess, values[:6]))
@@ -142,9 +142,7 @@ class _Adjustment:
 
 def _moved(pose: Floats, change: Floats) -> Floats:
     """A (4, 4) pose after a rotation vector and a shift, (6,), in its own frame."""
-    step = np.eye(4)
-    step[:3, :3], step[:3, 3] = from_vectors(change[:3]), change[3:]
-    return pose @ step
+    return pose @ opencv_pose(change[:3], change[3:])
 
 
 def _middle(view: View) -> Floats:
@@ -156,12 +154,12 @@ def _centre_misses(camera: PinholeCamera, pose: Floats, view: View) -> Floats:
 
 
 def _misses(camera: PinholeCamera, pose: Floats, points: Floats, view: View) -> Floats:
-    return np.ravel(camera.project(points @ pose[:3, :3].T + pose[:3, 3]) - view.pixels)
+    return np.ravel(camera.project(transformed(pose, points)) - view.pixels)
 
 
 def _outline_misses(solid: Solid, blur: float) -> _Misses:
     def misses(camera: PinholeCamera, pose: Floats, view: View) -> Floats:
-        corners = camera.project(solid.hull @ pose[:3, :3].T + pose[:3, 3])
+        corners = camera.project(transformed(pose, solid.hull))
         order = cv2.convexHull(corners.astype(np.float32), returnPoints=False)
         ring = corners[order.ravel().astype(int)]
         normals = (np.roll(ring, -1, axis=0) - ring)[:, ::-1] * [1, -1]

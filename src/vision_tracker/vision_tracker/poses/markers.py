@@ -7,11 +7,12 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
+from ff_description.transforms import transformed
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
 from vision_tracker.detectors.base import Blob
 from vision_tracker.images import ColourImage
-from vision_tracker.rig.camera import PinholeCamera
+from vision_tracker.rig.camera import PinholeCamera, opencv_pose
 from vision_tracker.rig.things import FAMILIES, Marker
 
 # A small square looks much the same in two poses. If their errors in pixels are within this
@@ -51,7 +52,7 @@ def only_marker(image: ColourImage, known: Iterable[Marker]) -> tuple[str, int]:
     Raises InputError if there is none, or if there are several.
     """
     found = [(family, i) for family in _USUAL for i in markers_in(image, family)]
-    # A smaller family of a size is the start of the larger ones.
+    # 4x4_50 has the first 50 markers of 4x4_1000, and so on, so ids are compared in the largest.
     taken = {(_largest(marker.family), marker.id) for marker in known}
     new = [marker for marker in found if marker not in taken]
     if len(new) != 1:
@@ -83,13 +84,9 @@ def marker_pose(marker: Marker, blob: Blob, camera: PinholeCamera) -> Floats:
     _, turns, shifts, _ = cv2.solvePnPGeneric(face, seen, np.eye(3), None, flags=cv2.SOLVEPNP_IPPE)
     poses, errors = [], []
     for guess in zip(turns, shifts, strict=True):
-        turn, shift = cv2.solvePnPRefineLM(face, seen, np.eye(3), None, *guess)
-        pose = np.eye(4)
-        pose[:3, :3], pose[:3, 3] = cv2.Rodrigues(turn)[0], np.ravel(shift)
-        poses.append(pose := camera.pose @ pose)
-        errors.append(
-            np.abs(camera.project(face @ pose[:3, :3].T + pose[:3, 3]) - blob.outline[:, 0]).mean()
-        )
+        refined = cv2.solvePnPRefineLM(face, seen, np.eye(3), None, *guess)
+        poses.append(pose := camera.pose @ opencv_pose(*refined))
+        errors.append(np.abs(camera.project(transformed(pose, face)) - blob.outline[:, 0]).mean())
     limit = _AMBIGUOUS[0] * min(errors) + _AMBIGUOUS[1]
     pose = max((p for p, e in zip(poses, errors, strict=True) if e <= limit), key=lambda p: p[2, 2])
     pose[:3, 3] -= marker.above * pose[:3, 2]

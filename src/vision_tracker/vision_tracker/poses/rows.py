@@ -1,18 +1,9 @@
 """Poses as rows of seven numbers: x, y and z, and a quaternion's x, y, z and w."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ff_model.arrays import Floats
-from ff_model.data.rotations import from_quaternions, to_quaternions
-
-
-def pose_of(row: Sequence[float]) -> Floats:
-    """The (4, 4) pose of a row."""
-    pose = np.eye(4)
-    pose[:3, 3], pose[:3, :3] = row[:3], from_quaternions(np.array(row[3:], float))
-    return pose
+from ff_model.data.rotations import to_quaternions
 
 
 class PoseRows:

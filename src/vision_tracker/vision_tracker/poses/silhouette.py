@@ -9,8 +9,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from ff_description.transforms import frame_of, transformed
 from ff_model.arrays import Floats
-from ff_model.data.rotations import about_z
+from ff_model.data.rotations import about_z, yaw
 from vision_tracker.poses.kernels import RESTING, TILTED, UPRIGHT, fit_outline
 from vision_tracker.rig.camera import PinholeCamera
 from vision_tracker.rig.things import Solid
@@ -31,11 +32,11 @@ class FitSettings:
     lead: float = 0.1
     """One pose must show this much more of its edge than another to be the better."""
     turns: int = 12
-    """The starts in a full turn. A fit finds its way from half the step between them."""
+    """The yaws from which a search starts. A fit converges from half the step between two."""
     tilt: float = 0.3
     """In radians. A tilted solid is sought from this far to each side."""
     coarse_points: int = 40
-    """About as many points as this lead a search to where the rest can take over."""
+    """A search first fits only about this many points of the outline, to save time."""
     corners: int = 5
     """The directions from which a silhouette is pushed onto a partly hidden outline."""
 
@@ -87,14 +88,14 @@ class SolidView:
     def stances(self) -> list[Floats]:
         """The (3, 3) rotations in which it can lie and look different. The first is upright."""
         sides = {"box": _ON_SIDE, "cylinder": _ON_SIDE[:1]}.get(self.solid.shape, ())
-        by_height = {round(self.stature(each), 4): each for each in sides}
+        by_height = {round(self.resting_height(each), 4): each for each in sides}
         if self.solid.shape == "box":
-            by_height.pop(round(self.stature(np.eye(3)), 4), None)
+            by_height.pop(round(self.resting_height(np.eye(3)), 4), None)
         overturned = [_ON_SIDE[0] @ _ON_SIDE[0]] * (self.solid.shape in ("bowl", "mesh"))
         return [np.eye(3), *by_height.values(), *overturned]
 
-    def stature(self, rotation: Floats) -> float:
-        """How high its origin is above its lowest point."""
+    def resting_height(self, rotation: Floats) -> float:
+        """The metres from its lowest point up to its origin, when it has this rotation."""
         return -float((self.solid.hull @ rotation[2, :3]).min())
 
     def scale(self, place: Floats) -> float:
@@ -103,7 +104,7 @@ class SolidView:
 
     def corners(self, pose: Floats) -> Floats:
         """(corners, 3) in the base frame."""
-        return np.asarray(self.solid.hull @ pose[:3, :3].T + pose[:3, 3])
+        return transformed(pose, self.solid.hull)
 
     def apart(self, first: Floats, second: Floats) -> float:
         """About how many pixels lie between its silhouettes in two (4, 4) poses."""
@@ -117,11 +118,10 @@ class SolidView:
         """Of the (4, 4) poses that look the same as one, the nearest to another."""
         if self.symmetry < 2:
             return pose
-        between, step = pose[:3, :3].T @ like[:3, :3], math.tau / self.symmetry
-        turn = math.atan2(between[1, 0] - between[0, 1], between[0, 0] + between[1, 1])
-        turned = pose.copy()
-        turned[:3, :3] = pose[:3, :3] @ about_z(step * round(turn / step))
-        return turned
+        turn, step = pose[:3, :3], math.tau / self.symmetry
+        return frame_of(
+            pose[:3, 3], turn @ about_z(step * round(yaw(turn.T @ like[:3, :3]) / step))
+        )
 
 
 class Outline:
@@ -144,7 +144,7 @@ class Outline:
             pose,
             free,
             view.symmetry == 0,
-            -math.inf if free == RESTING else view.stature(pose),
+            -math.inf if free == RESTING else view.resting_height(pose),
             reach,
             least + share * view.radius * view.scale(pose[:3, 3]),
             view.margin,
@@ -153,8 +153,7 @@ class Outline:
 
     def fit_at(self, start: Floats, height: float) -> Fit:
         """The nearest pose whose origin has a height."""
-        pose = start.copy()
-        pose[:3, 3] = self._camera.slid(pose[:3, 3], height)
+        pose = frame_of(self._camera.slid(start[:3, 3], height), start[:3, :3])
         return self.fit(pose, RESTING, 1.0)
 
     def tilted(self, start: Floats) -> Fit:
@@ -164,11 +163,10 @@ class Outline:
 
     def levelled(self, start: Floats) -> Fit:
         """The nearest level pose to a (4, 4) start that tilts a little."""
-        pose, up = start.copy(), start[:3, np.abs(start[2, :3]).argmax()]
+        up = start[:3, np.abs(start[2, :3]).argmax()]
         axis = np.cross(up * np.sign(up[2]), [0, 0, 1])
         angle = math.acos(min(1, abs(up[2])))
-        pose[:3, :3] = cv2.Rodrigues(axis / np.sinc(angle / math.pi))[0] @ start[:3, :3]
-        return self.fit(pose, UPRIGHT, 1.5)
+        return self.fit(_turned(start, axis / np.sinc(angle / math.pi)), UPRIGHT, 1.5)
 
     def search(self) -> Fit | None:
         """The pose that shows the most of its edge, or None if another would do nearly as well."""
@@ -211,11 +209,8 @@ class Outline:
         return all(depth < 2 * SETTINGS.tolerance[0] for depth in depths)
 
     def _leaning(self, start: Floats) -> list[Fit]:
-        fits = []
-        for axis in SETTINGS.tilt * np.array([[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0]]):
-            pose = start.copy()
-            pose[:3, :3] = cv2.Rodrigues(axis)[0] @ start[:3, :3]
-            fits.append(self.fit(pose, TILTED, 4.0, coarse=True))
+        axes = SETTINGS.tilt * np.array([[1, 0, 0], [-1, 0, 0], [0, 1, 0], [0, -1, 0]])
+        fits = [self.fit(_turned(start, axis), TILTED, 4.0, coarse=True) for axis in axes]
         return [self.tilted(min(fits, key=lambda fit: fit.loss).pose)]
 
     def _centred(self, stance: Floats) -> list[Fit]:
@@ -230,16 +225,18 @@ class Outline:
         view, camera = self._view, self._camera
         middle, radius = cv2.minEnclosingCircle(self._points.astype(np.float32))
         ray = camera.pose[:3, :3] @ [middle[0] / view.focal, middle[1] / view.focal, 1]
-        to_table = (view.stature(stance) - camera.position[2]) / ray[2] if ray[2] < 0 else math.inf
+        to_table = (
+            (view.resting_height(stance) - camera.position[2]) / ray[2] if ray[2] < 0 else math.inf
+        )
         place = camera.position + ray * min(to_table, view.focal * view.radius / max(radius, 1))
         symmetry = view.symmetry if stance is view.stances[0] else 2 * (view.solid.shape != "mesh")
         count = SETTINGS.turns // symmetry if symmetry else 1
-        poses: list[Floats] = [
-            np.eye(4) for _ in range(SETTINGS.turns if view.symmetry == 1 else count)
-        ]
-        for i, pose in enumerate(poses):
-            pose[:3, :3], pose[:3, 3] = about_z(i * math.tau / SETTINGS.turns) @ stance, place
-        return poses
+        steps = range(SETTINGS.turns if view.symmetry == 1 else count)
+        return [frame_of(place, about_z(i * math.tau / SETTINGS.turns) @ stance) for i in steps]
+
+
+def _turned(pose: Floats, rotation_vector: Floats) -> Floats:
+    return frame_of(pose[:3, 3], cv2.Rodrigues(rotation_vector)[0] @ pose[:3, :3])
 
 
 def _best(fits: list[Fit]) -> Fit | None:

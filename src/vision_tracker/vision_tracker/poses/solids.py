@@ -47,11 +47,11 @@ class SolidSettings:
     slight_tilt: float = 0.1
     """In radians. A smaller tilt may be none."""
     rougher: float = 1.8
-    """If nothing touches it, the root of its loss is within this many times its usual misfit."""
+    """If nothing covers a thing, the root of its loss is within this factor of its usual misfit."""
     roughest: float = 0.65
     """The most misfit. A camera's blur and gamma move an edge by up to about this much."""
     still_frames: int = 8
-    """A thing that hovers so long, within `roughest` of resting, rests, and corrects the margin."""
+    """A thing that seems to hang still this long just above a surface is taken to rest on it."""
     slack: float = 0.4
     """The pixels by which a pose may change and still count as the same."""
     same_levels: int = 24
@@ -89,7 +89,7 @@ class _Snapshot:
 
 
 class SolidTracker:
-    """`pose` is the last (4, 4) pose, and `platform` what it then offered others; or both None."""
+    """`pose` is the last (4, 4) pose, and `platform` its top, on which others may rest, or None."""
 
     def __init__(self, mark: Mark, solid: Solid, camera: PinholeCamera) -> None:
         self._tracer, self._view = Tracer(mark), SolidView(solid, camera)
@@ -181,7 +181,7 @@ class SolidTracker:
         if not fit.level and np.abs(tilted.pose[2, :3]).max() < math.cos(SETTINGS.slight_tilt):
             return self._floating(tilted)
         fit = fit if fit.level else outline.levelled(tilted.pose)
-        on_table = view.stature(fit.pose)
+        on_table = view.resting_height(fit.pose)
         raised = ((each, each.height + on_table) for each in below)
         heights = [on_table, *(h for p, h in raised if p.is_under(view.camera.slid(fit.place, h)))]
         if top is not None:
@@ -245,9 +245,8 @@ class SolidTracker:
         """The outline of all of the colour near a box, and the height of its top by the depth."""
         if (traced := self._tracer.trace(image, box)) is None:
             return None
-        return Outline(self._view, traced.pixels), None if depth is None else self._top(
-            depth, traced
-        )
+        top = None if depth is None else self._top(depth, traced)
+        return Outline(self._view, traced.pixels), top
 
     def _top(self, depth: Floats, traced: Traced) -> float | None:
         inside = cv2.erode(traced.mask, np.ones((3, 3), np.uint8))
@@ -287,7 +286,7 @@ class SolidTracker:
         return self._blob
 
     def _images_still(self, fit: Fit) -> int:
-        """Count one more image in this pose. The first of all counts for a long time."""
+        """Count one more image in this pose. A thing in the first image counts as long at rest."""
         if self._hover is not None and self._differ(self._hover, fit):
             self._hover, self._still = fit.pose, 0
         self._still += 1

@@ -1,14 +1,21 @@
 """Where a camera is, and so which line in space each pixel shows."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
 
+from ff_description.transforms import frame_of
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
 from vision_tracker.rig.homography import TableHomography
 from vision_tracker.rig.lens import Lens
+
+
+def opencv_pose(turn: Any, shift: Any) -> Floats:
+    """The (4, 4) pose of a rotation vector and a shift, as OpenCV's solvePnP gives them."""
+    return frame_of(np.ravel(shift), cv2.Rodrigues(turn)[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +41,7 @@ class PinholeCamera:
         points, seen = np.pad(table.metres, [(0, 0), (0, 1)]), table.lens.undistort(table.pixels)
         _, turn, shift = cv2.solvePnP(points, seen, np.eye(3), None, flags=cv2.SOLVEPNP_SQPNP)
         turn, shift = cv2.solvePnPRefineLM(points, seen, np.eye(3), None, turn, shift)
-        view = np.eye(4)
-        view[:3, :3], view[:3, 3] = cv2.Rodrigues(turn)[0], np.ravel(shift)
-        return cls(table.lens, np.linalg.inv(view), frame)
+        return cls(table.lens, np.linalg.inv(opencv_pose(turn, shift)), frame)
 
     @property
     def position(self) -> Floats:

@@ -120,14 +120,7 @@ class Rig:
             apart = abs(math.remainder(marks[a].hue - marks[b].hue, 360))
             if solids[a] == solids[b] and apart < 1.5 * marks[a].hue_tolerance:
                 raise InputError(f"The camera cannot tell {a} from {b}. Give them other hues.")
-        return cls(
-            marks,
-            camera.table(size),
-            size,
-            camera,
-            solids=solids,
-            platforms=platforms_of(scene),
-        )
+        return cls(marks, camera.table(size), size, camera, solids, platforms=platforms_of(scene))
 
     @classmethod
     def _of_puck(cls, scene: Scene) -> "Rig":
@@ -183,13 +176,11 @@ class Rig:
 
     def without(self, name: str) -> "Rig":
         """This rig, less one thing."""
-
-        def rest(things: dict[str, Any]) -> dict[str, Any]:
-            return {other: thing for other, thing in things.items() if other != name}
-
-        kinds = ("marks", "solids", "markers", "topics")
-        changes: dict[str, Any] = {kind: rest(getattr(self, kind)) for kind in kinds}
-        return replace(self, **changes)
+        kept: dict[str, Any] = {
+            kind: {other: thing for other, thing in getattr(self, kind).items() if other != name}
+            for kind in ("marks", "solids", "markers", "topics")
+        }
+        return replace(self, **kept)
 
     def require_size(self, size: tuple[int, int]) -> None:
         """Raise InputError if the table was mapped in images of another width and height."""

@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 import yaml
 
-from ff_model.data.rotations import from_quaternions
+from ff_description.transforms import frame_of_row
 from ff_model.errors import InputError
 from ff_model.io import files
 from vision_tracker.rig.camera import PinholeCamera
@@ -127,9 +127,7 @@ def _parse(content: bytes | str) -> Rig:
     if size and file.camera:
         if lens is None:
             raise InputError("the camera needs a lens")
-        pose = np.eye(4)
-        pose[:3, :3] = from_quaternions(np.array(file.camera.orientation))
-        pose[:3, 3] = file.camera.position
+        pose = frame_of_row([*file.camera.position, *file.camera.orientation])
         camera = PinholeCamera(lens, pose, file.camera.frame)
         table = table or camera.table(size)
     posed = file.solids, file.markers, file.topics, file.platforms, file.base_frame

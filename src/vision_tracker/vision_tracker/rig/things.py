@@ -80,8 +80,7 @@ class Solid:
 
     @cached_property
     def _thing(self) -> Thing:
-        size, mesh = np.array(self.size), (np.array(self.corners),)
-        return Thing("", self.shape, size, (0, 0, 0), np.eye(4), np.zeros((2, 2)), 0, 0, mesh)
+        return Thing("", self.shape, np.array(self.size), mesh=(np.array(self.corners),))
 
 
 @dataclass(frozen=True)
