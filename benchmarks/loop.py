@@ -18,6 +18,7 @@ from ff_experiments.tasks.paper_task import RIVALS
 from ff_experiments.tasks.switching_task import FIRST, teach
 from ff_interfaces.action import Perform
 from ff_interfaces.msg import ArmCommand
+from ff_model.arrays import interpolate
 from ff_model.io import model_file
 from ff_model.learning.training import train
 from ff_model.model import Model
@@ -37,7 +38,7 @@ def run() -> dict[str, float]:
     lessons = teach(RIVALS, 0)
     usual = _measure(train(lessons), Image, "camera/image_raw", laps=12)
     times = np.arange(0, lessons[0].times[-1], 1 / _FAST_RATE)
-    values = np.transpose([np.interp(times, lessons[0].times, c) for c in lessons[0].values.T])
+    values = interpolate(times, lessons[0].times, lessons[0].values)
     dense = train([replace(lessons[0], rate=_FAST_RATE, values=values)])
     fast = _measure(dense, JointState, "joint_states", laps=5)
     return usual | {f"at_100_hz_{name}": value for name, value in fast.items()}

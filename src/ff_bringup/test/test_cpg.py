@@ -11,7 +11,6 @@ from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
 from cpg_controller import program
-from cpg_controller.robot.interpolation import interpolate
 from ff_bringup.choices import Choices
 from ff_bringup.graph import describe
 from ff_bringup.supervisor import Supervisor
@@ -20,6 +19,7 @@ from ff_experiments.demo.tapping import learn_tapping
 from ff_interfaces.action import Babble, RunProgram
 from ff_interfaces.msg import ArmCommand, ArmState, Plan, Press, ProgramCall, Tracks
 from ff_interfaces.srv import AdjustProgram, ClaimArm, PlaceObject, ReleaseArm, StepSimulation
+from ff_model.arrays import interpolate
 from ff_ros.client.goals import run_goal
 from ff_ros.client.graph_client import GraphClient, GraphError
 from ff_ros.network import qos
@@ -68,7 +68,7 @@ class Table:
 
     def poses(self, times):
         log = np.array(self.joints)
-        return interpolate(np.asarray(times), log[:, 0], log[:, 1:])
+        return interpolate(times, log[:, 0], log[:, 1:])
 
     def hand(self, times):
         return self.chain.hand(self.poses(times))

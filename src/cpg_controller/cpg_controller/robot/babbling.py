@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cpg_controller.robot.interpolation import interpolate
 from cpg_controller.robot.surface import Surface
-from ff_model.arrays import Floats
+from ff_model.arrays import Floats, interpolate
 from ff_model.errors import InputError
 
 SHORTEST_SECONDS, LONGEST_SECONDS = 15.0, 60.0

@@ -6,9 +6,8 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from cpg_controller.robot.hand_map import HandMap, beyond_hull, predict
-from cpg_controller.robot.interpolation import interpolate
 from cpg_controller.robot.surface import Surface
-from ff_model.arrays import Flags, Floats
+from ff_model.arrays import Flags, Floats, interpolate
 from ff_model.errors import InputError
 
 

@@ -11,11 +11,10 @@ from typing import ClassVar
 import numpy as np
 
 from cpg_controller.network import REST, Network
-from cpg_controller.robot.interpolation import interpolate
 from cpg_controller.robot.surface import Surface
 from cpg_controller.robot.task import ButtonTask
 from ff_description.chain import Chain
-from ff_model.arrays import Floats
+from ff_model.arrays import Floats, interpolate
 from ff_model.errors import InputError, listing
 from ff_model.reprs import brief_fields
 
@@ -91,7 +90,7 @@ class MotorProgram:
     def at(self, by_step: Floats, times: Floats) -> Floats:
         """Rows of `states` or of a `trajectory`, at (n,) seconds into a run."""
         steps = STEPS_PER_STROKE * self.task.progress(times)
-        return interpolate(steps, np.arange(len(by_step), dtype=float), by_step)
+        return interpolate(steps, np.arange(len(by_step)), by_step)
 
     def poses(self, trajectory: Floats, times: Floats) -> Floats:
         """The (n, joints) poses on a `trajectory`, at (n,) seconds into a run."""

@@ -5,8 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cpg_controller.robot.interpolation import interpolate
-from ff_model.arrays import Floats
+from ff_model.arrays import Floats, interpolate
 
 # The share of a stroke in which it speeds up, and that in which it slows down.
 _RAMP = 0.25

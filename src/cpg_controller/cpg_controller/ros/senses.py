@@ -5,10 +5,9 @@ from collections import deque
 
 import numpy as np
 
-from cpg_controller.robot.interpolation import interpolate
 from ff_description.chain import Chain
 from ff_interfaces.msg import ArmDescription, ArmState, Tracks
-from ff_model.arrays import Floats
+from ff_model.arrays import Floats, interpolate
 from ff_model.errors import InputError, listing
 from ff_ros.topics.channels import track_channels
 from ff_ros.topics.things import thing_poses
@@ -75,4 +74,4 @@ class Senses:
         after = times[times >= time - 1e-6].min(initial=math.inf)
         if after - before > _LONGEST_GAP_SECONDS:
             return np.full(2, math.nan)
-        return interpolate(np.array([time]), times, sightings[:, 1:])[0]
+        return interpolate([time], times, sightings[:, 1:])[0]

@@ -15,7 +15,7 @@ from arm_driver.safety.targets import TimedTargets
 from ff_description.robot import load_robot
 from ff_description.scene import Scene
 from ff_experiments.tasks.paper_task import ScriptedPath
-from ff_model.arrays import Floats
+from ff_model.arrays import Floats, interpolate
 from ff_model.control.signals import BottomUp
 from ff_model.data.recording import DEFAULT_RATE, Recording
 from ff_model.data.sampler import Sampler
@@ -133,9 +133,7 @@ class OfflineArm:
         self._approach(joints[0])
         ahead = np.arange(5) / self.rate
         for now in np.arange(0, lesson.times[-1] / speed + 0.5, 1 / self.rate):
-            targets = np.transpose(
-                [np.interp((now + ahead) * speed, lesson.times, j) for j in joints.T]
-            )
+            targets = interpolate((now + ahead) * speed, lesson.times, joints)
             self._command(ahead, targets)
             yield targets[1]
             self.advance()

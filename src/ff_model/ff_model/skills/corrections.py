@@ -4,7 +4,7 @@ import numpy as np
 from numpy.linalg import norm
 
 from ff_description.chain import Gripper
-from ff_model.arrays import Floats
+from ff_model.arrays import Floats, interpolate
 from ff_model.data.bounds import shortened
 from ff_model.task.handlings import Handling
 from ff_model.task.paths import Paths
@@ -41,8 +41,7 @@ def corrections(task: Task, generated: Floats, grips: Floats) -> Floats:
             at_step[seized] = misses[seized] + shortened(off_centre, TASK.touch / 2 * paths.size)
             at_step.setdefault(int(held[-1]), misses[held[-1]])
     steps = sorted(at_step)
-    axes = np.transpose([at_step[step] for step in steps])
-    path = generated + np.transpose([np.interp(np.arange(len(misses)), steps, x) for x in axes])
+    path = generated + interpolate(np.arange(len(misses)), steps, [at_step[step] for step in steps])
     if gripper := task.body.robot and task.body.robot.gripper:
         for handling in (each for each in grasps if each.carried):
             _centre(path, paths, handling, gripper, gripper.width(grips))

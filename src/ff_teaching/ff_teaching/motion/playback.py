@@ -7,7 +7,7 @@ from rclpy.publisher import Publisher
 from sensor_msgs.msg import JointState
 
 from ff_interfaces.msg import ArmCommand
-from ff_model.arrays import Floats
+from ff_model.arrays import Floats, interpolate
 from ff_model.data.recording import Recording, bridge_gaps
 from ff_ros.client.graph_client import GraphClient
 from ff_ros.joint_limits import MotionExtent
@@ -98,7 +98,7 @@ def _stream(
         if lease.caught_up(state) and played > times[-1] + _SETTLE_SECONDS:
             return
         ahead = played + (last is not None) * pace * _AHEAD
-        targets = np.column_stack([np.interp(ahead, times, joint) for joint in positions.T])
+        targets = interpolate(ahead, times, positions)
         command.header, command.positions = header_at(now), targets.ravel().tolist()
         commands.publish(command)
         client.spin_for(_SEND_SECONDS)
