@@ -125,7 +125,7 @@ def test_a_person_teaches_a_cube_into_the_bowl(monkeypatch, tmp_path):
     from ff_teaching.session.console import Console
     from ff_teaching.session.session import TeachingSession
     from ff_teaching.session.take import TakeOptions
-    from ff_viz.widgets.guiding import GuidingWindow
+    from ff_viz.widgets.guiding_window import GuidingWindow
 
     with (
         up("--robot", "so101", "--only", "arm_driver,vision_tracker,recorder") as graph,

@@ -156,7 +156,7 @@ def test_the_mouse_guides_a_limp_hand_and_moves_the_object(monkeypatch):
     mouse = pytest.importorskip(
         "PySide6.QtTest", reason="Qt is not installed", exc_type=ImportError
     ).QTest
-    from ff_viz.widgets.guiding import GuidingWindow
+    from ff_viz.widgets.guiding_window import GuidingWindow
     from ff_viz.widgets.qt import Qt, QtCore
 
     with up("--only", "arm_driver,vision_tracker") as graph:

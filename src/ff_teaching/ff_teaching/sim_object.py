@@ -16,7 +16,7 @@ _STORE_CORNER, _STORE_ROW, _STORE_PITCH = -1.2, 8, 0.3
 _TRACKS_SECONDS = 5.0
 
 
-def thing_poses(client: GraphClient) -> dict[str, tuple[float, ...]]:
+def true_poses(client: GraphClient) -> dict[str, tuple[float, ...]]:
     """The seven numbers of each simulated thing's true pose. With a real arm there are none."""
     if client.arm_state().arm not in SIMULATORS:
         return {}
@@ -28,7 +28,7 @@ def thing_poses(client: GraphClient) -> dict[str, tuple[float, ...]]:
 
 
 def put_back(client: GraphClient, poses: dict[str, tuple[float, ...]]) -> None:
-    """Stand things where `thing_poses` found them."""
+    """Stand things where `true_poses` found them."""
     _clear(client, poses)
     # From the lowest up, so that each comes to rest on what bore it.
     for name, (x, y, _, qx, qy, qz, qw) in sorted(poses.items(), key=lambda each: each[1][2]):
@@ -39,7 +39,7 @@ def put_back(client: GraphClient, poses: dict[str, tuple[float, ...]]) -> None:
 @contextmanager
 def cleared_table(client: GraphClient) -> Iterator[None]:
     """Move a simulator's things out of reach for the block. With a real arm, do nothing."""
-    poses = thing_poses(client)
+    poses = true_poses(client)
     _clear(client, poses)
     try:
         yield

@@ -58,7 +58,7 @@ def appearance(colours: Floats) -> Floats:
 
 @cache
 def _palette() -> list[str]:
-    """Each further colour is the one that is least like the earlier ones, to the worst eye."""
+    """Each further colour is the least like the earlier ones, for any kind of colour vision."""
     grid = ["#" + bytes(levels).hex().upper() for levels in product(range(0, 256, 17), repeat=3)]
     names = [*_FIRST, *grid]
     looks = appearance(np.array([rgb(name) for name in names]))

@@ -1,7 +1,7 @@
 """What a behaviour has understood of its task, how well, and what to show it next."""
 
 from dataclasses import replace
-from itertools import accumulate, groupby
+from itertools import groupby
 
 import numpy as np
 from numpy.linalg import norm
@@ -121,12 +121,8 @@ def _grade(model: Model, name: str, miss: tuple[float, str] | None) -> str:
 
 
 def _frames(model: Model, name: str) -> str:
-    task, plan = model.skill(name).task, model.plan(name)
-    ends = accumulate(chunk.duration for chunk in plan)
-    framed = [
-        (model.primitives.names[c.primitive], task.key_at(end - 1))
-        for c, end in zip(plan, ends, strict=True)
-    ]
+    task = model.skill(name).task
+    framed = [(model.primitives.names[p], key) for p, _, key in model.closing_keys(name)]
     stretches = [
         f"{listing(dict.fromkeys(primitive for primitive, _ in own))} {words}"
         for words, own in groupby(framed, lambda each: _relative_to(task, each[1]))
@@ -136,8 +132,8 @@ def _frames(model: Model, name: str) -> str:
     )
 
 
-def _relative_to(task: Task, key: Key) -> str:
-    if key.thing == WORLD:
+def _relative_to(task: Task, key: Key | None) -> str:
+    if key is None or key.thing == WORLD:
         return "as taught"
     turned = key.turned and task.paths.turns[key.thing] is not None
     thing = task.name_of(key.thing)

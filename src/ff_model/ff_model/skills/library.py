@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
@@ -22,6 +23,7 @@ from ff_model.settings import Settings
 from ff_model.skills.expectations import Expectations, span_of_takes, span_of_uses
 from ff_model.skills.skill import Skill
 from ff_model.task.body import Body
+from ff_model.task.frames import Key
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,6 +143,14 @@ class SkillLibrary:
         """The higher level's closed-loop rollout of a behaviour."""
         passages = self.behaviour(name).passages
         return [chunk for each in passages for chunk in higher.unfold(each, self.primitives)]
+
+    def closing_keys(self, name: str) -> list[tuple[int, int, Key | None]]:
+        """Each chunk of a behaviour: its primitive, its end, and the key whose frame it ends in."""
+        task, plan = self.skill(name).task, self.plan(name)
+        return [
+            (chunk.primitive, end, task.key_at(end - 1) if task.keys else None)
+            for chunk, end in zip(plan, accumulate(each.duration for each in plan), strict=True)
+        ]
 
     def schedule(self, name: str) -> Schedule:
         """A behaviour's plan, step by step."""

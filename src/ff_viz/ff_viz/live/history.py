@@ -69,9 +69,8 @@ class History:
         """The present, with this many seconds of the past, up to `LONGEST_SECONDS`."""
         with self._lock:
             steps = self._step - np.arange(round(min(seconds, LONGEST_SECONDS) * self._rate))[::-1]
-            rows = np.where(
-                self._steps[steps % self._capacity] == steps, steps % self._capacity, -1
-            )
+            rows = steps % self._capacity
+            rows[self._steps[rows] != steps] = -1
             snapshot = Snapshot(
                 model=self.model,
                 channels=self._channels,
@@ -82,32 +81,26 @@ class History:
                 surprise=self._surprise[rows],
                 future=self._intended.take(slice(0)),
                 performing=self._evidence.lease != 0,
-                preview=self._preview(),
+                preview=self._dry_run_path(),
                 chain=self._chain,
             )
-            now, evidence, plan_preview = self._bias, self._evidence, self._plan_preview
+            now, evidence, preview = self._bias, self._evidence, self._plan_preview
             call, frames = self._plan_message.program, self._frames
             plan = self._running_plan()
-        if plan_preview is None:
+        if preview is None:
             return snapshot
-        future, rivals = snapshot.future, []
-        if (
-            plan is not None
-            and not plan.is_taught
-            and now.behaviour in plan_preview.model.behaviours
-        ):
+        future, rivals, model = snapshot.future, [], preview.model
+        if plan is not None and not plan.is_taught and now.behaviour in model.behaviours:
             done = (snapshot.step / snapshot.rate - call.start) / max(call.end - call.start, 1e-9)
-            future = plan_preview.after_program(now.behaviour, plan.join, done * bool(call.path))
+            future = preview.after_program(now.behaviour, plan.join, done * bool(call.path))
         elif plan is not None:
-            future = plan_preview.future(plan, _cursor(plan, evidence), frames)
+            future = preview.future(plan, _cursor(plan, evidence), frames)
             if plan.is_taught and frames:
-                model = plan_preview.model
                 own = primitive_frames(model, model.expectations.names[plan.behaviour], frames)
                 snapshot = replace(snapshot, frames=labelled(model, own))
             if now.behaviour:
-                rivals = plan_preview.rivals(
-                    snapshot.recalled.values, evidence.entry, now.behaviour
-                )
+                measured = snapshot.recalled.values
+                rivals = preview.rivals(measured, evidence.entry, now.behaviour)
         snapshot = replace(snapshot, future=future, rivals=rivals, bias=list(now.bias))
         return replace(snapshot, primitive=now.primitive, behaviour=now.behaviour)
 
@@ -148,14 +141,14 @@ class History:
 
     def _read_model(self) -> None:
         """Read the file that was last announced. Without one, drop the model."""
-        path, self._offered, plan_preview = self._offered, None, None
+        path, self._offered, preview = self._offered, None, None
         try:
-            plan_preview, self.fault = PlanPreview(model_file.load(path)) if path else None, ""
+            preview, self.fault = PlanPreview(model_file.load(path)) if path else None, ""
         except InputError as error:
             self.fault = f"The graph's model cannot be read here. {error}"
         with self._lock:
-            self._plan_preview = plan_preview
-            self.model = plan_preview.model if plan_preview else None
+            self._plan_preview = preview
+            self.model = preview.model if preview else None
             self._digest = model_file.digest(self.model) if self.model else ""
             self._reset(self.model.channels if self.model else ())
             self.changes += 1
@@ -233,7 +226,7 @@ class History:
     def _on_description(self, message: ArmDescription) -> None:
         self._chain = description.read_description(message)
 
-    def _preview(self) -> Trajectory | None:
+    def _dry_run_path(self) -> Trajectory | None:
         rollout, model = self._dry_run, self.model
         primitive = np.array(rollout.primitive, int)
         if (
@@ -248,5 +241,5 @@ class History:
 
 
 def _cursor(plan: TopDown, evidence: Evidence) -> int:
-    """The lower level reports no run while it has yet to join, or a motor program has the arm."""
+    """The lower level's step in the plan, or the step at which it will join if it has not yet."""
     return int(evidence.cursor) if evidence.run == plan.run else plan.join

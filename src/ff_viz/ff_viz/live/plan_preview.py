@@ -12,7 +12,7 @@ from ff_model.task.frames import Frame, blended
 from ff_viz.live.snapshot import Trajectory
 
 _MOST_RIVALS = 3
-# The RMS distance in half ranges, within which a behaviour passes through the recent past.
+# A behaviour is a rival if it passes this near the recent past: RMS, in half a channel's range.
 _NEAR = 0.35
 # The state this many steps ago is compared too, so that the direction of motion counts.
 _HEADING_STEPS = 3
@@ -42,15 +42,13 @@ class PlanPreview:
         if not plan.is_taught:
             start = plan.start[: len(self.model.channels)]
             values = self.model.roll_out("", schedule, start).values[:-1]
-            trajectory = Trajectory("", values, schedule.primitive, schedule.bias).take(
-                slice(at, None)
-            )
+            whole = Trajectory("", values, schedule.primitive, schedule.bias)
+            trajectory = whole.take(slice(at, None))
         else:
             # A plan reaches only a little ahead. The rest of its behaviour follows.
             indices = np.append(indices[:-1], self._rest(indices[-1]))
-            trajectory = self._all.take(indices)._replace(
-                hand=self._hand(plan.behaviour, indices, frames)
-            )
+            hand = self._hand(plan.behaviour, indices, frames)
+            trajectory = self._all.take(indices)._replace(hand=hand)
         return trajectory.take(np.arange(0, len(trajectory.primitive), plan.speed).astype(int))
 
     def after_program(self, behaviour: str, join: int, done: float) -> Trajectory:
@@ -73,10 +71,8 @@ class PlanPreview:
             nearest = [a + misses[a:b].argmin() for a, b in pairwise(firsts)]
             entries = np.array([index for index in nearest if misses[index] < _NEAR], int)
         indices = sorted(entries[(entries >= 0) & (entries < len(misses))], key=misses.__getitem__)
-        named = [
-            (self._expectations.names[self._expectations.behaviour[index]], index)
-            for index in indices
-        ]
+        names, owner = self._expectations.names, self._expectations.behaviour
+        named = [(names[owner[index]], index) for index in indices]
         others = [(name, index) for name, index in named if name != besides][:_MOST_RIVALS]
         return [self._all.take(self._rest(index))._replace(name=name) for name, index in others]
 

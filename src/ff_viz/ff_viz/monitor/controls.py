@@ -93,9 +93,8 @@ class LessonTab(Widget):
         self.end.setEnabled(self._actions.teaching)
 
     def _start(self) -> None:
-        self._actions.start_lesson(
-            self.name.text(), Path(self.folder.text()), self.held.isChecked()
-        )
+        folder = Path(self.folder.text())
+        self._actions.start_lesson(self.name.text(), folder, self.held.isChecked())
         self.held.setChecked(False)
 
 

@@ -103,9 +103,8 @@ class GraphLink:
         self.image = image
 
     def _on_program(self, state: ProgramState) -> None:
-        if self._programs and seconds(state.header.stamp) < seconds(
-            self._programs[-1].header.stamp
-        ):
+        now = seconds(state.header.stamp)
+        if self._programs and now < seconds(self._programs[-1].header.stamp):
             self._programs.clear()
         self._programs.append(state)
 

@@ -14,10 +14,8 @@ class MonitorPlugin(Plugin):
         super().__init__(context)
         self.setObjectName("MonitorPlugin")
         self._monitor = Monitor(context.node.get_namespace())
-        if context.serial_number() > 1:
-            self._monitor.setWindowTitle(
-                f"{self._monitor.windowTitle()} ({context.serial_number()})"
-            )
+        if (number := context.serial_number()) > 1:
+            self._monitor.setWindowTitle(f"{self._monitor.windowTitle()} ({number})")
         context.add_widget(self._monitor)
 
     def shutdown_plugin(self) -> None:

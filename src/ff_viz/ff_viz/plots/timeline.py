@@ -35,9 +35,8 @@ class Timeline:
     def generated(cls, model: Model, name: str) -> "Timeline":
         """What the policy does in the taught scene."""
         values, primitives, steps = imagine(model, name)
-        begins = np.append(model.schedule(name).phase == 0, False)[steps[:-1]] & (
-            np.diff(steps) > 0
-        )
+        at_start = np.append(model.schedule(name).phase == 0, False)
+        begins = at_start[steps[:-1]] & (np.diff(steps) > 0)
         cuts = pairwise([0, *np.flatnonzero(begins)[1:].tolist(), len(primitives)])
         segments = [Segment(start, end, int(primitives[end - 1])) for start, end in cuts]
         return cls(Recording(name, model.rate, model.channels, values, model.joints), segments)
@@ -99,10 +98,8 @@ def _draw_primitives(strip: Axes, raster: Axes, model: Model, timeline: Timeline
     for segment in timeline.segments:
         start, end = segment.start / model.rate, segment.end / model.rate
         bias[:, segment.start : segment.end] = model.primitives.codes[segment.primitive, :, None]
-        colour, room = (
-            primitive_colour(segment.primitive),
-            _LETTERS_ACROSS * segment.duration // steps,
-        )
+        colour = primitive_colour(segment.primitive)
+        room = _LETTERS_ACROSS * segment.duration // steps
         strip.axvspan(start, end, facecolor=colour, edgecolor="white")
         if room >= 2:
             name = shortened(model.primitives.names[segment.primitive], max(3, room))

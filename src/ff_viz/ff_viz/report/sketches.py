@@ -145,9 +145,7 @@ def _film_thing(model: Model, plane: Plane, states: Floats, columns: PoseColumns
         "name": columns.name,
         "outline": cv2.convexHull(corners.astype(np.float32))[:, 0].astype(float).round(1).tolist(),
         "colour": to_hex(thing.colour),
-        "path": np.column_stack(
-            [plane.points(states, columns), -np.degrees(yaws).round()]
-        ).tolist(),
+        "path": np.c_[plane.points(states, columns), -np.degrees(yaws).round()].tolist(),
     }
 
 

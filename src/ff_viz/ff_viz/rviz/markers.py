@@ -22,7 +22,7 @@ from ff_viz.table.state import TableState
 # Metres. The bars and the text stand at the table's far edge, as the shipped layout sees it.
 _BOARD_X, _BARS_Z, _BAR_REACH, _BARS_WIDTH = 0.43, 0.055, 0.035, 0.36
 _TEXT_HEIGHT, _SPACE_SHARE = 0.016, 0.6
-_MOST_IN_KEY, _KEY_PITCH = 6, 0.06
+_MOST_IN_LEGEND, _LEGEND_PITCH = 6, 0.06
 _WHITE, _GREY = (1.0, 1.0, 1.0), (0.7, 0.7, 0.7)
 _PAD = (0.014, 0.002, 0.02)
 _PLAIN_SHAPES = {"box": Marker.CUBE, "cylinder": Marker.CYLINDER}
@@ -34,10 +34,11 @@ def draw_markers(snapshot: Snapshot, table: TableState) -> list[Marker]:
         "marks": _marks(snapshot, table),
         "gripper": _gripper(table),
         "frames": _frames(snapshot),
-        "past": _line(snapshot, snapshot.recalled, width=0.002),
-        "plan": _plan(snapshot, snapshot.ahead),
-        "key": _key(snapshot, snapshot.ahead),
-        "rivals": _rivals(snapshot),
+        "past": _path(snapshot, [snapshot.recalled], Marker.LINE_STRIP, (0.002, 0, 0)),
+        # Beads, so that the future differs from the past by more than colour.
+        "plan": _path(snapshot, [snapshot.ahead], Marker.SPHERE_LIST, [0.006] * 3),
+        "key": _legend(snapshot),
+        "rivals": _path(snapshot, snapshot.rivals, Marker.LINE_STRIP, (0.0015, 0, 0), alpha=0.3),
         "pb": _bars(snapshot),
         "status": _status(snapshot),
     }
@@ -95,46 +96,42 @@ def _frames(snapshot: Snapshot) -> Iterator[Marker]:
         yield _text(words, frame.axes[2, 1] + [0, 0, _TEXT_HEIGHT / 2], _WHITE, 0.7)
 
 
-def _line(
-    snapshot: Snapshot, trajectory: Trajectory, width: float, alpha: float = 1.0
+def _path(
+    snapshot: Snapshot,
+    paths: list[Trajectory],
+    kind: int,
+    size: Sequence[float],
+    alpha: float = 1.0,
 ) -> Iterator[Marker]:
-    path = snapshot.hand_path(trajectory)
-    known = np.flatnonzero(np.isfinite(path).all(axis=1))
-    if len(known) > 1:
-        line = _marker(Marker.LINE_STRIP, (0, 0, 0), (width, 0, 0), _WHITE, alpha)
-        yield _through(line, path[known], trajectory.primitive[known].tolist())
+    """The hand's places on each path, in the colours of its primitives."""
+    for trajectory in paths:
+        places = snapshot.hand_path(trajectory)
+        known = np.isfinite(places).all(axis=1)
+        if known.sum() > (kind == Marker.LINE_STRIP):
+            primitives = trajectory.primitive[known].tolist()
+            colours = {each: _rgba(_colour(each), alpha) for each in set(primitives)}
+            marker = _marker(kind, (0, 0, 0), size, _WHITE, alpha)
+            marker.points, marker.colors = _points(places[known]), [*map(colours.get, primitives)]
+            yield marker
 
 
-def _plan(snapshot: Snapshot, trajectory: Trajectory) -> Iterator[Marker]:
-    """A bead for each step, so that the future differs from the past by more than colour."""
-    path = snapshot.hand_path(trajectory)
-    known = np.flatnonzero(np.isfinite(path).all(axis=1))
-    if not len(known):
-        return
-    beads = _marker(Marker.SPHERE_LIST, (0, 0, 0), [0.006] * 3, _WHITE)
-    yield _through(beads, path[known], trajectory.primitive[known].tolist())
-
-
-def _key(snapshot: Snapshot, trajectory: Trajectory) -> Iterator[Marker]:
+def _legend(snapshot: Snapshot) -> Iterator[Marker]:
     """The primitives to come, in a row before the bars. On the path their names would collide."""
     names = snapshot.model.primitives.names if snapshot.model else ()
-    coming = list(segments_of(trajectory.primitive))[:_MOST_IN_KEY]
+    coming = segments_of(snapshot.ahead.primitive)[:_MOST_IN_LEGEND]
     x = _BOARD_X - 0.045
     if coming:
-        yield _text("plan", (x, _KEY_PITCH * len(coming) / 2 + 0.02, 0), _WHITE, 0.9)
+        yield _text("plan", (x, _LEGEND_PITCH * len(coming) / 2 + 0.02, 0), _WHITE, 0.9)
     for slot, (_, _, primitive) in enumerate(coming):
-        y = _KEY_PITCH * ((len(coming) - 1) / 2 - slot)
-        yield _marker(Marker.CUBE, (x, y, 0), (0.012, 0.9 * _KEY_PITCH, 0.002), _colour(primitive))
+        y = _LEGEND_PITCH * ((len(coming) - 1) / 2 - slot)
+        yield _marker(
+            Marker.CUBE, (x, y, 0), (0.012, 0.9 * _LEGEND_PITCH, 0.002), _colour(primitive)
+        )
         yield _text(shortened(names[primitive], 9), (x - 0.02, y, 0), _WHITE, 0.75)
 
 
-def _rivals(snapshot: Snapshot) -> Iterator[Marker]:
-    for rival in snapshot.rivals:
-        yield from _line(snapshot, rival, width=0.0015, alpha=0.3)
-
-
 def _bars(snapshot: Snapshot) -> Iterator[Marker]:
-    """Each unit rises or falls from a shelf, in the colour of the primitive in force."""
+    """A bar for each PB unit, up or down from a baseline, in the current primitive's colour."""
     if snapshot.model is None or not len(snapshot.bias):
         return
     names, count = snapshot.model.primitives.names, len(snapshot.bias)
@@ -158,13 +155,6 @@ def _status(snapshot: Snapshot) -> Iterator[Marker]:
 
 def _colour(primitive: int) -> Sequence[float]:
     return rgb(primitive_colour(primitive)) if primitive >= 0 else _GREY
-
-
-def _through(marker: Marker, path: Floats, primitives: list[int]) -> Marker:
-    colours = {each: _rgba(_colour(each), marker.color.a) for each in set(primitives)}
-    marker.points = _points(path)
-    marker.colors = [colours[primitive] for primitive in primitives]
-    return marker
 
 
 def _points(places: Floats) -> list[Point]:

@@ -1,10 +1,9 @@
 """Each primitive's frame: the thing that its motion follows, wherever that lies."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
-from ff_description.scene import upright
+from ff_description.transforms import frame_of
 from ff_model.arrays import Floats
 from ff_model.model import Model
 from ff_model.task.frames import AS_TAUGHT, Frame
@@ -39,17 +38,16 @@ def primitive_frames(
 
     `found` has the lower level's frame for each key. Without them, the things lie as taught.
     """
-    skill, plan, frames = model.skill(behaviour), model.plan(behaviour), []
+    skill, frames = model.skill(behaviour), []
     task = skill.task
     moves = {id(key): each for key, each in zip(task.keys, found, strict=False)}
-    for chunk, end in zip(plan, accumulate(each.duration for each in plan), strict=True):
-        key = task.key_at(end - 1) if task.keys and skill.follows_things else None
-        thing, pose = "", upright([0, 0, 0])
-        if key is not None and key.pose is not None:
+    for primitive, end, key in model.closing_keys(behaviour):
+        thing, pose = "", frame_of([0, 0, 0])
+        if skill.follows_things and key is not None and key.pose is not None:
             move = moves.get(id(key), AS_TAUGHT)
-            thing, pose = task.name_of(key.thing), upright(move.apply(key.pose.place))
-            pose[:3, :3] = move.turn @ key.pose.turn
-        frames.append(PrimitiveFrame(chunk.primitive, end, thing, pose))
+            thing = task.name_of(key.thing)
+            pose = frame_of(move.apply(key.pose.place), move.turn @ key.pose.turn)
+        frames.append(PrimitiveFrame(primitive, end, thing, pose))
     return frames
 
 

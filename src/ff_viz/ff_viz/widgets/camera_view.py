@@ -54,11 +54,8 @@ class CameraView(Widget):
         return QtCore.QSize(800, 600)
 
     def paintEvent(self, _: Any) -> None:  # noqa: N802
-        painter, hints, transform = (
-            QtGui.QPainter(self),
-            QtGui.QPainter.RenderHint,
-            self.to_widget(),
-        )
+        painter, hints = QtGui.QPainter(self), QtGui.QPainter.RenderHint
+        transform = self.to_widget()
         painter.fillRect(self.rect(), QtGui.QColor("#202020"))
         painter.setRenderHints(hints.Antialiasing | hints.SmoothPixmapTransform)
         whole = QtCore.QRectF(-0.5, -0.5, self._image.width(), self._image.height())

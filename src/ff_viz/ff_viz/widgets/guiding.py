@@ -3,7 +3,6 @@
 import math
 import time
 from collections import deque
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -16,16 +15,12 @@ from ff_model.data import rotations
 from ff_model.errors import InputError
 from ff_ros.client.graph_client import GraphClient
 from ff_ros.network import qos
-from ff_teaching.calibration.live_camera import LiveCamera
-from ff_viz.live.table_watch import TableWatch
 from ff_viz.widgets import orbit_view
 from ff_viz.widgets.hand_target import HandTarget
 from ff_viz.widgets.orbit_view import OrbitView
-from ff_viz.widgets.qt import Qt, application, label
-from ff_viz.widgets.view_window import ViewWindow
-from vision_tracker.images import decode_image
+from ff_viz.widgets.qt import Qt
 
-_PATIENCE_SECONDS, _PUMP_SECONDS = 3.0, 0.01
+_PATIENCE_SECONDS = 3.0
 _SERVICES = {"sim/guide": GuideHand, "sim/place": PlaceObject, "arm/teach": SetTeaching}
 # What one notch of the wheel, or two presses of a key, move and turn by.
 _NOTCH_METRES, _NOTCH_RADIANS = 0.01, math.radians(10)
@@ -128,7 +123,7 @@ class MouseGuide:
 
     @property
     def _in_lesson(self) -> bool:
-        """Then the left button is for the hand alone, even on a thing."""
+        """In a lesson, the left button always guides the hand, even when it is over a thing."""
         return self._limp_only or (self._arm.mode == ArmState.TEACHING and not self._made_limp)
 
     def _take_hold(self) -> HandTarget | None:
@@ -224,10 +219,9 @@ class MouseGuide:
         self._queue.append(("sim/place", {"name": self._thing, **self._put}))
 
     def _movable(self) -> list[str]:
-        scene, poses = self._view.watch.scene, self._view.state.poses
-        return (
-            [n for n in scene.things if n in poses] if scene and self._arm.arm in SIMULATORS else []
-        )
+        scene = self._view.watch.scene
+        names = scene.things if scene and self._arm.arm in SIMULATORS else ()
+        return [name for name in names if name in self._view.state.poses]
 
     def _thing_at(self, column: float, row: float) -> str:
         """The thing under the pointer. The smaller wins, as a cube does in a bowl."""
@@ -246,41 +240,3 @@ class MouseGuide:
         camera = self._view.camera
         ray, drop = camera.rays(np.array([column, row])), height - camera.position[2]
         return camera.position + ray * (drop / ray[2] if drop * ray[2] > 0 else math.nan)
-
-
-class GuidingWindow(ViewWindow):
-    """The window of `ffmodel teach` in a simulator. It runs whenever its client waits."""
-
-    view: OrbitView
-
-    def __init__(self, client: GraphClient, title: str) -> None:
-        application()
-        super().__init__(title, OrbitView(TableWatch(client.node, truth=True)))
-        self._camera = LiveCamera(client)
-        self._guide = MouseGuide(client, self.view, limp_only=True)
-        self._hint, self._due = label(), 0.0
-        self.layout().addWidget(self._hint)
-        self.resize(820, 800)
-        client.arm_state()
-        # The first picture may have to compile the renderer, which must not stall a take.
-        client.wait_for(lambda: self.view.watch.state().hand is not None, "the joint states")
-        self.view.refresh()
-        client.check = self.pump
-
-    def pump(self) -> None:
-        """Show the table as it is now, and send what the mouse and the keys have asked for."""
-        if (began := time.monotonic()) < self._due:
-            return
-        if (image := self._camera.image) is not None:
-            self._camera.image = None
-            self.view.show_image(decode_image(image))
-        self._guide.tick()
-        self.view.refresh()
-        self._hint.setText(self._guide.hint)
-        # A pull that is refused or lost must not end the lesson.
-        with suppress(InputError):
-            self._guide.send()
-        super().pump()
-        # The client calls this before each message, and would fall behind unless it got most time.
-        ended = time.monotonic()
-        self._due = ended + max(_PUMP_SECONDS, 2 * (ended - began))
