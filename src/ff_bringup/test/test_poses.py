@@ -12,7 +12,7 @@ from rclpy.serialization import serialize_message
 from rosbags.rosbag2 import Writer
 from sensor_msgs.msg import Image, JointState
 
-from ff_bringup.commands.calibrate import calibrate, track
+from ff_bringup.commands.calibration import calibrate, track
 from ff_description.scene import Scene, upright
 from ff_interfaces.msg import Tracks
 from ff_model.errors import InputError
