@@ -10,6 +10,7 @@ ARGUMENTS: Arguments = {
     "duration": ("", "Seconds to record. By default motion starts the take, and rest ends it."),
     "images": ("false", "Record the camera's images too."),
     "stay": ("false", "Do not return to the start pose."),
+    "limp": ("false", "Guide the arm by hand, although it has a leader."),
     "held": ("false", "Confirms that you hold the arm. A real one goes limp after a countdown."),
 }
 
@@ -19,7 +20,8 @@ def generate_launch_description() -> LaunchDescription:
 
 
 def _teach(values: dict[str, str]) -> list[str]:
-    flags = [f"--{name}" for name in ("images", "stay", "held") if values[name].lower() == "true"]
+    switches = ("images", "stay", "limp", "held")
+    flags = [f"--{name}" for name in switches if values[name].lower() == "true"]
     flags += ["--no-window"] if values["headless"].lower() == "true" else []
     duration = ["--duration", values["duration"]] if values["duration"] else []
     options = ["--out", values["out"], *duration, *flags]

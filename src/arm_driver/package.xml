@@ -24,7 +24,7 @@
   <exec_depend>trajectory_msgs</exec_depend>
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
-  <!-- The dynamixel arm also needs dynamixel-sdk. -->
+  <!-- The dynamixel arm also needs dynamixel-sdk, and the feetech arm ftservo-python-sdk. -->
 
   <export>
     <build_type>ament_python</build_type>

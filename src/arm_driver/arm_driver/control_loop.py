@@ -9,13 +9,16 @@ from sensor_msgs.msg import JointState
 
 from arm_driver.arms.base import Arm, SimulatedArm
 from arm_driver.safety.layer import SafetyLayer, Silence
+from arm_driver.safety.leading import Leading
 from arm_driver.simulation.lock_step import LockStep
 from arm_driver.simulation.services import SimServices
+from ff_model.arrays import Floats
 from ff_model.errors import InputError
 from ff_ros.network import qos
 from ff_ros.node.timers import steady_timer, until
 from ff_ros.topics.description import publish_description
 from ff_ros.topics.messages import header_at
+from ff_ros.topics.names import SENT_TOPIC
 
 # The torque is not switched on joint states that are older than this.
 _STALE_SECONDS = 0.5
@@ -39,6 +42,8 @@ class ControlLoop:
         self._sim_services: SimServices | None = None
         self._lock_step: LockStep | None = None
         self._joint_states: Publisher | None = None
+        self._leading: Leading | None = None
+        self._sent = arm.leader and arm.node.create_publisher(JointState, SENT_TOPIC, qos.STREAM)
         self._early_stop, self._last_tick = "", 0.0
 
     @property
@@ -101,6 +106,16 @@ class ControlLoop:
         if self._sim_services is not None:
             self._sim_services.let_go()
 
+    def set_leading(self, leading: bool) -> None:
+        """Have the arm follow its leader, or hold. Raises InputError if it cannot follow."""
+        if self.arm.leader is None:
+            raise InputError("This arm has no leader.")
+        if leading:
+            self.arm.leader.begin()
+            self._leading = Leading(self.safety, time.monotonic())
+        elif self._leading is not None:
+            self._leading.end()
+
     def stop(self, reason: str) -> None:
         """Latch a stop. One that comes before the loop is `ready` is kept for then."""
         if self.ready:
@@ -118,6 +133,9 @@ class ControlLoop:
             stopped = self.safety.stopped
             if self.arm.fault and not self.safety.teaching:
                 await self.arm.set_limp(False)
+                self.safety.reference.lose_sync()
+                if self.arm.fault:
+                    raise InputError(f"The arm stays stopped: {self.arm.fault}.")
             self.safety.resume()
         return stopped
 
@@ -140,11 +158,19 @@ class ControlLoop:
 
     def _tick_in_real_time(self) -> None:
         self._observe()
+        leading, leader = self._leading, self.arm.leader
+        led = leading is not None and leading.active
+        if leading and led and leader and (pose := leader.read()) is not None:
+            leading.follow(pose, time.monotonic())
         self._tick(self.safety.longest_silence(time.monotonic()), lambda: None)
+        if led and self._sent:
+            self._publish(self._sent, self.safety.reading.stamp, self.safety.limiter.position)
 
     def _tick(self, silence: Silence, then: Callable[[], None]) -> None:
         arm, safety = self.arm, self.safety
         if arm.fault:
+            if safety.reason != arm.fault:
+                arm.node.get_logger().error(f"The arm is stopped: {arm.fault}.")
             safety.stop(arm.fault)
         safety.reference.speed_scale = arm.speed_scale
         now, last = self._own_time(), self._last_tick
@@ -180,6 +206,9 @@ class ControlLoop:
         for each in arm.listener.take() if arm.listener else [reading]:
             self.safety.observe(each)
         if self._joint_states is not None and reading.stamp != previous.stamp:
-            state = JointState(header=header_at(reading.stamp), name=list(arm.limits.names))
-            state.position = reading.positions.tolist()
-            self._joint_states.publish(state)
+            self._publish(self._joint_states, reading.stamp, reading.positions)
+
+    def _publish(self, publisher: Publisher, stamp: float, positions: Floats) -> None:
+        state = JointState(header=header_at(stamp), name=list(self.arm.limits.names))
+        state.position = positions.tolist()
+        publisher.publish(state)

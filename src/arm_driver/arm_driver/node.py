@@ -54,7 +54,7 @@ class ArmDriver(Node):
         self._camera = CameraWatch(self._loop)
         self._commands = CommandServices(self._loop, self._camera, self._health, torque)
         self._teaching = TeachingService(self._loop, torque)
-        reach = service_callback(partial(answer_reach, limits.chain))
+        reach = service_callback(partial(answer_reach, arm.limits.chain))
         self.create_service(ReachFrom, "arm/reach", reach)
         self._next_notice = time.monotonic() + _NOTICE_SECONDS
         self._identity = heartbeat.start_heartbeat(self, self._between_ticks)
@@ -67,6 +67,7 @@ class ArmDriver(Node):
             self._state.update(loop.safety)
             await until(self, lambda: loop.at_rest, _BRAKING_SECONDS)
             await self._teaching.restore_torque()
+        loop.arm.close()
 
     def diagnose(self, health: Health) -> None:
         """The mode, the limits that were hit, and faults."""

@@ -106,7 +106,13 @@ def _processes(choices: Choices, robot: dict[str, str], scene: dict[str, str]) -
         raise InputError(f"The {choices.arm} arm has a camera of its own.")
     lock_step = _given(lock_step=choices.lock_step)
     model = _given(model=_existing(choices.model, "model"))
-    driver = {"arm": choices.arm, **robot, **lock_step, **_given(seed=choices.seed)}
+    driver = {
+        "arm": choices.arm,
+        **robot,
+        **lock_step,
+        **_given(seed=choices.seed),
+        **_bus(choices),
+    }
     processes = [
         _node("arm_driver", "arm_driver", driver, essential=True),
         _node("ff_model_node", "lower_rnn", model),
@@ -127,8 +133,24 @@ def _processes(choices: Choices, robot: dict[str, str], scene: dict[str, str]) -
         )
     if choices.arm == "gazebo":
         window = _given(window=_has_screen() and not choices.headless)
-        processes += [_node("arm_driver", "gazebo", robot | lock_step | window), _bridge()]
+        processes += [_node("arm_driver", "gazebo", robot | lock_step | window), _bridge(lock_step)]
     return processes
+
+
+def _bus(choices: Choices) -> dict[str, str]:
+    """The driver's parameters for an arm on a serial port."""
+    given = _given(
+        port=choices.port,
+        calibration=_existing(choices.calibration, "calibration"),
+        leader=choices.leader,
+        leader_calibration=_existing(choices.leader_calibration, "calibration"),
+    )
+    taken = {"feetech": given.keys(), "dynamixel": {"port"}}.get(choices.arm, set())
+    if unused := sorted(given.keys() - taken):
+        raise InputError(f"The {choices.arm} arm takes no {unused[0]}. The feetech arm does.")
+    if choices.leader and Path(choices.leader).resolve() == Path(choices.port).resolve():
+        raise InputError(f"The follower and the leader cannot both be on {choices.leader}.")
+    return given
 
 
 def _viewers(choices: Choices, robot: RobotModel) -> list[Process]:
@@ -182,10 +204,10 @@ def _installed(package: str) -> bool:
     return True
 
 
-def _bridge() -> Process:
+def _bridge(lock_step: dict[str, Any]) -> Process:
     parameters = {"config_file": str(_config("gazebo_bridge"))}
     if not _installed("ros_gz_bridge"):
-        return _node("arm_driver", "gazebo_bridge", parameters)
+        return _node("arm_driver", "gazebo_bridge", parameters | lock_step)
     return Process("ros_gz_bridge", "parameter_bridge", "gazebo_bridge", parameters)
 
 

@@ -103,12 +103,16 @@ class ServoBus:
         while self._plugged:
             if select.select([self._master], [], [], 0.01)[0]:
                 pending += os.read(self._master, 4096)
-            while len(pending) >= 7 and len(pending) >= (end := 7 + pending[5] + 256 * pending[6]):
+            while len(pending) >= 7 and len(pending) >= (end := self._length(pending)):
                 packet, pending = self._disturb(pending[:end]), pending[end:]
-                if packet.startswith(HEADER) and crc(packet[:-2]) == packet[-2:]:
-                    self._obey(
-                        packet[7], packet[8:-2].replace(b"\xff\xff\xfd\xfd", b"\xff\xff\xfd")
-                    )
+                self._receive(packet)
+
+    def _length(self, packet):
+        return 7 + packet[5] + 256 * packet[6]
+
+    def _receive(self, packet):
+        if packet.startswith(HEADER) and crc(packet[:-2]) == packet[-2:]:
+            self._obey(packet[7], packet[8:-2].replace(b"\xff\xff\xfd\xfd", b"\xff\xff\xfd"))
 
     def _obey(self, instruction, parameters):
         (address, size), rest = struct.unpack_from("<HH", parameters), parameters[4:]

@@ -22,6 +22,18 @@ if TYPE_CHECKING:
 _MOVED = 0.02
 
 
+class Leader(ABC):
+    """A second arm, which a person moves for the first to follow."""
+
+    @abstractmethod
+    def begin(self) -> None:
+        """Get ready to lead. Raises InputError if it cannot."""
+
+    @abstractmethod
+    def read(self) -> Floats | None:
+        """Its pose as the follower's (joints,) target, or None if there is no new one."""
+
+
 class Arm(ABC):
     """A new arm implements `read`, `write` and `set_limp`, and gets a row in `registry.ARMS`.
 
@@ -31,7 +43,8 @@ class Arm(ABC):
       metres, and then the grippers.
     - Every `period` seconds the driver calls `read`, and then `write` unless the arm rests. They
       run in the node's one thread, so they must return well within the period.
-    - An arm enforces no limits: what it is given has passed the safety layer.
+    - An arm enforces no limits: what it is given has passed the safety layer. If it knows them
+      better than its robot does, the constructor replaces `limits`.
     - To stop the arm until `ffmodel resume`, set `fault` to the cause.
     - While there is no reading, `awaited` tells the user what is missing.
     """
@@ -42,6 +55,8 @@ class Arm(ABC):
     """Whether someone else already publishes this arm's joints on our `joint_states`."""
     listener: JointListener | None = None
     """Set it if the joints come on a topic, so that a second publisher is noticed and named."""
+    leader: Leader | None = None
+    """Set it if the arm has one to be taught from."""
     speed_scale = 1.0
     """The share of its speed, from 0 to 1, that the arm's own controls now allow."""
 
@@ -63,6 +78,9 @@ class Arm(ABC):
     @abstractmethod
     async def set_limp(self, limp: bool) -> None:
         """Switch the torque, which clears a fault. Raises InputError if that cannot be done."""
+
+    def close(self) -> None:  # noqa: B027
+        """The driver is about to end. The arm must go on holding."""
 
 
 class SimulatedArm(Arm):

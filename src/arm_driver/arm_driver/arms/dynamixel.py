@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from rclpy.node import Node
 
-from arm_driver.arms.base import Arm
+from arm_driver.arms.servo_arm import ServoArm
 from arm_driver.arms.transport import dynamixel_bus as dxl
+from arm_driver.arms.transport.servo_bus import RefusalError
 from arm_driver.safety.limiter import Limits
 from arm_driver.safety.readings import Reading
 from ff_model.arrays import Floats
@@ -26,16 +27,16 @@ _WRAP_MARGIN_TICKS = 128
 _HEALTH_SECONDS = 0.25
 
 
-class DynamixelArm(Arm):
-    """Switches the torque on where the arm is found, and off only for teaching.
+class DynamixelArm(ServoArm):
+    """A servo forgets its whole turns when its mode or power changes.
 
-    A servo forgets its whole turns when its mode or power changes. `_turns` has them, in ticks.
+    `_turns` has them, in ticks.
     """
+
+    _torque, _usual_port = dxl.TORQUE, "/dev/ttyUSB0"
 
     def __init__(self, node: Node, limits: Limits, period: float) -> None:
         super().__init__(node, limits, period)
-        port = declare(node, "port", "/dev/ttyUSB0", "The serial port.")
-        baud_rate = declare(node, "baud_rate", 1_000_000, "The servos' baud rate.")
         count = len(limits.names)
         ids = declare(
             node, "ids", [*range(11, 11 + count)], "The servo of each joint, then each gripper."
@@ -53,7 +54,7 @@ class DynamixelArm(Arm):
         if not 0 < self._grip < 2**15:
             raise InputError(f"gripper_current must be from 1 to 32767, not {self._grip}.")
 
-        self._bus = dxl.Bus(port, baud_rate, ids)
+        self._bus = dxl.Bus(self._port, self._baud_rate, ids)
         self._own_modes = self._read(dxl.OPERATING_MODE)
         if wrong := self._servos(~np.isin(self._own_modes, _POSITION_MODES)):
             raise InputError(f"Set the operating mode of servo {wrong} to position control.")
@@ -72,39 +73,22 @@ class DynamixelArm(Arm):
         self._window = self._read(dxl.LOWEST_GOAL), self._read(dxl.HIGHEST_GOAL)
         self._modes = self._own_modes.copy()
 
-        self._reading: Reading | None = None
-        self._limp, self._next_check = False, 0.0
+        self._next_check = 0.0
         self._require_no_error()
         self._choose_gripper_modes()
-        self._enable_torque()
+        self._hold()
 
     def read(self) -> Reading | None:
         if (ticks := self._bus.read(dxl.POSITION)) is not None:
-            stamp = self.node.get_clock().now().nanoseconds / 1e9
-            angles = (ticks + self._turns - self._zeros) / self._scale
-            self._reading = Reading(stamp, angles, time.monotonic())
-            if time.monotonic() > self._next_check and not (self._limp or self.fault):
+            self._measure((ticks + self._turns - self._zeros) / self._scale)
+            if time.monotonic() > self._next_check and self._powered:
                 self._check_health()
         return self._reading
 
-    def write(self, positions: Floats, velocities: Floats) -> None:
-        # Newer firmware switches the torque on by itself when it gets a goal.
-        if not (self._limp or self.fault):
-            goals = np.rint(self._zeros + self._scale * positions).astype(int) - self._turns
-            goals = np.where(self._modes == _ONE_TURN_MODE, np.clip(goals, *self._window), goals)
-            self._bus.write(dxl.GOAL, goals.tolist())
-
-    async def set_limp(self, limp: bool) -> None:
-        if not limp:
-            self._require_no_error()
-            self._enable_torque()
-            return
-        try:
-            self._bus.write_confirmed(dxl.TORQUE, [0] * len(self._bus.ids))
-            self._limp = True
-        except InputError:
-            self.fault = "the torque may be off: the servos stopped answering"
-            raise
+    def _send(self, positions: Floats) -> None:
+        goals = np.rint(self._zeros + self._scale * positions).astype(int) - self._turns
+        goals = np.where(self._modes == _ONE_TURN_MODE, np.clip(goals, *self._window), goals)
+        self._bus.write(dxl.GOAL, goals.tolist())
 
     def _choose_gripper_modes(self) -> None:
         """In any other mode a gripper squeezes with all its strength, until it overloads."""
@@ -112,12 +96,12 @@ class DynamixelArm(Arm):
         for index in np.flatnonzero(unlimited).tolist():
             self._bus.write_confirmed(dxl.TORQUE, [0], [self._bus.ids[index]])
             # The XL430 and its like cannot sense current, and have no such mode.
-            with suppress(dxl.RefusalError):
+            with suppress(RefusalError):
                 self._set_mode(index, _CURRENT_LIMITED_MODE)
                 self._own_modes[index] = _CURRENT_LIMITED_MODE
 
-    def _enable_torque(self) -> None:
-        """Torque on, with no jolt: a limp servo's goal is first set to where it is."""
+    def _prepare_torque(self) -> None:
+        self._require_no_error()
         bus, count = self._bus, len(self._bus.ids)
         # A tripped watchdog locks the goals. We need none: a goal is never more than a period away.
         bus.write_confirmed(dxl.WATCHDOG, [0] * count)
@@ -132,9 +116,6 @@ class DynamixelArm(Arm):
             senses = self._modes[index] == _CURRENT_LIMITED_MODE
             limit = dxl.GOAL_CURRENT if senses else dxl.GOAL_PWM
             bus.write_confirmed(limit, [self._grip], [bus.ids[index]])
-        bus.write_confirmed(dxl.TORQUE, [1] * count)
-        self._limp, self.fault = False, ""
-        self.read()
 
     def _true_ticks(self, limp: NDArray[np.bool_]) -> NDArray[Any]:
         """Positions with their whole turns. After a power cut, the joints' ranges tell those."""
@@ -191,9 +172,6 @@ class DynamixelArm(Arm):
         self._next_check = time.monotonic() + _HEALTH_SECONDS
         if not all(powered) and powered == self._bus.read(dxl.TORQUE):
             self.fault = f"servo {self._servos(np.logical_not(powered))} lost its torque"
-
-    def _read(self, register: dxl.Register) -> NDArray[Any]:
-        return np.array(self._bus.read_confirmed(register))
 
     def _servos(self, flags: NDArray[Any]) -> str:
         return ", ".join(str(self._bus.ids[index]) for index in np.flatnonzero(flags))

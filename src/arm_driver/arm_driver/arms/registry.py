@@ -19,5 +19,6 @@ ARMS = {
     "gazebo": ArmKind("GazeboArm", "sim", simulated=True),
     "ros2_control": ArmKind("Ros2ControlArm", "open_manipulator_x"),
     "dynamixel": ArmKind("DynamixelArm", "dynamixel"),
+    "feetech": ArmKind("FeetechArm", "so101"),
 }
 SIMULATORS = tuple(name for name, kind in ARMS.items() if kind.simulated)

@@ -1,10 +1,11 @@
-"""The service arm/teach, and the return of the torque if whoever asked for it has gone."""
+"""The services arm/teach and arm/lead, and the end of either if whoever asked for it has gone."""
 
 import math
 import time
 from typing import Any
 
 from rclpy.callback_groups import CallbackGroup
+from std_srvs.srv import SetBool
 
 from arm_driver.control_loop import ControlLoop
 from ff_interfaces.msg import Heartbeat
@@ -30,10 +31,15 @@ class TeachingService:
         node, teach = self._node, service_callback(self._teach)
         node.create_subscription(Heartbeat, heartbeat.TEACHER_TOPIC, self._on_heartbeat, qos.SENSOR)
         node.create_service(SetTeaching, "arm/teach", teach, callback_group=torque)
+        node.create_service(
+            SetBool, "arm/lead", service_callback(self._lead), callback_group=torque
+        )
         steady_timer(node, _CHECK_SECONDS, self._check_teacher, torque)
 
     async def restore_torque(self) -> None:
         """End teaching, or log why that cannot be done."""
+        if self._loop.arm.leader:
+            self._loop.set_leading(False)
         try:
             await self._loop.set_teaching(False)
         except InputError as error:
@@ -45,9 +51,14 @@ class TeachingService:
         await self._loop.set_teaching(request.limp)
         self._heard = time.monotonic() if request.limp and request.watched else math.inf
 
+    def _lead(self, request: Any, _: Any) -> None:
+        self._loop.set_leading(request.data)
+        if not self._loop.safety.teaching:
+            self._heard = time.monotonic() if request.data else math.inf
+
     async def _check_teacher(self) -> None:
         if time.monotonic() - self._heard > _SILENCE_SECONDS:
-            self._node.get_logger().warning("The command that made the arm limp has gone.")
+            self._node.get_logger().warning("The command that was teaching has gone.")
             await self.restore_torque()
             self._heard = time.monotonic() if self._loop.safety.teaching else math.inf
 

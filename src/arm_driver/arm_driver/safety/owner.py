@@ -27,6 +27,8 @@ class Owner:
     """That of the latest command."""
     arrived: bool = False
     """Whether the slow approach to its first target is over."""
+    strays: float = math.inf
+    """Coming to rest ends that approach only this near the target, in seconds at full speed."""
     hand_over: HandOver | None = None
     unsettled: float = 0.0
     """For how many seconds it has waited for the joint states to come to rest."""

@@ -50,6 +50,12 @@ class Reference:
         self._resting_for, self._back_off_to = 0.0, None
         self._out_of_sync = self._backed_off = self.lagging = False
 
+    def lose_sync(self) -> None:
+        """Send nothing more until a motion starts from where the arm then is."""
+        self.limiter.reset(self.limiter.position)
+        self._gate.reset(self.limiter.position)
+        self._out_of_sync, self._resting_for, self._back_off_to = True, np.inf, None
+
     def check_sync(self, jumped: bool) -> str:
         """Notice that something else moved the arm, or that the servos missed the reference.
 
@@ -122,8 +128,8 @@ class Reference:
         # A target beyond a limit is never reached, so coming to rest near it counts as arriving.
         resting = np.abs(limiter.velocity / limits.speed).max() < REFERENCE.resting_share * share
         away = upcoming - limiter.position
-        near = np.abs(away / limits.speed).max() < REFERENCE.arrived_seconds
-        owner.arrived = bool(owner.arrived or near or resting)
+        near = owner.strays if resting else REFERENCE.arrived_seconds
+        owner.arrived = bool(owner.arrived or np.abs(away / limits.speed).max() < near)
         return bool(self.speed_scale < 1 and not resting and np.abs(self._in_lags(away)).max() > 1)
 
     def _share_within_lead(self, target: Floats, dt: float) -> float:

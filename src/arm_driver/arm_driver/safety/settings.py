@@ -23,6 +23,8 @@ class ReferenceSettings(NamedTuple):
     """A new owner's first pose may be anywhere, so it is approached slowly."""
     arrived_seconds: float = 0.01
     """A target that is this near at full speed has been reached."""
+    leader_seconds: float = 0.2
+    """An arm that is kept further than this from its leader stays slow, as it may come free."""
     resting_share: float = 0.01
     """A reference that is slower than this is as near to its target as the limits allow."""
     least_share: float = 0.001

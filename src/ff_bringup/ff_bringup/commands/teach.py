@@ -46,9 +46,10 @@ _REPLAY_RATE = 50.0
     type=click.IntRange(0, 60),
     default=3,
     show_default=True,
-    help="The seconds before the arm goes limp.",
+    help="The seconds before the arm goes limp, or follows its leader.",
 )
 @click.option("--held", is_flag=True, help="Confirm now that you hold the arm.")
+@click.option("--limp", is_flag=True, help="Guide the arm by hand, although it has a leader.")
 @click.option("--stay", is_flag=True, help="Do not return to the start pose.")
 @click.option(
     "--window/--no-window",
@@ -57,7 +58,7 @@ _REPLAY_RATE = 50.0
 )
 @options.namespace
 def teach(namespace: str, window: bool | None, still: float | None, **plan: Any) -> None:
-    """Make the arm limp, and record takes while you guide it.
+    """Record takes while you guide the limp arm, or its leader.
 
     Motion or a key starts a take, and rest or a key ends it. Then keep, redo or discard it, and the
     arm returns to where it began.
@@ -82,7 +83,7 @@ def _guiding_window(client: "GraphClient", name: str, wanted: bool | None) -> "P
     if wanted is False or not simulated:
         return None
     try:
-        from ff_viz.widgets.guiding import GuidingWindow
+        from ff_viz.widgets.guiding_window import GuidingWindow
 
         return GuidingWindow(client, f"ffmodel teach {name}")
     except InputError as error:

@@ -25,6 +25,7 @@ Unit = Literal["ticks", "percent", "degrees"]
 """Percent of the range is from -100 to 100 for a joint, and from 0 to 100 for the gripper."""
 
 _LARGEST_FILE = 100_000
+_IDS = range(254)
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,8 @@ def _motor(name: str, entry: object) -> Motor:
             raise ValueError(f"{name} has no whole number for {key}")
     assert isinstance(entry, dict)
     motor = Motor(name, *(entry[key] for key in keys))
+    if motor.id not in _IDS:
+        raise ValueError(f"{name} has the id {motor.id}, which no servo can have")
     if not 0 <= motor.range_min < motor.range_max < TURN:
         raise ValueError(
             f"{name} ranges from {motor.range_min} to {motor.range_max}. "

@@ -31,9 +31,10 @@ from ff_ros.topics.names import (
     INFO_TOPIC,
     LESSON_NAME_TOPIC,
     RIG_TOPIC,
+    SENT_TOPIC,
 )
 
-LESSON_TOPICS = {"joint_states": JOINT_STATE, "tracks": TRACKS}
+LESSON_TOPICS = {"joint_states": JOINT_STATE, "tracks": TRACKS, SENT_TOPIC: JOINT_STATE}
 RUN_TOPICS = LESSON_TOPICS | {
     "sensory_motor": "ff_interfaces/msg/SensoryMotor",
     "prediction": "ff_interfaces/msg/SensoryMotor",

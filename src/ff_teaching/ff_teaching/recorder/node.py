@@ -22,6 +22,7 @@ from ff_ros.node.parameters import declare
 from ff_ros.node.services import service_callback
 from ff_ros.node.startup import run_node
 from ff_ros.node.timers import steady_timer, until
+from ff_ros.topics.names import SENT_TOPIC
 from ff_teaching.recorder.feed import LATE_NS, Entry, Feed
 from ff_teaching.recorder.take_names import next_take
 
@@ -140,7 +141,8 @@ class Recorder(Node):
         if self._bag is None:
             raise InputError("No lesson is being recorded.")
         self._end, newest = self._or_now(request.end), self._feed.newest
-        topics = LESSON_TOPICS | (CAMERA_TOPICS if self._lesson.images else {})
+        # A leader arm's commands have ended by now.
+        topics = {*LESSON_TOPICS, *(CAMERA_TOPICS if self._lesson.images else ())} - {SENT_TOPIC}
         await until(
             self,
             lambda: all(newest.get(topic, math.inf) >= self._end for topic in topics),

@@ -7,17 +7,18 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from std_srvs.srv import SetBool
 
 from arm_driver.arms.registry import SIMULATORS
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
-from ff_ros.client.graph_client import GraphClient
+from ff_ros.client.graph_client import GraphClient, GraphError
 from ff_teaching.motion.arm_watch import ArmWatch
 from ff_teaching.motion.travel import RefusedError, travel
 from ff_teaching.recorder.take_names import discard, next_take
 from ff_teaching.session.console import Console
 from ff_teaching.session.take import POLL_SECONDS, TakeOptions, TakeRunner
-from ff_teaching.sim_object import put_back, thing_poses
+from ff_teaching.sim_object import put_back, true_poses
 
 _KEEP, _NEXT, _REDO, _DISCARD = "k", "n", "r", "d"
 # How long a person, or a script, has to choose before a take is kept.
@@ -35,23 +36,27 @@ class TeachingSession:
         _require_writable(options.out)
         self._client, self._console, self._options = client, console, options
         state = client.arm_state()
-        self._falls, self._simulated = state.falls_when_limp, state.arm in SIMULATORS
-        if self._falls and not (options.held or console.attended):
-            raise InputError("This arm falls without torque. Hold it, and confirm with --held.")
         if state.owner:
             raise InputError(f"{state.owner} owns the arm.")
+        self._simulated = state.arm in SIMULATORS
+        self._led = not (options.limp or self._simulated) and _has_leader(client)
+        self._falls = state.falls_when_limp and not self._led
+        if self._falls and not (options.held or console.attended):
+            raise InputError("This arm falls without torque. Hold it, and confirm with --held.")
         self._arm = ArmWatch(client)
         # A take only starts after `_confirm_held`.
-        self._takes = TakeRunner(client, self._arm, console, replace(options, held=True))
+        options = replace(options, held=True, limp=not self._led)
+        self._takes = TakeRunner(client, self._arm, console, options)
 
     def run(self) -> None:
         """Make takes until the last is kept. Ctrl-C keeps the present one, and moves nothing."""
         start, held = self._arm.pose, self._options.held
         while held or not self._falls or self._confirm_held():
             limp = "Hold the arm. It goes limp in" if self._falls else "The take begins in"
-            self._count_down(limp, self._options.countdown)
+            led = "Hold the leader in the arm's pose. The arm follows it in"
+            self._count_down(led if self._led else limp, self._options.countdown)
             bag = next_take(self._options.out, self._options.name)
-            things = thing_poses(self._client)
+            things = true_poses(self._client)
             try:
                 self._takes.make(bag)
                 choice = self._choose()
@@ -100,7 +105,7 @@ class TeachingSession:
     def _return_to(self, start: Floats) -> None:
         if np.abs(self._arm.pose - start).max() < _AT_START_RADIANS:
             return
-        if not (self._simulated or self._falls):
+        if not (self._simulated or self._falls or self._led):
             # Its torque never went, so something else, such as a leader arm, still commands it.
             self._console.say("Guide the arm back to its start yourself.")
             return
@@ -111,6 +116,15 @@ class TeachingSession:
             travel(self._client, self._arm, start)
         except RefusedError as refusal:
             self._console.say(str(refusal))
+
+
+def _has_leader(client: GraphClient) -> bool:
+    """Only an arm that has a leader can be told not to follow it."""
+    try:
+        client.call(SetBool, "arm/lead", data=False)
+    except GraphError:
+        return False
+    return True
 
 
 def _require_writable(folder: Path) -> None:

@@ -1,9 +1,11 @@
-"""One take on the live graph: make the arm limp, record, and restore its torque."""
+"""One take on the live graph: make the arm limp or follow its leader, record, and have it hold."""
 
 import math
 import time
 from dataclasses import dataclass
 from pathlib import Path
+
+from std_srvs.srv import SetBool
 
 from ff_interfaces.msg import ArmState, LessonStatus, Tracks
 from ff_interfaces.srv import EndLesson, SetTeaching, StartLesson
@@ -52,6 +54,8 @@ class TakeOptions:
     """The person has confirmed that they hold the arm."""
     stay: bool = False
     """The arm does not return to its start after a take."""
+    limp: bool = False
+    """The arm is guided by hand, even if it has a leader."""
 
 
 class TakeRunner:
@@ -73,6 +77,7 @@ class TakeRunner:
         ):
             raise InputError(f"There are no images to record: nothing publishes {IMAGE_TOPIC}.")
         self._last_status, self._heard = None, time.monotonic()
+        self._ended_lease: int | None = None
 
     def senses(self) -> str:
         """Which marks are seen, and how fast messages arrive."""
@@ -89,15 +94,13 @@ class TakeRunner:
         return " | ".join(parts)
 
     def make(self, bag: Path) -> None:
-        """Record one take to `bag`. However it ends, the torque returns and the bag is kept.
+        """Record one take to `bag`. However it ends, the arm holds and the bag is kept.
 
         Raises MotionError, which says what is left, if the recording ended by itself.
         """
         client, say, recording, fault = self._client, self._console.say, False, ""
         try:
-            client.call(
-                SetTeaching, "arm/teach", limp=True, arm_is_held=self._options.held, watched=True
-            )
+            self._hand_over()
             start = self._wait_for_start()
             client.call(
                 StartLesson,
@@ -111,14 +114,45 @@ class TakeRunner:
             recording = True
             fault = self._follow(bag, start)
         finally:
-            has_torque = client.try_call(SetTeaching, "arm/teach", limp=False)
-            say(
-                "The arm holds itself."
-                if has_torque
-                else "Keep holding the arm until you feel its torque."
-            )
+            lost, limp = self._why_unled(), self._options.limp
+            if limp:
+                holds = client.try_call(SetTeaching, "arm/teach", limp=False)
+            else:
+                holds = client.try_call(SetBool, "arm/lead", data=False)
+            if holds:
+                say("The arm holds itself.")
+            elif limp:
+                say("Keep holding the arm until you feel its torque.")
             if recording:
                 self._end(bag, fault)
+        # The lesson must not go on to tell the person to let go.
+        if lost or not holds:
+            raise MotionError(lost or "The driver could not make the arm hold. Check its cables.")
+
+    def _hand_over(self) -> None:
+        """Put the arm into the person's hands. A follower first has to get to its leader."""
+        client, options = self._client, self._options
+        if options.limp:
+            client.call(SetTeaching, "arm/teach", limp=True, arm_is_held=options.held, watched=True)
+            return
+        self._ended_lease = client.arm_state().ended_lease
+        client.call(SetBool, "arm/lead", data=True)
+        self._console.say("The arm moves slowly until it meets its leader. Hold that still.")
+        while client.arm_state().mode != ArmState.FOLLOWING:
+            self._require_graph()
+            client.spin_for(POLL_SECONDS)
+
+    def _why_unled(self) -> str:
+        """Why the arm has ceased to follow its leader, or ""."""
+        state = self._client.arm_state()
+        ended = self._ended_lease not in (None, state.ended_lease)
+        return f"The arm no longer follows its leader: {state.reason}." if ended else ""
+
+    def _require_graph(self) -> None:
+        if lost := self._why_unled():
+            raise MotionError(f"{lost} Nothing was recorded.")
+        if self._client.arm_state().mode == ArmState.STOPPED or self._recorder_is_silent():
+            raise MotionError("The graph stopped answering, and nothing was recorded.")
 
     def _wait_for_start(self) -> float:
         """The stamp from which to record."""
@@ -127,13 +161,13 @@ class TakeRunner:
         self._console.forget_keys()
         if options.duration:
             return arm.time
-        moving = "" if options.keys_only else "move the arm, or "
+        guided = "arm" if options.limp else "leader"
+        moving = "" if options.keys_only else f"move the {guided}, or "
         self._console.say(f"Recording starts when you {moving}press Enter.")
         while not self._console.key():
             if arm.moved and not options.keys_only:
                 return max(POLL_SECONDS, arm.time - _LEAD_IN_SECONDS)
-            if self._client.arm_state().mode == ArmState.STOPPED or self._recorder_is_silent():
-                raise MotionError("The graph stopped answering, and nothing was recorded.")
+            self._require_graph()
             self._console.status(f"waiting | {self.senses()}")
             self._client.spin_for(POLL_SECONDS)
         arm.reset()
@@ -148,7 +182,7 @@ class TakeRunner:
         began, acknowledged = time.monotonic(), False
         self._client.spin_for(min(_BOUNCE_SECONDS, options.duration or _BOUNCE_SECONDS))
         console.forget_keys()
-        while not console.key():
+        while not (console.key() or self._why_unled()):
             status = self._client.latest[_STATUS]
             ours = status.path == str(bag.resolve())
             if ours and not status.recording:
