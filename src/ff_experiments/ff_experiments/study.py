@@ -54,12 +54,19 @@ def run_trials(
     They run on the local cores, or on a cluster inside `ff_experiments.cluster.on_cluster`. A trial
     may run twice, so it takes its random numbers from its arguments and changes nothing.
     """
+    return list(stream_trials(trial, arguments, what))
+
+
+def stream_trials(
+    trial: Callable[..., Result], arguments: Iterable[Sequence[Any]], what: str
+) -> Iterator[Result]:
+    """Like `run_trials`, for results that are too large to keep."""
     # Bound, because Dask would keep a large argument on one worker only, and lose it with that.
     calls = [delayed(partial(trial, *each))() for each in arguments]
     with ExitStack() as running:
         with interrupts.held_back(), _children_ignore_ctrl_c():
             results = running.enter_context(closing(Parallel(-1, return_as="generator")(calls)))
-        return list(tqdm(results, desc=what, total=len(calls), unit="trial"))
+        yield from tqdm(results, desc=what, total=len(calls), unit="trial")
 
 
 @contextmanager

@@ -94,4 +94,7 @@ class Model(SkillLibrary):
 
 
 def _same(one: Floats, other: Floats) -> bool:
-    return one.shape == other.shape and np.allclose(one, other, atol=1e-4, equal_nan=True)
+    # One value tells most of a dataset's takes apart, at a fraction of the cost.
+    if one.shape != other.shape or abs(one[len(one) // 2, 0] - other[len(one) // 2, 0]) > 1e-3:
+        return False
+    return np.allclose(one, other, atol=1e-4, equal_nan=True)

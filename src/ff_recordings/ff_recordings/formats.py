@@ -54,6 +54,12 @@ def _is_bag(path: Path) -> bool:
 BAG = Format("a bag", _is_bag, "ff_recordings.bag.reader:read_bag")
 # The first that matches is taken. Any other folder is a bag, and any other file is text.
 FORMATS = (
+    Format(
+        "a LeRobot dataset",
+        lambda path: (path / "meta" / "info.json").is_file(),
+        "ff_recordings.lerobot.reader:read_lerobot",
+        "lerobot",
+    ),
     BAG,
     Format("text", Path.exists, "ff_recordings.csv.reader:read_csv"),
 )

@@ -1,7 +1,8 @@
 """The user's choices of what to read, which the reader of every format gets."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +20,10 @@ class ReadOptions:
         rig: The text of a rig file, for tracking images that have no tracks.
         episodes: The episodes that are wanted, as in "0,2,5-9", or None for all.
         time_unit: The unit of a table's times, where its header names none: s, ms, us or ns.
+        angles: Channels that are angles, though neither their names nor their units say so.
+        step_rate: The steps a second that were asked for. They are the rows' if nothing else tells.
+        calibration: LeRobot's calibration file of the arm that made a dataset.
+        joint_unit: The unit of such a dataset's joints: radians, degrees or percent.
     """
 
     row_rate: float | None = None
@@ -27,6 +32,10 @@ class ReadOptions:
     rig: str = ""
     episodes: str | None = None
     time_unit: str | None = None
+    angles: Sequence[str] | None = None
+    step_rate: float | None = None
+    calibration: Path | None = None
+    joint_unit: str | None = None
 
     def wants(self, episode: str) -> bool:
         """Whether an episode is among `episodes`, by its name or by the number that ends it."""
@@ -53,3 +62,19 @@ def choose_topics(path: Path, offered: Collection[str], asked: set[str]) -> list
             f"Choose the joint states of {path} with --topic. It has: {listing(offered)}."
         )
     return chosen or list(offered)
+
+
+def distinct_names(names: Mapping[str, Sequence[str]]) -> dict[str, list[str]]:
+    """The names of each topic. If two topics share one, theirs begin with what tells them apart."""
+    words = {topic: re.findall(r"[^\W_]+", topic) for topic in names}
+    common = set.intersection(*map(set, words.values())) if words else set()
+    uses = Counter(name for own in names.values() for name in set(own))
+    return {
+        topic: [
+            "_".join([*(word for word in words[topic] if word not in common), name])
+            if any(uses[other] > 1 for other in own)
+            else name
+            for name in own
+        ]
+        for topic, own in names.items()
+    }

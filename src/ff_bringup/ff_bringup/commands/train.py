@@ -61,23 +61,6 @@ def train(
 
 @click.command()
 @options.model
-@options.recording
-@options.reading_for_model
-def segment(model_path: Path, recording: Path, **reading: Any) -> None:
-    """Cut a recording into a model's primitives."""
-    from ff_model.io import model_file
-
-    model = model_file.load(model_path)
-    sampled = read_for(model, recording, **reading)
-    rows = [
-        (part.start / model.rate, part.end / model.rate, model.primitives.names[part.primitive])
-        for part in model.segment(sampled)
-    ]
-    print_csv(["start", "end", "primitive"], rows)
-
-
-@click.command()
-@options.model
 @click.argument("behaviour", required=False)
 @click.option(
     "--pb", metavar="A,B,C,D", help="Run the lower level alone, under this bias from -1 to 1."
@@ -133,4 +116,4 @@ def _number(text: Any) -> Any:
     return int(number) if number.is_integer() else number
 
 
-COMMANDS = (train, segment, generate, recognize)
+COMMANDS = (train, generate, recognize)

@@ -1,13 +1,16 @@
 """How often a user's behaviour does its task in the simulator, and where it fails."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ff_description.robot.calibration import Motor
 from ff_description.scene import Scene
-from ff_experiments.manipulation.trials import Bench, Poses, Trial, attempts
+from ff_experiments.manipulation.trials import Bench, Poses, Trial, attempt, attempts
 from ff_experiments.study import Outcome
 from ff_experiments.tasks.offline_arm import OfflineArm
 from ff_model.data import rotations
@@ -21,10 +24,18 @@ from ff_model.task.task import Task
 Row = dict[str, float | str]
 
 
-def evaluate(model: Model, behaviour: str, bench: Bench, seeds: Sequence[int]) -> Outcome:
+def evaluate(
+    model: Model,
+    behaviour: str,
+    bench: Bench,
+    seeds: Sequence[int],
+    record: Path | None = None,
+    motors: Mapping[str, Motor] | None = None,
+) -> Outcome:
     """A trial succeeds if the policy says so, and the true poses meet the lesson's outcomes.
 
     A model of another robot is carried over first. Raises InputError if it cannot be tried.
+    The successes become a LeRobot dataset in the folder `record`. See `Recorder` for `motors`.
     """
     arm = OfflineArm(robot=bench.robot, scene=bench.scene)
     model.behaviour(behaviour)
@@ -40,9 +51,20 @@ def evaluate(model: Model, behaviour: str, bench: Bench, seeds: Sequence[int]) -
             f"The model has {listing(lacking)}, but in the scene {bench.scene.name} this robot "
             f"senses {listing(arm.sensed)}. Choose another --scene or --robot."
         )
-    trials = attempts(model, behaviour, bench, seeds)
     names = list(dict.fromkeys(task.name_of(k.thing) for k in task.keys if k.thing != WORLD))
-    rows = [row_of(each, _holds(task, bench.scene, each), names) for each in trials]
+    rows, recorder = [], None
+    with ExitStack() as finishing:
+        if record:
+            from ff_experiments.manipulation.recording import Recorder
+
+            recorder = Recorder(record, model, behaviour, arm, bench.robot, motors or {})
+            # An interrupted run keeps the episodes that it has.
+            finishing.callback(recorder.writer.close)
+        run = recorder.attempt if recorder else attempt
+        for trial in attempts(model, behaviour, bench, seeds, run):
+            rows.append(row := row_of(trial, _holds(task, bench.scene, trial), names))
+            if recorder:
+                row["episode"] = recorder.add(trial) if row["success"] else ""
     figure = Figure(figsize=(4.5 * len(names), 4.5), layout="constrained")
     for name, panel in zip(names, figure.subplots(1, len(names), squeeze=False)[0], strict=True):
         draw_map(panel, rows, name)

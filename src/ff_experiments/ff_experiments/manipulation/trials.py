@@ -3,16 +3,17 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ff_description.scene import Scene
-from ff_experiments.study import run_trials
-from ff_experiments.tasks.offline_arm import OfflineArm
+from ff_experiments.study import stream_trials
+from ff_experiments.tasks.offline_arm import OfflineArm, Step
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
 from ff_model.model import Model
+from ff_model.policy import Policy
 from ff_sim.imperfections import PERFECT, Imperfections
 from ff_sim.simulator import Simulator
 
@@ -38,12 +39,16 @@ class Bench(NamedTuple):
 
 
 class Trial(NamedTuple):
-    """Where the things began and ended, and the policy's reason if it said that it had failed."""
+    """Where the things began and ended, and the policy's reason if it said that it had failed.
+
+    A `Recorder`'s trial that did not fail has its `episode`.
+    """
 
     first: Poses
     last: Poses
     failure: str
     seconds: float
+    episode: Any = None
 
 
 def seed_of(seed: int, number: int) -> int:
@@ -51,23 +56,32 @@ def seed_of(seed: int, number: int) -> int:
     return int(np.random.SeedSequence([seed, number]).generate_state(1)[0])
 
 
-def attempts(model: Model, behaviour: str, bench: Bench, seeds: Sequence[int]) -> list[Trial]:
-    """One trial for each seed, on all cores."""
+def attempts(
+    model: Model, behaviour: str, bench: Bench, seeds: Sequence[int], run: Callable[..., Trial]
+) -> Iterator[Trial]:
+    """One trial for each seed, on all cores. `run` is `attempt`, or is called like it."""
     batches = [
-        (model, behaviour, bench, seeds[i : i + _BATCH]) for i in range(0, len(seeds), _BATCH)
+        (model, behaviour, bench, seeds[i : i + _BATCH], run) for i in range(0, len(seeds), _BATCH)
     ]
-    return [trial for batch in run_trials(_batch, batches, "Trials") for trial in batch]
+    return (trial for batch in stream_trials(_batch, batches, "Trials") for trial in batch)
 
 
-def _batch(model: Model, behaviour: str, bench: Bench, seeds: Sequence[int]) -> list[Trial]:
+def _batch(
+    model: Model, behaviour: str, bench: Bench, seeds: Sequence[int], run: Callable[..., Trial]
+) -> list[Trial]:
     arm = OfflineArm(bench.imperfections, robot=bench.robot, scene=bench.scene)
-    return [attempt(arm, model, behaviour, seed) for seed in seeds]
+    return [run(arm, model, behaviour, seed) for seed in seeds]
 
 
 def attempt(
-    arm: OfflineArm, model: Model, behaviour: str, seed: int, disturbance: Disturbance | None = None
+    arm: OfflineArm,
+    model: Model,
+    behaviour: str,
+    seed: int,
+    disturbance: Disturbance | None = None,
+    observer: Callable[[Step, Policy], None] = lambda *_: None,
 ) -> Trial:
-    """Scatter the things, perform, and let all come to rest."""
+    """Scatter the things, perform, and let all come to rest. `observer` sees each step."""
     rng, skill = np.random.default_rng(seed), model.skill(behaviour)
     first, failure, policy = arm.scene.scatter(rng), "It did not end.", arm.policy(model)
     arm.channels, arm.rate = model.channels, model.rate
@@ -76,7 +90,8 @@ def attempt(
     thing = skill.task.name_of(skill.task.outcomes[0].handling.thing)
     watcher = disturbance(arm.simulator, thing, rng) if disturbance else iter(())
     try:
-        for _ in islice(arm.perform(policy), _LONGEST * skill.steps):
+        for step in islice(arm.perform(policy), _LONGEST * skill.steps):
+            observer(step, policy)
             next(watcher, None)
         failure *= policy.status != "succeeded"
     except InputError as error:

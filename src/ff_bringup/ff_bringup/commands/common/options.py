@@ -92,7 +92,20 @@ time_unit = click.option(
     type=click.Choice(["s", "ms", "us", "ns"]),
     help="The unit of a table's times, if its header names none.",
 )
-_of_files = stacked(topic, rig, episodes, time_unit)
+_servo_units = stacked(
+    click.option(
+        "--calibration",
+        metavar="FILE",
+        type=PATH,
+        help="LeRobot's calibration of the follower arm that made a dataset.",
+    ),
+    click.option(
+        "--joint-unit",
+        type=click.Choice(["radians", "degrees", "percent"]),
+        help="The unit of a LeRobot dataset's joints, if its values do not show it.",
+    ),
+)
+_of_files = stacked(topic, rig, episodes, time_unit, _servo_units)
 reading = stacked(rate, _row_rate("--row-rate"), channels, _of_files)
 """The arguments of `read_recordings`."""
 reading_for_model = stacked(row_rate, _of_files)
