@@ -10,7 +10,9 @@ import pytest
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
-from cpg_controller import program
+from cpg_controller import archive, program
+from cpg_controller.paper import cma
+from cpg_controller.paper.tasks import POSITION
 from ff_bringup.choices import Choices
 from ff_bringup.graph import describe
 from ff_bringup.supervisor import Supervisor
@@ -106,9 +108,9 @@ def table_of(urdf, arm="sim"):
         yield Table(client, urdf)
 
 
-def train_the_task():
+def train_the_task(*options):
     Path("three.yaml").write_text(TASK)
-    command = ffmodel("cpg", "train", "three.yaml")
+    command = ffmodel("cpg", "train", "three.yaml", *options)
     assert command.code == 0, command.err
     return Path("three.npz")
 
@@ -224,7 +226,9 @@ def test_the_commands_drive_the_planar_arm_and_refuse_another_arms_program():
         assert "needs 50 s" in table.command("babble", "--duration", 40).err
         command = table.command("babble")
         assert command.code == 0, command.err
-        path = train_the_task()
+        # A short search. The other arm's test has the ring.
+        archive.save(cma.evolve(POSITION, np.random.default_rng(0), 20).cpgs[0], Path("cpg.npz"))
+        path = train_the_task("--cpg", "cpg.npz")
         presses_in_order_while_speed_and_position_change(table, path)
         command = table.command("run", "three", "--shift", "0,0.01")
         rows = [line.split(",") for line in command.out.splitlines()[1:]]

@@ -5,7 +5,7 @@ import json
 import pytest
 from joblib import parallel_config
 
-from ff_experiments.reproductions.miller import cpg_search, cpg_transfer
+from ff_experiments.reproductions.miller import cpg_robot, cpg_search, cpg_transfer
 from ff_experiments.study import Request, save_figure
 
 
@@ -40,3 +40,12 @@ def test_search_reports_both_tasks(tmp_path):
         "ga_best_of_rhythm",
     }
     save_figure(outcome.figures["cpg-search-figure3"], tmp_path / "figure.png")
+
+
+@pytest.mark.slow
+def test_the_robot_learns_the_same_tasks_with_each_cpg():
+    outcome = cpg_robot.run(Request(trials=1), ("ring", "untrained"), buttons=[2])
+    summary = json.loads(json.dumps(outcome.summary, allow_nan=False))
+    assert [row["arm"] for row in outcome.trials] == ["arm", "planar5"] * 2
+    assert summary["ring"]["learned"] == summary["untrained"]["tasks"] == 2
+    assert 0 < summary["ring"]["worst_miss_mm"] < 5

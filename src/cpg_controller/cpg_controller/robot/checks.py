@@ -1,10 +1,11 @@
-"""Checking a task before it is learned, and its program before it is saved."""
+"""Checking a task and a CPG before learning, and the program before it is saved."""
 
 from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
+from cpg_controller.network import SHORTEST_TIME_CONSTANT, Network
 from cpg_controller.robot.hand_map import HandMap
 from cpg_controller.robot.motor_program import STEPS_PER_STROKE, MotorProgram
 from cpg_controller.robot.task import ButtonTask
@@ -14,10 +15,27 @@ from ff_model.errors import InputError
 WORST_MISS_METRES = 0.005
 """Half of the centimetre that a press may be off. The rest is for the map and the servos."""
 
+# Shifts are checked on a finer grid than that of training.
+_LEVELS = 7
+# A search gives 8. The time to learn grows with the square of this.
+_MOST_CPG_UNITS = 64
+
 
 def shift_grid(levels: int) -> Floats:
-    """An even grid from -1 to 1 in x and y: (levels², 2)."""
-    return np.array(list(product(np.linspace(-1, 1, levels), repeat=2)))
+    """An even grid from -1 to 1 in x and y: (levels², 2). With one level, it is the middle."""
+    return np.array(list(product(np.linspace(-1, 1, levels), repeat=2))) * (levels > 1)
+
+
+def require_cpg(cpg: Network) -> None:
+    """Raise InputError unless this is one network that runs by itself, as a search gives it."""
+    if cpg.parameters.ndim != 2 or cpg.inputs or not 0 < cpg.units <= _MOST_CPG_UNITS:
+        raise InputError(f"A CPG is one network of 1 to {_MOST_CPG_UNITS} units, with no inputs.")
+    if not (
+        np.isfinite(cpg.parameters).all() and cpg.time_constants.min() >= SHORTEST_TIME_CONSTANT
+    ):
+        raise InputError(
+            f"A CPG needs finite weights, and time constants of {SHORTEST_TIME_CONSTANT} or more."
+        )
 
 
 def require_reach(task: ButtonTask, hand_map: HandMap) -> Floats:
@@ -54,15 +72,15 @@ def require_reach(task: ButtonTask, hand_map: HandMap) -> Floats:
     return coordinates
 
 
-def worst_misses(program: MotorProgram, hand_map: HandMap) -> Floats:
-    """Each button's worst miss by the map, in metres, on a finer grid of shifts than training's."""
-    shifts, trajectories = _trajectories(program)
+def worst_misses(program: MotorProgram, hand_map: HandMap, levels: int = _LEVELS) -> Floats:
+    """Each button's worst miss by the map, in metres, over a `shift_grid`."""
+    shifts, trajectories = _trajectories(program, levels)
     places = hand_map.places_and_slopes(trajectories[:, :-1:STEPS_PER_STROKE])[0]
     return np.linalg.norm(places - program.task.places - shifts[:, None], axis=-1).max(axis=0)
 
 
-def _trajectories(program: MotorProgram) -> tuple[Floats, Floats]:
-    shifts = program.task.largest_shift * shift_grid(7)
+def _trajectories(program: MotorProgram, levels: int = _LEVELS) -> tuple[Floats, Floats]:
+    shifts = program.task.largest_shift * shift_grid(levels)
     return shifts, np.array([program.trajectory(shift) for shift in shifts])
 
 

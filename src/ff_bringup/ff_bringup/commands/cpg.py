@@ -82,10 +82,18 @@ def babble(
     "--map", "map_path", metavar="MAP", type=options.PATH, default=_MAP, show_default=True
 )
 @click.option("-o", "out", metavar="FILE", type=options.PATH, help="By default NAME.npz.")
+@click.option(
+    "--cpg",
+    "cpg_path",
+    metavar="FILE",
+    type=options.PATH,
+    help="From cpg search. By default a ring.",
+)
 @options.seed
-def train(task: Path, map_path: Path, out: Path | None, seed: int) -> None:
+def train(task: Path, map_path: Path, out: Path | None, cpg_path: Path | None, seed: int) -> None:
     """Learn a program for the buttons and the timing in a YAML file. Nothing moves."""
     from cpg_controller import archive, program
+    from cpg_controller.network import Network
     from cpg_controller.robot import training
     from cpg_controller.robot.hand_map import HandMap
     from cpg_controller.robot.task_file import read_task
@@ -95,7 +103,8 @@ def train(task: Path, map_path: Path, out: Path | None, seed: int) -> None:
         raise InputError(f"There is no map {map_path}. Make one with ffmodel cpg babble.")
     hand_map, out = archive.load(HandMap, map_path), out or Path(f"{wanted.name}.npz")
     archive.require_room(out, program.MotorProgram)
-    trained = training.train(wanted, hand_map, seed)
+    found = archive.load(Network, cpg_path) if cpg_path else None
+    trained = training.train(wanted, hand_map, seed, found)
     program.save(trained, out)
     say(
         f"Saved {out}: {wanted.strokes} presses in {wanted.duration:g} s. By the map it misses by "
@@ -174,7 +183,9 @@ def adjust(speed: float | None, shift: Sequence[float] | None, follow: str, name
 @click.option(
     "--runs", type=click.IntRange(1, 10**4), default=1, help="Searches, with seeds from --seed on."
 )
-@click.option("-o", "out", metavar="FILE", type=options.PATH, help="Save the best CPG.")
+@click.option(
+    "-o", "out", metavar="FILE", type=options.PATH, help="Save the best, for train --cpg."
+)
 @options.seed
 @cluster_option
 def search(

@@ -3,6 +3,7 @@
 MODULES = {
     "cpg-search": "miller.cpg_search",
     "cpg-transfer": "miller.cpg_transfer",
+    "cpg-robot": "miller.cpg_robot",
     "learning": "tani.learning",
     "pb-map": "tani.pb_map",
     "pick-and-place": "pick_and_place",
