@@ -52,6 +52,8 @@ def test_a_hidden_mark_and_a_speck_are_not_seen():
     ("encoding", "conversion"),
     [
         ("bgr8", cv2.COLOR_RGB2BGR),
+        ("8UC3", cv2.COLOR_RGB2BGR),
+        ("8UC4", cv2.COLOR_RGB2BGRA),
         ("rgba8", cv2.COLOR_RGB2RGBA),
         ("bgra8", cv2.COLOR_RGB2BGRA),
         ("yuv422_yuy2", cv2.COLOR_RGB2YUV_YUY2),
@@ -65,8 +67,22 @@ def test_every_encoding_gives_the_same_tracks_with_padded_rows(encoding, convers
     assert np.abs(decoded.rgb().astype(int) - image).mean() < 2
 
 
+@pytest.mark.parametrize(("step", "padding"), [(0, 0), (320, 0), (1280, 0), (960, 8)])
+def test_a_wrong_step_gives_the_same_tracks(step, padding):
+    image = picture(((0.2, -0.14), 5, GREEN), ((0.3, 0.1), 18, RED))
+    wrong = message(image, "rgb8", padding)
+    wrong.step = step
+    assert track(decode_image(wrong)) == pytest.approx(track(image))
+
+
 @pytest.mark.parametrize(
-    ("change", "cause"), [({"step": 900}, "step"), ({"encoding": "mono8"}, "mono8")]
+    ("change", "cause"),
+    [
+        ({"data": bytes(900 * 240)}, "are not 320 x 240"),
+        ({"data": bytes(960 * 240 + 1)}, "are not 320 x 240"),
+        ({"height": 0}, "are not 320 x 0"),
+        ({"encoding": "mono8"}, "mono8"),
+    ],
 )
 def test_a_bad_image_is_refused(change, cause):
     with pytest.raises(InputError, match=cause):

@@ -17,6 +17,8 @@ Pixels = NDArray[np.uint8]
 _ENCODINGS = {
     "rgb8": (3, None),
     "bgr8": (3, None),
+    "8UC3": (3, None),
+    "8UC4": (4, None),
     "rgba8": (4, None),
     "bgra8": (4, None),
     "yuyv": (2, cv2.COLOR_YUV2BGR_YUY2),
@@ -85,18 +87,20 @@ def decode_image(image: Any) -> ColourImage:
     if image.encoding not in _ENCODINGS:
         raise InputError(f"its encoding is {image.encoding!r}, not one of {listing(_ENCODINGS)}")
     depth, conversion = _ENCODINGS[image.encoding]
-    row = image.width * depth
-    if not (0 < row <= image.step and 0 < len(image.data) == image.step * image.height):
+    # Some drivers fill in `step` wrongly, so the data's length decides how long a row is.
+    row, (step, rest) = image.width * depth, divmod(len(image.data), image.height or 1)
+    if rest or not (image.height and 0 < row <= step):
         raise InputError(
-            f"{len(image.data)} bytes with a step of {image.step} are not "
+            f"{len(image.data)} bytes are not "
             f"{image.width} x {image.height} pixels of {image.encoding}"
         )
     if depth == 2 and image.width % 2:
         raise InputError(f"{image.encoding} needs an even width")
-    rows = np.frombuffer(image.data, np.uint8).reshape(image.height, image.step)
+    rows = np.frombuffer(image.data, np.uint8).reshape(image.height, step)
     pixels = rows[:, :row].reshape(image.height, image.width, depth)
     if conversion is None:
-        return ColourImage(pixels, blue_first=image.encoding.startswith("b"))
+        # 8UC3 and 8UC4 name no order. They come from OpenCV, which has blue first.
+        return ColourImage(pixels, blue_first=not image.encoding.startswith("r"))
     return ColourImage(np.asarray(cv2.cvtColor(pixels, conversion), np.uint8), blue_first=True)
 
 
