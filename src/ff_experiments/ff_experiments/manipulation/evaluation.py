@@ -46,7 +46,9 @@ def evaluate(
         raise InputError(f"{behaviour} moves no thing, so there is no success to count.")
     if not model.skill(behaviour).follows_things:
         raise InputError(f"{behaviour} needs its things where they were taught.")
-    if lacking := [name for name in model.channels if name not in arm.sensed]:
+    sent = model.body.roles.commands.values()
+    sensed = (name for column, name in enumerate(model.channels) if column not in sent)
+    if lacking := [name for name in sensed if name not in arm.sensed]:
         raise InputError(
             f"The model has {listing(lacking)}, but in the scene {bench.scene.name} this robot "
             f"senses {listing(arm.sensed)}. Choose another --scene or --robot."

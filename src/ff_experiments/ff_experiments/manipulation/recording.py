@@ -13,6 +13,7 @@ from ff_model.data import rotations
 from ff_model.data.channels import HAND, Roles
 from ff_model.errors import InputError, listing
 from ff_model.model import Model
+from ff_model.planning.working_memory import WorkingMemory
 from ff_model.policy import Policy
 from ff_recordings.lerobot.channels import ACTION, ENVIRONMENT, POSITION, STATE
 from ff_sim.poses import pose_numbers
@@ -20,7 +21,9 @@ from ff_sim.poses import pose_numbers
 try:
     from ff_recordings.lerobot.writer import DatasetWriter, Encoder, Episode
 except ImportError as error:
-    raise InputError("Recording needs pyarrow and av: pip install '.[lerobot]'") from error
+    raise InputError(
+        "Recording needs pyarrow and av. In ffmodel's folder, run: pip install '.[lerobot]'"
+    ) from error
 
 _AXES = ("x", "y", "z", "qx", "qy", "qz", "qw")
 
@@ -65,6 +68,7 @@ class Recorder:
                 for name, pose in (simulator.poses | {HAND: simulator.hand}).items()
                 for axis, value in zip(_AXES, pose_numbers(pose), strict=True)
             }
+            assert isinstance(policy.memory, WorkingMemory)
             primitive = policy.memory.lap.schedule.primitive[max(step.evidence.cursor - 1, 0)]
             rows.append((step.command, step.sensed[joints], [true[n] for n in posed], primitive))
             encoder.add(simulator.render())

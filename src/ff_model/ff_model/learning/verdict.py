@@ -20,7 +20,7 @@ from ff_model.task.task import Task
 GOOD = 0.0005
 """The error, on the paper's scale, below which a behaviour is graded good."""
 
-_MOST_TAKES_TRIED, _MOST_STRETCHES = 5, 12
+_MOST_TAKES_TRIED, _MOST_STRETCHES, _MOST_ASIDE = 5, 12, 10
 
 
 def grade(model: Model, name: str) -> str:
@@ -49,9 +49,10 @@ def verdict(model: Model, name: str) -> str:
             _frames(model, name),
             *(_outcome(model, task, i) for i in range(len(task.outcomes))),
         ]
-    lines += [
-        f"{t.label} was set aside: {t.aside}." for t in model.takes if t.name == name and t.aside
-    ]
+    aside = [take for take in model.takes if take.name == name and take.aside]
+    lines += [f"{take.label} was set aside: {take.aside}." for take in aside[:_MOST_ASIDE]]
+    if aside[_MOST_ASIDE:]:
+        lines.append(f"{len(aside)} takes were set aside in all, which `ffmodel report` lists.")
     if miss is not None:
         lines.append(f"It misses a take that it did not learn from by up to {miss[1]}.")
     if task.keys and not np.isnan(error):

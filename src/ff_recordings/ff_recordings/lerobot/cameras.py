@@ -35,7 +35,7 @@ class Camera:
     ) -> "Camera | None":
         """The camera among `keys`, unless the `stored` channels are all that is wanted."""
         rig, asked = parse_rig(options.rig), topic_names(options.topic)
-        if options.channels and not set(rig.channels) & set(options.channels):
+        if options.channels and not set(rig.channels) & set(options.channels) - set(stored):
             return None
         if not keys:
             faults.append("It has no camera, so the rig is not used.")
@@ -74,7 +74,8 @@ class Camera:
         if dataset.info.features[self._key].dtype == "image":
             for number, data in dataset.images(self._key, episode):
                 image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
-                yield number, cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+                if image is not None:
+                    yield number, np.ascontiguousarray(image[..., ::-1], np.uint8)
             return
         path, start = dataset.video(self._key, episode)
         if not path.is_file():
@@ -82,7 +83,7 @@ class Camera:
         with av.open(path, format="mp4") as file:
             file.seek(int(start * av.time_base))
             for frame in file.decode(video=0):
-                if (number := round((frame.time - start) * dataset.info.fps)) > last:
+                if (number := round(((frame.time or 0.0) - start) * dataset.info.fps)) > last:
                     return
                 if number >= 0:
                     yield number, frame.to_ndarray(format="rgb24")

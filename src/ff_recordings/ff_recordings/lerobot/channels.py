@@ -14,6 +14,7 @@ from ff_description.robot.calibration import GRIPPER, GRIPPER_CLOSED, read_calib
 from ff_model.arrays import Floats, Integers
 from ff_model.data.channels import COMMAND, Roles
 from ff_model.errors import InputError, listing
+from ff_recordings import notes
 from ff_recordings.lerobot.units import AS_STORED, RADIANS, Conversion, conversion, unchanged
 from ff_recordings.options import ReadOptions
 
@@ -98,11 +99,11 @@ def interpret(
             left_out += [key] * asked.isdisjoint(named)
     columns |= {name: column for name, column in spare.items() if name in asked}
     if left_out := [name for name in left_out if name not in asked]:
-        faults.append(f"Left out, unless --channels names them: {listing(left_out)}.")
+        faults.append(notes.left_out(left_out, "--channels does not name them"))
     robot = _robot(
         "so101" if so_arm else robot_type, [n for n in joints if units.get(n) != AS_STORED]
     )
-    values = np.array(list(columns.values()), float).T
+    values = np.stack(list(columns.values()), axis=1, dtype=float)
     return Channels(tuple(columns), values, tuple(joints), units, robot, faults)
 
 

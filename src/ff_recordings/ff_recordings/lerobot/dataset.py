@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from ff_model.arrays import Floats
 from ff_model.errors import InputError, listing
-from ff_recordings import limits
+from ff_recordings import limits, notes
 
 INFO, TASKS, EPISODES = "meta/info.json", "meta/tasks", "meta/episodes"
 EPISODE, FRAME, TIME, TASK = "episode_index", "frame_index", "timestamp", "task_index"
@@ -99,7 +99,7 @@ class Dataset:
                 f"The data files of {self.root} {cause}. Was it recorded or downloaded to the end?"
             )
         if damaged:
-            self.faults.append(f"Left out, since they are damaged: {listing(damaged.values())}.")
+            self.faults.append(notes.left_out(damaged.values(), "they are damaged"))
         self._whole = [path for path in files if path not in damaged]
         with self._reading("data"):
             return pa.concat_tables(tables, promote_options="permissive")

@@ -1,44 +1,31 @@
 """Reading a dataset's folder: each episode is a take of its task."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
-from ff_model.arrays import Integers
+from ff_model.arrays import Floats, Integers
 from ff_model.errors import InputError, listing
-from ff_recordings import limits
-from ff_recordings.lerobot.channels import Feature, interpret
+from ff_recordings import limits, notes
+from ff_recordings.lerobot.channels import Channels, Feature, interpret
 from ff_recordings.lerobot.dataset import EPISODE, FRAME, TASK, TIME, Dataset
 from ff_recordings.options import ReadOptions
 from ff_recordings.raw import RawRecording, Stream
 
-_COUNTERS = (EPISODE, FRAME, TIME, TASK, "index")
-_MOST_LISTED = 10
+_COUNTERS = (EPISODE, FRAME, TASK, TIME, "index")
 
 
 def read_lerobot(path: Path, options: ReadOptions) -> Iterator[RawRecording]:
     """The wanted episodes of a dataset. Its videos are needed only with a rig."""
     dataset = Dataset(path)
-    entries = {k: entry for k, entry in dataset.info.features.items() if k not in _COUNTERS}
-    vectors = [key for key, entry in entries.items() if entry.is_vector]
-    cameras = [key for key, entry in entries.items() if entry.is_camera]
-    limits.require(sum(sum(entries[k].shape) for k in vectors), limits.COLUMNS, "columns", path)
-    table = dataset.frames([EPISODE, FRAME, TIME, TASK, *vectors])
-    episodes, frames, stamps, tasks = (dataset.numbers(table, k)[:, 0] for k in _COUNTERS[:4])
-    if not np.isfinite([episodes, frames, tasks]).all():
-        raise InputError(f"{path} has rows without their {EPISODE}, {FRAME} or {TASK}.")
-    episodes, frames, tasks = (each.astype(int) for each in (episodes, frames, tasks))
-    stored = [key for key in vectors if key in table.column_names]
-    features = {k: Feature(dataset.numbers(table, k), entries[k].flat_names) for k in stored}
-    try:
-        channels = interpret(features, episodes, options, dataset.info.robot_type or "")
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+    (episodes, frames, tasks), stamps, channels = _load(dataset, options)
+    # Arrow keeps what it has freed, which training could not use.
+    pa.default_memory_pool().release_unused()
+    cameras = [key for key, entry in dataset.info.features.items() if entry.is_camera]
     faults = channels.faults
-    if others := [key for key in entries if key not in (*stored, *cameras)]:
-        faults.append(f"Left out, since they hold no row of numbers: {listing(others)}.")
     camera = None
     if options.rig:
         from ff_recordings.lerobot.cameras import Camera
@@ -53,8 +40,7 @@ def read_lerobot(path: Path, options: ReadOptions) -> Iterator[RawRecording]:
     bounds = [0, *np.flatnonzero(np.diff(episodes[order])) + 1, len(order)]
     rows_of = {int(episodes[order[a]]): order[a:b] for a, b in pairwise(bounds)}
     limits.require(len(rows_of), limits.RECORDINGS, "episodes", path)
-    rows_of = _sound(dataset, rows_of, frames, tasks, options, faults)
-    for episode, rows in rows_of.items():
+    for episode, rows in _sound(dataset, rows_of, frames, tasks, options, faults).items():
         times, own = (frames[rows] - frames[rows[0]]) / dataset.info.fps, list[str]()
         # The stamps are single precision, and LeRobot itself makes them from the frame numbers.
         stamped = stamps[rows] - float(stamps[rows[0]])
@@ -82,9 +68,31 @@ def read_lerobot(path: Path, options: ReadOptions) -> Iterator[RawRecording]:
         )
 
 
+def _load(dataset: Dataset, options: ReadOptions) -> tuple[Integers, Floats, Channels]:
+    """Of all rows: the (3, rows) episodes, frames and tasks, the time stamps, and the channels."""
+    path, entries = dataset.root, dataset.info.features
+    keys = [key for key, entry in entries.items() if key not in _COUNTERS and not entry.is_camera]
+    vectors = [key for key in keys if entries[key].is_vector]
+    limits.require(sum(sum(entries[k].shape) for k in vectors), limits.COLUMNS, "columns", path)
+    table = dataset.frames([*_COUNTERS, *vectors])
+    *counters, stamps = (dataset.numbers(table, key)[:, 0] for key in _COUNTERS[:4])
+    if not np.isfinite(counters).all():
+        raise InputError(f"{path} has rows without their {EPISODE}, {FRAME} or {TASK}.")
+    stored = [key for key in vectors if key in table.column_names]
+    features = {k: Feature(dataset.numbers(table, k), entries[k].flat_names) for k in stored}
+    numbers = np.array(counters, int)
+    try:
+        channels = interpret(features, numbers[0], options, dataset.info.robot_type or "")
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    if others := [key for key in keys if key not in stored]:
+        channels.faults.append(notes.left_out(others, "they hold no row of numbers"))
+    return numbers, stamps, channels
+
+
 def _sound(
     dataset: Dataset,
-    rows_of: dict[int, Integers],
+    rows_of: Mapping[int, Integers],
     frames: Integers,
     tasks: Integers,
     options: ReadOptions,
@@ -94,8 +102,7 @@ def _sound(
 
     def tell(episodes: Iterable[int], fault: str) -> list[int]:
         if found := [each for each in episodes if options.wants(str(each))]:
-            more = len(found) - _MOST_LISTED
-            shown = listing(map(str, found[:_MOST_LISTED])) + f" and {more} more" * (more > 0)
+            shown = notes.brief(map(str, found))
             faults.append(f"Episode{'s' * (len(found) > 1)} {shown}: {fault}.")
         return found
 

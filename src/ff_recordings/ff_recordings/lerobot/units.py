@@ -6,14 +6,15 @@ percent also the range, which is all that is needed of the calibration.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from ff_description.robot.calibration import GRIPPER, TURN, Motor, read_calibration
-from ff_model.arrays import Floats, Integers
+from ff_description.robot.calibration import GRIPPER, TURN, Motor, Unit, read_calibration
+from ff_model.arrays import Flags, Floats, Integers
 from ff_model.errors import InputError, listing
 from ff_recordings.options import ReadOptions
 
@@ -26,7 +27,7 @@ _ROUNDING = 0.002
 # Zero is the middle of a range, which may lie between two ticks.
 _DEGREES_STEP = 360 / (TURN - 1) / 2
 # The SO-101's gripper opens by about 110 degrees.
-_SO_GRIPPER_TICKS = 1251
+_SO_GRIPPER = Motor(GRIPPER, 0, 0, 0, 0, 1251)
 _ASK = "Give the arm's calibration file with --calibration, or the unit with --joint-unit."
 
 
@@ -46,61 +47,47 @@ def conversion(
 
     `episodes` is (rows,), and `so_arm` tells that the arm is an SO-100 or SO-101.
     """
-    stride = 1 + len(measured) // _SAMPLE
+    stride, faults = 1 + len(measured) // _SAMPLE, list[str]()
     grips = np.array([name.endswith(GRIPPER) for name in names])
-    spans = [_span(own, grip) for own, grip in zip(measured[::stride].T, grips, strict=True)]
-    if all(span is None or 20_000 % span == 0 for span in spans):
-        spans = [None] * len(names)  # Rounding to decimals makes a grid too.
-    faults: list[str] = []
-    if not (unit := options.joint_unit or ""):
-        gridded = all(span for span, grip in zip(spans, grips, strict=True) if not grip)
-        unit = _unit(measured[::stride, ~grips], episodes[::stride], gridded)
-    if not unit and options.calibration:
-        unit = "percent"
-        faults.append(
-            "Its joints are taken to be in percent of their ranges. "
-            "If they are in degrees, add --joint-unit degrees."
-        )
+    shown = _shown_motors(names, measured[::stride])
+    gridded = all(name in shown or name.endswith(GRIPPER) for name in names)
+    unit = options.joint_unit or _unit(measured[::stride, ~grips], episodes[::stride], gridded)
     if unit == "radians":
-        small = ~(grips & (np.abs(measured) > math.pi).any(axis=0))
-        return unchanged([RADIANS if each else AS_STORED for each in small], [])
+        percent = grips & (np.abs(measured) > math.pi).any(axis=0)
+        return unchanged([AS_STORED if each else RADIANS for each in percent], [])
     if options.calibration:
-        motors = _calibrated(names, options)
-        ours = [motors[name].range_max - motors[name].range_min for name in names]
-        if unit == "percent" and all(spans) and spans != ours:
+        motors, by = _calibrated(names, options.calibration), " by the calibration"
+        if not unit:
+            unit = "percent"
+            faults.append("If its joints are in degrees and not percent, add --joint-unit degrees.")
+        elif unit == "percent" and (others := _other_ranges(shown, motors)):
             faults.append(
-                f"It was recorded with ranges of {listing(map(str, spans))} ticks, but the "
-                f"calibration has {listing(map(str, ours))}. Leave that out to use its own."
+                f"It was recorded with another calibration: {others}. "
+                "Without --calibration, its own ranges are used."
             )
+    elif unit == "percent" and gridded:
+        motors, by = shown, " by the ranges that the servos' steps show"
+    elif unit == "degrees":
+        motors, by = {name: each for name, each in shown.items() if each.name == GRIPPER}, ""
+    elif options.joint_unit:
+        raise InputError(f"Joints in {unit} need the arm's calibration file: give --calibration.")
     else:
-        motors = {
-            name: Motor(GRIPPER if grip else name, 0, 0, 0, 0, span)
-            for name, grip, span in zip(names, grips, spans, strict=True)
-            if span and (grip or unit == "percent")
-        }
-        if unit != "degrees" and not all(n in motors for n in np.array(names)[~grips]):
-            if unit:
-                raise InputError(
-                    "Joints in percent need the arm's calibration file. Give it with --calibration."
-                )
-            fault = f"Its joints may be in degrees or in percent, so they stay as stored. {_ASK}"
-            return unchanged([AS_STORED] * len(names), [fault])
-        for name in (n for n in names if so_arm and n.endswith(GRIPPER) and n not in motors):
-            motors[name] = Motor(GRIPPER, 0, 0, 0, 0, _SO_GRIPPER_TICKS)
-            faults.append(f"{name} is taken to open by 110 degrees. --calibration gives its own.")
+        fault = f"Its joints may be in {unit or 'degrees or percent'}, and stay as stored. {_ASK}"
+        return unchanged([AS_STORED] * len(names), [fault])
     ends, units = [], []
     for name, grip in zip(names, grips, strict=True):
+        if grip and so_arm and name not in motors:
+            motors[name] = _SO_GRIPPER
+            faults.append(f"{name} is taken to open by 110 degrees. --calibration gives its own.")
         if name in motors:
-            own = "percent" if grip or unit == "percent" else "degrees"
-            ends.append(motors[name].radians([0, 1], own))  # type: ignore[arg-type]
+            own = "percent" if grip and unit == "degrees" else unit
+            ends.append(motors[name].radians([0, 1], cast(Unit, own)))
         else:
             ends.append(np.array([0, 1 if grip else math.radians(1)]))
         units.append(AS_STORED if grip and name not in motors else RADIANS)
     zero, one = np.transpose(ends)
-    by = " by the calibration" if options.calibration else ""
-    if unit == "percent" and not by:
-        by = " by the ranges that the servos' steps show"
-    return Conversion(one - zero, zero, units, [f"Its {unit} became radians{by}.", *faults])
+    faults.insert(0, f"Its joints are converted from {unit} to radians{by}.")
+    return Conversion(one - zero, zero, units, faults)
 
 
 def unchanged(units: list[str], faults: list[str]) -> Conversion:
@@ -108,13 +95,27 @@ def unchanged(units: list[str], faults: list[str]) -> Conversion:
     return Conversion(np.ones(len(units)), np.zeros(len(units)), units, faults)
 
 
-def _calibrated(names: Sequence[str], options: ReadOptions) -> dict[str, Motor]:
-    assert options.calibration is not None
-    motors = read_calibration(options.calibration)
+def _shown_motors(names: Sequence[str], percent: Floats) -> dict[str, Motor]:
+    """The motors whose ranges show in their (rows, joints) values."""
+    motors = {}
+    for name, own in zip(names, percent.T, strict=True):
+        if span := _span(own, grip := name.endswith(GRIPPER)):
+            motors[name] = Motor(GRIPPER if grip else name, 0, 0, 0, 0, span)
+    # Rounding to decimals makes a grid too.
+    return motors if any(20_000 % each.range_max for each in motors.values()) else {}
+
+
+def _other_ranges(shown: Mapping[str, Motor], motors: Mapping[str, Motor]) -> str:
+    spans = {name: motors[name].range_max - motors[name].range_min for name in shown}
+    wrong = [name for name in shown if spans[name] % shown[name].range_max]
+    return "; ".join(f"{n} spans {shown[n].range_max} ticks, not {spans[n]}" for n in wrong)
+
+
+def _calibrated(names: Sequence[str], path: Path) -> dict[str, Motor]:
+    motors = read_calibration(path)
     if lacking := [name for name in names if name not in motors]:
         raise InputError(
-            f"The calibration {options.calibration} has no motor {listing(lacking)}. "
-            f"It has: {listing(motors)}."
+            f"The calibration {path} has no motor {listing(lacking)}. It has: {listing(motors)}."
         )
     return {
         n: replace(motors[n], name=GRIPPER) if n.endswith(GRIPPER) else motors[n] for n in names
@@ -141,7 +142,7 @@ def _unit(joints: Floats, episodes: Integers, gridded: bool) -> str:
         return "radians"
     if largest <= 100:
         return "percent" if gridded else ""
-    return "degrees" if largest <= 360 else ""
+    return "degrees" if largest <= 360 else "ticks"
 
 
 def _span(percent: Floats, gripper: bool) -> int | None:
@@ -155,5 +156,5 @@ def _span(percent: Floats, gripper: bool) -> int | None:
     return next((int(span) for span in spans if _is_whole(shares * span).all()), None)
 
 
-def _is_whole(values: Floats) -> Floats:
+def _is_whole(values: Floats) -> Flags:
     return np.abs(values - np.rint(values)) < _ROUNDING

@@ -61,7 +61,8 @@ class Encoder:
         # The codec needs an even size.
         image = image[: len(image) // 2 * 2, : image.shape[1] // 2 * 2]
         if not self._shape:
-            self._stream.height, self._stream.width, _ = self._shape = image.shape
+            codec = self._stream.codec_context
+            codec.height, codec.width, _ = self._shape = image.shape
         sample = image[::_PIXEL_STRIDE, ::_PIXEL_STRIDE].reshape(-1, 3)
         self._levels += [np.bincount(colour, minlength=256) for colour in sample.T]
         self._file.mux(self._stream.encode(av.VideoFrame.from_ndarray(image, "rgb24")))
@@ -161,7 +162,7 @@ class DatasetWriter:
         columns = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
         # info.json comes last, since it marks the folder as a dataset.
         for name, content in (
-            ("meta/stats.json", _statistics(columns, np.sum(levels, axis=0))),
+            ("meta/stats.json", _statistics(columns, np.array(levels, int).sum(axis=0))),
             (INFO, self._info(columns)),
         ):
             self._path(name).write_text(json.dumps(content, indent=4), "utf-8")
