@@ -157,13 +157,14 @@ class ControlLoop:
                 raise InputError(f"Switching the torque would jolt the arm: {reason}.")
 
     def _tick_in_real_time(self) -> None:
+        last = self.safety.reading.stamp
         self._observe()
         leading, leader = self._leading, self.arm.leader
         led = leading is not None and leading.active
         if leading and led and leader and (pose := leader.read()) is not None:
             leading.follow(pose, time.monotonic())
         self._tick(self.safety.longest_silence(time.monotonic()), lambda: None)
-        if led and self._sent:
+        if led and self._sent and self.safety.reading.stamp != last:
             self._publish(self._sent, self.safety.reading.stamp, self.safety.limiter.position)
 
     def _tick(self, silence: Silence, then: Callable[[], None]) -> None:

@@ -1,11 +1,13 @@
 import asyncio
 import json
+import subprocess
 import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 import rclpy
+from sensor_msgs.msg import JointState
 
 import sts_bus as sts
 from arm_driver.control_loop import ControlLoop
@@ -15,8 +17,8 @@ from ff_bringup.graph import describe
 from ff_description.resources import shared_file
 from ff_model.errors import InputError
 from ff_recordings.reading import read_raw
-from ff_ros.network import confinement
-from harness import PATIENCE, up, write_parameters
+from ff_ros.network import confinement, qos
+from harness import PATIENCE, up, write_parameters, write_table
 from sts_bus import GOAL, NAMES, POSITION, STATUS, TICKS, TORQUE, StsBus
 
 POSE = np.array([0.2, -0.5, 0.6, 0.7, -0.3, 0.4])
@@ -104,7 +106,7 @@ def test_it_starts_where_it_is_over_a_bad_cable_and_stores_nothing(bus, connect)
     bus.trouble, bus.servos[5].table[sts.PHASE] = 0.15, 28
     stored = [dict(servo.stored) for servo in bus.servos.values()]
     arm = connect()
-    assert bus.troubles == {"drop", "delay", "corrupt"}
+    until(lambda: bus.troubles == {"drop", "delay", "corrupt"}, arm.read)
     assert (bus.column(TORQUE), has_stayed(bus)) == ([1] * 6, True)
     assert fresh(arm.read).positions == pytest.approx(POSE, abs=1 / TICKS)
     assert (bus.column(sts.STRENGTH), bus.column(sts.PHASE)) == ([1000] * 5 + [500], [12] * 6)
@@ -245,9 +247,12 @@ def test_a_lesson_from_a_far_leader_holds_its_commands_and_survives_its_unpluggi
     words = ("--arm", "feetech", "--port", "arm", "--leader", "leader")
     with up(*words, "--only", "arm_driver,recorder") as graph:
         assert has_stayed(bus)
+        # The end of an earlier motion's command is not the leader's.
+        assert graph.run("replay", write_table("stay.csv", [POSE] * 3, names=NAMES)).code == 0
         lesson = graph.start("teach", "grip", "--countdown", 0, "--duration", 600)
         graph.wait_for(lambda: "Recording." in lesson.err or lesson.code, "the take")
-        assert bus.column(POSITION)[:5] == pytest.approx(bus.ticks(far)[:5], abs=15)
+        there = pytest.approx(bus.ticks(far)[:5], abs=2)
+        graph.wait_for(lambda: bus.column(POSITION)[:5] == there, "the leader's pose")
         leader.servos[6].guide(2040)
         graph.wait_for(lambda: jaw.table[GOAL] == 2030, "the squeeze")
         leader.unplug()
@@ -257,3 +262,26 @@ def test_a_lesson_from_a_far_leader_holds_its_commands_and_survives_its_unpluggi
     assert largest_step(bus) < 0.05
     take = read_raw(Path("recordings/grip-1")).sample(10, ["gripper", "command_gripper"])
     assert np.nanmin(take.values, axis=0) == pytest.approx([170 / TICKS - 0.174, -0.174], abs=0.01)
+
+
+@pytest.mark.slow
+def test_nobody_is_told_to_let_go_of_a_limp_arm_whose_cable_is_out(bus):
+    with up("--arm", "feetech", "--port", "arm", "--only", "arm_driver,recorder") as graph:
+        words = ("--held", "--countdown", 0, "--keys-only")
+        lesson = graph.start("teach", "wave", *words, stdin=subprocess.PIPE, bufsize=0)
+        graph.client.watch(JointState, "joint_states", qos.SENSOR)
+        graph.wait_for(lambda: "joint_states" in graph.client.latest, "joint states")
+        graph.wait_for(lambda: "Recording starts" in lesson.err or lesson.code, "the lesson")
+        lesson.process.stdin.write(b"\n")
+        graph.wait_for(lambda: "Recording." in lesson.err or lesson.code, "the take")
+        bus.guide(POSE + 0.1)
+        seen, moved = graph.client.latest, pytest.approx(POSE + 0.1, abs=0.01)
+        graph.wait_for(lambda: np.array(seen["joint_states"].position) == moved, "the motion")
+        bus.unplug()
+        lesson.process.stdin.write(b"\n")
+        assert lesson.finish(graph.client).code == 1
+        assert ("Keep holding" in lesson.err, "Let go" in lesson.err) == (True, False)
+        bus.guide(POSE + 0.3)
+        bus.plug()
+        graph.wait_for(lambda: bus.column(TORQUE) == [1] * 6, "the torque")
+    assert has_stayed(bus)

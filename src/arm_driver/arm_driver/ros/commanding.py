@@ -29,7 +29,7 @@ class CommandServices:
     ) -> None:
         node = loop.arm.node
         self._loop, self._camera, self._health, self._log = loop, camera, health, node.get_logger()
-        self._callers, self._caller = CallerWatch(node), 0
+        self._callers, self._caller, self._lease = CallerWatch(node), 0, 0
         self._resumed = -math.inf
         node.create_subscription(ArmCommand, "arm/command", self._on_command, qos.STREAM)
         for kind, name, handle, group in (
@@ -48,7 +48,8 @@ class CommandServices:
     def check_caller(self) -> None:
         """End the motion if the program that asked for it is silent. Call this regularly."""
         self._callers.update()
-        if self._loop.ready and self._callers.is_silent(self._caller):
+        owner = self._loop.safety.owner if self._loop.ready else None
+        if owner and owner.lease == self._lease and self._callers.is_silent(self._caller):
             self._loop.safety.revoke("the program that asked for the motion fell silent")
 
     async def _claim(self, request: Any, response: Any) -> None:
@@ -65,7 +66,7 @@ class CommandServices:
         strokes = {limits.names[i]: (limits.lower[i], limits.upper[i]) for i in grippers}
         require_fit(MotionExtent.from_claim(request), self._loop.chain, strokes)
         owner = safety.claim(request.sender, request.channels, time.monotonic())
-        self._caller = request.caller
+        self._caller, self._lease = request.caller, owner.lease
         self._camera.guarded_lease = 0 if request.without_camera else owner.lease
         response.lease, response.joint_names = owner.lease, list(owner.joints)
         response.grippers = [name for name in owner.joints if name in strokes]
