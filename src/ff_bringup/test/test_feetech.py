@@ -123,7 +123,7 @@ def test_it_starts_where_it_is_over_a_bad_cable_and_stores_nothing(bus, connect)
         (lambda bus: bus.file.unlink(), {}, "No file in .* Run lerobot-calibrate"),
         (None, {"port": "leader"}, "is no follower, but the leader"),
         (None, {"calibration": "calibration/teleoperators/so_leader/leader.json"}, "another arm"),
-        (None, {"leader": "absent"}, "Cannot open the serial port absent"),
+        (None, {"leader": "absent"}, "Cannot open the serial port absent: it does not exist"),
         (None, {"urdf": "open_manipulator_x"}, "Its robot is so101"),
         (lambda bus: recalibrate(bus, 2, 3, 4090), {}, "shoulder_lift goes from -3.13"),
         (lambda bus: recalibrate(bus, 3, 2000, 2100), {}, "from end to end"),

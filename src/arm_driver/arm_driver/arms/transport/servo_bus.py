@@ -1,5 +1,6 @@
 """What buses of servos share: a serial port that may be unplugged, and packets that get lost."""
 
+import errno
 import fcntl
 import termios
 from abc import ABC, abstractmethod
@@ -10,6 +11,10 @@ from typing import Any, NamedTuple
 from ff_model.errors import InputError
 
 _ATTEMPTS = 8
+_PORT_FAULTS = {
+    errno.ENOENT: "it does not exist. Plug the arm in, and look in /dev/serial/by-id.",
+    errno.EACCES: "you may not use it. Join the group dialout, and log in again.",
+}
 
 
 class Register(NamedTuple):
@@ -39,7 +44,8 @@ class ServoBus(ABC):
         except BlockingIOError as error:
             raise InputError(f"Another program is using {self.name}.") from error
         except OSError as error:
-            raise InputError(f"Cannot open the serial port {self.name}: {error}") from error
+            cause = _PORT_FAULTS.get(error.errno or 0, error)
+            raise InputError(f"Cannot open the serial port {self.name}: {cause}") from error
 
     def read(self, register: Register, only: Sequence[int] = ()) -> list[int] | None:
         """Every servo's value, or None if any answer was lost or damaged."""
