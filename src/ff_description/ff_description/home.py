@@ -58,7 +58,7 @@ def _postures(space: Workspace, scene: Scene) -> Iterator[Floats]:
     chain, place = space.chain, np.array([*scene.home, scene.hand_height])
     distance, bearing = math.hypot(*scene.home), math.atan2(place[1], place[0])
     if chain.gripper is None and len(chain.names) < 6:
-        # Such an arm has one way to stand, which the middle of its ranges leads to.
+        # Such an arm has one family of postures, which a search from mid-range finds.
         middle = np.nan_to_num(chain.lower / 2 + chain.upper / 2)
         first = space.solver.reach(place, middle)
     else:

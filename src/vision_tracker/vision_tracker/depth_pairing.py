@@ -24,7 +24,7 @@ class DepthPairing:
         self._waiting: Any = None
 
     def want(self, wanted: bool) -> None:
-        """Depth images cost time to receive, so they are heard only on demand."""
+        """Subscribe to the depth only while it is needed, since receiving it takes time."""
         if wanted and self._subscription is None:
             self._subscription = SensorSubscription(
                 self._node, Image, DEPTH_TOPIC, self._on_depth, 1

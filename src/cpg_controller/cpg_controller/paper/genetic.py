@@ -56,9 +56,8 @@ def breed(strings: Flags, misses: Floats, rng: np.random.Generator) -> Flags:
     """The next generation, from an even number of strings."""
     count, length = strings.shape
     rivals = rng.integers(count, size=(count, _TOURNAMENT))
-    parents = strings[rivals[np.arange(count), misses[rivals].argmin(axis=1)]].reshape(
-        2, -1, length
-    )
+    winners = rivals[np.arange(count), misses[rivals].argmin(axis=1)]
+    parents = strings[winners].reshape(2, -1, length)
     crossing = rng.random(count // 2) < CROSSOVER_RATE
     cuts = np.where(crossing, rng.integers(1, length, count // 2), length)
     children = np.where(np.arange(length) < cuts[:, None], parents, parents[::-1])

@@ -21,7 +21,7 @@ class BabblingSettings(NamedTuple):
     ramp_seconds: float = 0.25
     """A stroke speeds up and slows down over this time, so that the arm does not jerk."""
     slack_seconds: float = 0.3
-    """Kept in hand, so that the last stroke is back at the start by the deadline."""
+    """Spare time, so that the last stroke is back at the start by the deadline."""
     candidates: int = 40
     """Random goals, of which the least known is taken. The choice runs in the control loop."""
     points: int = 32
@@ -102,7 +102,7 @@ class Babbler:
         return self._surface.coordinates(self.poses(np.array([time]))[0])
 
     def _way_back(self, here: Floats, goal: Floats) -> Floats:
-        """The way to a pose that was seen before may pass through ones where the hand was lost."""
+        """As far towards `goal` as is allowed, even through poses in which the hand was lost."""
         return self._farthest(here, goal[None], self._hidden[:0])[0]
 
     def _least_known(self, here: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """A motor program: a controller and its CPG, with the task and the arm that they were made for.
 
-The network counts in strokes, always at the step that it learned with. The task's clock says how
-far along it is, which is how any timing and any speed leave the presses where they are.
+The network always takes the same steps for a stroke, as it did in training. The task's times and
+the speed only set how fast those steps are played, so they cannot move a press.
 """
 
 from dataclasses import dataclass

@@ -15,7 +15,7 @@ from ff_model.arrays import Floats
 from ff_model.errors import InputError
 
 _SPEED_CHANGE_PER_SECOND = 2.0
-# Of the joints' speed, so that the buttons can be moved even at the highest speed.
+# This share of the joints' speed is kept for moving the buttons, even at the highest speed.
 _LEAST_SHARE_FOR_SHIFTS = 0.15
 # A followed mark that moves by less is taken to stand still.
 _TRACKING_NOISE_METRES = 0.001
@@ -114,9 +114,8 @@ class Player:
         last_shift = self._shift_after(ahead[-1])
         if way := math.dist(last_shift, self.shift):
             shares = np.minimum(1, ahead * self._shift_rate / way)[:, None]
-            coordinates += shares * (
-                program.at(program.trajectory(last_shift), clocks) - coordinates
-            )
+            shifted = program.at(program.trajectory(last_shift), clocks)
+            coordinates += shares * (shifted - coordinates)
         return program.surface.poses(coordinates)
 
     def units(self) -> Floats:

@@ -15,10 +15,11 @@ from cpg_controller.robot.babbling import LONGEST_SECONDS, SHORTEST_SECONDS, Bab
 from cpg_controller.robot.hand_map import HandMap
 from cpg_controller.robot.player import DuePress, Player
 from cpg_controller.robot.surface import Surface
-from cpg_controller.ros.senses import HAND, Senses
+from cpg_controller.ros.senses import Senses
 from ff_description.chain import Chain
 from ff_model.arrays import Floats
 from ff_model.control.signals import FASTEST, SLOWEST
+from ff_model.data.channels import HAND
 from ff_model.errors import InputError
 from ff_ros.joint_limits import MotionExtent, require_fit
 
@@ -27,7 +28,7 @@ SETTLE_SECONDS = 0.4
 
 # After 40 s, a map of five joints can be 2 cm off between its strokes.
 _SECONDS_PER_JOINT = 10.0
-# The driver lets the hand slide this far above its least height, and would bend the poses.
+# Within this of the hand's least height, the driver would alter the poses to keep it up.
 _FLOOR_MARGIN = 0.002
 
 
@@ -56,8 +57,8 @@ class Babbling:
             raise InputError("This arm is real. Clear its table, and set table_is_clear.")
         if not SHORTEST_SECONDS <= goal.duration <= LONGEST_SECONDS:
             raise InputError(f"Babbling lasts from {SHORTEST_SECONDS:g} to {LONGEST_SECONDS:g} s.")
-        if not senses.min_hand_height + _FLOOR_MARGIN <= goal.height < math.inf:
-            least = senses.min_hand_height + _FLOOR_MARGIN
+        least = senses.description.min_hand_height + _FLOOR_MARGIN
+        if not least <= goal.height < math.inf:
             raise InputError(f"The driver needs a height of {least:g} m or more.")
         archive.require_room(self._path, HandMap)
         senses.place(HAND)
@@ -78,9 +79,8 @@ class Babbling:
         now = self._senses.now
         self._joints.append(np.append(now, np.array(self._senses.pose())))
         self._babbler.advance(now)
-        return (
-            1.0 if self._babbler.finished(now) else min(0.99, (now - self._began) / self._duration)
-        )
+        share = (now - self._began) / self._duration
+        return 1.0 if self._babbler.finished(now) else min(0.99, share)
 
     def see(self) -> None:
         senses = self._senses
@@ -108,7 +108,7 @@ class Playing:
     ) -> None:
         loaded.require_arm(chain)
         require_fit(MotionExtent.of(chain.names, list(loaded.corner_poses), 1.0), chain)
-        if loaded.surface.height < senses.min_hand_height:
+        if loaded.surface.height < senses.description.min_hand_height:
             raise InputError(f"{loaded.name!r} keeps the hand below the driver's min_hand_height.")
         self.player, self._senses = Player(loaded, chain.max_speed, runs), senses
         self.due: list[DuePress] = []

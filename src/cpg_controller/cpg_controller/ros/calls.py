@@ -60,7 +60,7 @@ class Calls:
             called.playing.see()
 
     def due(self) -> Called | None:
-        """The call that has the arm at the senses' time, stretched to its own."""
+        """The call that has the arm now, with its program stretched to the time that it has."""
         now = self._senses.now + _SAME_TIME
         for called in self._queue:
             call = called.call

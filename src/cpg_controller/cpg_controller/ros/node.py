@@ -113,8 +113,7 @@ class CpgController(Node):
         self._senses.arm = state
 
     def _on_arm(self, arm: ArmDescription) -> None:
-        self._senses.chain = description.read_description(arm)
-        self._senses.description, self._senses.min_hand_height = arm, arm.min_hand_height
+        self._senses.description, self._senses.chain = arm, description.read_description(arm)
 
     def _adjust(self, request: Any, response: Any) -> None:
         activity = self._current()[0]

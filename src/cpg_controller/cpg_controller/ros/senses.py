@@ -8,11 +8,10 @@ import numpy as np
 from ff_description.chain import Chain
 from ff_interfaces.msg import ArmDescription, ArmState, Tracks
 from ff_model.arrays import Floats, interpolate
+from ff_model.data.channels import HAND
 from ff_model.errors import InputError, listing
-from ff_ros.topics.channels import track_channels
+from ff_ros.topics.channels import track_rows
 from ff_ros.topics.things import thing_poses
-
-HAND = "hand"
 
 # Older tracks no longer say where a mark is.
 _FRESH_SECONDS = 1.0
@@ -26,7 +25,7 @@ class Senses:
     def __init__(self) -> None:
         self.arm = ArmState()
         self.chain: Chain | None = None
-        self.description, self.min_hand_height = ArmDescription(), 0.0
+        self.description = ArmDescription()
         self.things: dict[str, tuple[float, ...]] = {}
         self.now = self.tracked = -math.inf
         self.joints: dict[str, float] = {}
@@ -36,10 +35,8 @@ class Senses:
 
     def see(self, time: float, tracks: Tracks) -> None:
         """Take the tracks of one image. `marks` has those that it shows."""
-        channels, self.tracked = track_channels(tracks), time
-        self.things = thing_poses(tracks)
-        names = tracks.names if channels else []
-        places = {name: np.array([channels[f"{name}_x"], channels[f"{name}_y"]]) for name in names}
+        self.tracked, self.things = time, thing_poses(tracks)
+        places = {name: np.array(row[:2]) for name, row in track_rows(tracks).items()}
         self.marks = {name: place for name, place in places.items() if np.isfinite(place).all()}
         self._last_seen |= {name: (time, place) for name, place in self.marks.items()}
         if HAND in self.marks:

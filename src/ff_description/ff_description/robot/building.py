@@ -17,9 +17,9 @@ from ff_description.robot.tree import Joint, Link
 from ff_description.transforms import transformed
 
 _HIDDEN_GROUP = 3
-# Geared fingers do not give, so the equality is as stiff as a 2 ms step allows.
+# Geared fingers are rigidly linked, so the equality is as stiff as a 2 ms step allows.
 _MIMIC_SOLREF, _MIMIC_SOLIMP = [0.004, 1.0], [0.999, 0.9999, 0.001, 0.5, 2]
-# N m or N. A URDF must state an effort, and this holds nothing back.
+# N m or N. A URDF must state an effort, and this one is high enough to limit nothing.
 _ANY_EFFORT = 1000.0
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ff_description.chain import Floats
 from ff_description.robot.inertia import moments_of
-from ff_description.robot.parts import Mesh, Part, dressed
+from ff_description.robot.parts import Mesh, Part, link_parts
 from ff_description.robot.settings import SETTINGS
 from ff_description.robot.tree import Description, Joint, Link, Mimic
 from ff_description.transforms import frame_of, frame_of_row
@@ -112,7 +112,7 @@ def _parts(model: Any, body: int, name: str) -> list[Part]:
         solid = geom.contype[0] or geom.conaffinity[0] or paired
         part = Part(name, kind, geom.size.copy(), pose, colour, mesh)
         (collisions if solid else visuals).append(part)
-    return dressed(visuals, collisions)
+    return link_parts(visuals, collisions)
 
 
 def _mesh(model: Any, index: int) -> Mesh:

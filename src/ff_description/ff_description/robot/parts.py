@@ -100,7 +100,7 @@ class Part:
         return radius * _BALL
 
 
-def dressed(visuals: Sequence[Part], collisions: Sequence[Part]) -> list[Part]:
+def link_parts(visuals: Sequence[Part], collisions: Sequence[Part]) -> list[Part]:
     """The parts of one link. Its collision shapes stand in for visual meshes, which are large."""
     colours = [part.colour for part in visuals]
     if len(visuals) == len(collisions):

@@ -17,7 +17,7 @@ import numpy as np
 from ff_description.chain import Floats
 from ff_description.robot.files import find_mesh, read_mesh
 from ff_description.robot.inertia import moments_of
-from ff_description.robot.parts import Mesh, Part, dressed
+from ff_description.robot.parts import Mesh, Part, link_parts
 from ff_description.robot.settings import SETTINGS
 from ff_description.robot.tree import Description, Joint, Link, Mimic
 from ff_description.transforms import frame_of, turn_about
@@ -130,7 +130,7 @@ class _ShapeReader:
     def parts(self, link: Element) -> list[Part]:
         """The link's parts, without those whose mesh is in `faults`."""
         parts = []
-        for part in dressed(*(list(self._parts(link, tag)) for tag in ("visual", "collision"))):
+        for part in link_parts(*(list(self._parts(link, tag)) for tag in ("visual", "collision"))):
             try:
                 parts.append(replace(part, mesh=self._mesh(part)) if part.kind == "mesh" else part)
             except ValueError as error:

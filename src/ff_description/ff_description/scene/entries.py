@@ -47,7 +47,7 @@ MASSES = {"kg": 1.0, "g": 0.001}
 PLAIN = {"": 1.0}
 
 
-def spelt(word: str) -> str:
+def canonical(word: str) -> str:
     """A key or a choice in the one spelling that the reader knows."""
     word = word.strip().lower()
     return _SPELLINGS.get(word, word)
@@ -118,9 +118,9 @@ class Entries:
         return red, green, blue
 
     def _chosen(self, word: str, known: Collection[str]) -> str:
-        if spelt(word) in known:
-            return spelt(word)
-        guess = "".join(f". Did you mean {g}" for g in get_close_matches(spelt(word), known, 1))
+        if canonical(word) in known:
+            return canonical(word)
+        guess = "".join(f". Did you mean {g}" for g in get_close_matches(canonical(word), known, 1))
         raise self.error(f"{word!r:.40} is not one of {', '.join(known)}{guess and guess + '?'}")
 
     def _number(self, key: str, word: Any, allowed: Range) -> float:

@@ -17,7 +17,7 @@ _LARGEST_BYTES = 20_000_000
 _DEEPEST, _MOST_PIECES = 0.025, 32
 # Cuts are tried across each axis at these shares, and judged on this many of the triangles.
 _SHARES, _JUDGED = (0.12, 0.3, 0.5, 0.7, 0.88), 1000
-# Halving a cup frees no volume until it is cut again, so among equals an even, short cut wins.
+# No single cut of a cup shrinks its hulls, so a tie goes to the cut that halves the longest side.
 _EVEN_CUT = 0.02
 
 

@@ -22,7 +22,7 @@ from ff_description.scene.entries import (
     PLAIN,
     Entries,
     Range,
-    spelt,
+    canonical,
 )
 from ff_description.scene.things import SHAPES, TOUCH, Colour, Thing, lowered, overlap, upright
 from ff_description.text_yaml import load_as_text
@@ -132,7 +132,7 @@ def _named(entries: Entries, group: str) -> dict[str, Entries]:
 
 def _hinted(name: str, known: Any) -> str:
     """The word of a name such as `red_bowl` that is among `known`, or nothing."""
-    return next((spelt(w) for w in re.findall(r"[^\W\d_]+", name) if spelt(w) in known), "")
+    return next((canonical(w) for w in re.findall(r"[^\W\d_]+", name) if canonical(w) in known), "")
 
 
 def _colours(things: dict[str, Entries]) -> dict[str, Colour]:

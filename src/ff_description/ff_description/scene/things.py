@@ -110,8 +110,8 @@ def upright(place: ArrayLike, yaw: float = 0.0) -> Floats:
     return frame_of(place, np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]]))
 
 
-def lifts(upper: list[Floats], lower: list[Floats]) -> list[tuple[float, float]]:
-    """The spans of metres by which, if `upper` is raised, one of its pieces cuts one of `lower`."""
+def overlap_spans(upper: list[Floats], lower: list[Floats]) -> list[tuple[float, float]]:
+    """For each pair of pieces, the least and greatest lift of `upper` at which the two overlap."""
     spans = []
     for pair in product(upper, lower):
         # Narrowed, so that pieces that stand side by side do not count.
@@ -134,14 +134,14 @@ def lifts(upper: list[Floats], lower: list[Floats]) -> list[tuple[float, float]]
 
 def overlap(first: list[Floats], second: list[Floats]) -> bool:
     """Whether two sets of convex pieces do more than touch."""
-    return any(low < -TOUCH and high > TOUCH for low, high in lifts(first, second))
+    return any(low < -TOUCH and high > TOUCH for low, high in overlap_spans(first, second))
 
 
 def lowered(thing: Thing, pose: Floats, onto: list[Floats]) -> Floats:
     """The (4, 4) pose in which a thing, let down from high above, meets pieces or the table."""
     pieces, rested = thing.pieces_at(pose), pose.copy()
     rested[2, 3] += max(
-        [-float(np.vstack(pieces)[:, 2].min()), *(up for _, up in lifts(pieces, onto))]
+        [-float(np.vstack(pieces)[:, 2].min()), *(up for _, up in overlap_spans(pieces, onto))]
     )
     return rested
 

@@ -14,7 +14,7 @@ from ff_description.scene import upright
 from ff_interfaces.srv import PlaceObject
 from ff_model.arrays import Floats
 from ff_model.data.recording import Recording
-from ff_model.data.rotations import from_vectors, yaw
+from ff_model.data.rotations import about_z, from_vectors, yaw
 from ff_model.errors import InputError
 from ff_ros.client.graph_client import GraphClient
 from ff_teaching.calibration.live_camera import LiveCamera
@@ -103,9 +103,8 @@ class CameraSurvey:
         low = self._solver.top_down(place, 0.0)
         if low.miss > SETTINGS.largest_miss:
             raise InputError("The hand cannot reach the table. Guide it to the middle of its work.")
-        above = self._solver.top_down(
-            place + np.array([0, 0, SETTINGS.heights[-1]]), 0.0, low.joints
-        )
+        raised = place + np.array([0, 0, SETTINGS.heights[-1]])
+        above = self._solver.top_down(raised, 0.0, low.joints)
         self._go(above.joints)
         self._work_gripper(gripper.open)
         self._go(low.joints)
@@ -126,13 +125,13 @@ class CameraSurvey:
         self._go(above.joints)
 
     def _plan(self) -> Iterator[Floats]:
-        """Neighbouring places differ in height, tilt and turn, so none stands in for another."""
+        """Height, tilt and turn all vary between places, so that the fit can tell them apart."""
         pose, places = self._arm.pose, product(SETTINGS.bearings, SETTINGS.reaches, (0, 1))
         level = self._chain.frames(pose)[-1]
         ahead = np.arctan2(level[1, 3], level[0, 3])
         for i, (bearing, share, high) in enumerate(places):
             height = self._size[2] / 2 + SETTINGS.heights[high]
-            place = upright([0, 0, 0], bearing)[:3, :3] @ [share * self._reach, 0, height]
+            place = about_z(bearing) @ [share * self._reach, 0, height]
             tilt = SETTINGS.tilt * np.array([np.cos(2.4 * i), np.sin(2.4 * i), 0])
             turn = np.array([0, 0, bearing - ahead + SETTINGS.turn * (i % 3 - 1)])
             rotation = from_vectors(tilt) @ from_vectors(turn) @ level[:3, :3]

@@ -38,9 +38,8 @@ class LiveCamera:
         """Raises GraphError if none arrives."""
         self.image = None
         if not self._client.spin_until(lambda: self.image, timeout):
-            cause = (
-                "" if self._camera.offered else f" {confinement.why_unseen('the camera driver')}."
-            )
+            advice = f" {confinement.why_unseen('the camera driver')}."
+            cause = "" if self._camera.offered else advice
             raise GraphError(f"Waited {timeout:g} s for an image on {IMAGE_TOPIC}.{cause}")
         try:
             return decode_image(self.image)

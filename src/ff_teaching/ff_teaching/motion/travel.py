@@ -48,11 +48,8 @@ def park(client: GraphClient) -> None:
             refusals.append(refusal)
         else:
             return _follow(client, route, arm, asked)
-    raise (
-        refusals[0]
-        if refusals
-        else InputError("This arm cannot rest its hand on the table. Give the driver a park_pose.")
-    )
+    cause = "This arm cannot rest its hand on the table. Give the driver a park_pose."
+    raise refusals[0] if refusals else InputError(cause)
 
 
 def route_to(

@@ -54,10 +54,10 @@ class ColourSettings:
     """Of the mark's own. Without this limit, some speck always has the colour."""
     greatest_area: float = 2.5
     """Of the mark's own. One that comes nearer may grow by half this from image to image."""
-    sheen: float = 0.75
-    """A patch with less than this share of both the mark's value and its own hull is a sheen."""
-    loyalty: float = 0.3
-    """How much more like the mark a patch must be, to be taken for it instead of the last one."""
+    reflection: float = 0.75
+    """A patch is a reflection if both its brightness and its solidity are below this share."""
+    stickiness: float = 0.3
+    """Another patch replaces the one in the last image only if it is this much more alike."""
     most_candidates: int = 8
     """How many of the largest patches are outlined, which bounds the time for an image."""
     least_smoothed_area: float = 400
@@ -117,7 +117,7 @@ class ColourRange:
                 centre = moments["m10"] / inside, moments["m01"] / inside
                 light = min(1.0, value / 255 / self._mark.value)
                 solidity = _solidity(outline)
-                if max(light, solidity) >= self.settings.sheen:
+                if max(light, solidity) >= self.settings.reflection:
                     unlikeness = self._unlikeness(hue, saturation, area) + 2 - light - solidity
                     yield Blob(outline, centre, area, unlikeness)
 
@@ -143,7 +143,7 @@ class ColourDetector:
 
 
 class _Follower:
-    """One mark, with its blob in the last image and its decoys."""
+    """Follows one mark. It remembers its last blob, and other patches of its colour."""
 
     def __init__(self, colour: ColourRange) -> None:
         self._colour, self._grid = colour, grid_for(colour.areas[0])
@@ -176,7 +176,7 @@ class _Follower:
         settings, cost = self._colour.settings, blob.unlikeness
         if self._last is not None and touch(box, box_of(self._last.outline)):
             greatest = max(greatest, settings.greatest_area * self._last.area / 2)
-            cost -= settings.loyalty
+            cost -= settings.stickiness
         return cost if least <= blob.area <= greatest else math.inf
 
 

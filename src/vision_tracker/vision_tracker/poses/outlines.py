@@ -65,7 +65,7 @@ class Tracer:
         return Traced(np.add(points, [left, top]), mask, (left, top))
 
     def trace_moving(self, images: Sequence[ColourImage]) -> list[Floats | None]:
-        """The outline in each image of a thing that is carried about. What stays is not it."""
+        """The outline in each image of a thing that is carried about. Still patches are ignored."""
         found = [self.patches(SparseViews(image)) for image in images]
 
         def stays(patch: Box) -> bool:

@@ -57,7 +57,7 @@ class Fit(NamedTuple):
     outside: float
     misfit: float
     bias: float
-    doubt: float
+    uncertainty: float
     loss: float
 
     @property

@@ -56,7 +56,7 @@ class SolidSettings:
     """The pixels by which a pose may change and still count as the same."""
     same_levels: int = 24
     """Of 255. Noise changes a pixel by less, and an edge that moves by a fifth of it, by more."""
-    most_doubt: float = 0.003
+    most_uncertainty: float = 0.003
     """In metres, for an error of `point_error` in each point."""
     point_error: float = 0.4
     """In pixels. It is more than their noise, because neighbouring points err together."""
@@ -193,7 +193,7 @@ class SolidTracker:
             found = self._at_rest(outline, fit, tilted, heights)
         if found and found.fit.seen > tilted.seen - 2 * silhouette.SETTINGS.lead:
             return found
-        agree = math.dist(fit.place, tilted.place) < SETTINGS.most_doubt / 2
+        agree = math.dist(fit.place, tilted.place) < SETTINGS.most_uncertainty / 2
         return self._floating(fit if agree and _is_as_good(fit, tilted) else tilted)
 
     def _at_depth(
@@ -215,9 +215,9 @@ class SolidTracker:
         if not (_is_certain(fit, 0) and _is_certain(rest, SETTINGS.seen_to_rest)):
             return None
         still = self._images_still(fit)
-        # In a rough image, a thing that is being lifted would pass for one that rests.
+        # In a noisy image, a thing that is being lifted could pass for one that rests.
         as_good = _is_as_good(rest, tilted, leeway=still > 1 or _is_clear(rest, rest.misfit))
-        # Nothing is under the table, so an outline that is too small there shows the margin.
+        # A thing cannot be below the table, so there a small outline is the camera's doing.
         learns = self._noise is None or (rest.bias < -SETTINGS.slack and len(heights) == 1)
         settles = learns if as_good else still > SETTINGS.still_frames
         if settles and rest.seen >= silhouette.SETTINGS.whole:
@@ -293,12 +293,12 @@ class SolidTracker:
         return self._still
 
     def _differ(self, pose: Floats, fit: Fit) -> bool:
-        risen = abs(fit.place[2] - pose[2, 3]) > SETTINGS.most_doubt
+        risen = abs(fit.place[2] - pose[2, 3]) > SETTINGS.most_uncertainty
         return risen or self._view.apart(pose, fit.pose) > SETTINGS.slack
 
 
 def _is_certain(fit: Fit, seen: float) -> bool:
-    sure = fit.doubt * SETTINGS.point_error <= SETTINGS.most_doubt
+    sure = fit.uncertainty * SETTINGS.point_error <= SETTINGS.most_uncertainty
     return fit.possible and fit.seen >= seen and fit.misfit <= SETTINGS.roughest and sure
 
 
