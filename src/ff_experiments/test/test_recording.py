@@ -26,7 +26,15 @@ def test_only_successes_are_recorded_and_they_teach_the_task(tmp_path, monkeypat
     bench = trials.Bench("so101", arm.scene)
     motors = {name: Motor(name, 1, 0, 0, 701, 3394) for name in arm.names}
     outcome = evaluation.evaluate(model, "put", bench, [0, 1], tmp_path / "radians")
-    evaluation.evaluate(model, "put", bench, [0, 1], tmp_path / "degrees", motors)
+
+    def interrupted(*_):
+        yield done
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(evaluation, "attempts", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            evaluation.evaluate(model, "put", bench, [0, 1], tmp_path / "degrees", motors)
     assert [row["episode"] for row in outcome.trials] == ["", 0]
 
     table = pd.read_parquet(tmp_path / "radians/data")

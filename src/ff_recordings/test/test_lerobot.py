@@ -146,6 +146,17 @@ def test_units_that_cannot_be_told_stay_as_they_are_until_an_option_settles_them
         read(root, joint_unit="percent")
 
 
+def test_an_episode_saved_as_csv_gets_its_names_and_radians_from_the_calibration():
+    episode = dataset(arm("percent"), "v2.1") / "data/chunk-000/episode_000001.parquet"
+    pd.read_parquet(episode).to_csv("episode.csv", index=False)
+    plain = read_recordings([Path("episode.csv")], 30)[0].select(["joint3", "command_joint3"])
+    np.testing.assert_allclose(plain.values[:, 1], arm("percent")(1)["action"][:, 2], atol=1e-3)
+    wanted = [*JOINTS, "command_gripper"]
+    take = read_recordings([Path("episode.csv")], 30, wanted, calibration=calibration())[0]
+    assert take.joints == JOINTS
+    np.testing.assert_allclose(take.values, np.c_[radians(1), radians(1, 3)[:, 5]], atol=1e-3)
+
+
 def test_another_arms_calibration_is_noticed():
     raw = read(dataset(arm("percent")), calibration=calibration(HIGH - [0, 0, 99, 0, 0, 0]))[0]
     assert "elbow_flex spans 2217 ticks, not 2118." in told(raw)
