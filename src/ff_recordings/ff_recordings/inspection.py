@@ -10,13 +10,12 @@ from ff_model.arrays import Flags, Floats
 from ff_model.data.recording import Recording
 from ff_model.errors import listing
 from ff_recordings.formats import find_bag
+from ff_recordings.options import ReadOptions
 from ff_recordings.raw import RawRecording, usual_rate
-from ff_recordings.reading import default_rate, read_raw
+from ff_recordings.reading import default_rate, read_episodes
 
 _FEWEST_STEPS = 10
 _SLOWEST_LIKELY_RATE = 1.0
-# A step is a spike if it differs from both neighbours by this many of the channel's usual ranges.
-_SPIKE_RANGES = 2.0
 
 
 def inspect_recording(
@@ -40,14 +39,20 @@ def inspect_recording(
                 (each.name, each.kind, f"{count:,}") for each, count in sorted(bag.topics.items())
             ]
         yield from [*_aligned([("topic", "type", "messages"), *topics]), ""]
-    raw = read_raw(path, row_rate or rate, channels, topic, rig, quiet=True, **more)
-    sampled = raw.sample(rate or default_rate(raw.rate), channels)
+    options = ReadOptions(row_rate, channels, topic, rig, step_rate=rate, **more)
+    raw, *others = raws = read_episodes(path, options, quiet=True)
+    sampled = raw.sample(rate or default_rate(raws)[0], channels)
+    if others:
+        lengths = [(each.episode, each.name, f"{each.duration:.2f}") for each in raws]
+        yield from [*_aligned([("episode", "behaviour", "seconds"), *lengths]), ""]
     steps = f"{len(sampled.values):,} steps at {sampled.rate:g} Hz"
-    facts = [("behaviour", raw.name), ("length", f"{raw.duration:.2f} s, or {steps}")]
+    facts = [("episode", f"{raw.episode}; --episodes shows another")] * bool(others)
+    facts += [("behaviour", raw.name), ("length", f"{raw.duration:.2f} s, or {steps}")]
     yield from [*_aligned(facts + ([("rig", _rig_summary(raw.rig))] if raw.rig else [])), ""]
     rows = [_channel_row(raw, sampled, name) for name in sampled.channels]
     yield from [*_aligned([("channel", "Hz", "least", "greatest", "missing"), *rows]), ""]
     faults = [*raw.faults, *_faults(raw, sampled)]
+    faults += [f"Episode {o.episode}: {f}" for o in others for f in o.faults if f not in raw.faults]
     yield from ["Problems:", *(f"- {fault}" for fault in faults)] if faults else ["No problems."]
 
 
@@ -77,22 +82,16 @@ def _faults(raw: RawRecording, sampled: Recording) -> Iterator[str]:
     if raw.rate < _SLOWEST_LIKELY_RATE:
         yield f"Its samples are {1 / raw.rate:.3g} s apart. If that is ms, name the column time_ms."
     found: dict[str, list[str]] = {}
-    ranges = np.array([*map(_usual_range, sampled.values.T)])
-    # Against its own range alone, the noise of a channel at rest would be full of spikes.
-    ranges = np.maximum(ranges, np.median(ranges))
-    for name, values, usual in zip(sampled.channels, sampled.values.T, ranges, strict=True):
-        for fault in _channel_faults(values, usual, sampled.rate, name in sampled.joints):
+    for name, values in zip(sampled.channels, sampled.values.T, strict=True):
+        for fault in _channel_faults(
+            values, sampled.rate, name in set(sampled.joints) & set(raw.angles)
+        ):
             found.setdefault(fault, []).append(name)
     for fault, names in found.items():
         yield f"{listing(names)}: {fault}."
 
 
-def _usual_range(values: Floats) -> float:
-    known = values[np.isfinite(values)]
-    return float(np.ptp(np.quantile(known, [0.05, 0.95]))) if len(known) else 0.0
-
-
-def _channel_faults(values: Floats, usual: float, rate: float, joint: bool) -> Iterator[str]:
+def _channel_faults(values: Floats, rate: float, joint: bool) -> Iterator[str]:
     missing = np.isnan(values)
     known = values[~missing]
     if len(known) == 0:
@@ -107,11 +106,7 @@ def _channel_faults(values: Floats, usual: float, rate: float, joint: bool) -> I
     if np.ptp(known) < 1e-9 * max(1.0, abs(known[0])):
         yield "no motion"
     elif joint and np.ptp(known) > 2 * np.pi:
-        yield "over a full turn, as of a wheel; --channels leaves out what it does not name"
-    rise, fall = values[1:-1] - values[:-2], values[1:-1] - values[2:]
-    away = np.minimum(np.abs(rise), np.abs(fall)) * (rise * fall > 0)
-    if usual > 0 and (spikes := away > _SPIKE_RANGES * usual).any():
-        yield f"a spike at {(1 + spikes.argmax()) / rate:.6g} s"
+        yield "over a full turn in radians, as of a wheel; --channels can leave it out"
 
 
 def _longest_run(flags: Flags) -> tuple[int, int]:

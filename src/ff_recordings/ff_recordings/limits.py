@@ -13,6 +13,8 @@ ROWS = 20_000_000
 STORED_VALUES = 1_000_000_000
 SAMPLED_VALUES = 50_000_000
 CSV_BYTES = 2 * 2**30
+WORKBOOK_BYTES = 200 * 2**20
+ARRAY_BYTES = 4 * 2**30
 
 
 def require(count: float, limit: int, what: str, whose: Path | str, advice: str = "") -> None:

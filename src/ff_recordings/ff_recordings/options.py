@@ -23,7 +23,7 @@ class ReadOptions:
         angles: Channels that are angles, though neither their names nor their units say so.
         step_rate: The steps a second that were asked for. They are the rows' if nothing else tells.
         calibration: LeRobot's calibration file of the arm that made a dataset.
-        joint_unit: The unit of such a dataset's joints: radians, degrees or percent.
+        joint_unit: The unit of such a dataset's joints: radians, degrees, percent or ticks.
     """
 
     row_rate: float | None = None

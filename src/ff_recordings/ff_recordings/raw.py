@@ -8,6 +8,7 @@ import numpy as np
 
 from ff_description.chain import Chain
 from ff_model.arrays import Floats, Integers
+from ff_model.data.channels import quaternions
 from ff_model.data.recording import Recording, require_channels
 from ff_model.data.sampler import Sampler
 from ff_recordings import limits
@@ -18,6 +19,8 @@ IN_PIXELS = "Its marks are in pixels, because the rig has no table."
 _BLOCK_VALUES = 100_000
 # Streams never begin at the very same time. A start within these seconds does not count as a gap.
 _SAME_START = 0.1
+# This many waits between samples are enough to find the usual one.
+_MANY = 2000
 
 
 @dataclass(frozen=True)
@@ -28,13 +31,11 @@ class Stream:
         names: The channels.
         times: Rising seconds from the recording's start, (samples,).
         values: (samples, channels), with NaN where a value is missing.
-        angles: For each channel, whether it is an angle to unwrap. Empty if none is.
     """
 
     names: tuple[str, ...]
     times: Floats
     values: Floats
-    angles: tuple[bool, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class RawRecording:
         episode: Which of its file's episodes it is. Empty if the format has none.
         frames: The file's own number of each sample of the first stream. By default, 0, 1, 2...
         units: Those that the file states, by channel: "rad", "deg", "m", "mm" and so on.
+        angles: The channels that are known to be angles. Cleaning finds them.
     """
 
     path: Path
@@ -64,6 +66,7 @@ class RawRecording:
     episode: str = ""
     frames: Integers | None = None
     units: Mapping[str, str] = field(default_factory=dict)
+    angles: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         limits.require_channel_count(self.path, len(self.channels))
@@ -111,9 +114,7 @@ class RawRecording:
             for i, stream in enumerate(streams):
                 rows = slice(pushed[i], np.searchsorted(stream.times, (block[-1] + 1) / rate))
                 if rows.stop > rows.start:
-                    sampler.push(
-                        stream.names, stream.times[rows], stream.values[rows], stream.angles
-                    )
+                    sampler.push(stream.names, stream.times[rows], stream.values[rows])
                     pushed[i] = rows.stop
             blocks.append(sampler.sample(block, channels))
             sampler.forget_before(block[-1])
@@ -123,6 +124,10 @@ class RawRecording:
             first = dict(zip(stream.names, stream.values[0], strict=True))
             late = np.array([first.get(name, np.nan) for name in channels])
             values[0] = np.where(np.isnan(values[0]) & np.isfinite(late), late, values[0])
+        for columns in quaternions(channels).values():
+            lengths = np.linalg.norm(values[:, columns], axis=1, keepdims=True)
+            # Filtering shortens a quaternion that turns. Four numbers of another length are none.
+            values[:, columns] /= np.where(np.abs(lengths - 1) < 0.2, lengths, 1)
         robot = self.robot if self.robot and set(self.robot.names) <= set(channels) else None
         return Recording(
             self.name,
@@ -144,6 +149,10 @@ class RawRecording:
 
 def usual_rate(times: Floats) -> float:
     """The samples a second of rising times, ignoring gaps. It is 0 for a single time."""
-    waits = np.diff(times)
+    waits = (
+        np.diff(times)
+        if len(times) < _MANY
+        else (times[1:] - times[:-1])[:: len(times) // _MANY | 1]
+    )
     waits = waits[waits > 0]
     return 1 / float(np.median(waits)) if len(waits) else 0.0

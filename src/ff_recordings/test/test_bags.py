@@ -180,7 +180,9 @@ def test_a_bad_bag_is_refused_with_its_cause(lesson, damage, cause):
 
 
 def test_a_bag_without_joint_states_is_refused_with_its_topics(tmp_path):
-    with pytest.raises(InputError, match=r"no joint states\. Its topics are: /tracks"):
+    with pytest.raises(
+        InputError, match=r"no joint states, poses or forces\. Its topics are: /tracks"
+    ):
         read_raw(write_bag(tmp_path / "bag", {"/tracks": [tracks(1, 0)]}))
 
 
@@ -337,7 +339,7 @@ def test_inspection_tells_what_is_there_and_what_is_wrong(tmp_path):
         "/js sensor_msgs/msg/JointState 60",
         "5.90 s, or 60 steps at 10 Hz",
         "still: no motion",
-        "j: a spike at 3 s",
+        "left out of j (1 from 3 s on)",
         "hand_x, hand_y: missing for 1.8 s",
     ):
         assert fact in report

@@ -15,8 +15,8 @@ from std_msgs.msg import String
 from ff_interfaces.msg import Tracks
 from ff_model.errors import InputError, listing
 from ff_recordings.bag import message_types as types
+from ff_recordings.bag.decoding import DecodedBag
 from ff_recordings.bag.files import Bag, open_bag
-from ff_recordings.bag.reader import DecodedBag
 from ff_recordings.bag.topics import BagTopics
 from ff_recordings.formats import find_bag
 from ff_recordings.raw import RawRecording, Stream
@@ -51,14 +51,15 @@ def republish(
     row_rate: float | None,
     topic: str | None,
     say: Callable[[str], None],
+    **more: Any,
 ) -> None:
     """Publish a bag or a CSV file. A running tracker makes new tracks, if there are images.
 
     `speed` scales the pace, `row_rate` is in Hz for a CSV file with no times, `topic` chooses among
-    a bag's topics, and `say` takes messages for the user.
+    a bag's topics, and `say` takes messages for the user. `more` are fields of `ReadOptions`.
     """
-    if (bag_path := find_bag(path)) is None:
-        raw = read_raw(path, row_rate, topic=topic)
+    if (bag_path := find_bag(path)) is None or not _has_joint_states(bag_path, topic):
+        raw = read_raw(path, row_rate, topic=topic, **more)
         kinds = {types.JOINT_STATE} | ({types.TRACKS} if _marks(raw.channels) else set())
         _require_no_arm(client, _DISCOVERY_SECONDS)
         _play(client, kinds, csv_events(raw), speed, say)
@@ -78,6 +79,11 @@ def republish(
             names += [*sources.tracks, *sources.rig[:1]]
         kinds = {each.kind for each in bag.topics if each.name in names}
         _play(client, kinds, _bag_events(bag, names, reading), speed, say)
+
+
+def _has_joint_states(path: Path, topic: str | None) -> bool:
+    with open_bag(path) as bag:
+        return bool(BagTopics.of(bag, topic).joints)
 
 
 def _require_no_arm(client: GraphClient, seconds: float, own: int = 0) -> None:

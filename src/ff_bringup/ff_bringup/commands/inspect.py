@@ -17,7 +17,16 @@ def export(recording: Path, **reading: Any) -> None:
     """Print as CSV what learning would see."""
     from ff_recordings.reading import read_recordings
 
-    print_recording(read_recordings([recording], **reading)[0])
+    first, *others = takes = read_recordings([recording], **reading)
+    if not others:
+        print_recording(first)
+        return
+    rows = (
+        [number, take.name, time, *values]
+        for number, take in enumerate(each.select(first.channels) for each in takes)
+        for time, values in zip(take.times.tolist(), take.values.tolist(), strict=True)
+    )
+    print_csv(["episode", "task", "time", *first.channels], rows)
 
 
 @click.command()
@@ -27,7 +36,7 @@ def inspect(path: Path, **reading: Any) -> None:
     """Tell what a recording holds and what is wrong with it, or what a model knows."""
     from ff_model.io.npz import MODEL
 
-    if path.suffix == ".npz" or MODEL.matches(path):
+    if MODEL.matches(path):
         _describe_model(path)
         return
     from ff_recordings.inspection import inspect_recording

@@ -12,6 +12,9 @@ from ff_bringup.commands.common.output import print_csv, print_recording, say, s
 from ff_model.errors import InputError, require_new
 from ff_model.settings import RECIPES, Settings
 
+# Learning takes minutes beyond these steps a second, so more are taken for the rows' rate.
+_QUICKEST_RATE = 100
+
 
 @click.command()
 @options.takes
@@ -20,7 +23,7 @@ from ff_model.settings import RECIPES, Settings
 )
 @options.reading
 @options.seed
-@click.option("--robot", default="", help="The arm of a CSV file: a shipped name, or a URDF.")
+@click.option("--robot", default="", help="The arm of a table: a shipped name, or a URDF.")
 @click.option("--primitives", metavar="N", type=int, help="How many primitives, if you know.")
 @click.option("--min-duration", metavar="S", type=float, help="The least seconds of a segment.")
 @click.option("--recipe", type=click.Choice(list(RECIPES)), help="paper is Tani's Eq. 1 to 3.")
@@ -47,6 +50,9 @@ def train(
     chosen = {"primitives": primitives, "min_duration": min_duration, "recipe": recipe}
     given = {key: value for key, value in chosen.items() if value is not None}
     settings = Settings.from_mapping((_read_settings(config) if config else {}) | given)
+    if (reading["rate"] or 0) > _QUICKEST_RATE and not reading["row_rate"]:
+        reading |= {"row_rate": reading["rate"], "rate": None}
+        say("No arm needs that --rate, so it is taken as --row-rate. To learn at it, give both.")
     takes = read_recordings(recordings, **reading)
     if name is not None:
         require_new(name, (), "behaviour")

@@ -21,6 +21,57 @@ _VECTOR = re.compile(
     r"(^|_)(force|torque|wrench|acc|accel\w*|gyro\w*|mag|vel|velocity|twist|linear|angular)(_|$)",
     re.IGNORECASE,
 )
+_ANGLE = re.compile(
+    r"angle|yaw|pitch|roll|theta|heading|azimuth|euler|rot|joint|shoulder|elbow|wrist|waist|wheel"
+    r"|(^|[\W_])(base|pan|tilt|phi|psi|r[xyz]|(axis|[ajq])_?\d+)($|[\W_])",
+    re.IGNORECASE,
+)
+_TURN = re.compile(r"angle|euler|rot", re.IGNORECASE)
+_LOAD = re.compile(r"force|torque|wrench|effort|load|contact|current|^[ftm][xyz]$", re.IGNORECASE)
+_RATE = re.compile(r"vel|speed|acc|gyro|rate", re.IGNORECASE)
+_AXIS = re.compile(r"(?P<stem>|.*[\W_]|.*q)(?P<axis>[xyzw])(\s*[\[(].*)?", re.IGNORECASE)
+
+
+def is_gripper(name: str) -> bool:
+    """Whether a channel's name is that of a gripper, whose scale may be any."""
+    return _GRIPPER.search(name) is not None
+
+
+def is_position(name: str) -> bool:
+    """Whether a channel may be a position, which cannot jump as a force or a velocity can."""
+    return not (_LOAD.search(name) or _RATE.search(name))
+
+
+def is_angle(name: str, joint: bool = False) -> bool:
+    """Whether a channel's name says that it is an angle, or it is a `joint` but no gripper."""
+    if joint or is_gripper(name):
+        return not is_gripper(name)
+    if (part := _AXIS.fullmatch(name)) and not _TURN.search(part["stem"]):
+        return False
+    return is_position(name) and _ANGLE.search(name) is not None
+
+
+def points(channels: Sequence[str]) -> dict[str, list[int]]:
+    """The columns of each place, by the stem of their names."""
+    return {
+        stem: list(axes.values())
+        for stem, axes in _by_stem(channels).items()
+        if len(axes) > 1 and "w" not in axes and is_position(stem) and not _TURN.search(stem)
+        if not _VECTOR.search(stem)
+    }
+
+
+def quaternions(channels: Sequence[str]) -> dict[str, list[int]]:
+    """The four columns of each quaternion, by the stem of their names."""
+    return {s: list(axes.values()) for s, axes in _by_stem(channels).items() if len(axes) == 4}
+
+
+def _by_stem(channels: Sequence[str]) -> dict[str, dict[str, int]]:
+    stems: dict[str, dict[str, int]] = {}
+    for column, name in enumerate(channels):
+        if part := _AXIS.fullmatch(name):
+            stems.setdefault(part["stem"], {})[part["axis"].lower()] = column
+    return stems
 
 
 class PoseColumns(NamedTuple):
@@ -107,6 +158,11 @@ class Roles:
         assert self.hand is not None
         sent = (np.array([self.commands.get(i, i) for i in own], int) for own in self.hand[1:])
         return PoseColumns(COMMAND + HAND, *sent)
+
+
+def words_of(name: str) -> set[str]:
+    """The words in a thing's name, without numbers and single letters: cube for cube_2."""
+    return set(re.findall(r"[^\W\d_]{2,}", name.lower()))
 
 
 def _pose(name: str, columns: dict[str, int]) -> PoseColumns:

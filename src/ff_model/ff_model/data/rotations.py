@@ -77,6 +77,16 @@ def nearest_alike(turn: Floats, near: Floats, sides: int) -> Floats:
     return about_z(math.remainder(twist, math.tau / sides) - twist) @ turn
 
 
+def wraps(angles: Floats, turn: float = math.tau) -> Floats:
+    """For each step along the first axis: 1 or -1 where an angle crosses its seam, and else 0.
+
+    It then jumps by most of a `turn`, between two values that an angle which wraps can have.
+    """
+    jumps, within = np.diff(angles, axis=0), np.abs(angles) < 1.01 * turn
+    crosses = (np.abs(jumps) > 0.75 * turn) & (np.abs(jumps) < 1.01 * turn)
+    return np.where(crosses & within[1:] & within[:-1], np.sign(jumps), 0)
+
+
 def continuous(quaternions: Floats, like: Floats) -> Floats:
     """(steps, 4) unit quaternions without flips of sign, starting near `like`. Zeros become NaN."""
     with np.errstate(invalid="ignore"):

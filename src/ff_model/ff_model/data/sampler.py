@@ -11,12 +11,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ff_model.arrays import Flags, Floats, Integers
+from ff_model.data.channels import is_gripper
+from ff_model.data.rotations import wraps
 
 _HOLD_SECONDS = 0.3
 _HOLD_PERIODS = 1.5
 # Times in files are rounded, so a sample this many periods late still counts as on time.
 _SLACK = 0.02
-_WRAP_JUMP = 1.5 * math.pi
 
 # A mean over one period still passes 37% of a tremor at 0.7 times the rate. These weigh the means
 # that end now, a quarter period ago, and so on. They are the minimax filter for 0.65 times the rate
@@ -66,9 +67,9 @@ class _Stream:
         raw = np.vstack([self._last_raw, values[:, self._angles]])
         if (unknown := np.isnan(raw)).any():
             raw = np.take_along_axis(raw, np.maximum(_last_known(~unknown), 0), axis=0)
-        jumps, self._last_raw = np.diff(raw, axis=0), raw[-1]
-        if (wrapped := np.abs(jumps) > _WRAP_JUMP).any() or self._turns.any():
-            turns = self._turns - _running(np.where(wrapped, np.rint(jumps / math.tau), 0))
+        wrapped, self._last_raw = wraps(raw), raw[-1]
+        if wrapped.any() or self._turns.any():
+            turns = self._turns - _running(wrapped)
             values[:, self._angles] += math.tau * turns[1:]
             self._turns = turns[-1]
 
@@ -164,7 +165,8 @@ class Sampler:
             (key for key in self._streams if channels.keys() == set(key)), tuple(channels)
         )
         values = np.array([[channels[name] for name in stream]])
-        self.push(stream, np.array([time]), values, [angles] * len(stream))
+        new = angles and stream not in self._streams
+        self.push(stream, np.array([time]), values, [new and not is_gripper(n) for n in stream])
 
     def last_step_at(self, time: float) -> int:
         """The last step that samples up to `time` can complete."""

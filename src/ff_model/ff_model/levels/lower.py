@@ -22,6 +22,8 @@ Progress = Callable[[float, float], None]
 
 # The most that a context unit changes in a step.
 _CONTEXT_GAIN = 0.3
+# In half ranges: how far a channel may drift over a segment, unless its own steps need more.
+_CALM_REACH = 10
 
 
 def quiet(done: float, error: float) -> None:
@@ -75,9 +77,7 @@ def new_network(
     return JordanWeights(
         Sizes(visible, context, width + phase_inputs, hidden),
         carry=np.ones(visible + context),
-        gain=np.append(
-            _largest_step(lessons, generated) * generated, np.full(context, _CONTEXT_GAIN)
-        ),
+        gain=np.append(_gains(lessons, generated) * generated, np.full(context, _CONTEXT_GAIN)),
     )
 
 
@@ -85,11 +85,22 @@ def widen_output_range(network: JordanWeights, lessons: Sequence[Demonstration])
     """Let a network take the steps that these lessons need. Its small steps stay as they are."""
     visible = np.flatnonzero(network.generates)
     factor = np.maximum(
-        1, _largest_step(lessons, network.generates) / network.units.gain[0, visible]
+        1, _gains(lessons, network.generates)[visible] / network.units.gain[0, visible]
     )
     network.units.gain[0, visible] *= factor
     network.weights.from_hidden[:, visible] /= factor
     network.weights.output_offset[:, visible] /= factor
+
+
+def _gains(lessons: Sequence[Demonstration], generated: Flags) -> Floats:
+    """The largest step of each channel. All share one, unless a calm one could drift far with it.
+
+    In a wide log, one channel that jumps would let all the others leave their range within a
+    segment, which saturates the hidden units, and training would diverge.
+    """
+    own = np.max([np.abs(np.diff(each.bridged, axis=0)).max(axis=0) for each in lessons], axis=0)
+    calm = _CALM_REACH / max(use.segment.duration for use in uses(lessons))
+    return np.minimum(_largest_step(lessons, generated), np.maximum(2 * own, calm))
 
 
 def _largest_step(lessons: Sequence[Demonstration], generated: Flags) -> float:

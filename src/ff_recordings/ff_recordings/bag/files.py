@@ -7,17 +7,24 @@ import tempfile
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
 from rosbags import rosbag1, rosbag2
 from rosbags.interfaces import MessageDefinitionFormat
+from rosbags.typesys.store import Typestore
 
 from ff_model.errors import InputError, listing
 from ff_recordings.bag.mcap_stream import CutMcap, is_cut, stream_messages
-from ff_recordings.bag.message_types import DESCRIPTION, IMAGE, TRACKS, decode_cdr, typestore
+from ff_recordings.bag.message_types import (
+    DESCRIPTION,
+    IMAGE,
+    TRACKS,
+    decode_cdr,
+    foreign_typestore,
+    typestore,
+)
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -42,7 +49,6 @@ class Bag:
     Attributes:
         topics: The number of messages on each topic that has any.
         faults: A sentence for each part that is lost.
-        decode: Turns a message's data and type into an object with its fields.
     """
 
     def __init__(self, path: Path, stack: ExitStack) -> None:
@@ -58,17 +64,28 @@ class Bag:
                     raise
                 self.faults.append(f"Its part {file.name} is damaged, and is left out: {error}")
         self.topics = Counter[Topic]()
-        stored = {}
+        self._texts: dict[str, str] = {}
         for connection in (c for part in self._parts for c in part.connections if c.msgcount):
             self.topics[Topic(connection.topic, connection.msgtype)] += connection.msgcount
-            if (
-                connection.msgtype in _OWN
-                and connection.msgdef.format == MessageDefinitionFormat.MSG
-            ):
-                stored[connection.msgtype] = connection.msgdef.data
-        self._types = typestore(*_OWN, ros1=self.ros1, stored=tuple(stored.items()))
-        decode_ros2 = partial(decode_cdr, self._types)
-        self.decode: Any = self._types.deserialize_ros1 if self.ros1 else decode_ros2
+            if connection.msgdef.format == MessageDefinitionFormat.MSG:
+                self._texts[connection.msgtype] = connection.msgdef.data
+        stored = tuple((kind, text) for kind, text in self._texts.items() if kind in _OWN)
+        self._types = typestore(*_OWN, ros1=self.ros1, stored=stored)
+
+    def decode(self, data: bytes, kind: str) -> Any:
+        """An object with a message's fields."""
+        if (types := self._types_of(kind)) is None:
+            raise InputError(f"{self.path} does not store the definition of {kind}.")
+        return types.deserialize_ros1(data, kind) if self.ros1 else decode_cdr(types, data, kind)
+
+    def mentions(self, kind: str, word: str) -> bool:
+        """Whether the stored definition of a type that is not a standard one has a word."""
+        return kind not in self._types.fielddefs and word in self._texts.get(kind, "").split()
+
+    def _types_of(self, kind: str) -> Typestore | None:
+        if kind in self._types.fielddefs:
+            return self._types
+        return foreign_typestore(kind, self._texts.get(kind, ""), self.ros1)
 
     def named(self, *kinds: str) -> list[str]:
         """The topics of these types."""

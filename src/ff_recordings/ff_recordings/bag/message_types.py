@@ -16,11 +16,18 @@ COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 POSE = "geometry_msgs/msg/PoseStamped"
 STRING = "std_msgs/msg/String"
+TRANSFORMS = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
+CONTROLLER_STATE = "control_msgs/msg/JointTrajectoryControllerState"
 
 Definitions = tuple[tuple[str, str], ...]
 """Pairs of a type's name and the text of its .msg file."""
 
 _LARGE_BYTES = 50_000
+# Bags from before Iron store no definitions. In every release, this message begins like this.
+_CONTROLLER_STATE_START = """std_msgs/Header header
+string[] joint_names
+trajectory_msgs/JointTrajectoryPoint reference
+trajectory_msgs/JointTrajectoryPoint feedback"""
 
 
 @cache
@@ -33,6 +40,19 @@ def typestore(*own_types: str, ros1: bool = False, stored: Definitions = ()) -> 
     for kind in own_types:
         text = dict(stored).get(kind) or shared_file(*f"{kind}.msg".split("/")).read_text("utf-8")
         types.register({kind: get_types_from_msg(text, kind)[kind]})
+    return types
+
+
+@cache
+def foreign_typestore(kind: str, text: str, ros1: bool) -> Typestore | None:
+    """The types for a message that is not a standard one, from the `text` that its bag stores."""
+    if not text and kind == CONTROLLER_STATE:
+        text = _CONTROLLER_STATE_START
+    if not text:
+        return None
+    types = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.LATEST)
+    found = get_types_from_msg(text, kind)
+    types.register({name: each for name, each in found.items() if name not in types.fielddefs})
     return types
 
 

@@ -9,11 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ff_model.arrays import Integers
+from ff_model.arrays import Flags, Integers
 
 _SECOND = 10**9
 _JUMP_BACK, _JUMP_AHEAD = _SECOND, 60 * _SECOND
 _OTHER_CLOCK = _SECOND
+_FREEZE, _FEWEST_FROZEN = _SECOND // 2, 3
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,9 @@ class TimeBase:
         rows = self._reference.stamped_rows()
         stamps, self._logged = self._reference.stamps[rows], self._reference.logged[rows]
         steps, waits = np.diff(stamps), np.diff(self._logged)
+        if (frozen := _frozen(steps, waits)).any():
+            self._jumped = True
+            self.faults.append("Its stamps stand still in places. The bag's own times bridge that.")
         jumps = (steps < -_JUMP_BACK) | (steps - waits > _JUMP_AHEAD)
         if jumps.any():
             self._jumped = True
@@ -56,7 +60,7 @@ class TimeBase:
                 f"Its stamps jump by {steps[jumps][0] / _SECOND:+.6g} s. "
                 "The bag's own times bridge that."
             )
-        self._times = stamps[0] + np.cumsum(np.append(0, np.where(jumps, waits, steps)))
+        self._times = stamps[0] + np.cumsum(np.append(0, np.where(jumps | frozen, waits, steps)))
         self._offset = int(self._times[0] - self._logged[0])
         self._knots = (self._logged - self._logged[0]).astype(float)
         self._drift = (self._times - self._logged - self._offset).astype(float)
@@ -86,7 +90,19 @@ class TimeBase:
         return rows[rising], times[rising]
 
     def _is_on_another_clock(self, stream: Clocks, rows: Integers) -> bool:
-        """Whether the stamps keep a large and steady distance from this time base."""
+        """Whether the stamps freeze, or keep a large and steady distance from this time base."""
+        if _frozen(np.diff(stream.stamps[rows]), np.diff(stream.logged[rows])).any():
+            return True
         distances = stream.stamps[rows] - self.at(stream.logged[rows])
         low, middle, high = np.quantile(distances, [0.25, 0.5, 0.75])
         return bool(abs(middle) > max(_OTHER_CLOCK, 4 * (high - low)))
+
+
+def _frozen(steps: Integers, waits: Integers) -> Flags:
+    """The steps in which the stamps stand still for long, and the step that ends each such run."""
+    frozen, passed = np.zeros(len(steps), bool), np.append(0, np.cumsum(waits))
+    runs = np.flatnonzero(np.diff(steps == 0, prepend=False, append=False)).reshape(-1, 2)
+    long = (np.diff(passed[runs]) > _FREEZE) & (np.diff(runs) >= _FEWEST_FROZEN)
+    for start, end in runs[long[:, 0]]:
+        frozen[start : end + 1] = True
+    return frozen

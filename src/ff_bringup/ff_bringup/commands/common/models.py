@@ -13,13 +13,18 @@ if TYPE_CHECKING:
 def episodes_for(
     model: "Model", paths: Iterable[Path], rate: float | None, rig: str, **more: Any
 ) -> "list[tuple[RawRecording, Recording]]":
-    """Each episode as it was stored, and with a model's channels at its rate."""
+    """Each episode as it was stored, and with a model's channels, at its rate and on its turn."""
+    import numpy as np
+
+    from ff_model.data.recording import Recording
     from ff_recordings.options import ReadOptions
-    from ff_recordings.reading import read_episodes
+    from ff_recordings.reading import read_all, sample_alike
 
     options = ReadOptions(rate, model.channels, rig=rig or model.rig, **more)
-    raws = [raw for path in paths for raw in read_episodes(path, options)]
-    return [(raw, raw.sample(model.rate, model.channels)) for raw in raws]
+    raws = read_all(list(paths), options)
+    taught = model.scaling.unscale(np.vstack([lesson.values for lesson in model.lessons]))
+    like = Recording("the model", model.rate, model.channels, taught)
+    return list(zip(raws, sample_alike(raws, model.rate, model.channels, like), strict=True))
 
 
 def read_for(model: "Model", path: Path, **reading: Any) -> "Recording":

@@ -101,11 +101,15 @@ _servo_units = stacked(
     ),
     click.option(
         "--joint-unit",
-        type=click.Choice(["radians", "degrees", "percent"]),
+        type=click.Choice(["radians", "degrees", "percent", "ticks"]),
         help="The unit of a LeRobot dataset's joints, if its values do not show it.",
     ),
 )
-_of_files = stacked(topic, rig, episodes, time_unit, _servo_units)
+angles = click.option(
+    "--angles", metavar="A,B", callback=split_names, help="More channels to unwrap as angles."
+)
+of_tables = stacked(episodes, time_unit, angles)
+_of_files = stacked(topic, rig, of_tables, _servo_units)
 reading = stacked(rate, _row_rate("--row-rate"), channels, _of_files)
 """The arguments of `read_recordings`."""
 reading_for_model = stacked(row_rate, _of_files)

@@ -1,0 +1,1 @@
+"""What every recording goes through after its reader, whatever its format."""

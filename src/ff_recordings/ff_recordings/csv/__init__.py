@@ -1,1 +1,0 @@
-"""CSV files and other delimited text."""

@@ -1,0 +1,1 @@
+"""The one path from the columns of any table or array to recordings."""
