@@ -29,6 +29,9 @@ int32 behaviour
 int32[] rivals
 # Runs of one lap are tries at the same things.
 int64 lap
+# For an outcome or a routine: the move in hand, and those that are expected to follow.
+# The schedule and the indices are then those of the operators' own behaviours.
+Move[] moves
 
 # The motor program that takes the arm over, if one is due.
 ProgramCall program

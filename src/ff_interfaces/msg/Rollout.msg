@@ -6,5 +6,6 @@ float64 rate
 string[] channels
 # steps x channels, in radians and metres.
 float64[] values
-# The index of each step's primitive.
+# The index of each step's primitive, or -1 during a move.
 int32[] primitive
+Move[] moves

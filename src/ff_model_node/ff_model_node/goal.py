@@ -2,18 +2,27 @@
 
 import math
 from array import array
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from ff_description.scene import Scene
 from ff_interfaces.msg import ArmState, Evidence, Plan
-from ff_model.control.objection import require_fit
+from ff_model.arrays import Floats
 from ff_model.control.signals import BottomUp
+from ff_model.data.channels import COMMAND
 from ff_model.errors import InputError, listing
 from ff_model.levels.schedule import ProgramRef
 from ff_model.model import Model
+from ff_model.planning.executive import Executive
 from ff_model.planning.held_bias import HeldBias
+from ff_model.planning.request import Request, memory_for
 from ff_model.planning.working_memory import WorkingMemory
+from ff_model.policy import guided_request
+from ff_model.relations.search import parse_goal
 from ff_model.rnn.regression import Rule
-from ff_model_node.signals import write_plan
+from ff_model_node.signals import read_move, write_plan
 from ff_ros.joint_limits import MotionExtent
 from ff_ros.lease import Lease
 
@@ -24,29 +33,50 @@ _BLIND_SECONDS = 1.0
 NO_ANSWER = "The joint states, arm_driver, or lower_rnn with this model do not answer."
 
 
+def _request(model: Model, request: Any, guided: Sequence[Floats]) -> Request:
+    names = [name for name in (request.behaviour, *request.alternatives) if name]
+    if len(request.bias) and (names or request.outcome or request.finish or request.dry_run):
+        raise InputError("A goal with a bias takes no behaviour, and has no dry run.")
+    if request.finish and (request.outcome or request.dry_run):
+        raise InputError(
+            "A goal that finishes what was guided takes no outcome, and has no dry run."
+        )
+    if request.finish:
+        return guided_request(model, np.array(guided), names)._replace(speed=request.speed)
+    wanted = parse_goal(request.outcome) if request.outcome else None
+    return Request(request.behaviour, request.alternatives, request.repeat, request.speed, wanted)
+
+
 class Goal:
     """One `Perform.Goal` request, for a model whose `model_file.digest` is `digest`.
 
     It waits for the arm, follows the working memory, and waits for the arm to settle.
+    `guided` has the rows of the model's channels since the arm last went limp.
     `programs` has the motor programs that it may call, by name. `obstacle` says why the lower level
     is not ready for it, and is empty once it is. The constructor and the methods raise InputError
     with the reason when the goal cannot go on.
     """
 
-    def __init__(self, model: Model, digest: str, request: Any) -> None:
-        if len(request.bias) and (request.behaviour or request.alternatives or request.dry_run):
-            raise InputError("A goal with a bias takes no behaviour, and has no dry run.")
-        names = [request.behaviour, *request.alternatives]
+    def __init__(
+        self,
+        model: Model,
+        digest: str,
+        request: Any,
+        scene: Scene | None = None,
+        guided: Sequence[Floats] = (),
+    ) -> None:
+        held, self.request = len(request.bias) > 0, _request(model, request, guided)
+        remedy = "" if request.force or request.dry_run else "add --force, or set the goal's force"
         self.memory = (
             HeldBias(model, list(request.bias), request.speed)
-            if len(request.bias)
-            else WorkingMemory(model, names, request.repeat, request.speed)
+            if held
+            else memory_for(model, self.request, remedy, scene=scene)
         )
-        self._names = names if request.behaviour else list(model.behaviours)
+        plain = isinstance(self.memory, WorkingMemory)
+        names = [self.request.behaviour, *self.request.alternatives] if plain else []
+        self._names = names or list(model.behaviours)
         self.programs: dict[str, ProgramRef] = {}
-        if request.behaviour and not (request.force or request.dry_run):
-            require_fit(model, names, "add --force, or set the goal's force")
-        for name in names if request.behaviour else []:
+        for name in names:
             for primitive in {chunk.primitive for chunk in model.plan(name)} & set(model.programs):
                 program = model.programs[primitive]
                 if not program.content:
@@ -55,6 +85,14 @@ class Goal:
                         "Put it beside the model, and load the model again."
                     )
                 self.programs[model.primitives.names[primitive]] = program
+        # Moves are made with whichever things are there.
+        things = [c for thing in model.body.roles.things for c in thing.columns]
+        unneeded = things if isinstance(self.memory, Executive) else []
+        self._needed = [
+            n
+            for c, n in enumerate(model.channels)
+            if c not in unneeded and not n.startswith(COMMAND)
+        ]
         self.plan = Plan(model_digest=digest)
         self.lease: Lease | None = None
         self.obstacle = NO_ANSWER
@@ -65,12 +103,20 @@ class Goal:
     def extent(self) -> MotionExtent:
         """What it asks of each channel in the taught scene. For a bias, every behaviour counts."""
         model = self._model
-        paths = [model.skill(name).rollout for name in self._names]
+        # A gap in a composed behaviour is crossed at the arm's own pace.
+        gaps = {
+            name: model.expectations.gaps[model.expectations.indices(name)] for name in self._names
+        }
+        paths = [
+            part
+            for name, own in gaps.items()
+            for part in np.split(model.skill(name).rollout, np.flatnonzero(own))
+        ]
         return MotionExtent.of(model.channels, paths, model.rate)
 
     def check_evidence(self, evidence: Evidence) -> bool:
         """Whether the goal can use this report of the lower level. Updates `obstacle`."""
-        if absent := [name for name in self._model.channels if name not in evidence.channels]:
+        if absent := [name for name in self._needed if name not in evidence.channels]:
             self.obstacle = (
                 f"Nothing publishes {listing(absent)}. "
                 f"The model has: {listing(self._model.channels)}. "
@@ -126,8 +172,17 @@ class Goal:
         if isinstance(self.memory, WorkingMemory):
             calling = self._call(self.memory, now)
             primitive = primitive if calling is None else calling
-        write_plan(plan, self.memory.plan())
+        if (top_down := self.memory.plan()) is not None:
+            write_plan(
+                plan, top_down, self.memory.ahead[1:] if isinstance(self.memory, Executive) else ()
+            )
         return primitive
+
+    def name_of(self, primitive: int) -> str:
+        """What `pb` and the feedback call a primitive in force. That of a move is the move."""
+        if isinstance(self.memory, Executive):
+            return str(read_move(self.plan.moves[0]))
+        return self._model.primitives.names[primitive]
 
     def _call(self, memory: WorkingMemory, now: float) -> int | None:
         """Start and end the motor program that is due. Returns it while it has the arm."""

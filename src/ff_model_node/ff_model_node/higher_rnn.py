@@ -1,6 +1,7 @@
 """The node higher_rnn: takes goals, keeps the working memory, and publishes the plan and `pb`."""
 
 from array import array
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,12 +21,13 @@ from ff_model.control.signals import BottomUp
 from ff_model.errors import InputError
 from ff_model.following.settings import FOLLOWING
 from ff_model.model import Model
+from ff_model.planning.executive import Executive
 from ff_model.planning.held_bias import HeldBias
-from ff_model.policy import imagine
+from ff_model.policy import imagine, imagine_moves
 from ff_model_node.goal import NO_ANSWER, Goal
 from ff_model_node.model_holder import ModelHolder
 from ff_model_node.recall_parameters import RecallParameters
-from ff_model_node.signals import read_evidence
+from ff_model_node.signals import move_messages, read_evidence
 from ff_model_node.workcell import Workcell
 from ff_ros.lease import LeaseClient, end_goal
 from ff_ros.network import qos
@@ -41,6 +43,8 @@ from ff_ros.topics.ordering import StampOrder
 _PATIENCE_SECONDS = 5.0
 # At shutdown, the time for the last result to reach its client.
 _FLUSH_SECONDS = 0.2
+# A guided start is read from at most this many of its last steps.
+_MOST_GUIDED_STEPS = 3000
 
 
 class HigherRnn(Node):
@@ -48,7 +52,9 @@ class HigherRnn(Node):
 
     def __init__(self) -> None:
         super().__init__("higher_rnn")
-        self._holder = ModelHolder(self, lambda: None)
+        # The rows since the arm last went limp. None are kept once something else has moved it.
+        self._guided: deque[Floats] = deque(maxlen=0)
+        self._holder = ModelHolder(self, lambda: self._guided.clear())
         self._recall = RecallParameters(self)
         self._goal: Goal | None = None
         self._handle: Any = None
@@ -91,7 +97,7 @@ class HigherRnn(Node):
             if handle.request.dry_run:
                 # Like a real run, it waits for what is not seen yet, as just after start-up.
                 await until(self, self._senses_all, FOLLOWING.unseen_seconds)
-                self._publish_dry_run(model, handle.request.behaviour)
+                self._publish_dry_run(model, goal)
         except InputError as error:
             return end_goal(handle, Perform.Result(success=False, message=str(error)))
         if handle.request.dry_run:
@@ -131,7 +137,9 @@ class HigherRnn(Node):
             )
         if holder.model is None:
             raise InputError("No model is loaded. Start with one, or call load_model.")
-        return holder.model, Goal(holder.model, holder.digest, request)
+        return holder.model, Goal(
+            holder.model, holder.digest, request, self._cell.scene, self._guided
+        )
 
     async def _check_programs(self, goal: Goal) -> None:
         """Only cpg_controller can read a program, and so tell whether it fits this arm."""
@@ -142,15 +150,26 @@ class HigherRnn(Node):
     def _senses_all(self) -> bool:
         return bool(len(self._measured) and np.isfinite(self._measured).all())
 
-    def _publish_dry_run(self, model: Model, behaviour: str) -> None:
+    def _publish_dry_run(self, model: Model, goal: Goal) -> None:
+        behaviour = goal.memory.behaviour
         rollout = Rollout(behaviour=behaviour, rate=float(model.rate), channels=model.channels)
         now, controlled = self._measured, list(model.body.roles.controlled.values())
         # With no arm on the graph, it begins where the lesson did.
         sensed = len(now) == len(model.channels) and np.isfinite(now[controlled]).all()
         if sensed:
-            now = now + self._cell.turn_offset(model, now, model.behaviour(behaviour).start)
+            now = now + self._cell.turn_offset(
+                model,
+                now,
+                model.behaviours.get(behaviour, next(iter(model.behaviours.values()))).start,
+            )
         known = (now, self._cell.scene, self._cell.robot, self._cell.things) if sensed else ()
-        values, primitives, _ = imagine(model, behaviour, *known)
+        if not isinstance(goal.memory, Executive):
+            values, primitives, _ = imagine(model, behaviour, *known)
+        elif known:
+            values, moves = imagine_moves(model, goal.request, *known)
+            primitives, rollout.moves = np.full(len(values) - 1, -1), move_messages(moves)
+        else:
+            raise InputError(NO_ANSWER)
         rollout.values, rollout.primitive = values[1:].ravel().tolist(), primitives.tolist()
         self._rollouts.publish(rollout)
 
@@ -186,6 +205,10 @@ class HigherRnn(Node):
             self._end_goal(False, "Cancelled.")
 
     def _on_arm_state(self, state: ArmState) -> None:
+        if state.mode == ArmState.TEACHING != self._arm.mode:
+            self._guided = deque(maxlen=_MOST_GUIDED_STEPS)
+        elif state.owner and state.mode != ArmState.TEACHING:
+            self._guided = deque(maxlen=0)
         self._arm = state
         if self._goal is not None:
             with self._ending_goal_on_error():
@@ -199,6 +222,8 @@ class HigherRnn(Node):
         if malformed or self._order.is_late(seconds(message.header.stamp)):
             return
         self._measured = np.array(message.measured if ours else [])
+        if len(self._measured) and self._arm.mode == ArmState.TEACHING:
+            self._guided.append(self._measured)
         bias = ParametricBias(header=message.header, step=message.step, surprise=message.surprise)
         if model is not None:
             bias.bias = [0.0] * model.primitives.codes.shape[1]
@@ -221,13 +246,15 @@ class HigherRnn(Node):
         if message.lease != goal.lease.id:
             evidence = BottomUp(evidence.recalled, evidence.surprise)
         behaviour = goal.memory.behaviour
+        if isinstance(goal.memory, Executive):
+            goal.memory.see(self._measured, self._cell.things)
         primitive = goal.advance(
             evidence, self._recall.rule(model.settings), seconds(message.header.stamp)
         )
         goal.plan.header = message.header
         self._plans.publish(goal.plan)
         if primitive is not None:
-            bias.behaviour, bias.primitive = behaviour, model.primitives.names[primitive]
+            bias.behaviour, bias.primitive = behaviour, goal.name_of(primitive)
             in_force = evidence.biases[-1:]
             bias.bias = (
                 in_force[0] if len(in_force) else model.primitives.codes[primitive]

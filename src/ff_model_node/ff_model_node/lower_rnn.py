@@ -1,6 +1,7 @@
 """The node lower_rnn: samples the senses, and turns the latest plan into joint targets."""
 
 import time
+from dataclasses import replace
 from typing import Any, NoReturn
 
 import ff_ros.prelude
@@ -12,6 +13,7 @@ from sensor_msgs.msg import JointState
 from ff_interfaces.msg import ArmCommand, Evidence, Plan, SensoryMotor, Tracks
 from ff_model.arrays import Floats
 from ff_model.control.controller import Controller
+from ff_model.control.move_controller import MoveController
 from ff_model.control.recognition import ProgressFilter
 from ff_model.control.signals import BottomUp, TopDown
 from ff_model.data.recording import DEFAULT_RATE
@@ -61,7 +63,7 @@ class LowerRnn(Node):
         self._plan = Plan()
         self._top_down: TopDown | None = None
         self._progress = ProgressFilter(model) if model else None
-        self._controller: Controller | None = None
+        self._controller: Controller | MoveController | None = None
         self._turn_offset: Floats = np.zeros(0)
         self._command: ArmCommand | None = None
         self._sent = 0.0
@@ -148,21 +150,24 @@ class LowerRnn(Node):
             command.times, command.positions = [0.0], held[-len(columns) :]
             self._send(command)
             return None
-        if self._controller is None:
+        moving_things = self._top_down.move is not None
+        if self._controller is None or moving_things != isinstance(
+            self._controller, MoveController
+        ):
             max_speeds = dict(zip(plan.joint_names, plan.max_speeds, strict=True))
-            self._controller = Controller(
-                model,
-                progress,
-                max_speeds,
-                plan.grippers,
-                False,
-                self._cell.scene,
-                self._cell.robot,
+            given = max_speeds, plan.grippers, False, self._cell.scene, self._cell.robot
+            self._controller = (
+                MoveController(model, *given)
+                if moving_things
+                else Controller(model, progress, *given)
             )
-            self._turn_offset = self._cell.turn_offset(model, measured, self._top_down.start)
+            start = model.lessons[0].bridged[0] if moving_things else self._top_down.start
+            self._turn_offset = self._cell.turn_offset(model, measured, start)
         evidence, motion = self._controller.step(
             measured + self._turn_offset, self._top_down, self._cell.things
         )
+        if moving_things:
+            evidence = replace(evidence, recalled=progress.step(model.scaling.scale(measured)))
         command.times, command.positions = (
             motion.times.tolist(),
             motion.targets[:, columns].ravel().tolist(),

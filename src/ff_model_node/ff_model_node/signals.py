@@ -1,22 +1,54 @@
 """Converting the plan and the evidence to and from the messages that carry them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ff_interfaces.msg import Evidence, Plan
+from ff_interfaces.msg import Move as MoveMessage
 from ff_model.control.recognition import Recalled
 from ff_model.control.signals import FASTEST, BottomUp, TopDown
 from ff_model.following.setback import Setback
 from ff_model.levels.schedule import Schedule
 from ff_model.model import Model
+from ff_model.relations.repertoire import Move
 from ff_model.rnn.regression import Rule
+from ff_model.skills.library import SkillLibrary
 from ff_model.task.frames import Frame
 
 # A rotation matrix and a shift.
 _FRAME_VALUES = 12
 
 
-def write_plan(message: Plan, plan: TopDown) -> None:
-    """Put a plan into a message."""
+def move_messages(moves: Sequence[Move]) -> list[MoveMessage]:
+    """The messages of some moves."""
+    return [
+        MoveMessage(
+            number=move.operator,
+            thing=move.thing,
+            target=move.target,
+            end=move.end.astype(float),
+            way=move.way.astype(float).ravel(),
+            seconds=float(move.seconds),
+            touches=move.touches,
+        )
+        for move in moves
+    ]
+
+
+def read_move(message: MoveMessage) -> Move:
+    """A message's move."""
+    end, way, touches = (
+        np.array(message.end),
+        np.reshape(message.way, (2, 3)),
+        tuple(message.touches),
+    )
+    return Move(message.number, message.thing, message.target, end, way, message.seconds, touches)
+
+
+def write_plan(message: Plan, plan: TopDown, later: Sequence[Move] = ()) -> None:
+    """Put a plan into a message, with the moves that are to follow its own."""
+    message.moves = move_messages([plan.move, *later] if plan.move else [])
     message.run, message.join, message.first = plan.run, plan.join, plan.first
     message.speed, message.paused = float(plan.speed), plan.paused
     message.start, message.places = plan.start.tolist(), plan.indices.tolist()
@@ -28,8 +60,14 @@ def write_plan(message: Plan, plan: TopDown) -> None:
     message.manner = schedule.initial_context.ravel().tolist()
 
 
-def read_plan(message: Plan, model: Model) -> TopDown | None:
+def read_plan(message: Plan, model: SkillLibrary) -> TopDown | None:
     """A message's plan, or None if it has none that fits the model."""
+    move = read_move(message.moves[0]) if message.moves else None
+    if move:
+        operators = model.moves.repertoire.operators if model.takes_goals else ()
+        if not (0 <= move.operator < len(operators) and np.isfinite(move.end).all()):
+            return None
+        model = model.moves.skills
     start, indices, rule = map(np.array, (message.start, message.places, message.rule))
     primitive, phase, scale = map(np.array, (message.primitive, message.phase, message.pace))
     bias, context, steps = np.array(message.bias), np.array(message.manner), len(indices)
@@ -64,6 +102,7 @@ def read_plan(message: Plan, model: Model) -> TopDown | None:
         behaviour=message.behaviour,
         lap=message.lap,
         rivals=np.array(message.rivals, int),
+        move=move,
     )
 
 
@@ -86,11 +125,13 @@ def read_evidence(message: Evidence, model: Model) -> BottomUp | None:
     """A message's evidence, or None if it does not fit the model."""
     biases, frames = np.array(message.biases), np.array(message.frames)
     width, expected_steps = model.primitives.codes.shape[1], len(model.expectations.states)
+    moves_steps = len(model.trained_moves.skills.expectations.states) if model.trained_moves else 0
     fits = (
         0 <= message.behaviour < len(model.behaviours)
         and 0 <= message.primitive < len(model.primitives.names)
         and message.cursor >= 0
-        and max(message.entry, message.resume - 1) < expected_steps
+        and message.entry < expected_steps
+        and message.resume <= max(expected_steps, moves_steps)
         and len(biases) % width == len(frames) % _FRAME_VALUES == 0
         and np.isfinite([*biases, *frames, message.surprise]).all()
     )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ff_bringup.commands.common import options
-from ff_bringup.commands.common.connection import conclude, connected
+from ff_bringup.commands.common.connection import connected, run_to_the_end
 from ff_bringup.commands.common.output import print_csv, say
 from ff_model.errors import InputError
 
@@ -42,21 +42,41 @@ def perform(
     **goal: Any,
 ) -> None:
     """Run a behaviour on the live graph. It ends if this command does, as on Ctrl-C or Ctrl-Z."""
-    from ff_interfaces.msg import Rollout
-    from ff_ros.network import qos
-
     if more and not others:
         raise InputError(f"Name one behaviour. To allow a switch, add: --or {' '.join(more)}")
     with connected(namespace) as client:
         goal["alternatives"] = [*others, *more]
-        _run(client, behaviour=behaviour, speed=speed, dry_run=dry_run, **goal)
+        run_to_the_end(client, behaviour=behaviour, speed=speed, dry_run=dry_run, **goal)
         if dry_run:
-            client.watch(Rollout, "rollout", qos.LATCHED)
-            client.wait_for(lambda: "rollout" in client.latest, "the path")
-            path = client.latest["rollout"]
+            path = _imagined(client)
+            for number, move in enumerate(path.moves, 1):
+                say(f"{number}. {move.thing} to {move.target or 'a free place'}")
             rows = zip(*[iter(path.values)] * len(path.channels), strict=True)
             timed = ([step / path.rate / speed, *row] for step, row in enumerate(rows, 1))
             print_csv(["time", *path.channels], timed)
+
+
+@click.command()
+@click.argument("outcome", metavar="THING=WHERE...", nargs=-1, required=True)
+@options.speed
+@click.option("--dry-run", is_flag=True, help="Only print the moves, and draw them in the views.")
+@click.option("--force", is_flag=True, help="Use even motions whose verdict says not to.")
+@options.namespace
+def achieve(
+    outcome: tuple[str, ...], speed: float, dry_run: bool, force: bool, namespace: str
+) -> None:
+    """Plan and make moves until the things are where you ask.
+
+    WHERE is another thing, to be on or in, or a place in metres: red=blue green=0.2,0.1.
+    """
+    with connected(namespace) as client:
+        run_to_the_end(client, outcome=outcome, speed=speed, dry_run=dry_run, force=force)
+        if dry_run:
+            moves = enumerate(_imagined(client).moves, 1)
+            rows = (
+                [n, m.thing, m.target, *m.way[3:].tolist(), m.seconds / speed] for n, m in moves
+            )
+            print_csv(["move", "thing", "target", "x", "y", "z", "seconds"], rows)
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -89,7 +109,7 @@ def hold(bias: str, speed: float, namespace: str) -> None:
                     say(f"A bias is {len(first)} numbers from -1 to 1, with commas between.")
 
         client.node.create_timer(0.05, pass_on_typed)
-        _run(client, bias=first, speed=speed)
+        run_to_the_end(client, bias=first, speed=speed)
 
 
 @click.command()
@@ -107,11 +127,14 @@ def load(model: Path, namespace: str) -> None:
     say(f"The graph has loaded {model}.")
 
 
-def _run(client: "GraphClient", **goal: Any) -> None:
-    from ff_interfaces.action import Perform
-    from ff_ros.client.goals import perform_to_the_end
+def _imagined(client: "GraphClient") -> Any:
+    """The Rollout of the dry run that has just ended."""
+    from ff_interfaces.msg import Rollout
+    from ff_ros.network import qos
 
-    conclude(perform_to_the_end(client, Perform.Goal(**goal), say))
+    client.watch(Rollout, "rollout", qos.LATCHED)
+    client.wait_for(lambda: "rollout" in client.latest, "the path")
+    return client.latest["rollout"]
 
 
-COMMANDS = (perform, hold, load)
+COMMANDS = (perform, achieve, hold, load)

@@ -9,7 +9,7 @@ import click
 
 from arm_driver.arms.registry import SIMULATORS
 from ff_bringup.commands.common import options
-from ff_bringup.commands.common.connection import connected
+from ff_bringup.commands.common.connection import connected, run_to_the_end
 from ff_bringup.commands.common.output import say
 from ff_model.errors import InputError, listing
 
@@ -19,6 +19,21 @@ if TYPE_CHECKING:
     from ff_teaching.session.console import Panel
 
 _REPLAY_RATE = 50.0
+
+_countdown = click.option(
+    "--countdown",
+    metavar="S",
+    type=click.IntRange(0, 60),
+    default=3,
+    show_default=True,
+    help="The seconds before the arm goes limp, or follows its leader.",
+)
+_held = click.option("--held", is_flag=True, help="Confirm now that you hold the arm.")
+_window = click.option(
+    "--window/--no-window",
+    default=None,
+    help="Guide a simulated hand with the mouse. By default, wherever there is a screen.",
+)
 
 
 @click.command()
@@ -40,22 +55,11 @@ _REPLAY_RATE = 50.0
 )
 @click.option("--keys-only", is_flag=True, help="Let neither motion nor rest start or end a take.")
 @click.option("--images", is_flag=True, help="Record the camera's images too.")
-@click.option(
-    "--countdown",
-    metavar="S",
-    type=click.IntRange(0, 60),
-    default=3,
-    show_default=True,
-    help="The seconds before the arm goes limp, or follows its leader.",
-)
-@click.option("--held", is_flag=True, help="Confirm now that you hold the arm.")
+@_countdown
+@_held
 @click.option("--limp", is_flag=True, help="Guide the arm by hand, although it has a leader.")
 @click.option("--stay", is_flag=True, help="Do not return to the start pose.")
-@click.option(
-    "--window/--no-window",
-    default=None,
-    help="Guide a simulated hand with the mouse. By default, wherever there is a screen.",
-)
+@_window
 @options.namespace
 def teach(namespace: str, window: bool | None, still: float | None, **plan: Any) -> None:
     """Record takes while you guide the limp arm, or its leader.
@@ -74,6 +78,43 @@ def teach(namespace: str, window: bool | None, still: float | None, **plan: Any)
         plan["still"] = still or (math.inf if aiming else TakeOptions.still)
         with single_keys():
             TeachingSession(client, Console(panel), TakeOptions(**plan)).run()
+
+
+@click.command()
+@click.argument("behaviours", metavar="[BEHAVIOUR...]", nargs=-1)
+@click.option(
+    "--still",
+    metavar="S",
+    type=options.Positive(0.2),
+    default=2.0,
+    show_default=True,
+    help="The seconds of rest after which the arm takes over.",
+)
+@_countdown
+@_held
+@_window
+@options.speed
+@options.namespace
+def finish(
+    behaviours: tuple[str, ...], speed: float, namespace: str, window: bool | None, **plan: Any
+) -> None:
+    """Guide the limp arm through the start of a behaviour, and have it do the rest.
+
+    It finds out which behaviour you mean, among those named or among all.
+    """
+    from tempfile import TemporaryDirectory
+
+    from ff_teaching.session.console import Console, single_keys
+    from ff_teaching.session.session import TeachingSession
+    from ff_teaching.session.take import TakeOptions
+
+    with connected(namespace) as client:
+        console = Console(_guiding_window(client, "the start", window))
+        with single_keys(), TemporaryDirectory() as folder:
+            take = TakeOptions("guided", Path(folder), limp=True, **plan)
+            guided = TeachingSession(client, console, take).guide_once()
+        if guided:
+            run_to_the_end(client, finish=True, alternatives=behaviours, speed=speed)
 
 
 def _guiding_window(client: "GraphClient", name: str, wanted: bool | None) -> "Panel | None":
@@ -105,6 +146,7 @@ def _guiding_window(client: "GraphClient", name: str, wanted: bool | None) -> "P
 @options.speed
 @options.row_rate
 @options.topic
+@options.of_tables
 @options.namespace
 def replay(
     recording: Path,
@@ -114,6 +156,7 @@ def replay(
     rate: float | None,
     topic: str | None,
     namespace: str,
+    **more: Any,
 ) -> None:
     """Play a recording's joints back on the arm, or its topics to the other nodes."""
     from ff_recordings.reading import read_raw
@@ -125,9 +168,9 @@ def replay(
         if joints:
             raise InputError("--joints is for moving the arm, which --topics does not do.")
         with connected(namespace) as client:
-            republish(client, recording, speed, rate, topic, say)
+            republish(client, recording, speed, rate, topic, say, **more)
     else:
-        raw = read_raw(recording, rate, joints, topic)
+        raw = read_raw(recording, rate, joints, topic, **more)
         sampled = raw.sample(min(raw.rate, _REPLAY_RATE), joints)
         with connected(namespace) as client:
             play(client, _as_arm(sampled, client) if joints else sampled, speed, say)
@@ -174,4 +217,4 @@ def resume(namespace: str) -> None:
     say("The arm is no longer stopped. It holds until a new motion is asked for.")
 
 
-COMMANDS = (teach, replay, park, stop, resume)
+COMMANDS = (teach, finish, replay, park, stop, resume)

@@ -57,7 +57,7 @@ def lessons(arm: OfflineArm, task: Put, name: str, rng: np.random.Generator) -> 
     while True:
         poses = arm.scene.scatter(rng)
         arm.reset(poses, int(rng.integers(2**31)))
-        guided = _GuidedArm(arm, task.thing)
+        guided = GuidedArm(arm, task.thing)
         teacher = Teacher(guided, rng)
         teacher.wait(0, 2)
         teacher.grip(OPEN)
@@ -65,11 +65,10 @@ def lessons(arm: OfflineArm, task: Put, name: str, rng: np.random.Generator) -> 
         teacher.go(teacher.path[0][:3], teacher.path[0][3])
         teacher.wait(0.3, 2)
         if task.is_done(arm.scene, arm.simulator.poses):
-            take = replace(teacher.recording(name, limp=True), joints=arm.names, robot=arm.chain)
-            yield Lesson(take, poses, guided.path)
+            yield Lesson(guided.take(teacher, name), poses, guided.path)
 
 
-class _GuidedArm:
+class GuidedArm:
     """An OfflineArm as the teacher sees it: see `Guided`. The hand is where it holds the thing."""
 
     def __init__(self, arm: OfflineArm, thing: str) -> None:
@@ -106,6 +105,11 @@ class _GuidedArm:
 
     def observe(self) -> dict[str, float]:
         return dict(zip(self._arm.channels, self._row.tolist(), strict=True))
+
+    def take(self, teacher: Teacher, name: str) -> Recording:
+        """What a teacher has shown with this arm."""
+        arm = self._arm
+        return replace(teacher.recording(name, limp=True), joints=arm.names, robot=arm.chain)
 
     def _pull(self, target: Floats) -> tuple[Floats, float, float]:
         """The arguments of `Simulator.guide` for a (5,) hand."""

@@ -83,16 +83,30 @@ def attempt(
 ) -> Trial:
     """Scatter the things, perform, and let all come to rest. `observer` sees each step."""
     rng, skill = np.random.default_rng(seed), model.skill(behaviour)
-    first, failure, policy = arm.scene.scatter(rng), "It did not end.", arm.policy(model)
-    arm.channels, arm.rate = model.channels, model.rate
-    arm.reset(first, seed)
+    arm.channels, arm.rate, policy = model.channels, model.rate, arm.policy(model)
+    arm.reset(arm.scene.scatter(rng), seed)
     policy.reset(behaviour, force=True)
     thing = skill.task.name_of(skill.task.outcomes[0].handling.thing)
     watcher = disturbance(arm.simulator, thing, rng) if disturbance else iter(())
+
+    def watch(step: Step, policy: Policy) -> None:
+        observer(step, policy)
+        next(watcher, None)
+
+    return run(arm, policy, _LONGEST * skill.steps, watch)
+
+
+def run(
+    arm: OfflineArm,
+    policy: Policy,
+    steps: int,
+    observer: Callable[[Step, Policy], None] = lambda *_: None,
+) -> Trial:
+    """Run a policy that was reset for at most some steps, and let all come to rest."""
+    first, failure = arm.simulator.poses, "It did not end."
     try:
-        for step in islice(arm.perform(policy), _LONGEST * skill.steps):
+        for step in islice(arm.perform(policy), steps):
             observer(step, policy)
-            next(watcher, None)
         failure *= policy.status != "succeeded"
     except InputError as error:
         failure = str(error)

@@ -12,8 +12,8 @@ from ff_experiments.tabletop.teacher import Teacher
 from ff_experiments.tabletop.world import CUBE, OPEN, Thing, World
 from ff_model.arrays import Floats
 
-_TABLE = ((0.25, -0.25), (0.6, 0.25))
-_WIDEST_TURN = math.radians(50)
+TABLE = ((0.25, -0.25), (0.6, 0.25))
+WIDEST_TURN = math.radians(50)
 _APART = 0.14
 _IDLE = {"mug": "puck", "eraser": "cube"}
 
@@ -30,15 +30,15 @@ class Task(NamedTuple):
         kinds = {**self.things, **_IDLE}
         while True:
             places, yaws = (
-                rng.uniform(*_TABLE, (len(kinds), 2)),
-                rng.uniform(-1, 1, len(kinds)) * _WIDEST_TURN,
+                rng.uniform(*TABLE, (len(kinds), 2)),
+                rng.uniform(-1, 1, len(kinds)) * WIDEST_TURN,
             )
             first, slide = next(iter(kinds.values())), places[:0]
             if first == "drawer":
                 slide = np.linspace(places[0], places[0] - 0.14 * _heading(yaws[0]), 5)
             elif first == "puck":
                 places[1] = places[0] + rng.uniform(_APART, 0.22) * _heading(
-                    rng.uniform(-1, 1) * _WIDEST_TURN
+                    rng.uniform(-1, 1) * WIDEST_TURN
                 )
                 slide = np.linspace(1.4 * places[0] - 0.4 * places[1], places[1], 8)
             clear = all(
@@ -53,17 +53,17 @@ def _heading(yaw: float) -> Floats:
     return np.array([math.cos(yaw), math.sin(yaw)])
 
 
-def _rests(world: World, name: str, on: str, height: float, within: float) -> bool:
+def rests(world: World, name: str, on: str, height: float, within: float) -> bool:
     x, y, z = world.place(name) - world.place(on)
     return bool(math.hypot(x, y) < within and abs(z - height) < 0.008)
 
 
 def _in_bowl(world: World) -> bool:
-    return _rests(world, "cube", "bowl", CUBE / 2, 0.055)
+    return rests(world, "cube", "bowl", CUBE / 2, 0.055)
 
 
 def _stacked(world: World, name: str = "cube") -> bool:
-    return _rests(world, name, "block", CUBE, CUBE / 2) and world.hand[4] > CUBE + 0.01
+    return rests(world, name, "block", CUBE, CUBE / 2) and world.hand[4] > CUBE + 0.01
 
 
 def _lift(teacher: Teacher) -> None:
@@ -99,7 +99,7 @@ TASKS = {
     "push": Task(
         {"puck": "puck", "goal": "spot"},
         lambda teacher: teacher.push("puck", "goal"),
-        lambda world: _rests(world, "puck", "goal", 0.012, 0.03),
+        lambda world: rests(world, "puck", "goal", 0.012, 0.03),
     ),
     "drawer": Task(
         {"drawer": "drawer"},

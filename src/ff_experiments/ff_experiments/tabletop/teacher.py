@@ -87,8 +87,10 @@ class Teacher:
         self.go(world.place(name), careful=True)
         self.grip(0)
 
-    def rise(self) -> None:
-        self.go(self._target[:3] * [1, 1, 0] + self._above(3, 4.25), careful=True)
+    def rise(self, over: float = 0.0) -> None:
+        """Lift the hand, and what it holds clear of a thing at the height `over`."""
+        height = max(self._above(3, 4.25)[2], over + 1.6 * self.world.cube)
+        self.go(self._target[:3] * [1, 1, 0] + _up(height), careful=True)
 
     def put(self, name: str, onto: str, height: float) -> None:
         """Carry a cube to a height above another thing, and let go."""
@@ -107,6 +109,17 @@ class Teacher:
         )
         self.grip(OPEN)
         self.rise()
+
+    def carry(self, name: str, end: Floats, yaw: float | None, over: float) -> None:
+        """Carry a cube to a place, (3,), clear of things up to the height `over`, and let go."""
+        world = self.world
+        self.grasp(name)
+        self.rise(max(over, end[2] - world.cube))
+        self.go(end * [1, 1, 0] + _up(self._target[2]), yaw)
+        self.go(end + _up(world.cube / 2) + world.hand[:3] - world.place(name), careful=True)
+        self.go(end + _up(0.004) + world.hand[:3] - world.place(name), careful=True)
+        self.grip(OPEN)
+        self.rise(max(over, end[2]))
 
     def push(self, name: str, to: str) -> None:
         """Push a puck to a spot with closed fingers, steering it by eye."""

@@ -14,7 +14,7 @@ from ff_model.arrays import Floats
 from ff_model.data.recording import Recording
 from ff_model.policy import RUNNING, Policy
 
-_LONGEST_SECONDS = 120
+_LONGEST_SECONDS = 240
 
 
 class Setup(NamedTuple):
@@ -66,13 +66,23 @@ def attempt(
     world: World,
     disturb: Callable[[Floats], Floats] = lambda target: target,
 ) -> Trial:
-    """Run the policy until it ends. `disturb` sees each target, and returns the one to obey."""
+    """Perform one of TASKS. See `run`."""
     policy.reset(task)
+    return run(policy, world, TASKS[task].done, disturb)
+
+
+def run(
+    policy: Policy,
+    world: World,
+    is_done: Callable[[World], bool],
+    disturb: Callable[[Floats], Floats] = lambda target: target,
+) -> Trial:
+    """Run a policy until it ends. `disturb` sees each target, and returns the one to obey."""
     steps = 0
     while policy.status == RUNNING and steps < _LONGEST_SECONDS * RATE:
         world.step(disturb(target_of(policy.step(world.observe()))))
         steps += 1
-    return Trial(TASKS[task].done(world), policy.status, policy.reason, steps / RATE)
+    return Trial(is_done(world), policy.status, policy.reason, steps / RATE)
 
 
 def disturbance(kind: str, world: World, rng: np.random.Generator) -> Callable[[Floats], Floats]:

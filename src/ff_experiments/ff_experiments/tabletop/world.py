@@ -17,16 +17,23 @@ CUBE = 0.04
 _STEPS = 50
 _POSE = ("x", "y", "z", "qx", "qy", "qz", "qw")
 _FREE = '<freejoint name="{name}"/>'
-_WALLS = "".join(
-    f'<geom type="box" size=".004 .03 .02" pos="{0.07 * math.cos(a)} {0.07 * math.sin(a)} .02" '
-    f'euler="0 0 {a}" mass=".05"/>'
-    for a in np.arange(8) * math.pi / 4
-)
+
+
+def _dish(radius: float) -> str:
+    walls = "".join(
+        f'<geom type="box" size=".004 {radius * 3 / 7} .02" euler="0 0 {a}" mass=".05" '
+        f'pos="{radius * math.cos(a)} {radius * math.sin(a)} .02"/>'
+        for a in np.arange(8) * math.pi / 4
+    )
+    return f'{_FREE}<geom type="cylinder" size="{radius} .001" mass=".2"/>{walls}'
+
+
 # For each kind of thing: the height of its origin, and its joint and shapes.
 _KINDS = {
     "cube": (CUBE / 2, _FREE + '<geom type="box" size=".02 .02 .02" mass=".05"/>'),
     "puck": (0.012, _FREE + '<geom type="cylinder" size=".03 .012" mass=".08"/>'),
-    "bowl": (0.001, _FREE + '<geom type="cylinder" size=".07 .001" mass=".2"/>' + _WALLS),
+    "bowl": (0.001, _dish(0.07)),
+    "tray": (0.001, _dish(0.12)),
     "spot": (0.0, '<site size=".01"/>'),
     "drawer": (
         0.05,
@@ -56,12 +63,13 @@ _SCENE = """<mujoco><compiler angle="radian"/>
 
 
 class Thing(NamedTuple):
-    """A thing of some kind, and where it stands on the table."""
+    """A thing of some kind, and where it stands: on the table, or `raised` by some metres."""
 
     kind: str
     x: float
     y: float
     yaw: float
+    raised: float = 0.0
 
 
 class Sensing(NamedTuple):
@@ -85,9 +93,9 @@ class World:
         self, things: Mapping[str, Thing], sensing: Sensing, lag: float, rng: np.random.Generator
     ) -> None:
         bodies = "".join(
-            f'<body name="{name}" pos="{x} {y} {_KINDS[kind][0]}" euler="0 0 {yaw}">'
+            f'<body name="{name}" pos="{x} {y} {_KINDS[kind][0] + raised}" euler="0 0 {yaw}">'
             f"{_KINDS[kind][1].format(name=name)}</body>"
-            for name, (kind, x, y, yaw) in things.items()
+            for name, (kind, x, y, yaw, raised) in things.items()
         )
         self.model = mujoco.MjModel.from_xml_string(_SCENE.format(things=bodies, kv=600 * lag))
         self.data = mujoco.MjData(self.model)
@@ -124,6 +132,11 @@ class World:
         else:
             self.data.joint(name).qpos[:2] += by
         mujoco.mj_forward(self.model, self.data)
+
+    def set_down(self, name: str, place: Floats) -> None:
+        """Put a thing on the table at x and y, as a person would."""
+        self.data.joint(name).qpos[2] = _KINDS[self.things[name].kind][0]
+        self.shift(name, place - self.place(name)[:2])
 
     def step(self, target: Floats) -> None:
         """Lead the servos over one period to a (5,) `target`: x, y, z, yaw and opening."""

@@ -20,7 +20,7 @@ from ff_sim.imperfections import Imperfections
 FIRST, SECOND = RIVALS
 
 _LAPS, _LONGEST_IN_LAPS = 3, 7
-_GLITCH_STEPS, _HIDDEN_STEPS = 3, 10
+_LONGEST_FAULT_STEPS = 10
 
 
 class Trial(NamedTuple):
@@ -39,6 +39,11 @@ class Trial(NamedTuple):
         driving = (i for i, step in enumerate(self.steps) if i > last and step.evidence.moving)
         first = next(driving, None)
         return None if first is None or first <= self.moved else first - self.moved
+
+    @property
+    def ended_as_begun(self) -> bool:
+        """Whether the first behaviour was finished, whatever came between."""
+        return not self.stopped and self.steps[-1].behaviour == FIRST
 
     @property
     def switches(self) -> int:
@@ -79,14 +84,14 @@ def run_trial(
     memory = policy.memory
     lap, rng = len(memory.lap.indices), np.random.default_rng(seed)
     moved = round(lap * (1 + (phase or 0)))
-    # Each lap has one fault. A glitch shows the object just where the other behaviour expects it.
+    # Each lap has a glitch, which shows the object just where the other behaviour expects it.
     glitches = np.zeros((_LONGEST_IN_LAPS * lap, 2))
     for number in range(_LAPS if phase is None else 0):
-        first = number * lap + rng.integers(lap - _HIDDEN_STEPS)
-        if (number + seed) % 2:
-            glitches[first : first + _HIDDEN_STEPS] = np.nan
-        else:
-            glitches[first : first + _GLITCH_STEPS] = np.subtract(LEFT, arm.scene.thing().start)
+        first, length = number * lap + rng.integers(lap), 1 + rng.integers(_LONGEST_FAULT_STEPS)
+        glitches[first : first + length] = np.subtract(LEFT, arm.scene.thing().start)
+    if phase is None:
+        first = rng.integers(_LAPS * lap)
+        glitches[first : first + _LONGEST_FAULT_STEPS] += np.nan
 
     steps: list[Step] = []
     try:

@@ -16,12 +16,13 @@ from ff_model.arrays import Floats
 from ff_model.control.generation import Generator
 from ff_model.control.recall import recall_for
 from ff_model.control.recognition import ProgressFilter, Recalled
+from ff_model.control.reinterpretation import Reinterpreter
 from ff_model.control.settings import CONTROL
 from ff_model.control.signals import BottomUp, TopDown
-from ff_model.control.switching import SwitchDetector
 from ff_model.following.follower import Follower
 from ff_model.following.path_guard import PathGuard
 from ff_model.following.setback import Setback
+from ff_model.relations.sightings import Sightings
 from ff_model.skills.library import SkillLibrary
 from ff_model.skills.skill import Skill
 
@@ -44,6 +45,14 @@ class Motion(NamedTuple):
     times: Floats
     targets: Floats
     forecast: Floats
+
+
+class Binding(NamedTuple):
+    """An operator's skill for one move, the row of its slots, and the follower's `ceiling`."""
+
+    skill: Skill
+    slots: Floats
+    ceiling: float
 
 
 class _Checks(NamedTuple):
@@ -94,9 +103,9 @@ class Controller:
         self._generator = Generator(model)
         self._times = np.array([0, 0.5, 1.5]) / model.rate
         self._run, self._lap = 0, (-1, -1)
-        self._switches = SwitchDetector(model, progress_filter) if progress_filter else None
+        self._reinterpreter = Reinterpreter(model, progress_filter) if progress_filter else None
         self._recall = recall_for(model, None)
-        self._follower: Follower | None = None
+        self.follower: Follower | None = None
         self._guard: PathGuard | None = None
         self._setback: Setback | None = None
         self._trim: Trim | None = None
@@ -106,7 +115,11 @@ class Controller:
         self.skill: Skill
 
     def step(
-        self, measured: Floats, plan: TopDown, others: Mapping[str, Sequence[float]] | None = None
+        self,
+        measured: Floats,
+        plan: TopDown,
+        others: Sightings | None = None,
+        binding: Binding | None = None,
     ) -> tuple[BottomUp, Motion]:
         """One period, from a row of channels in the recordings' units, NaN where not seen.
 
@@ -115,17 +128,19 @@ class Controller:
         """
         self._recall = recall_for(self._model, plan.rule, self._recall)
         if joining := plan.run != self._run:
-            self._join(measured, plan)
+            self._join(measured, plan, binding)
         at, step = max(0, self._generator.cursor - plan.first), self._step_of(plan)
         following = self._recall.follows_things and plan.is_taught
-        follower = self._follower if following else None
+        follower = self.follower if following else None
 
         recalled, surprise, doubting = self._recognise(measured, plan, step, following)
         hand = self._hand(measured, follower)
         if follower and not doubting:
-            self._follow(follower, measured, hand, step, joining)
+            self._follow(follower, binding.slots if binding else measured, hand, step, joining)
         if self._navigator:
-            self._navigator.observe(measured, others or {}, self._follower, following)
+            believer = None if binding else self.follower
+            self._navigator.observe(measured, others or {}, believer, following)
+            self._grippers.bounds = self._navigator.letting_go.bounds(measured, step)
         checks = self._check(measured, hand, step, follower, self._guard if following else None)
 
         waiting = doubting or checks.held or checks.grasping or checks.unsure
@@ -147,8 +162,10 @@ class Controller:
             held=checks.held,
             settled=bool(not (checks.held or checks.unsure) and self._arm.settled),
             setback=self._setback,
-            entry=self._switches.confirmed if self._switches else -1,
-            biases=biases,
+            entry=self._reinterpreter.confirmed if self._reinterpreter else -1,
+            biases=self._reinterpreter.biases(biases)
+            if doubting and self._reinterpreter
+            else biases,
             frames=follower.frames.frames if follower else (),
         )
         targets = self._command.targets
@@ -157,15 +174,19 @@ class Controller:
             targets = self._trim.added_to(targets, measured, not (touching or checks.held))
         return evidence, Motion(self._times, targets, self._command.forecast)
 
+    def commands(self, targets: Floats, measured: Floats) -> Floats:
+        """A row of targets on the scales of the takes' commands."""
+        return self.skill.scales.commands(targets, measured)
+
     def _recognise(
         self, measured: Floats, plan: TopDown, step: int, following: bool
     ) -> tuple[Recalled, float, bool]:
         """What the motion looks like, the surprise, and whether a rival explains it better."""
-        if not (self._progress_filter and self._switches):
+        if not (self._progress_filter and self._reinterpreter):
             return _UNRECOGNISED, 0.0, False
         sensed = self._model.scaling.scale(measured)
         recalled = self._progress_filter.step(sensed)
-        doubting = following and self._switches.doubts(sensed, plan, step)
+        doubting = following and self._reinterpreter.doubts(sensed, plan, step)
         return recalled, self._surprise(measured), doubting
 
     def _check(
@@ -178,14 +199,16 @@ class Controller:
     ) -> _Checks:
         """Look at the things, the arm and the grippers, and note any setback."""
         watcher = follower
-        if self._follower and not self._recall.follows_things:
+        if self.follower and not self._recall.follows_things:
             # A motion that stays in the taught scene still waits until its things are seen.
-            watcher = self._follower
+            watcher = self.follower
             self._setback = self._setback or watcher.await_things(measured, step)
         if guard:
             self._setback = self._setback or guard.check(measured, step)
         blocked = bool(guard and guard.waiting)
-        held = self._arm.is_held(measured, hand, self.skill, follower, step)
+        # An imagined arm trails its commands as the lesson's did, even while it waits for itself.
+        found = self._command.targets[1] if self._imagining else measured
+        held = self._arm.is_held(found, hand, self.skill, follower, step)
         grasping = not self._imagining and self._grippers.is_busy(measured, step, self._arm.off)
         if follower and self._setback is None and self._grippers.is_empty(step):
             self._setback = follower.conditions.lose(step)
@@ -249,7 +272,7 @@ class Controller:
         grippers.lead(
             command.targets, reached, bool(self._navigator and self._navigator.keeps_grip)
         )
-        if follower and (self._progress_filter or self._imagining):
+        if follower and not plan.move and (self._progress_filter or self._imagining):
             follower.forecast(command.forecast, reached)
         return made
 
@@ -268,9 +291,10 @@ class Controller:
         ended = cursor >= plan.first + len(plan.indices)
         return length if ended and cursor % length == 0 < cursor else cursor % length
 
-    def _join(self, measured: Floats, plan: TopDown) -> None:
+    def _join(self, measured: Floats, plan: TopDown, binding: Binding | None) -> None:
         model = self._model
-        self.skill = skill = model.skill(model.expectations.names[plan.behaviour])
+        skill = binding.skill if binding else model.skill(model.expectations.names[plan.behaviour])
+        self.skill = skill
         if not self._run:
             start = np.where(np.isnan(measured), skill.rollout[0], measured)
             self._arm = self._new_arm(start)
@@ -281,7 +305,7 @@ class Controller:
             self._command = ArmCommand(0.0, np.array([start] * 3), measured)
         if self._lap != (plan.behaviour, plan.lap):
             shapes = self._scene.things if self._scene else {}
-            self._follower = Follower(skill, self._imagining, shapes) if skill.task.keys else None
+            self.follower = Follower(skill, self._imagining, shapes) if skill.task.keys else None
             guarded = model.body.has_hand and model.body.roles.things and not skill.task.keys
             guarded = guarded and not (self._navigator and model.robot)
             self._guard = PathGuard(skill.task, self._imagining) if guarded else None
@@ -290,13 +314,16 @@ class Controller:
         self._arm.join()
         if self._navigator:
             self._navigator.join(skill)
-        literal = self._follower and self._follower.conditions.tactics.literal
+        literal = self.follower and self.follower.conditions.tactics.literal
         deliberate = self._recall.follows_things and not (literal or self._imagining)
         self._grippers.join(skill, plan.speed, deliberate)
-        if self._follower:
-            self._follower.join(plan.join)
-        if self._switches:
-            self._switches.forget()
+        if self.follower:
+            self.follower.join(plan.join)
+            # A navigator knows the shapes, and so rises only as far as it must.
+            if binding and not (self._navigator and self._scene):
+                self.follower.ceiling = binding.ceiling
+        if self._reinterpreter:
+            self._reinterpreter.forget()
 
     def _new_arm(self, start: Floats) -> Arm:
         model = self._model

@@ -51,7 +51,7 @@ def recall_for(model: SkillLibrary, rule: Rule | None, last: Recall | None = Non
 
 
 class DefaultRecall:
-    """The plan's bias is used as it is, and a switch is made when `SwitchDetector` confirms one."""
+    """The plan's bias is used until the `Reinterpreter` finds that a rival's explains more."""
 
     follows_things = True
 

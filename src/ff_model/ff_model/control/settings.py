@@ -34,11 +34,11 @@ class ControlSettings(NamedTuple):
     change_seconds: float = 0.6
     """In recognition, a wrong velocity counts like the distance that it covers in this time."""
 
-    switch_seconds: float = 0.55
-    """A rival must explain the world better for this long. A tracker's glitch is over sooner."""
+    least_error: float = 0.03
+    """In half ranges: the model trusts its expectation no further, however exact its lessons."""
 
-    switch_miss: float = 0.4
-    """In half ranges: while the plan misses the world by less, no rival is sought."""
+    rival_margin: float = math.log(2)
+    """A rival must halve the error. The best of its many steps does better than that by chance."""
 
     furthest_join: float = 1.5
     """In half ranges: a rival is not joined at a step where its arm is further away than this."""

@@ -9,6 +9,7 @@ from ff_model.arrays import Floats, Integers
 from ff_model.control.recognition import Recalled
 from ff_model.following.setback import Setback
 from ff_model.levels.schedule import Schedule
+from ff_model.relations.repertoire import Move
 from ff_model.rnn.regression import Rule
 from ff_model.task.frames import Frame
 
@@ -33,6 +34,7 @@ class TopDown:
         behaviour: The number of the behaviour in force.
         lap: Runs of one lap are tries at the same things.
         rivals: The numbers of the behaviours that it may switch to.
+        move: If there is one, the behaviour is its operator's, and is done with its things.
     """
 
     run: int
@@ -47,6 +49,7 @@ class TopDown:
     behaviour: int = 0
     lap: int = 0
     rivals: Integers = field(default_factory=lambda: np.empty(0, int))
+    move: Move | None = None
 
     @property
     def is_taught(self) -> bool:
@@ -68,7 +71,7 @@ class BottomUp:
         settled: Whether the arm is on its path, and no outcome is in doubt.
         setback: What keeps the motion from going on, if anything.
         entry: The index in `Expectations` at which a confirmed rival is to be joined, or -1.
-        biases: (steps, PB units), those of the past if the paper's rule runs, and the one in force.
+        biases: (steps, PB units), those of the past that were found anew, and the one in force.
         frames: One for each of the task's keys.
     """
 

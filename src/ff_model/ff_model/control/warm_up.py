@@ -17,6 +17,8 @@ def warm_up(model: SkillLibrary) -> None:
     ProgressFilter(model).step(np.zeros(len(model.channels)))
     PaperRecall(model).window.iterate(Rule(0.0, 0.0, 0.0, 1.0, 0.0, 0.0))
     Generator(model)
+    if moves := model.trained_moves:
+        warm_up(moves.skills)
     if model.body.roles.joints:
         # Planning needs these for any arm whose driver gives its shapes.
         import_module("ff_description.kinematics")

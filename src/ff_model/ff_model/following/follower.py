@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ff_model.arrays import Floats
+from ff_model.following.approach import Approach
 from ff_model.following.conditions import Conditions
 from ff_model.following.framing import LiveFrames
-from ff_model.following.hand_path import KeepOut
+from ff_model.following.hand_path import KeepOut, raised
 from ff_model.following.setback import Setback
 from ff_model.following.settings import FOLLOWING
 from ff_model.following.steering import Steering
@@ -36,13 +37,15 @@ class Follower:
         touching: Whether the hand is handling a thing.
         carrying: Whether it is carrying one.
         keep_out: What the free hand must go round, if anything.
+        ceiling: The height up to which the hand must rise between the ends of a handling.
         speed_share: The greatest share of its speed at which the motion may go on.
     """
 
     def __init__(self, skill: Skill, imagining: bool, shapes: Mapping[str, "Thing"]) -> None:
         self.skill, self.task, self._imagining = skill, skill.task.among(shapes), imagining
         things = {key.thing for key in self.task.keys} - {WORLD}
-        sides = {name: shape.symmetry for name, shape in shapes.items()}
+        sides = {self.task.name_of(i): count for i, count in enumerate(self.task.sides)}
+        sides |= {name: shape.symmetry for name, shape in shapes.items()}
         self.beliefs = {
             thing: Belief(self.task, thing, sides.get(self.task.name_of(thing), 1))
             for thing in sorted(things)
@@ -54,12 +57,14 @@ class Follower:
         self._steering = Steering(self.frames, self._can_swivel)
         self.touching, self.carrying, self.speed_share = False, False, 1.0
         self.keep_out: KeepOut | None = None
+        self.ceiling = -math.inf
         self._centre: Floats = np.zeros(3)
         self._dither: Floats = np.zeros(3)
+        self._approach: Approach | None = None
 
     def join(self, step: int) -> None:
         """Take the task up at a step, as at its start or for another try."""
-        tactics = self.conditions.tactics
+        tactics, self._approach = self.conditions.tactics, None
         self.frames.look_again(step, tactics.aligns_early)
         self.conditions.go_back(step)
         self._dither = tactics.dither(self.task.paths.size)
@@ -70,6 +75,7 @@ class Follower:
         shift = hand - self.task.body.hand(self.skill.rollout[0])[0] - self.skill.corrections[0]
         if self.skill.follows_things and np.isfinite(shift).all():
             self.frames.begin(np.append(shift[:2], max(0, shift[2])))
+            self._approach = Approach.of(self.task, hand.copy())
 
     def observe(self, measured: Floats, hand: Floats, step: int) -> Setback | None:
         """Take a row of channels, and the hand's place in it. Returns what has gone wrong."""
@@ -78,6 +84,7 @@ class Follower:
                 belief.observe(measured)
             else:
                 belief.sighting = None
+        self.frames.take_over(step)
         self.frames.follow(step)
         self._carry_along(step)
         active = self.conditions.in_hand(step)
@@ -113,6 +120,16 @@ class Follower:
         """Where the hand must be at a step, from where it is in the taught scene."""
         corrected = taught.place + self.skill.corrections[int(step)]
         place: Floats = self.frames.at(step).apply(corrected) + self._steering.shift + self._dither
+        if self._approach and step < self._approach.end:
+            place = self._approach.drawn_in(place, self.frames.frames[1])
+        if place[2] < self.ceiling:
+            keys, hand = self.task.keys, self.task.paths.hand
+            ends = [
+                f.apply(hand[k.step])
+                for k, f in zip(keys, self.frames.frames, strict=True)
+                if k.handling
+            ]
+            place = raised(place, ends, self.ceiling, TASK.touch / 2 * self.task.paths.size)
         if self.keep_out is not None:
             place = self.keep_out.outside(place, math.dist(corrected[:2], self._centre[:2]))
         return HandPose(

@@ -48,6 +48,15 @@ class LiveFrames:
         """Shift the start of the motion by a (3,) offset from where it was taught."""
         self.frames[0] = Frame(rotations.IDENTITY, shift)
 
+    def take_over(self, step: int) -> None:
+        """If a person began the handling of a step, its thing lay back along the taught way."""
+        outcome = self.outcome_of(int(self.task.leg[step]))
+        if outcome and outcome.touch_key not in self._poses and step > outcome.handling.start:
+            own = outcome.handling
+            if now := self.beliefs[own.thing].pose:
+                gone = self.task.paths.places[own.thing, step] - own.before.place
+                self._poses[outcome.touch_key] = Pose(now.place - gone, now.turn)
+
     def follow(self, step: int) -> None:
         """Bring the frames of the key ahead, and of the rest of its handling, up to date."""
         index = int(self.task.leg[step])

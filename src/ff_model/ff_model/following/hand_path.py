@@ -1,12 +1,16 @@
 """Moving the hand's command towards its target, no faster than was taught, and round a thing."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ff_model.arrays import Floats
 from ff_model.skills.strides import HandPose, Strides
+
+# A funnel is steep enough to come down right beside a stack of several things.
+_STEEPNESS = 4
 
 
 class KeepOut(NamedTuple):
@@ -46,6 +50,20 @@ class KeepOut(NamedTuple):
     def _at(self, radius: float, bearing: float, height: float) -> Floats:
         x, y = self.centre[:2].tolist()
         return np.array([x + radius * math.cos(bearing), y + radius * math.sin(bearing), height])
+
+
+def highest_near(way: Floats, places: Floats, near: float) -> float:
+    """The height of the highest of (n, 3) places that are near a way through (m, 3) points."""
+    along = np.linspace(way[:-1], way[1:], 12).reshape(-1, 1, 3)
+    close = np.linalg.norm((along - places)[..., :2], axis=2) < near
+    return float(places[close.any(axis=0), 2].max(initial=-math.inf))
+
+
+def raised(place: Floats, ends: Sequence[Floats], ceiling: float, funnel: float) -> Floats:
+    """A place, raised to the `ceiling` but for a steep funnel of some radius above each end."""
+    x, y, z = place.tolist()
+    rims = (e[2] + _STEEPNESS * (math.hypot(x - e[0], y - e[1]) - funnel) for e in ends)
+    return np.array([x, y, max(z, min(ceiling, *rims))])
 
 
 def chase(

@@ -4,7 +4,12 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, PositiveInt, ValidationError
 
+from ff_model.relations.repertoire import Repertoire
+from ff_model.relations.routine import Step
+
 FORMAT_VERSION = 2
+MOVES = "moves/"
+"""The prefix of the operators' arrays."""
 
 _Positive = Annotated[FiniteFloat, Field(gt=0)]
 
@@ -40,10 +45,29 @@ class TakeEntry(BaseModel):
     values: PositiveInt
     cuts: tuple[NonNegativeInt, ...]
     aside: str
+    variant: bool = False
+
+
+class RoutineEntry(BaseModel):
+    """The fields of a `Routine` but for its network."""
+
+    name: str
+    steps: tuple[Step, ...]
+    known: tuple[str, ...]
+    memory: NonNegativeInt
+    reach: _Positive
+
+
+class MovesEntry(BaseModel):
+    """A `MoveLibrary`. Its `skills` are a model of their own, whose arrays have a prefix."""
+
+    repertoire: Repertoire
+    routines: list[RoutineEntry]
+    skills: "Header"
 
 
 class Header(BaseModel):
-    """All of a model that is not an array. Format 1 has no `takes` and no `robot`.
+    """All of a model that is not an array. Format 1 has no `takes`, `robot` or `moves`.
 
     `segmenter` has the heading gain, the time scale in steps, and the least steps of a segment.
     """
@@ -60,6 +84,7 @@ class Header(BaseModel):
     lessons: list[LessonEntry]
     takes: list[TakeEntry] = []
     robot: dict[str, Any] | None = None
+    moves: MovesEntry | None = None
     segmenter: tuple[_Positive, Annotated[FiniteFloat, Field(ge=1)], PositiveInt] | None = None
 
     @classmethod

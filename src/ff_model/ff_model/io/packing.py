@@ -9,10 +9,13 @@ import numpy as np
 
 from ff_model.io.header import (
     FORMAT_VERSION,
+    MOVES,
     BehaviourEntry,
     Header,
     LessonEntry,
+    MovesEntry,
     ProgramEntry,
+    RoutineEntry,
     TakeEntry,
 )
 from ff_model.model import Model
@@ -23,6 +26,12 @@ from ff_model.tani.training_rule import BiasSegmenter
 
 def to_arrays(model: Model) -> dict[str, Any]:
     """All that a model holds. docs/model.md lists the entries, whose names are fixed."""
+    header, arrays = _packed(model)
+    description = json.dumps(header.model_dump(exclude_unset=True))
+    return {"description": np.array(description), **arrays}
+
+
+def _packed(model: Model) -> tuple[Header, dict[str, Any]]:
     behaviours, lessons = model.behaviours.values(), model.lessons
     passages = [passage for behaviour in behaviours for passage in behaviour.passages]
     highers = list(dict.fromkeys(passage.network for passage in passages))
@@ -47,6 +56,18 @@ def to_arrays(model: Model) -> dict[str, Any]:
     for index, program in model.programs.items():
         arrays[f"program{index}"] = np.frombuffer(program.content, np.uint8)
     networks = {"lower": model.lower} | {f"higher{i}": each for i, each in enumerate(highers)}
+    if moves := model.trained_moves:
+        assert isinstance(moves.skills, Model)
+        skills, inner = _packed(moves.skills)
+        arrays |= {MOVES + name: values for name, values in inner.items()}
+        routines = [
+            RoutineEntry(
+                name=name, steps=own.steps, known=own.known, memory=own.memory, reach=own.reach
+            )
+            for name, own in moves.routines.items()
+        ]
+        header.moves = MovesEntry(repertoire=moves.repertoire, routines=routines, skills=skills)
+        networks |= {f"routine{i}": own.network for i, own in enumerate(moves.routines.values())}
     for prefix, network in networks.items():
         arrays |= {f"{prefix}_{name}": values for name, values in network.arrays().items()}
     if isinstance(segmenter := model.segmenter, ClusterSegmenter):
@@ -57,7 +78,7 @@ def to_arrays(model: Model) -> dict[str, Any]:
         arrays |= {"centres": segmenter.centres, "centre_owners": segmenter.cluster_to_primitive}
     elif not isinstance(segmenter, BiasSegmenter):  # That one is made anew from the network.
         raise TypeError(f"The model file cannot hold a {type(segmenter).__name__}.")
-    return {"description": np.array(json.dumps(header.model_dump(exclude_unset=True))), **arrays}
+    return header, arrays
 
 
 def _header(model: Model, highers: list[JordanWeights]) -> Header:
@@ -82,9 +103,6 @@ def _header(model: Model, highers: list[JordanWeights]) -> Header:
             for name, own in model.behaviours.items()
         ],
         lessons=[LessonEntry(name=each.name, length=len(each.segments)) for each in model.lessons],
-        takes=[
-            TakeEntry(name=t.name, label=t.label, values=len(t.values), cuts=t.cuts, aside=t.aside)
-            for t in model.takes
-        ],
+        takes=[TakeEntry(**take._asdict() | {"values": len(take.values)}) for take in model.takes],
         robot=model.robot.fields() if model.robot else None,
     )

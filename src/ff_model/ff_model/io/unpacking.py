@@ -11,19 +11,21 @@ from ff_description.chain import Chain
 from ff_model.arrays import Floats
 from ff_model.data.scaling import Scaling
 from ff_model.errors import InputError
-from ff_model.io.header import Header
+from ff_model.io.header import MOVES, Header, MovesEntry
 from ff_model.io.migration import from_format_1
 from ff_model.levels.behaviour import Behaviour
 from ff_model.levels.demonstration import Demonstration, Take
 from ff_model.levels.higher import PHRASE, Passage
 from ff_model.levels.schedule import Primitives, ProgramRef
 from ff_model.model import Model
+from ff_model.relations.routine import FEATURES, OUTPUTS, Routine
 from ff_model.rnn.network import JordanWeights
 from ff_model.segmentation.clustering import ClusterSegmenter
 from ff_model.segmentation.features import FeatureExtractor
 from ff_model.segmentation.grouping import DESCRIPTORS
 from ff_model.segmentation.segmenter import Segment, Segmenter
 from ff_model.settings import Settings
+from ff_model.skills.library import MoveLibrary
 from ff_model.tani.training_rule import BiasSegmenter
 
 Arrays = Mapping[str, Any]
@@ -64,7 +66,31 @@ def from_arrays(header: Header, arrays: Arrays) -> Model:
     )
     if header.format == 1:
         return from_format_1(model)
-    return replace(model, takes=_takes(header, arrays, model), robot=_robot(header))
+    moves = header.moves and _moves(header.moves, arrays)
+    return replace(
+        model, takes=_takes(header, arrays, model), robot=_robot(header), trained_moves=moves
+    )
+
+
+def _moves(entry: MovesEntry, arrays: Arrays) -> MoveLibrary:
+    own = {
+        name.removeprefix(MOVES): each for name, each in arrays.items() if name.startswith(MOVES)
+    }
+    skills, repertoire, routines = from_arrays(entry.skills, own), entry.repertoire, {}
+    kinds, numbers = range(len(repertoire.kinds)), range(len(repertoire.operators))
+    if not all(
+        o.behaviour in skills.behaviours and o.thing in kinds and o.ends
+        for o in repertoire.operators
+    ):
+        raise ValueError("an operator does not fit its behaviours")
+    for i, each in enumerate(entry.routines):
+        network = _network(f"routine{i}", OUTPUTS, arrays)
+        if network.sizes.bias != len(each.steps) + FEATURES or any(
+            s.operator not in numbers for s in each.steps
+        ):
+            raise ValueError("a routine does not fit its network")
+        routines[each.name] = Routine(each.steps, each.known, each.memory, each.reach, network)
+    return MoveLibrary(repertoire, skills, routines)
 
 
 def _settings(header: Header) -> Settings:
@@ -147,7 +173,7 @@ def _takes(header: Header, arrays: Arrays, model: Model) -> tuple[Take, ...]:
             cuts and (len(cuts) != len(lesson.segments) + 1 or max(cuts) >= len(own))
         ):
             raise ValueError("a take does not fit its lesson")
-        takes.append(Take(entry.name, entry.label, own, cuts, entry.aside))
+        takes.append(Take(entry.name, entry.label, own, cuts, entry.aside, entry.variant))
     return tuple(takes)
 
 

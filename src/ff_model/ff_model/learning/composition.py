@@ -5,16 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from ff_model.data.channels import ABSENT
 from ff_model.errors import InputError, listing, require_new
 from ff_model.levels.behaviour import Script
 from ff_model.levels.schedule import Chunk, ProgramRef, spread_codes
 from ff_model.model import Model
 from ff_model.segmentation.grouping import MAX_PRIMITIVES
-
-# How far a step may start from where the last one ended: in half ranges of a channel, and for
-# a motor program, whose pose may be outside what was taught, in radians.
-_WIDEST_GAP = 0.4
-_WIDEST_TURN = 0.35
+from ff_model.skills.library import WIDEST_GAP
 
 
 def compose(model: Model, name: str, primitives: Sequence[str], seed: int = 0) -> Model:
@@ -23,7 +20,7 @@ def compose(model: Model, name: str, primitives: Sequence[str], seed: int = 0) -
     order = [model.primitives.index(each) for each in primitives]
     if set(order) <= set(model.programs):
         raise InputError("A behaviour needs at least one primitive that was taught.")
-    _require_joined(model, order)
+    _require_conditions(model, order)
     return model.with_behaviours({name: script(model, order)}, np.random.default_rng(seed))
 
 
@@ -63,22 +60,27 @@ def script(model: Model, order: Sequence[int]) -> Script:
     return Script(chunks, np.array(initial_contexts), chosen[0].start)
 
 
-def _require_joined(model: Model, order: Sequence[int]) -> None:
-    """Raise InputError if a primitive starts far from where the last taught one ended."""
-    names, scaling, chosen = model.primitives.names, model.scaling, model.taught_uses(order)
-    at, before, left = scaling.unscale(chosen[0].start), "the behaviour begins", iter(chosen)
-    for step, primitive in enumerate(order, 1):
-        if program := model.programs.get(primitive):
-            start = np.array([program.pose.get(name, np.nan) for name in model.channels])
-            gaps = np.nan_to_num(np.abs(start - at)) / _WIDEST_TURN
-        else:
-            use = next(left)
-            start = scaling.unscale(use.start)
-            gaps = np.abs(start - at) / scaling.half_range / _WIDEST_GAP
-        if gaps[worst := int(gaps.argmax())] > 1:
-            raise InputError(
-                f"Step {step}, {names[primitive]}, starts far from where {before}: it needs "
-                f"{model.channels[worst]} at {start[worst]:.3g}, and finds it at {at[worst]:.3g}."
+def _require_conditions(model: Model, order: Sequence[int]) -> None:
+    """Raise InputError if a primitive needs a thing or a grip to be as those before do not leave it.
+
+    The arm itself can always travel to a primitive's start, unless it is to bring a thing along.
+    """
+    roles, scaling = model.body.roles, model.scaling
+    taught = [(step, p) for step, p in enumerate(order, 1) if p not in model.programs]
+    chosen, known = model.taught_uses(order), np.full(len(model.channels), np.nan)
+    places = [thing.position[thing.position != ABSENT] for thing in roles.things]
+    for (step, primitive), use in zip(taught, chosen, strict=True):
+        span = np.ptp(use.lesson.bridged[use.segment.start : use.segment.end + 1], axis=0)
+        moved = [c for own in places if span[own].max() > WIDEST_GAP / 2 for c in own.tolist()]
+        needed = moved + roles.grippers * bool(moved)
+        gaps = np.nan_to_num(np.abs(use.start - known))[needed]
+        if gaps.max(initial=0) > WIDEST_GAP:
+            worst, start, at = (
+                needed[int(gaps.argmax())],
+                *scaling.unscale(np.array([use.start, known])),
             )
-        if not program:
-            at, before = scaling.unscale(use.end), f"{names[primitive]} ends"
+            raise InputError(
+                f"Step {step}, {model.primitives.names[primitive]}, needs {model.channels[worst]} "
+                f"at {start[worst]:.3g}, and the steps before leave it at {at[worst]:.3g}."
+            )
+        known[moved + roles.grippers] = use.end[moved + roles.grippers]

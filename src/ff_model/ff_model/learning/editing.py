@@ -10,6 +10,7 @@ from ff_model.errors import InputError, listing, require_new
 from ff_model.learning.composition import bind, script
 from ff_model.learning.primitives import free_names, primitives_of
 from ff_model.learning.pruning import pruned, with_primitives
+from ff_model.learning.training import with_moves
 from ff_model.levels import lower, lower_training
 from ff_model.levels.behaviour import scripts_of
 from ff_model.levels.demonstration import relabelled, uses
@@ -32,8 +33,10 @@ def rename(model: Model, old: str, new: str) -> Model:
             f"Its behaviours are: {listing(model.behaviours)}."
         )
     require_new(new, list(model.behaviours), "behaviour")
+    routines = {new if name == old else name: own for name, own in model.routines.items()}
     return replace(
         model,
+        trained_moves=model.trained_moves and replace(model.trained_moves, routines=routines),
         behaviours={new if name == old else name: own for name, own in model.behaviours.items()},
         lessons=tuple(replace(e, name=new) if e.name == old else e for e in model.lessons),
         takes=tuple(t._replace(name=new) if t.name == old else t for t in model.takes),
@@ -55,7 +58,8 @@ def remove(model: Model, names: Sequence[str]) -> Model:
             program = model.primitives.names[index]
             raise InputError(f"{program} is a step of {listing(callers)}, so it must stay.")
     kept = [index for index in range(len(model.primitives.names)) if index not in dropped]
-    return pruned(with_primitives(replace(model, behaviours=left), kept))
+    model = pruned(with_primitives(replace(model, behaviours=left), kept))
+    return with_moves(model) if model.trained_moves else model
 
 
 def merge(model: Model, names: Sequence[str], seed: int = 0, progress: Progress = quiet) -> Model:

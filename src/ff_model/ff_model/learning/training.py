@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,8 +11,11 @@ from ff_model.arrays import Flags
 from ff_model.data.channels import Roles
 from ff_model.data.recording import Recording, bridge_gaps, require_usable
 from ff_model.data.scaling import Scaling
+from ff_model.data.stillness import require_motion
 from ff_model.errors import InputError, listing
+from ff_model.learning.operators import with_operators
 from ff_model.learning.recipes import recipe_for
+from ff_model.learning.waits import tell_of_waits
 from ff_model.levels.behaviour import scripts_of
 from ff_model.levels.lower import Progress, quiet
 from ff_model.model import Model
@@ -36,6 +40,25 @@ def train(
         seed: The same seed gives the same model, on one kind of processor.
         progress: Called with the share of the lower level's training that is done, and its error.
     """
+    recordings, lack = _with_same_things(recordings)
+    model = with_moves(_fit(recordings, settings, seed, progress), seed)
+    if lack and not model.trained_moves:
+        _alike(lack)
+    tell_of_waits(model, recordings)
+    return model
+
+
+def with_moves(model: Model, seed: int = 0, new: Sequence[str] = ()) -> Model:
+    """A copy with the operators and routines that its takes show. Only the `new` may have changed."""
+    return with_operators(model, partial(_fit, seed=seed), np.random.default_rng(seed), new)
+
+
+def _fit(
+    recordings: Sequence[Recording],
+    settings: Settings | None = None,
+    seed: int = 0,
+    progress: Progress = quiet,
+) -> Model:
     settings, rng = (settings or Settings()).with_recipes_sizes(), np.random.default_rng(seed)
     recordings = _alike(recordings)
     first = recordings[0]
@@ -46,7 +69,10 @@ def train(
     body = Body.of(first.channels, joints, robot, values)
     taught = gather(body, recordings)
     agreed = [each.recording for each in taught]
-    scaling = Scaling.fit(first.channels, [recording.values for recording in agreed])
+    # A thing that only some takes have may be missing from the lessons.
+    lacking = np.isnan(np.vstack([each.values for each in agreed])).all(axis=0)
+    others = [np.where(lacking, each.values, np.nan) for each in recordings if lacking.any()]
+    scaling = Scaling.fit(first.channels, [*(each.values for each in agreed), *others])
     scaled = [replace(each, values=scaling.scale(each.values)) for each in agreed]
     curve = []
 
@@ -104,6 +130,32 @@ def _joints_of(channels: Sequence[str], robot: Chain | None) -> tuple[str, ...]:
     return tuple(name for name in channels if name in (*robot.names, *grippers))
 
 
+def _with_same_things(
+    recordings: Sequence[Recording],
+) -> tuple[Sequence[Recording], Sequence[Recording]]:
+    """The recordings with every thing that any of them saw, and the originals if they differ.
+
+    Takes of a routine may have different things. In any others, that is a mistake.
+    """
+    seen, unseen = dict[str, None](), set[str]()
+    for each in recordings:
+        for thing in Roles.of(each.channels, each.joints).things:
+            names = [each.channels[column] for column in thing.columns]
+            if np.isnan(each.values[:, thing.columns]).all():
+                unseen.update(names)
+            else:
+                seen |= dict.fromkeys(names)
+    padded = []
+    for each in recordings:
+        added = [name for name in seen if name not in each.channels]
+        values = np.pad(each.values, [(0, 0), (0, len(added))], constant_values=np.nan)
+        wide = replace(each, channels=(*each.channels, *added), values=values) if added else each
+        kept = [name for name in wide.channels if name in seen or name not in unseen]
+        padded.append(wide.select(kept) if 0 < len(kept) < len(wide.channels) else wide)
+    same = all(a is b for a, b in zip(padded, recordings, strict=True))
+    return padded, [] if same else recordings
+
+
 def _alike(recordings: Sequence[Recording]) -> list[Recording]:
     """The recordings with their channels in one order, if they can be learned together."""
     if not recordings:
@@ -123,6 +175,5 @@ def _alike(recordings: Sequence[Recording]) -> list[Recording]:
     if not known.all():
         unknown = listing(np.array(first.channels)[~known])
         raise InputError(f"No recording has a value for {unknown}. Choose the other channels.")
-    if not any(np.ptp(bridge_gaps(recording.values), axis=0).any() for recording in alike):
-        raise InputError("Nothing moves in the recordings, so there is nothing to learn.")
+    require_motion(alike)
     return alike

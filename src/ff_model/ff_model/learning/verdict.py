@@ -1,5 +1,6 @@
 """What a behaviour has understood of its task, how well, and what to show it next."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
@@ -12,6 +13,7 @@ from ff_model.data.recording import bridge_gaps, rows_at
 from ff_model.errors import InputError, listing
 from ff_model.model import Model
 from ff_model.policy import imagine
+from ff_model.relations.repertoire import NO_KIND
 from ff_model.task.comparison import Match
 from ff_model.task.frames import WORLD, Key, KeyKind
 from ff_model.task.settings import TASK
@@ -21,15 +23,23 @@ GOOD = 0.0005
 """The error, on the paper's scale, below which a behaviour is graded good."""
 
 _MOST_TAKES_TRIED, _MOST_STRETCHES, _MOST_ASIDE = 5, 12, 10
+# A behaviour with more is play, and is told of by what it teaches.
+_MOST_OUTCOMES = 4
 
 
 def grade(model: Model, name: str) -> str:
     """good, fair or poor; composed if there is no lesson to compare with."""
+    if name in model.routines:
+        used = (model.moves.repertoire.operators[s.operator] for s in model.routines[name].steps)
+        error = max(model.moves.skills.behaviour(each.behaviour).error for each in used)
+        return "poor" if error > PAPER_BOUND else "fair" if error > GOOD else "good"
     return _grade(model, name, held_out_miss(model, name))
 
 
 def verdict(model: Model, name: str) -> str:
     """A line with the grade, and indented lines on the frames, the takes and what to do next."""
+    if name in model.routines:
+        return "\n  ".join([grade(model, name), *_routine(model, name), *_set_aside(model, name)])
     task = model.skill(name).task
     error = model.behaviour(name).error
     miss = held_out_miss(model, name)
@@ -44,20 +54,50 @@ def verdict(model: Model, name: str) -> str:
     lines = [first]
     if model.body.roles.things and not task.keys:
         lines.append("It goes to no thing and moves none, so it stays where it was taught.")
+    if len(task.outcomes) > _MOST_OUTCOMES and model.trained_moves:
+        return "\n  ".join([*lines, f"It makes {len(task.outcomes)} moves.", *_operators(model)])
     if task.keys:
         lines += [
             _frames(model, name),
             *(_outcome(model, task, i) for i in range(len(task.outcomes))),
         ]
-    aside = [take for take in model.takes if take.name == name and take.aside]
-    lines += [f"{take.label} was set aside: {take.aside}." for take in aside[:_MOST_ASIDE]]
-    if aside[_MOST_ASIDE:]:
-        lines.append(f"{len(aside)} takes were set aside in all, which `ffmodel report` lists.")
+    lines += _set_aside(model, name)
     if miss is not None:
         lines.append(f"It misses a take that it did not learn from by up to {miss[1]}.")
     if task.keys and not np.isnan(error):
         lines.append(_next(model, name, miss))
     return "\n  ".join(lines)
+
+
+def _set_aside(model: Model, name: str) -> list[str]:
+    aside = [take for take in model.takes if take.name == name and take.aside and not take.variant]
+    lines = [f"{take.label} was set aside: {take.aside}." for take in aside[:_MOST_ASIDE]]
+    if aside[_MOST_ASIDE:]:
+        lines.append(f"{len(aside)} takes were set aside in all, which `ffmodel report` lists.")
+    return lines
+
+
+def _routine(model: Model, name: str) -> Iterator[str]:
+    yield "Its takes differ in their moves, so it chooses each by how the things lie."
+    for step in model.routines[name].steps:
+        things = listing(step.things) + ", and any other like them," * (len(step.things) > 1)
+        if step.clears:
+            yield f"It clears {things} away when that is in the way."
+        else:
+            yield f"It takes {things} to {step.target or 'where it was taught'}, unless that is done."
+
+
+def _operators(model: Model) -> Iterator[str]:
+    """What `achieve` can do."""
+    repertoire = model.moves.repertoire
+    for operator in repertoire.operators:
+        things, count = " or ".join(repertoire.kinds[operator.thing].members), len(operator.ends)
+        where = "to a place"
+        if operator.target != NO_KIND:
+            targets = " or ".join(repertoire.kinds[operator.target].members)
+            where = f"{'into' if repertoire.contains(operator) else 'onto'} {targets}"
+            where += ", if that is free" * (not operator.shares)
+        yield f"For a goal, it can {operator.manner} {things} {where} ({count} shown)."
 
 
 def held_out_miss(model: Model, name: str) -> tuple[float, str] | None:

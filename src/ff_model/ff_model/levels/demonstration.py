@@ -69,6 +69,7 @@ class Take(NamedTuple):
         values: (steps, channels), scaled.
         cuts: Its step at each cut of the lesson, and at both ends. Empty if it does not match.
         aside: Why it was set aside, if it was.
+        variant: Whether it is a take of a routine all the same, which only goes another way.
     """
 
     name: str
@@ -76,6 +77,7 @@ class Take(NamedTuple):
     values: Floats
     cuts: tuple[int, ...]
     aside: str = ""
+    variant: bool = False
 
     def __repr__(self) -> str:
         return brief_fields(self)

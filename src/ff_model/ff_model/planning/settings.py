@@ -33,5 +33,11 @@ class PlanningSettings(NamedTuple):
     progress_share: float = 0.7
     """A try that leaves under this share of the least miss is progress, and is not counted."""
 
+    guided_miss: float = 0.15
+    """Of a motion's size: a guided start that misses a behaviour by more is not its start."""
+
+    guided_margin: float = 1.5
+    """Any other behaviour must miss a guided start by this many times as much as the best."""
+
 
 PLANNING = PlanningSettings()

@@ -14,9 +14,17 @@ from ff_model.following.settings import FOLLOWING
 from ff_model.levels.schedule import Schedule
 from ff_model.planning.settings import PLANNING
 from ff_model.planning.tries import Tries
+from ff_model.relations.repertoire import Move
 from ff_model.rnn.regression import Rule
-from ff_model.skills.library import SkillLibrary
+from ff_model.skills.library import MoveLibrary, SkillLibrary
 from ff_model.tani.recall_rule import WINDOW
+from ff_model.task.task import Outcome
+
+
+def require_speed(speed: float, repeat: int = 1) -> None:
+    """Raise InputError unless a goal can run at this speed, this many times."""
+    if repeat < 1 or not SLOWEST <= speed <= FASTEST:
+        raise InputError(f"repeat must be at least 1, and speed from {SLOWEST:g} to {FASTEST:g}.")
 
 
 class Lap(NamedTuple):
@@ -35,6 +43,7 @@ class WorkingMemory:
         behaviours: The one to perform, and then those that it may switch to.
         repeat: How many laps to perform.
         speed: Relative to the lessons.
+        join: The step at which to take the first lap up.
 
     Attributes:
         behaviour: The one in force.
@@ -42,12 +51,14 @@ class WorkingMemory:
     """
 
     def __init__(
-        self, model: SkillLibrary, behaviours: Sequence[str], repeat: int = 1, speed: float = 1.0
+        self,
+        model: SkillLibrary,
+        behaviours: Sequence[str],
+        repeat: int = 1,
+        speed: float = 1.0,
+        join: int = 0,
     ) -> None:
-        if repeat < 1 or not SLOWEST <= speed <= FASTEST:
-            raise InputError(
-                f"repeat must be at least 1, and speed from {SLOWEST:g} to {FASTEST:g}."
-            )
+        require_speed(speed, repeat)
         expectations = model.expectations
         self._model, self._expectations, self._repeat = model, expectations, repeat
         self._laps = {}
@@ -60,12 +71,43 @@ class WorkingMemory:
         self._rule: Rule | None = None
         self._recall = recall_for(model, None)
         self.ready = self._done = False
-        self._run, self._join, self._cursor, self._laps_left = 1, 0, 0, repeat
+        self._run, self._join, self._cursor, self._laps_left = 1, join, join, repeat
         self._held = self._stalled = self._settled = self._lap_count = 0
         self._tries, self._asked = Tries(), behaviours[0]
         self._plan: TopDown | None = None
         self._planned_at, self._end = 0, self._find_end()
         self._numbers = {name: expectations.names.index(name) for name in behaviours}
+        self._move: Move | None = None
+        self.task = model.skill(self.behaviour).task
+
+    @classmethod
+    def for_move(
+        cls,
+        library: MoveLibrary,
+        move: Move,
+        speed: float,
+        held: bool,
+        last: "WorkingMemory | None",
+    ) -> "WorkingMemory":
+        """The memory of one move after the `last`. A thing that is `held` is only set down."""
+        task, name = (
+            library.skill(move.operator).task,
+            library.repertoire.operators[move.operator].behaviour,
+        )
+        lifted, over = (
+            task.outcomes[-1].handling.start + 1,
+            task.rejoin_steps[task.outcomes[-1].place_key],
+        )
+        memory = cls(library.skills, [name], 1, speed, max(lifted, over) * held)
+        memory._move, memory.task = move, task
+        if last:
+            memory._run, memory._lap_count = last._run + 1, last._lap_count + 1
+        return memory
+
+    @property
+    def outcome(self) -> Outcome:
+        """The last of its `task`."""
+        return self.task.outcomes[-1]
 
     @property
     def rule(self) -> Rule | None:
@@ -170,6 +212,7 @@ class WorkingMemory:
             behaviour=self._numbers[self.behaviour],
             lap=self._lap_count,
             rivals=np.array(rivals, int),
+            move=self._move,
         )
 
     def update(self, evidence: BottomUp) -> None:
@@ -210,10 +253,13 @@ class WorkingMemory:
         return self._recall.follows_things and bool(self._model.skill(self.behaviour).task.keys)
 
     def _find_end(self) -> int:
-        """The step at which this run ends."""
-        in_program = self.lap.schedule.time_scale_factor == 0
-        if in_program.any():
-            return self._join + int(np.append(in_program[self._join :], True).argmax())
+        """The step at which this run ends: a motor program, a gap to bridge, or its last."""
+        stops = self._expectations.gaps[self.lap.indices] & (
+            np.arange(len(self.lap.indices)) > self._join
+        )
+        stops |= self.lap.schedule.time_scale_factor == 0
+        if stops.any() or self._expectations.gaps[self.lap.indices].any():
+            return self._join + int(np.append(stops[self._join :], True).argmax())
         first, last = self._expectations.states[
             self.lap.indices[[0, -1]], : len(self._model.channels)
         ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ff_model.arrays import Floats, Integers
+from ff_model.arrays import Flags, Floats, Integers
 from ff_model.data.recording import rows_at
 from ff_model.levels import lower
 from ff_model.levels.demonstration import Demonstration, Take, some_uses
@@ -31,6 +31,7 @@ class Expectations:
         changes: (indices, channels), the scaled change that each step makes.
         low: (indices, channels), the least scaled value in the rollout and in what was taught.
         high: The greatest, likewise.
+        gaps: (indices,), the steps of composed behaviours that begin far from where the last ended.
     """
 
     names: tuple[str, ...]
@@ -42,6 +43,7 @@ class Expectations:
     changes: Floats
     low: Floats
     high: Floats
+    gaps: Flags
 
     __repr__ = brief_fields
 
@@ -52,15 +54,29 @@ class Expectations:
         schedules: Mapping[str, Schedule],
         starts: Sequence[Floats],
         spans: Sequence[Span],
+        restarts: Sequence[Mapping[int, Floats]],
     ) -> "Expectations":
-        """Roll out each behaviour's schedule from its scaled start, and join that to its span."""
+        """Roll out each behaviour's schedule from its scaled start, and join that to its span.
+
+        At the steps in its `restarts`, it goes on from those scaled (channels,) values instead.
+        """
         sizes, visible, each = network.sizes, network.sizes.visible, list(schedules.values())
         starts = [np.pad(start, (0, sizes.context)) for start in starts]
-        pairs = zip(each, starts, strict=True)
-        rollouts = network.run([lower.closed_loop_inputs(sizes, *pair) for pair in pairs])
-        paths = [np.vstack(pair) for pair in zip(starts, rollouts, strict=True)]
-        states = np.vstack([path[:-1] for path in paths])
+        inputs = [lower.closed_loop_inputs(sizes, *pair) for pair in zip(each, starts, strict=True)]
+        for own, steps in zip(inputs, restarts, strict=True):
+            for step, values in steps.items():
+                own.observed[step, :visible], own.teacher_forcing[step, :visible] = values, 1
+        rollouts = network.run(inputs)
+        states = np.vstack(
+            [np.vstack([at, own[:-1]]) for at, own in zip(starts, rollouts, strict=True)]
+        )
         lengths = [len(schedule) for schedule in each]
+        gaps = np.concatenate(
+            [np.isin(np.arange(n), list(own)) for n, own in zip(lengths, restarts, strict=True)]
+        )
+        states[gaps, :visible] = np.reshape(
+            [v for own in restarts for v in own.values()], (-1, visible)
+        )
         return cls(
             names=tuple(schedules),
             firsts=np.append(0, np.cumsum(lengths)),
@@ -68,9 +84,10 @@ class Expectations:
             schedules=each,
             primitive=np.concatenate([schedule.primitive for schedule in each]),
             states=states,
-            changes=np.vstack([np.diff(path[:, :visible], axis=0) for path in paths]),
+            changes=(np.vstack(rollouts) - states)[:, :visible],
             low=np.fmin(states[:, :visible], np.vstack([low for low, _ in spans])),
             high=np.fmax(states[:, :visible], np.vstack([high for _, high in spans])),
+            gaps=gaps,
         )
 
     def indices(self, name: str) -> Integers:

@@ -17,6 +17,11 @@ from ff_model.levels import higher
 from ff_model.levels.behaviour import Behaviour
 from ff_model.levels.demonstration import Demonstration, SegmentInstance, Take, best_fitting_uses
 from ff_model.levels.schedule import Chunk, Primitives, ProgramRef, Schedule
+from ff_model.relations.induction import induce
+from ff_model.relations.repertoire import NO_KIND, Repertoire
+from ff_model.relations.routine import Routine
+from ff_model.relations.settings import RELATIONS
+from ff_model.relations.shown import shown_moves
 from ff_model.reprs import brief
 from ff_model.rnn.network import JordanWeights
 from ff_model.settings import Settings
@@ -24,6 +29,11 @@ from ff_model.skills.expectations import Expectations, span_of_takes, span_of_us
 from ff_model.skills.skill import Skill
 from ff_model.task.body import Body
 from ff_model.task.frames import Key
+from ff_model.task.settings import TASK
+from ff_model.task.slots import with_slots
+
+WIDEST_GAP = 0.4
+"""In half ranges: the lower level closes a smaller gap between two primitives by itself."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +53,7 @@ class SkillLibrary:
         behaviours: By name.
         takes: The recordings of the behaviours that had several.
         robot: The arm's kinematics, if they are known.
+        trained_moves: The operators and routines, if a take moves several things. See `moves`.
     """
 
     rate: float
@@ -56,6 +67,7 @@ class SkillLibrary:
     behaviours: dict[str, Behaviour]
     takes: tuple[Take, ...] = ()
     robot: Chain | None = None
+    trained_moves: "MoveLibrary | None" = None
 
     def __repr__(self) -> str:
         names = {"behaviours": tuple(self.behaviours), "primitives": self.primitives.names}
@@ -74,16 +86,31 @@ class SkillLibrary:
     @cached_property
     def expectations(self) -> Expectations:
         """Every behaviour's rollout in the taught scene."""
-        schedules, spans = {}, []
+        schedules, spans, restarts = {}, [], []
         for name, behaviour in self.behaviours.items():
             plan, lesson = self.plan(name), self.lesson_of(name)
             schedules[name] = self.primitives.schedule(plan, behaviour.initial_contexts)
+            restarts.append({} if lesson else self._restarts(plan))
             if lesson and lesson.order == tuple(chunk.primitive for chunk in plan):
                 spans.append(span_of_takes(plan, lesson, self.takes))
             else:
                 spans.append(span_of_uses(plan, self.lessons))
         starts = [behaviour.start for behaviour in self.behaviours.values()]
-        return Expectations.of(self.lower, schedules, starts, spans)
+        return Expectations.of(self.lower, schedules, starts, spans, restarts)
+
+    @cached_property
+    def errors(self) -> Floats:
+        """(channels,), the scaled RMS by which the rollouts miss the lessons, noise included."""
+        misses = [
+            self.scaling.scale(self._reference(name, rollout)) - rollout
+            for name in self.behaviours
+            if self.lesson_of(name) and len(rollout := self.expectations.rollout(name))
+        ]
+        return np.sqrt(
+            np.mean(
+                np.nan_to_num(np.vstack([0 * self.lessons[0].bridged[:1], *misses])) ** 2, axis=0
+            )
+        )
 
     @cached_property
     def _skills(self) -> dict[str, Skill]:
@@ -96,8 +123,55 @@ class SkillLibrary:
             follows = self.body.can_aim and self.settings.spec.follows_things and not calls_program
             rollout = self.scaling.unscale(self.expectations.rollout(name))
             lesson, takes = self._reference(name, rollout), self.takes_of(name)
-            self._skills[name] = Skill.of(self.body, self.rate, lesson, takes, rollout, follows)
+            gaps = self.expectations.gaps[self.expectations.indices(name)]
+            self._skills[name] = Skill.of(
+                self.body, self.rate, lesson, takes, rollout, follows, gaps
+            )
         return self._skills[name]
+
+    @cached_property
+    def moves(self) -> "MoveLibrary":
+        """The operators. Without `trained_moves`, they are the behaviours that move one thing.
+
+        Raises InputError if there is none.
+        """
+        if not self.takes_goals:
+            raise InputError(
+                "No lesson moves a thing that the arm can aim at, so it takes no goal."
+            )
+        if self.trained_moves:
+            return self.trained_moves
+        shown = [
+            (move, name)
+            for name in self._movers
+            for match in self.skill(name).task.matches[: RELATIONS.most_takes]
+            for move in shown_moves(self.body, match.take)[-1:]
+        ]
+        names = {id(move): name for move, name in shown}
+        repertoire, groups = induce(self.body, [move for move, _ in shown])
+        pairs = zip(repertoire.operators, groups, strict=True)
+        operators = tuple(replace(each, behaviour=names[id(own[0])]) for each, own in pairs)
+        return MoveLibrary(replace(repertoire, operators=operators), self, {}, whole=True)
+
+    @property
+    def takes_goals(self) -> bool:
+        """Whether it has any operator."""
+        return bool(self.trained_moves or self._movers)
+
+    @cached_property
+    def _movers(self) -> list[str]:
+        skills = {name: self.skill(name) for name in self.behaviours if self.lesson_of(name)}
+        aims = self.body.has_hand
+        return [
+            name
+            for name, own in skills.items()
+            if aims and own.follows_things and own.task.outcomes
+        ]
+
+    @property
+    def routines(self) -> dict[str, Routine]:
+        """The behaviours whose moves depend on the situation, by name."""
+        return self.trained_moves.routines if self.trained_moves else {}
 
     def for_joints(self, joints: Sequence[str]) -> Self:
         """The model as it runs on an arm that says which of the channels are its joints."""
@@ -116,11 +190,15 @@ class SkillLibrary:
         """What a behaviour learned from, or None if it was composed."""
         return self._lessons_by_name.get(name)
 
-    def takes_of(self, name: str) -> list[Floats]:
-        """The takes that a lesson was merged from, in the recordings' units. Empty if only one."""
-        return [
-            self.scaling.unscale(t.values) for t in self.takes if t.name == name and not t.aside
-        ]
+    def takes_of(self, name: str, variants: bool = False) -> list[Floats]:
+        """The takes that a lesson was merged from, in the recordings' units. Empty if only one.
+
+        With `variants`, those that go another way through a routine are among them.
+        """
+        own = (
+            t for t in self.takes if t.name == name and (not t.aside or (variants and t.variant))
+        )
+        return [self.scaling.unscale(take.values) for take in own]
 
     def taught_uses(self, order: Sequence[int]) -> list[SegmentInstance]:
         """The uses that a behaviour with these primitives is made of. Motor programs have none."""
@@ -189,6 +267,19 @@ class SkillLibrary:
         speeds = np.abs(changes * self.scaling.half_range)[:, columns] * self.rate
         return 1 / float((speeds / list(max_speeds.values())).max(initial=1e-9))
 
+    def _restarts(self, plan: Sequence[Chunk]) -> dict[int, Floats]:
+        """The steps of a composed plan at which the arm must first travel, each with its start."""
+        taught, step, end = iter(self.taught_uses([chunk.primitive for chunk in plan])), 0, None
+        restarts, arm = {}, list(self.body.roles.controlled.values())
+        for primitive, duration in plan:
+            if primitive not in self.programs:
+                use = next(taught)
+                if end is not None and np.abs(use.start - end)[arm].max() > WIDEST_GAP:
+                    restarts[step] = use.start
+                end = use.end
+            step += duration
+        return restarts
+
     def _reference(self, name: str, rollout: Floats) -> Floats:
         """What was taught at each step of a behaviour's rollout, in the recordings' units.
 
@@ -210,3 +301,34 @@ class SkillLibrary:
         values = rollout.copy()
         values[:, things] = moved[:, things]
         return values
+
+
+@dataclass(frozen=True)
+class MoveLibrary:
+    """Operators, with the `skills` whose behaviours make their motions, and the routines.
+
+    Those behaviours are `whole` lessons, or else were learned from the moves cut out of the takes.
+    """
+
+    repertoire: Repertoire
+    skills: SkillLibrary
+    routines: dict[str, Routine]
+    whole: bool = False
+
+    @cached_property
+    def _skills(self) -> dict[int, Skill]:
+        return {}
+
+    def skill(self, number: int) -> Skill:
+        """An operator's skill, with slots for its things."""
+        if number not in self._skills:
+            repertoire, operator = self.repertoire, self.repertoire.operators[number]
+            skill = self.skills.skill(operator.behaviour)
+            if not skill.task.outcomes:
+                raise InputError(f"The takes of {operator.behaviour!r} are too unclear to repeat.")
+            roomy = operator.target != NO_KIND and repertoire.contains(operator)
+            tolerance = np.inf if roomy else repertoire.tolerance / TASK.spread
+            self._skills[number] = replace(
+                skill, task=with_slots(skill.task, operator.sides, self.whole, tolerance)
+            )
+        return self._skills[number]

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.linalg import norm
 
-from ff_model.arrays import Floats
+from ff_model.arrays import Flags, Floats
 from ff_model.data import rotations
 from ff_model.data.recording import bridge_gaps
 from ff_model.reprs import brief_fields
@@ -79,19 +79,26 @@ class Skill:
         takes: Sequence[Floats],
         rollout: Floats,
         follows_things: bool,
+        gaps: Flags,
     ) -> "Skill":
         """The skill of one behaviour. Arrays are (steps, channels) in the recordings' units.
 
         `lesson` has a row for each row of the lower level's `rollout`. `takes` may be empty.
+        The steps that `gaps` flags are reached by a planned motion, which sets no speed.
         """
         task, scales = Task.of(body, lesson, takes, rate), CommandScales(body.roles, lesson)
         bridged, grippers = bridge_gaps(lesson), body.roles.grippers
         taught = [scales.targets(bridge_gaps(each)) for each in takes or [lesson]]
         generated = scales.targets(rollout)
-        motions = [*taught, generated]
+        whole = [part for each in taught for part in np.split(each, np.flatnonzero(gaps))]
+        motions = [*whole, *np.split(generated, np.flatnonzero(gaps))]
         hands = [body.hand(each) for each in motions]
-        lengths = [float(norm(np.diff(place, axis=0), axis=1).max()) + 1e-9 for place, _ in hands]
-        angles = [float(rotations.angle(t[1:], t[:-1]).max()) for _, t in hands if t is not None]
+        lengths = [
+            float(norm(np.diff(place, axis=0), axis=1).max(initial=0)) + 1e-9 for place, _ in hands
+        ]
+        angles = [
+            float(rotations.angle(t[1:], t[:-1]).max(initial=0)) for _, t in hands if t is not None
+        ]
         # A hand that was never turned may still turn, as fast as it would swing round its task.
         angles.append(max(lengths) / (task.paths.size + 1e-9))
         changes = np.vstack([np.abs(np.diff(each, axis=0)) for each in motions])
@@ -106,7 +113,7 @@ class Skill:
             follows_things=follows_things,
             scales=scales,
             servo_share=_servo_share(task, body.hand(scales.targets(bridged))[0]),
-            taught_stride=max(lengths[:-1]),
+            taught_stride=max(lengths[: len(whole)]),
             strides=Strides(_HEADROOM * max(lengths), _HEADROOM * max(angles)),
             channel_strides=_HEADROOM * changes.max(axis=0),
             grip_range=(grips.min(axis=0), grips.max(axis=0)),

@@ -59,6 +59,13 @@ class Handling:
         """Whether it slid across the table with nothing to hold it."""
         return not (self.grasp or self.lifted) and bool(norm(self.shift[:2]) > 0.8 * self.travel)
 
+    def fell(self, paths: Paths) -> bool:
+        """Whether the thing ended far from where the hand let go of it."""
+        held = self.before.place - paths.hand[self.seized]
+        return bool(
+            norm(self.after.place - paths.hand[self.release] - held) > TASK.slip * paths.size
+        )
+
 
 def find_handlings(paths: Paths) -> list[Handling]:
     """A take's handlings in order. Bumps, and things that move by themselves, are left out."""

@@ -69,6 +69,8 @@ class Task:
         weights: (steps,), the weight of that key's frame against the frame of the key before.
         descents: (steps,), the weight of its height if that is lower. It rises late, so that the
             hand crosses at the greater height.
+        sides: How many like sides each thing has, where the takes show it.
+        beside: Things that it has no channels for, and may touch as it grasps or lets go.
     """
 
     body: Body
@@ -79,6 +81,8 @@ class Task:
     leg: Integers
     weights: Floats
     descents: Floats
+    sides: tuple[int, ...] = ()
+    beside: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, body: Body, lesson: Floats, takes: Sequence[Floats], rate: float) -> "Task":
@@ -86,9 +90,16 @@ class Task:
         reference = AnalysedTake.of(body, lesson, rate)
         analysed = [AnalysedTake.of(body, take, rate) for take in takes] or [reference]
         keys, found = compare(body, reference, analysed)
-        matches, paths = [match for match in found if match], reference.paths
+        return cls.with_keys(body, reference, keys, [match for match in found if match])
+
+    @classmethod
+    def with_keys(
+        cls, body: Body, reference: AnalysedTake, keys: list[Key], matches: list[Match]
+    ) -> "Task":
+        """From an analysed lesson, its keys, and how its takes match."""
+        paths = reference.paths
         outcomes = [_outcome(reference, keys, matches, *pair) for pair in pairs(keys)]
-        leg, weights = legs(keys, len(lesson)), blend_weights(paths.hand, keys)
+        leg, weights = legs(keys, len(paths.hand)), blend_weights(paths.hand, keys)
         descents = blend_weights(paths.hand, keys, late=True)
         return cls(body, paths, keys, outcomes, matches, leg, weights, descents)
 
@@ -203,8 +214,6 @@ def _is_fumble(paths: Paths, keys: Sequence[Key], place: int) -> bool:
     handling = key.handling
     assert handling is not None
     assert again.handling is not None
-    held = handling.before.place - paths.hand[handling.seized]
-    fell = norm(handling.after.place - paths.hand[handling.release] - held) > TASK.slip * paths.size
     nowhere = key.thing == WORLD or key.from_own_start
     redone = again.handling.carried and not again.from_own_start
-    return bool(handling.carried and fell and nowhere and redone)
+    return bool(handling.carried and handling.fell(paths) and nowhere and redone)

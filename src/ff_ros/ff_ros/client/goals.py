@@ -66,13 +66,13 @@ def run_goal(
 
 def perform_to_the_end(client: GraphClient, goal: Perform.Goal, say: Callable[[str], None]) -> Any:
     """`run_goal`, which says each switch of behaviour, and each primitive as it starts."""
-    primitive, behaviour = None, goal.behaviour
+    primitive, behaviour = None, "" if goal.finish else goal.behaviour
 
     def on_feedback(feedback: Any) -> None:
         nonlocal primitive, behaviour
-        if feedback.behaviour and feedback.behaviour != behaviour:
-            behaviour = feedback.behaviour
-            say(f"The world changed: switching to {behaviour}.")
+        if behaviour and feedback.behaviour not in ("", behaviour):
+            say(f"The world changed: switching to {feedback.behaviour}.")
+        behaviour = feedback.behaviour or behaviour
         if feedback.primitive != primitive and (feedback.primitive or primitive is None):
             say(f"{feedback.progress:4.0%} {feedback.primitive or 'approaching the start'}")
         primitive = feedback.primitive

@@ -52,9 +52,7 @@ class TeachingSession:
         """Make takes until the last is kept. Ctrl-C keeps the present one, and moves nothing."""
         start, held = self._arm.pose, self._options.held
         while held or not self._falls or self._confirm_held():
-            limp = "Hold the arm. It goes limp in" if self._falls else "The take begins in"
-            led = "Hold the leader in the arm's pose. The arm follows it in"
-            self._count_down(led if self._led else limp, self._options.countdown)
+            self._announce()
             bag = next_take(self._options.out, self._options.name)
             things = true_poses(self._client)
             try:
@@ -73,6 +71,21 @@ class TeachingSession:
             if not self._options.stay:
                 put_back(self._client, things)
             held = held and not self._console.attended
+
+    def guide_once(self) -> bool:
+        """Make one take, and leave the arm where it ends. False if nobody holds an arm that falls."""
+        if self._falls and not (self._options.held or self._confirm_held()):
+            return False
+        self._announce()
+        self._takes.make(next_take(self._options.out, self._options.name))
+        if not self._simulated:
+            self._count_down("Let go. The arm goes on in", _LETTING_GO_SECONDS)
+        return True
+
+    def _announce(self) -> None:
+        limp = "Hold the arm. It goes limp in" if self._falls else "The take begins in"
+        led = "Hold the leader in the arm's pose. The arm follows it in"
+        self._count_down(led if self._led else limp, self._options.countdown)
 
     def _confirm_held(self) -> bool:
         self._console.forget_keys()

@@ -26,7 +26,7 @@ from ff_model.errors import InputError
 from ff_model.io import model_file
 from ff_model.model import Model
 from ff_model.task.frames import Frame
-from ff_model_node.signals import read_evidence, read_plan
+from ff_model_node.signals import read_evidence, read_move, read_plan
 from ff_ros.network import qos
 from ff_ros.topics import description
 from ff_ros.topics.names import DESCRIPTION_TOPIC
@@ -87,13 +87,15 @@ class History:
             now, evidence, preview = self._bias, self._evidence, self._plan_preview
             call, frames = self._plan_message.program, self._frames
             plan = self._running_plan()
+            moves = self._plan_message.moves if plan else self._dry_run.moves
+        snapshot = replace(snapshot, moves=[read_move(each) for each in moves])
         if preview is None:
             return snapshot
         future, rivals, model = snapshot.future, [], preview.model
         if plan is not None and not plan.is_taught and now.behaviour in model.behaviours:
             done = (snapshot.step / snapshot.rate - call.start) / max(call.end - call.start, 1e-9)
             future = preview.after_program(now.behaviour, plan.join, done * bool(call.path))
-        elif plan is not None:
+        elif plan is not None and plan.move is None:
             future = preview.future(plan, _cursor(plan, evidence), frames)
             if plan.is_taught and frames:
                 own = primitive_frames(model, model.expectations.names[plan.behaviour], frames)
@@ -200,10 +202,13 @@ class History:
         if (plan := self._running_plan()) is not None:
             at = _cursor(plan, message) - evidence.moving * (plan.run == evidence.run) - plan.first
             at = min(max(0, at), len(plan.indices) - 1)
-            if self._intended.primitive[row] < 0:
+            if plan.move and len(evidence.biases):
+                # An operator's primitives are not among the model's, so only its bias is shown.
+                self._intend(row, -1, evidence.biases[-1])
+            elif self._intended.primitive[row] < 0 and not plan.move:
                 self._intend(row, plan.schedule.primitive[at], plan.schedule.bias[at])
-            # The paper's rule rewrites the recent past at every step.
-            for age, bias in enumerate(evidence.biases[::-1] if plan.rule else ()):
+            # Error regression rewrites the recent past.
+            for age, bias in enumerate(evidence.biases[::-1] if len(evidence.biases) > 1 else ()):
                 row = self._row(message.step - age)
                 self._recalled.bias[row] = bias
                 self._recalled.primitive[row] = self.model.primitives.nearest(bias)
@@ -231,13 +236,14 @@ class History:
         primitive = np.array(rollout.primitive, int)
         if (
             model is None
-            or rollout.behaviour not in model.behaviours
+            or not (rollout.moves or rollout.behaviour in model.behaviours)
             or len(rollout.values) != len(primitive) * len(model.channels)
             or primitive.max(initial=0) >= len(model.primitives.names)
         ):
             return None
         values = np.reshape(rollout.values, (-1, len(model.channels)))
-        return Trajectory(rollout.behaviour, values, primitive, model.primitives.codes[primitive])
+        bias = np.where(primitive[:, None] < 0, np.nan, model.primitives.codes[primitive])
+        return Trajectory(rollout.behaviour, values, primitive, bias)
 
 
 def _cursor(plan: TopDown, evidence: Evidence) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 from ff_description.chain import Chain
 from ff_model.arrays import Floats, Integers
 from ff_model.model import Model
+from ff_model.relations.repertoire import Move
 from ff_model.segmentation.segmenter import Segment
 from ff_model.tani.training_rule import runs
 from ff_ros.topics.channels import mark_channels
@@ -18,6 +19,7 @@ from ff_viz.table.frames import PrimitiveFrame
 HAND = mark_channels(["hand"])
 
 _LONGEST_NAME = 24
+_MOST_ARCS, _ARC_POINTS, _ARC_RISE = 12, 21, 0.025
 # Some behaviour is always the nearest, but above this surprise it would mislead to name it.
 _UNRECOGNISED_SURPRISE = 0.25
 
@@ -69,6 +71,7 @@ class Snapshot:
     `intended` has what was predicted and planned for those steps. `preview` is a dry run's path.
     `bias`, `primitive` and `behaviour` are those in force or, unless `performing`, recognised.
     `frames` are those of the running behaviour's primitives, each with its label.
+    `moves` are those that a running goal, or a dry run, has imagined.
     """
 
     model: Model | None
@@ -88,6 +91,7 @@ class Snapshot:
     chain: Chain | None = None
     cpg: CpgStates | None = None
     frames: Sequence[tuple[str, PrimitiveFrame]] = ()
+    moves: Sequence[Move] = ()
 
     @property
     def ahead(self) -> Trajectory:
@@ -98,6 +102,23 @@ class Snapshot:
     def planned(self) -> Trajectory:
         """What was intended, and then what lies ahead."""
         return self.intended.then(self.ahead)
+
+    @property
+    def arcs(self) -> list[tuple[str, Floats]]:
+        """For each move its number and thing, and a (points, 3) arc from its start to its end."""
+        along = np.linspace(0, 1, _ARC_POINTS)[:, None]
+        arcs = []
+        for number, move in enumerate(self.moves[:_MOST_ARCS], 1):
+            start, end = move.way
+            # Each is higher than the last, so that moves between the same places stay apart.
+            rise = 4 * along * (1 - along) * [0, 0, _ARC_RISE * (1 + number)]
+            arcs.append(
+                (
+                    f"{number}. {shortened(move.thing, _LONGEST_NAME)}",
+                    start + along * (end - start) + rise,
+                )
+            )
+        return arcs
 
     def seconds(self, steps: int) -> Floats:
         """The times of this many steps, from the oldest of the past on. The present is 0."""

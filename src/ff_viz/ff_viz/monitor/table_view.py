@@ -52,6 +52,14 @@ class TableView(OrbitView):
             painter.setBrush(QtGui.QColor(primitive_colour(primitive)))
             for x, y in points[start:end][np.isfinite(points[start:end, 0])].tolist():
                 painter.drawEllipse(QtCore.QPointF(x, y), _BEAD_RADIUS, _BEAD_RADIUS)
+        for words, arc in snapshot.arcs:
+            painter.setPen(pen("#303030", 1.5))
+            painter.setBrush(QtGui.QColor("#303030"))
+            self.draw_path(painter, arc)
+            painter.drawEllipse(
+                QtCore.QPointF(*self.on_widget(arc)[-1]), _BEAD_RADIUS, _BEAD_RADIUS
+            )
+            self.draw_words(painter, words, arc[len(arc) // 2])
         for words, frame in snapshot.frames:
             for axis, colour in zip(frame.axes, AXIS_COLOURS, strict=True):
                 painter.setPen(pen(colour, 2))

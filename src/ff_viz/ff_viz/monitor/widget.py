@@ -26,7 +26,7 @@ _HEALTH_SECONDS = 1.0
 _MOUSE_SECONDS = 3.0
 _STOP_STYLE = "background: #C00000; color: white; font-weight: bold; padding: 8px 22px"
 _MODES = {ArmState.TEACHING: "The arm is limp. ", ArmState.STOPPED: "The arm is stopped. "}
-_KEY = "Line: the past | Beads: the plan | Dashes: rivals | Axes: frames"
+_KEY = "Line: the past | Beads: the plan | Dashes: rivals | Axes: frames | Arcs: moves"
 
 
 class Monitor(Widget):

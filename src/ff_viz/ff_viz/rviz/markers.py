@@ -34,6 +34,7 @@ def draw_markers(snapshot: Snapshot, table: TableState) -> list[Marker]:
         "marks": _marks(snapshot, table),
         "gripper": _gripper(table),
         "frames": _frames(snapshot),
+        "moves": _moves(snapshot),
         "past": _path(snapshot, [snapshot.recalled], Marker.LINE_STRIP, (0.002, 0, 0)),
         # Beads, so that the future differs from the past by more than colour.
         "plan": _path(snapshot, [snapshot.ahead], Marker.SPHERE_LIST, [0.006] * 3),
@@ -94,6 +95,15 @@ def _frames(snapshot: Snapshot) -> Iterator[Marker]:
         axes.colors = [_rgba(rgb(colour), 1.0) for colour in AXIS_COLOURS for _ in range(2)]
         yield axes
         yield _text(words, frame.axes[2, 1] + [0, 0, _TEXT_HEIGHT / 2], _WHITE, 0.7)
+
+
+def _moves(snapshot: Snapshot) -> Iterator[Marker]:
+    for words, arc in snapshot.arcs:
+        line = _marker(Marker.LINE_STRIP, (0, 0, 0), (0.002, 0, 0), _WHITE)
+        line.points = _points(arc)
+        yield line
+        yield _marker(Marker.SPHERE, arc[-1], [0.01] * 3, _WHITE)
+        yield _text(words, arc[len(arc) // 2] + [0, 0, _TEXT_HEIGHT / 2], _WHITE, 0.7)
 
 
 def _path(

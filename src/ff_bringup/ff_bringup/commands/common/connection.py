@@ -32,3 +32,11 @@ def conclude(result: Any) -> None:
     if not result.success:
         raise (click.ClickException if result.started else InputError)(result.message)
     say(result.message)
+
+
+def run_to_the_end(client: "GraphClient", **goal: Any) -> None:
+    """Send a Perform goal with these fields, and say how it goes."""
+    from ff_interfaces.action import Perform
+    from ff_ros.client.goals import perform_to_the_end
+
+    conclude(perform_to_the_end(client, Perform.Goal(**goal), say))

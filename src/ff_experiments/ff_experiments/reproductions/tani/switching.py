@@ -78,6 +78,7 @@ def _measure(model: Model, row: Row) -> Row:
     return row | {
         "error_before": paper_error(sensed[:, : len(model.joints)], taught[:, : len(model.joints)]),
         "switches": trial.switches,
+        "ended_as_begun": int(trial.ended_as_begun),
         "lag_steps": "" if trial.lag is None else trial.lag,
         "largest_step_rad": trial.largest_step,
         "stopped": trial.stopped,
@@ -92,6 +93,7 @@ def _tally(rows: Sequence[Row]) -> Row:
         "switched": len(lags),
         "median_lag_steps": float(np.median(lags)) if lags else None,
         "quiet_trials": len(quiet),
+        "quiet_ended_right": sum(row["ended_as_begun"] for row in quiet),
         "false_switches": sum(row["switches"] > 0 for row in quiet),
         "false_stops": sum(bool(row["stopped"]) for row in quiet),
         "largest_step_rad": max(row["largest_step_rad"] for row in rows),

@@ -1,0 +1,236 @@
+"""The higher RNN of a behaviour that branches or loops.
+
+Whenever the hand is free, it has been fed the moves so far, and is asked about each move that could
+come next: a step of the routine, with one of the things that the step concerns. Its inputs describe
+that thing by its relations alone, so what it learns holds for any number of things, anywhere.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ff_model.arrays import Floats
+from ff_model.data.channels import words_of
+from ff_model.errors import InputError, listing
+from ff_model.relations.placing import aside, move_to, onto
+from ff_model.relations.repertoire import Manner, Move, Repertoire
+from ff_model.relations.settings import RELATIONS
+from ff_model.relations.situation import Situation
+from ff_model.rnn.network import JordanWeights, RnnInputs, Sizes
+
+FEATURES = 4
+"""The inputs beside a step's code: done, and in the way of a thing, of a target, and between."""
+
+WANTED, NEXT, DURATION, END, OUTPUTS = 0, 1, 2, slice(3, 6), 6
+"""The outputs: whether a move is still to be made, whether it is next, its duration and its end."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One kind of move of a routine.
+
+    Attributes:
+        operator: Its number in the repertoire.
+        things: Those that it was shown with.
+        target: What they go on or into, or "".
+        clears: Whether it only gets a thing out of the way, and so is no part of the outcome.
+    """
+
+    operator: int
+    things: tuple[str, ...]
+    target: str
+    clears: bool
+
+    def shows(self, repertoire: Repertoire) -> bool:
+        """Whether the situation shows that it is done. How far a drawer has come, it does not."""
+        carries = repertoire.operators[self.operator].manner == Manner.CARRY
+        return bool(self.clears or self.target or carries)
+
+
+class Option(NamedTuple):
+    """A step, by its number, with a thing, and the RNN's (steps + FEATURES,) inputs for that."""
+
+    step: int
+    thing: str
+    inputs: Floats
+
+
+@dataclass(frozen=True)
+class Routine:
+    """A behaviour whose moves depend on the situation.
+
+    Attributes:
+        steps: By number.
+        known: All things that its takes had, whether they moved them or not.
+        memory: How many of the last moves the RNN is fed, which is as many as it learned from.
+        reach: How far from a way a thing can hinder it.
+        network: The RNN.
+    """
+
+    steps: tuple[Step, ...]
+    known: tuple[str, ...]
+    memory: int
+    reach: float
+    network: JordanWeights
+
+    @property
+    def things(self) -> tuple[str, ...]:
+        """The things without which it cannot begin."""
+        return tuple(dict.fromkeys(step.target for step in self.steps if step.target))
+
+    def plan(
+        self, situation: Situation, made: Sequence[Move], held: str, avoided: Sequence[Floats]
+    ) -> list[Move]:
+        """The moves that it expects to make from a situation. See `Chooser`."""
+        if not any(not self.steps[each.step].clears for each in self.options(situation)):
+            things = dict.fromkeys(n for step in self.steps if not step.clears for n in step.things)
+            raise InputError(f"Nothing like {listing(things)} has been seen.")
+        moves = list(made)
+        while move := self._next(situation, moves, held, avoided):
+            situation, held = situation.after(move), ""
+            moves.append(move)
+            if len(moves) > len(made) + RELATIONS.most_moves:
+                raise InputError("The routine does not come to an end from how the things lie.")
+        return moves[len(made) :]
+
+    def options(self, situation: Situation) -> list[Option]:
+        """The moves that could be made."""
+        wanted = [
+            (number, name)
+            for number, step in enumerate(self.steps)
+            for name in situation.poses
+            if not step.clears and self._concerns(situation, step, name)
+        ]
+        done = [self._is_done(situation, self.steps[number], name) for number, name in wanted]
+        ways = self._ways(
+            situation, [each for each, own in zip(wanted, done, strict=True) if not own]
+        )
+        rows = [(*each, [own, 0, 0, 0]) for each, own in zip(wanted, done, strict=True)]
+        busy = {*self.things, *(n for _, n in wanted)}
+        for number, step in enumerate(self.steps):
+            kind = situation.repertoire.operators[step.operator].thing
+            rows += [
+                (number, name, [0, *_hindrance(situation.place(name), ways, self.reach)])
+                for name in situation.poses
+                if step.clears and situation.kinds[name] == kind and name not in busy
+            ]
+        codes = np.eye(len(self.steps))
+        return [Option(number, name, np.append(codes[number], own)) for number, name, own in rows]
+
+    def predict(self, past: Sequence[Floats], options: Sequence[Option]) -> Floats:
+        """The RNN's (options, OUTPUTS) after the inputs of the `past` moves."""
+        recent = past[max(0, len(past) - self.memory) :]
+        sequences = [inputs_of(self.network.sizes, [*recent, each.inputs]) for each in options]
+        return np.array([states[-1, :OUTPUTS] for states in self.network.run(sequences)])
+
+    def _next(
+        self, situation: Situation, made: Sequence[Move], held: str, avoided: Sequence[Floats]
+    ) -> Move | None:
+        options = self.options(situation)
+        outputs = self.predict([move.inputs for move in made], options)
+        # What is in the hand comes first, and what bears another thing last.
+        ranked = [
+            (each.thing == held, not situation.loads[each.thing], own[NEXT], index)
+            for index, (each, own) in enumerate(zip(options, outputs, strict=True))
+            if own[WANTED] > 0
+        ]
+        if not ranked:
+            for step, thing, inputs in options:
+                own = self.steps[step]
+                if own.shows(situation.repertoire) and not (own.clears or inputs[-FEATURES]):
+                    raise InputError(
+                        f"{thing} is not where the takes left it, and none shows the way on."
+                    )
+            return None
+        index = max(ranked)[-1]
+        return self._move(situation, options, index, outputs[index], avoided)
+
+    def _move(
+        self,
+        situation: Situation,
+        options: Sequence[Option],
+        index: int,
+        output: Floats,
+        avoided: Sequence[Floats],
+    ) -> Move:
+        (number, thing, inputs), repertoire = options[index], situation.repertoire
+        step = self.steps[number]
+        operator = repertoire.operators[step.operator]
+        points = operator.points
+        end = np.clip(operator.end + output[END] * repertoire.size, points.min(0), points.max(0))
+        if step.target:
+            move = onto(situation, step.operator, thing, step.target, end)
+        elif operator.manner != Manner.CARRY:
+            there = situation.place(thing) + operator.offset(situation.poses[thing].turn, end)
+            move = move_to(situation, step.operator, thing, "", there)
+        elif step.clears:
+            pending = [
+                (s, n) for s, n, own in options if not (self.steps[s].clears or own[-FEATURES])
+            ]
+            ways = [at for way in self._ways(situation, pending) for at in np.linspace(*way, 5)]
+            move = aside(situation, step.operator, thing, [*avoided, *ways], end)
+        elif len(step.things) > 1:
+            move = aside(situation, step.operator, thing, avoided, end)
+        else:
+            move = move_to(situation, step.operator, thing, "", end)
+        return move._replace(seconds=operator.seconds * math.exp(output[DURATION]), inputs=inputs)
+
+    def _concerns(self, situation: Situation, step: Step, name: str) -> bool:
+        """A new thing counts if it is of the step's kind, and is named as its things are.
+
+        Where their names have nothing in common, it must be unlike all that the takes left alone.
+        """
+        kind = situation.repertoire.operators[step.operator].thing
+        if name in self.known or situation.kinds[name] != kind:
+            return name in step.things
+        if common := set.intersection(*map(words_of, step.things)):
+            return common <= words_of(name)
+        members = situation.repertoire.kinds[kind].members
+        return len(step.things) > 1 and set(members) & set(self.known) <= set(step.things)
+
+    def _is_done(self, situation: Situation, step: Step, thing: str) -> bool:
+        repertoire = situation.repertoire
+        if step.target:
+            return situation.holds(thing, step.target)
+        gaps = np.linalg.norm(
+            repertoire.operators[step.operator].points - situation.place(thing), axis=1
+        )
+        slack = repertoire.operators[step.operator].room * 1.5 * (len(step.things) > 1)
+        return step.shows(repertoire) and bool(gaps.min() < repertoire.tolerance + slack)
+
+    def _ways(self, situation: Situation, moves: Sequence[tuple[int, str]]) -> list[Floats]:
+        """The start and the end, (2, 3), of each step with a thing."""
+        return [
+            np.array([situation.place(thing), _end(situation, self.steps[number], thing)])
+            for number, thing in moves
+        ]
+
+
+def _end(situation: Situation, step: Step, thing: str) -> Floats:
+    operator = situation.repertoire.operators[step.operator]
+    if not step.target and operator.manner == Manner.CARRY:
+        return operator.end
+    pose = situation.poses[step.target or thing]
+    return pose.place + operator.offset(pose.turn)
+
+
+def _hindrance(place: Floats, ways: Sequence[Floats], near: float) -> Floats:
+    """From 0 to 1, how near a place is to any way's start, to any's end, and to the way between."""
+    found = [np.zeros(3)]
+    for way in ways:
+        start, end = (way - place)[:, :2]
+        along = np.clip(start @ (start - end) / ((start - end) @ (start - end) + 1e-12), 0, 1)
+        gaps = np.linalg.norm([start, end, start + along * (end - start)], axis=1)
+        own = np.maximum(0, 1 - gaps / near)
+        found.append(own - [0, 0, own[:2].max()])
+    return np.max(found, axis=0)
+
+
+def inputs_of(sizes: Sizes, rows: Sequence[Floats]) -> RnnInputs:
+    """The RNN's inputs for a sequence of options. Only its context is carried from one to the next."""
+    observed, teacher_forcing = np.zeros((2, len(rows), sizes.state))
+    teacher_forcing[:, : sizes.visible] = teacher_forcing[0] = 1
+    return RnnInputs(observed, teacher_forcing, np.array(rows), np.ones(len(rows)))

@@ -1,0 +1,111 @@
+"""The moves that a take shows: which thing went where, and how all the others lay."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.linalg import norm
+
+from ff_model.arrays import Floats
+from ff_model.relations.repertoire import Manner
+from ff_model.task.body import Body
+from ff_model.task.comparison import AnalysedTake
+from ff_model.task.handlings import Handling
+from ff_model.task.paths import Pose
+from ff_model.task.settings import TASK
+
+Poses = dict[str, Pose]
+
+
+@dataclass(frozen=True)
+class ShownMove:
+    """One handling of a take.
+
+    Attributes:
+        take: The take.
+        handling: The handling.
+        thing: The name of what it moves.
+        target: What that is left on or in, or "".
+        before: The pose of every thing that is there, as the move begins.
+    """
+
+    take: AnalysedTake
+    handling: Handling
+    thing: str
+    target: str
+    before: Poses
+
+    @property
+    def manner(self) -> Manner:
+        own = self.handling
+        if own.carried and own.release < len(self.take.values) - 1:
+            return Manner.CARRY
+        return Manner.PUSH if own.pushed else Manner.WORK
+
+    @property
+    def after(self) -> Poses:
+        """The poses as it ends."""
+        return self.before | {self.thing: self.handling.after}
+
+    def offset_from(self, name: str) -> Floats:
+        """Where it leaves its thing, from another, (3,)."""
+        return self.handling.after.place - self.before[name].place
+
+    @cached_property
+    def steps(self) -> slice:
+        """Its part of the take: from when the hand comes near, until it has drawn back."""
+        paths, own, others = self.take.paths, self.handling, self.take.handlings
+        first = max((each.release for each in others if each.release <= own.start), default=0)
+        last = min(
+            (e.seized for e in others if e.start >= own.release), default=len(paths.hand) - 1
+        )
+        seized, near = min(own.seized, own.start), TASK.near * paths.size
+        coming = norm(paths.hand[min(first, seized) : seized + 1] - paths.hand[seized], axis=1)[
+            ::-1
+        ]
+        going = norm(
+            paths.hand[own.release : max(last, own.release) + 1] - paths.hand[own.release], axis=1
+        )
+        before, after = (int(np.minimum(way, near).argmax()) for way in (coming, going))
+        return slice(seized - before, max(own.end, own.release + after) + 1)
+
+
+def shown_moves(body: Body, take: AnalysedTake) -> list[ShownMove]:
+    """A take's moves in order. A thing that is dropped and taken up again is moved once."""
+    paths, names = take.paths, [thing.name for thing in body.roles.things]
+    # A thing that is never seen, or lies far beyond where the hand goes, is not there.
+    near = norm(paths.places - paths.hand, axis=2).min(axis=1) < paths.size
+    there = np.flatnonzero(near & paths.seen.any(axis=1)).tolist()
+    moves: list[ShownMove] = []
+    for own in take.handlings:
+        before = {names[i]: paths.pose(i, own.start) for i in there} | {
+            names[own.thing]: own.before
+        }
+        moved = {names[each.thing] for each in take.handlings}
+        target = _target(take, own, names[own.thing], before, moved)
+        if moves and moves[-1].thing == names[own.thing] and _is_dropped(moves[-1]):
+            moves.pop()
+        moves.append(ShownMove(take, own, names[own.thing], target, before))
+    return moves
+
+
+def _target(take: AnalysedTake, own: Handling, thing: str, poses: Poses, moved: set[str]) -> str:
+    """The nearest thing that a handling leaves its thing on or in, or "".
+
+    Beside a thing that rests at its own height and is moved too, it merely lies on the table.
+    """
+    band, gaps = take.paths.band(own.thing), {}
+    for name in poses.keys() - {thing}:
+        offset, was = (pose.place - poses[name].place for pose in (own.after, own.before))
+        beside = name in moved and abs(offset[2]) < band
+        near = norm(offset[:2]) < min(TASK.slip * take.paths.size, float(norm(was[:2])))
+        if near and offset[2] > -TASK.slip * take.paths.size and not beside:
+            above = name in moved and offset[2] < 0
+            gaps[name] = np.inf if above else float(norm(offset))
+    return min(
+        (name for name in sorted(gaps) if gaps[name] < np.inf), key=gaps.__getitem__, default=""
+    )
+
+
+def _is_dropped(move: ShownMove) -> bool:
+    return not move.target and (not move.handling.carried or move.handling.fell(move.take.paths))
