@@ -99,6 +99,12 @@ def listen(client, kind, topic):
     return heard
 
 
+def catch_up(client, heard):
+    """Take the messages that have queued up, so that the last of `heard` tells the present."""
+    while client.spin_until(lambda count=len(heard): len(heard) > count, 0.005):  # noqa: B008
+        pass
+
+
 class Graph:
     """A graph that some process has started, and a client that logs its joint states."""
 
@@ -149,6 +155,7 @@ class Graph:
     def wait(self, duration):
         """Let this much pass on the arm's clock."""
         self.wait_for(lambda: self.times, "joint states")
+        catch_up(self.client, self.times)
         until = self.times[-1] + duration
         self.wait_for(lambda: self.times[-1] >= until, "time to pass")
 

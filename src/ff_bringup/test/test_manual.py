@@ -52,7 +52,7 @@ def test_the_tutorial_on_the_simulator_runs():
         graph.client.call(GuideHand, "sim/guide", **path, max_speed=0.1)
         assert lesson.finish(graph.client).code == 0, lesson.err
         run("".join(others))
-        graph.client.spin_for(1)
+        graph.wait(1)
         assert graph.seen("hand") == pytest.approx([0.26, -0.12], abs=0.01)
 
 
@@ -61,7 +61,7 @@ def test_the_tutorial_on_motor_programs_runs(demo):
     Path("ffmodel-demo").symlink_to(demo.folder)
     page = ROOT / "docs" / "motor-programs.md"
     Path("square.yaml").write_text(blocks(page, "yaml")[0])
-    first, adjusting, binding, _ = blocks(page)
+    first, adjusting, binding, searching, _ = blocks(page)
     *making, playing = first.splitlines()
     with up() as graph:
         run("\n".join(making))
@@ -69,7 +69,7 @@ def test_the_tutorial_on_motor_programs_runs(demo):
         graph.wait_for(lambda: ",b," in player.out or player.code, "a second press")
         run(adjusting)
         assert player.interrupt(graph.client).code == 130, player.err
-    run(binding + "ffmodel cpg search task1 -o cpg.npz")
+    run(binding + searching)
     subprocess.run([sys.executable, "-c", blocks(page, "python")[0]], check=True)
 
 

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import CameraInfo, Image, JointState
 
 from ff_description.scene import Scene
 from ff_interfaces.msg import Tracks
 from ff_interfaces.srv import GuideHand, PlaceObject, SetTeaching
 from ff_model.errors import InputError
-from ff_ros.topics.channels import track_poses
+from ff_ros.topics.channels import joint_channels, track_poses
 from ff_ros.topics.messages import seconds
-from ff_teaching.sim_object import cleared_table, thing_poses
-from harness import listen, up
+from ff_teaching.sim_object import cleared_table, true_poses
+from harness import catch_up, listen, up
 
 SCENE = """
 things:
@@ -39,11 +39,22 @@ GAZEBO = [pytest.mark.gazebo, pytest.mark.skipif(not HAS_GAZEBO, reason="Gazebo 
 )
 def test_a_guided_hand_carries_a_cube_into_the_bowl_by_friction(arm, robot):
     Path("table.yaml").write_text(SCENE)
-    with up("--arm", arm, "--headless", "--robot", robot, "--scene", "table.yaml") as graph:
+    words = ("--arm", arm, "--headless", "--robot", robot, "--scene", "table.yaml")
+    with up(*words, "--without", "lower_rnn,higher_rnn,cpg_controller,recorder") as graph:
         client, things = graph.client, listen(graph.client, Tracks, "sim/things")
+        chain, states = client.chain(), listen(client, JointState, "joint_states")
+
+        def has_reached(place, opening):
+            joints, gripper = joint_channels(states[-1]), chain.gripper
+            hand, grip = chain.hand(np.array([*map(joints.get, chain.names)])), joints[gripper.name]
+            ready = (
+                gripper.opening(grip) > opening - 0.03 if opening else gripper.width(grip) < 0.036
+            )
+            return ready and np.abs(hand - place).max() < 0.005
 
         def wait(duration):
             graph.wait_for(lambda: things, "the things' poses")
+            catch_up(client, things)
             until = seconds(things[-1].header.stamp) + duration
             graph.wait_for(lambda: seconds(things[-1].header.stamp) > until, "time to pass")
             return np.array(track_poses(things[-1])["cube"][:3])
@@ -51,7 +62,10 @@ def test_a_guided_hand_carries_a_cube_into_the_bowl_by_friction(arm, robot):
         def guide(x, y, z, yaw, opening, duration):
             path = {"x": [x], "y": [y], "z": [z], "yaw": [yaw], "opening": [opening]}
             client.call(GuideHand, "sim/guide", times=[0.0], **path, max_speed=0.15)
-            return wait(duration)
+            wait(duration)
+            # Gazebo's clock runs on while a busy machine holds its commands back.
+            graph.wait_for(lambda: has_reached([x, y, z], opening), "the hand and its fingers")
+            return wait(0.3)
 
         wait(0.1)
         client.call(PlaceObject, "sim/place", name="cube", x=0.2, y=-0.18)
@@ -76,14 +90,17 @@ def test_a_guided_hand_carries_a_cube_into_the_bowl_by_friction(arm, robot):
         guide(0.22, 0.1, 0.07, 0.4, 0.0, 1.6)
         guide(0.22, 0.1, 0.026, 0.4, 0.0, 0.7)
         placed = guide(0.22, 0.1, 0.026, 0.4, 0.4, 0.8)
-        assert guide(0.2, 0.0, 0.12, 0.0, 0.4, 0.0)[:2] == pytest.approx([0.22, 0.1], abs=0.012)
+        # Straight up first, or the fingers would drag the cube up the bowl's side.
+        guide(0.22, 0.1, 0.07, 0.4, 0.4, 0.3)
+        assert guide(0.2, 0.0, 0.07, 0.0, 0.4, 0.6)[:2] == pytest.approx([0.22, 0.1], abs=0.012)
         assert placed[2] == pytest.approx(0.019, abs=0.002)
 
-        wait(1.2)
-        before = thing_poses(client)
-        with cleared_table(client):
-            assert wait(0.2)[0] < -1
-        assert wait(0.3) == pytest.approx(before["cube"][:3], abs=0.001)
+        before = true_poses(client)
+        # Several times, since Gazebo's reports of the poses race with the placing.
+        for _ in range(4):
+            with cleared_table(client):
+                assert wait(0.2)[0] < -1
+            assert wait(0.3) == pytest.approx(before["cube"][:3], abs=0.001)
 
         infos = listen(client, CameraInfo, "camera/camera_info")
         depths = listen(client, Image, "camera/depth/image_raw")

@@ -1,5 +1,6 @@
 """The arm in Gazebo, reached through the bridge's topics and Gazebo's own services."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -25,6 +26,10 @@ from ff_sim.poses import pose_matrix, pose_numbers
 
 _REQUEST_MILLISECONDS = 20_000
 _BRIDGED_SERVOS = 16
+# Gazebo gives up on a request for its state after 5 s, and its first image may hold it up longer.
+_STATE_REQUESTS = 4
+# A thing that is placed keeps its speed, and falls a whole step unless it is in contact already.
+_CONTACT_DEPTH = 5e-5
 
 
 class GazeboArm(SimulatedArm):
@@ -51,6 +56,7 @@ class GazeboArm(SimulatedArm):
         )
         self._poses = self.scene.poses
         self._things = {model_name(self.scene, name): name for name in self._poses}
+        self._placed_at: dict[str, float] = {}
         node.create_subscription(Odometry, "gazebo/_things", self._on_thing, qos.SENSOR)
         self.awaited = "Gazebo to start"
         self._stepping: tuple[float, Callable[[], None]] | None = None
@@ -85,7 +91,9 @@ class GazeboArm(SimulatedArm):
             self._send(self._guide.lead(pull, reading.positions[self.limits.arm]))
 
     def place(self, name: str, pose: Floats) -> None:
-        numbers, self._poses[name] = pose_numbers(pose), pose
+        self._poses[name] = pose.copy()
+        self._poses[name][2, 3] -= _CONTACT_DEPTH
+        numbers = pose_numbers(self._poses[name])
         self._request(
             "set_pose",
             "Pose",
@@ -93,10 +101,15 @@ class GazeboArm(SimulatedArm):
             position=dict(zip("xyz", numbers[:3], strict=True)),
             orientation=dict(zip("xyzw", numbers[3:], strict=True)),
         )
+        self._placed_at[name] = self._present_time()
 
     def _on_thing(self, message: Odometry) -> None:
         place, turn = message.pose.pose.position, message.pose.pose.orientation
-        if name := self._things.get(message.child_frame_id):
+        name = self._things.get(message.child_frame_id)
+        # A report from before a thing was placed would put it back, and the next thing would then
+        # be set down through it.
+        if name and seconds(message.header.stamp) > self._placed_at.get(name, -math.inf):
+            self._placed_at.pop(name, None)
             wxyz = [turn.w, turn.x, turn.y, turn.z]
             self._poses[name] = pose_matrix([place.x, place.y, place.z], wxyz)
 
@@ -119,6 +132,17 @@ class GazeboArm(SimulatedArm):
     @cached_property
     def _gazebo(self) -> Any:
         return bindings.new_node()
+
+    def _present_time(self) -> float:
+        """Gazebo's own, in mid-step. The stamps that have come over the bridge lag behind it."""
+        empty, state = bindings.message_type("Empty"), bindings.message_type("SerializedStepMap")
+        for _ in range(_STATE_REQUESTS):
+            answered, now = self._gazebo.request(
+                f"/world/{WORLD}/state", empty(), empty, state, _REQUEST_MILLISECONDS
+            )
+            if answered:
+                return float(now.stats.sim_time.sec + now.stats.sim_time.nsec / 1e9 + TIME_STEP / 2)
+        raise InputError("Gazebo did not tell its time.")
 
     def _request(self, service: str, kind: str, **fields: Any) -> None:
         request, answer = bindings.message_type(kind), bindings.message_type("Boolean")

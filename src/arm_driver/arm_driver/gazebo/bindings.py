@@ -2,6 +2,7 @@
 
 import importlib
 import re
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -9,6 +10,8 @@ from ff_model.errors import InputError
 
 # The versions of gz.transport and gz.msgs in Jetty, Ionic and Harmonic.
 _RELEASES = (("", ""), ("14", "11"), ("13", "10"))
+# Most types are in a module of their own name.
+_MODULES = {"SerializedStepMap": "serialized_map"}
 
 
 @cache
@@ -26,8 +29,13 @@ def new_node() -> Any:
     return _release()[0].Node()
 
 
+def subscribe_raw(node: Any, topic: str, kind: str, hear: Callable[[bytes, Any], None]) -> None:
+    """Have Gazebo's thread call `hear` with each message, still serialised, and its info."""
+    node.subscribe_raw(topic, hear, kind, _release()[0].SubscribeOptions())
+
+
 def message_type(name: str) -> Any:
     """The class of a type such as `gz.msgs.WorldControl`."""
     short = name.rpartition(".")[2]
-    module = re.sub(r"(?<=.)(?=[A-Z])", "_", short).lower()
+    module = _MODULES.get(short) or re.sub(r"(?<=.)(?=[A-Z])", "_", short).lower()
     return getattr(importlib.import_module(f"{_release()[1]}.{module}_pb2"), short)
