@@ -2,8 +2,8 @@
 
 import array
 import threading
+import time
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -22,6 +22,8 @@ from ff_model.errors import InputError
 from ff_ros.network import qos
 from ff_ros.node.parameters import declare
 from ff_ros.node.startup import run_node
+
+_REPEAT_SECONDS = 0.05
 
 
 def _time(stamp: Any) -> Time:
@@ -66,12 +68,33 @@ _ROUTES: dict[tuple[str, str, str], tuple[Any, Callable[[Any], Any]]] = {
 }
 
 
+class _JointStates:
+    """Chooses those worth forwarding. A paused Gazebo repeats the last 2,000 times a second.
+
+    In lock step the driver waits only for the state at which Gazebo has paused again.
+    """
+
+    def __init__(self, lock_step: bool) -> None:
+        self._lock_step, self._last, self._due = lock_step, b"", 0.0
+
+    def __call__(self, message: bytes) -> bool:
+        now = time.monotonic()
+        if message != self._last:
+            self._last, self._due = message, now
+            return not self._lock_step
+        # A driver that starts late needs a repeat too.
+        if due := now >= self._due:
+            self._due = now + _REPEAT_SECONDS
+        return due
+
+
 class GazeboBridge(Node):
     """Reads the same file as ros_gz_bridge's parameter_bridge."""
 
     def __init__(self) -> None:
         super().__init__("gazebo_bridge")
         path = Path(declare(self, "config_file", "", "The topics, in ros_gz_bridge's format."))
+        self._lock_step = declare(self, "lock_step", False, "Gazebo pauses after each cycle.")
         self._gazebo = bindings.new_node()
         self._forwarding, self._open = threading.Lock(), True
         try:
@@ -102,12 +125,14 @@ class GazeboBridge(Node):
             )
         else:
             publisher = self.create_publisher(ros_type, ros_name, qos.STREAM)
-            self._gazebo.subscribe(gz_type, gz_name, partial(self._forward, publisher, convert))
+            wanted = _JointStates(self._lock_step) if ros_type is JointState else bool
 
-    def _forward(self, publisher: Any, convert: Callable[[Any], Any], message: Any) -> None:
-        with self._forwarding:
-            if self._open:
-                publisher.publish(convert(message))
+            def forward(message: bytes, _: Any) -> None:
+                with self._forwarding:
+                    if self._open and wanted(message) and publisher.get_subscription_count():
+                        publisher.publish(convert(gz_type.FromString(message)))
+
+            bindings.subscribe_raw(self._gazebo, gz_name, topic["gz_type_name"], forward)
 
 
 def main() -> NoReturn:

@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import rclpy
 from rclpy.action import ActionClient
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from unique_identifier_msgs.msg import UUID
@@ -19,6 +18,7 @@ from ff_interfaces.msg import ArmDescription, ArmState
 from ff_model.errors import InputError
 from ff_ros import interrupts
 from ff_ros.network import confinement, qos
+from ff_ros.node.executor import Executor
 from ff_ros.topics import description
 from ff_ros.topics.heartbeat import CallerHeartbeat
 from ff_ros.topics.messages import stamp_or_now
@@ -58,7 +58,7 @@ class GraphClient:
             start_parameter_services=False,
         )
         self.caller = CallerHeartbeat(self.node)
-        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor = Executor(context=self._context)
         self._executor.add_node(self.node)
         self._services: dict[str, Any] = {}
         self._watched: set[str] = set()

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from typing import NoReturn
 
 import rclpy
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
@@ -19,6 +18,7 @@ from ff_ros import interrupts, prelude
 from ff_ros.network import confinement
 from ff_ros.node import exit_codes
 from ff_ros.node.diagnostics import Diagnostics
+from ff_ros.node.executor import Executor
 
 _LIBC = ctypes.CDLL(None)
 _PR_SET_PDEATHSIG = 1
@@ -48,7 +48,7 @@ def run_node(create: Callable[[], Node]) -> NoReturn:
         _init()
         node = create()
         Diagnostics(node)
-        executor = SingleThreadedExecutor()
+        executor = Executor()
         executor.add_node(node)
         prelude.end_startup()
         while not stops:
