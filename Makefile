@@ -6,7 +6,11 @@ SOURCES := $(foreach setup,$(wildcard src/*/setup.cfg),$(dir $(setup))$(word 2,$
 INSTALLED := pyproject.toml constraints.txt packaging/CMakeLists.txt packaging/node.in \
 	$(wildcard src/*/setup.cfg src/ff_interfaces/*.txt src/ff_interfaces/*/* urdf/* launch/*.* launch/config/* src/*/plugin.xml)
 
-.PHONY: demo install tools test test-slow lint demo-gazebo test-gazebo test-install bench
+# Without cached bytecode, each node and command would compile its modules anew.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo install tools lint test test-slow test-all live offline demo-gazebo test-gazebo \
+	test-install bench
 
 ifeq ($(ROS_DISTRO),)
 PYTHON ?= $(or $(shell command -v python$(file < .python-version)),python3)
@@ -20,7 +24,7 @@ $(VENV)/.installed: $(INSTALLED)
 
 $(VENV)/.tools: pyproject.toml constraints.txt packaging/requirements.py | $(VENV)/.installed
 	$(VENV)/bin/python packaging/requirements.py dev > $@.txt
-	$(VENV)/bin/pip install --quiet -c constraints.txt -r $@.txt
+	$(VENV)/bin/pip install --quiet --no-compile -c constraints.txt -r $@.txt
 	touch $@
 
 GAZEBO := .venv-gazebo
@@ -69,11 +73,30 @@ lint: tools
 	$(RUN) python -m mypy $(SOURCES) benchmarks packaging/requirements.py
 	$(RUN) lint-imports
 
-test: lint
-	$(RUN) python -m pytest -m "not gazebo and not install and not slow"
+# A live graph mostly waits for the clock, but two at once disturb each other. So ff_bringup's
+# tests run one by one, and work that starts no graph takes the spare time, at a low priority.
+CLUSTER_TESTS := src/ff_bringup/test/test_cluster.py
+PYTEST = python -m pytest -m "$(MARKS)not gazebo and not install"
+LANES = $(MAKE) --no-print-directory -j2 live offline
+
+test: tools
+	$(LANES) MARKS="not slow and " ALSO=lint
 
 test-slow: tools
-	$(RUN) python -m pytest -m "slow and not gazebo and not install"
+	$(LANES) MARKS="slow and "
+
+# The quick and the slow tests share one run of the demo.
+test-all: tools
+	$(LANES) ALSO="lint $(GAZEBO)/.installed"
+	$(MAKE) --no-print-directory test-install test-gazebo
+
+live:
+	$(RUN) $(PYTEST) src/ff_bringup/test --ignore $(CLUSTER_TESTS)
+
+offline:
+	@(MAKEFLAGS= nice make tools $(ALSO) && $(RUN) nice $(PYTEST) \
+		$(filter-out src/ff_bringup/%,$(wildcard src/*/test)) $(CLUSTER_TESTS)) > $(VENV)/offline.log 2>&1; \
+		code=$$?; echo; cat $(VENV)/offline.log; exit $$code
 
 demo-gazebo: $(GAZEBO)/.installed
 	$(RUN_GAZEBO) ffmodel demo --arm gazebo
