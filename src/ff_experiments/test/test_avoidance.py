@@ -125,3 +125,28 @@ policy.step({"hand_x": 0, "hand_y": 0, "mug_x": 1, "mug_y": 1})
 sys.exit("mujoco" in sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], check=True, timeout=120)
+
+
+@pytest.mark.slow
+def test_the_hand_goes_straight_to_a_nearer_cube_and_lets_go_without_shoving_the_bowl():
+    far = replace(
+        BOWL.thing(), pose=upright([0.2, -0.18, 0.015]), region=np.tile([0.2, -0.18], (2, 1))
+    )
+    arm = OfflineArm(robot="so101", scene=replace(BOWL, things=BOWL.things | {"cube": far}))
+    model = train([next(lessons(arm, Put("cube", "bowl"), "put", np.random.default_rng(1))).take])
+    simulator, policy, away = Simulator("so101", BOWL), Policy(model, scene=BOWL), []
+    simulator.place("cube", cube := (0.22, 0), 0.3)
+    simulator.place("bowl", bowl := (0.2, 0.16))
+
+    def watch(_):
+        if shoved(simulator, "cube", cube) < 1e-3:
+            away.append(np.linalg.norm(simulator.hand[:2, 3] - cube))
+
+    policy.reset("put")
+    perform(simulator, policy, watch)
+    assert (policy.status, Put("cube", "bowl").is_done(BOWL, simulator.poses)) == (
+        "succeeded",
+        True,
+    )
+    assert max(away) < 0.03
+    assert shoved(simulator, "bowl", bowl) < 0.002

@@ -1,5 +1,7 @@
 """The grippers' targets: no faster than was taught, and closing only once the hand has arrived."""
 
+import math
+
 import numpy as np
 
 from ff_model.actuation.grip_watch import GripWatch
@@ -17,12 +19,16 @@ class Grippers:
     A lesson may grasp while the hand moves, which works only at the lesson's own speed. So the hand
     arrives, the gripper closes, and then the hand goes on. A literal try keeps the lesson's timing
     instead.
+
+    Attributes:
+        bounds: The least and the greatest target that the first gripper has room for.
     """
 
     def __init__(self, columns: list[int], measured: Floats, rate: float) -> None:
         self._columns, self._rate = columns, rate
         self._targets: list[float] = measured[columns].tolist()
         self._measured, self._off, self._waited, self._pause = measured, 0.0, 0, 0
+        self.bounds = -math.inf, math.inf
         self._watch: GripWatch | None = None
         self._stops: set[int] = set()
         self._grasps: list[Handling] = []
@@ -108,4 +114,6 @@ class Grippers:
         if self._watch and (grasp := self._watch.stays_shut(step)):
             # A command of zero effort keeps a gripper open, but does not reopen it for another try.
             wanted[0] -= self._watch.closing(grasp)
+        if wanted:
+            wanted[0] = min(max(wanted[0], self.bounds[0]), self.bounds[1])
         return wanted

@@ -9,6 +9,7 @@ from ff_description.collision import BlockedError, Route, plan_path
 from ff_description.collision.planner import in_the_way
 from ff_description.collision.route import braked
 from ff_description.collision.settings import PACE, PLANNER, Pace
+from ff_model.actuation.avoidance.letting_go import LettingGo
 from ff_model.actuation.avoidance.outlook import (
     Detour,
     Waypoint,
@@ -18,13 +19,14 @@ from ff_model.actuation.avoidance.outlook import (
     merging_point,
 )
 from ff_model.actuation.avoidance.settings import AVOIDANCE
-from ff_model.actuation.avoidance.surroundings import Sightings, Surroundings
+from ff_model.actuation.avoidance.surroundings import Surroundings
 from ff_model.actuation.move import Move
 from ff_model.actuation.settings import ACTUATION
 from ff_model.arrays import Floats
 from ff_model.following.follower import Follower
 from ff_model.following.setback import Setback
 from ff_model.following.settings import FOLLOWING
+from ff_model.relations.sightings import Sightings
 from ff_model.skills.skill import Skill
 
 
@@ -38,6 +40,7 @@ class Navigator:
         imagining: Whether to refuse at once, and not wait for a thing to be taken away.
 
     Attributes:
+        letting_go: Bounds the gripper as it releases a thing.
         route: What the arm follows in place of the taught motion, if anything.
         under_way: Whether that has moved the arm in this period, once the behaviour has begun.
         keeps_grip: Whether the gripper must wait in this period, as it has no room to open.
@@ -45,6 +48,7 @@ class Navigator:
 
     def __init__(self, around: Surroundings, rate: float, speeds: Floats, imagining: bool) -> None:
         self.around, self._space, self._rate = around, around.space, rate
+        self.letting_go = LettingGo(around)
         self._taught, self._imagining, self._looked = True, imagining, False
         self._speed = float((speeds / around.space.chain.radian).min())
         self._patience = 0 if imagining else FOLLOWING.unseen_seconds * rate

@@ -78,11 +78,14 @@ def first_detour(ahead: list[Waypoint], task: Task) -> Detour | None:
         earliest = [tight, *before][-1].step
         begin = next((w for w in before if w.room == math.inf), [tight, *before][-1])
         end = next((w for w in after if w.room == math.inf), None)
-        if end is None and after and not after[-1].hits:
+        # With nothing left to do, the arm stops short rather than end against a thing.
+        idle = is_idle(task, tight.step)
+        least = AVOIDANCE.clearance if idle else -COLLISION.touch
+        if end is None and after and after[-1].room >= least:
             end = after[-1]
         stretch = [w for w in ahead[index:] if w.step <= (end or [tight, *after][-1]).step]
         culprit = next((w.culprit for w in stretch if w.hits), "")
-        if end is None and culprit and is_idle(task, tight.step):
+        if end is None and idle:
             return Detour(
                 earliest, begin.step, begin._replace(step=len(free) - 1), culprit, final=True
             )

@@ -21,6 +21,9 @@ class AvoidanceSettings(NamedTuple):
     clearance: float = 0.005
     """A taught motion that would pass nearer goes round if it can. Only an overlap is refused."""
 
+    opening_step: float = 0.002
+    """The room for the fingers to open is tried in steps of this width."""
+
     moved: float = 0.005
     """The way is checked again once a thing has moved this far, and not for the camera's noise."""
 

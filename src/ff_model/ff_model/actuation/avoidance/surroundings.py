@@ -1,7 +1,7 @@
 """A workspace in a model's terms: what lies around the arm, and what each step may touch."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -14,12 +14,11 @@ from ff_model.actuation.avoidance.settings import AVOIDANCE
 from ff_model.arrays import Floats
 from ff_model.data.channels import ABSENT
 from ff_model.following.follower import Follower
+from ff_model.relations.sightings import Sightings
 from ff_model.skills.skill import Skill
 from ff_model.task.body import Body
 from ff_model.task.frames import WORLD
 from ff_model.task.paths import Pose
-
-Sightings = Mapping[str, Sequence[float]]
 
 
 class Surroundings:
@@ -27,12 +26,13 @@ class Surroundings:
 
     Attributes:
         space: The workspace, in the robot's base frame.
+        body: The model's channels.
         columns: Those of the robot's joints.
     """
 
     def __init__(self, body: Body, robot: Chain, scene: Scene | None) -> None:
         table = min(0, body.floor - body.origin[2]) if body.robot else 0
-        self.space, self._body = Workspace(robot, scene, table=table), body
+        self.space, self.body = Workspace(robot, scene, table=table), body
         self.columns = [body.channels.index(name) for name in robot.names]
         self._checked: dict[str, Floats] = {}
         self._touches: dict[int, list[set[str]]] = {}
@@ -51,7 +51,9 @@ class Surroundings:
     def observe(self, measured: Floats, others: Sightings, follower: Follower | None) -> None:
         """Take a row of channels, and the things that the model has no channels for."""
         beliefs = follower.beliefs.items() if follower else ()
-        self._see(measured, {thing: each.pose for thing, each in beliefs if each.pose}, others)
+        self._see(
+            self.body, measured, {thing: each.pose for thing, each in beliefs if each.pose}, others
+        )
 
     def has_changed(self, step: int) -> bool:
         """Whether a thing that is not in hand has moved since this was last true."""
@@ -67,7 +69,7 @@ class Surroundings:
     def pose_for(self, step: int, also: Floats | None = None) -> None:
         """Give the hand a step's grip and load. It is as open as in any row of `also`."""
         space, task, gripper = self.space, self.skill.task, self.space.chain.gripper
-        if gripper and (columns := self._body.roles.grippers):
+        if gripper and (columns := self.body.roles.grippers):
             rows = [self.skill.rollout[step], *([] if also is None else also)]
             share = max(float(gripper.opening(row[columns[0]])) for row in rows)
             space.grip(gripper.closed + round(share, 2) * (gripper.open - gripper.closed))
@@ -95,9 +97,9 @@ class Surroundings:
         least = float(gaps.min())
         return least, space.culprit(gaps) if least < math.inf else ""
 
-    def _see(self, row: Floats, poses: Mapping[int, Pose], others: Sightings) -> None:
+    def _see(self, body: Body, row: Floats, poses: Mapping[int, Pose], others: Sightings) -> None:
         """Show the workspace a row's things, or the `poses` that some have instead."""
-        body, row, seen = self._body, row.copy(), dict(others)
+        row, seen = row.copy(), dict(others)
         for thing, own in enumerate(body.roles.things):
             if thing in poses:
                 body.write(row, own, *poses[thing])
@@ -115,7 +117,9 @@ class Surroundings:
             if paths.seen[thing].any()
         }
         self.space.place({})
-        self._see(np.full(len(self._body.channels), np.nan), poses, {})
+        body = self.skill.task.body
+        width = 1 + max((max(own.columns) for own in body.roles.things), default=0)
+        self._see(body, np.full(width, np.nan), poses, {})
 
     def _lesson_touches(self) -> list[set[str]]:
         space, skill, task = self.space, self.skill, self.skill.task
@@ -126,7 +130,7 @@ class Surroundings:
 
         # The safety layer keeps a taught motion off the table, and lets it slide there.
         touches = [{TABLE} for _ in skill.rollout]
-        window, passed = round(AVOIDANCE.touch_seconds * task.paths.rate), set()
+        window, passed = round(AVOIDANCE.touch_seconds * task.paths.rate), set[str]()
 
         def touch(names: set[str], first: int, last: int) -> None:
             for each in touches[max(0, first - window) : last + window + 1]:
@@ -147,7 +151,7 @@ class Surroundings:
             touch(names, step, step)
         for outcome in task.outcomes:
             own, goal = outcome.handling, task.keys[outcome.place_key].thing
-            name = {task.name_of(own.thing)}
+            name = {task.name_of(own.thing), *task.beside}
             both = name if goal == WORLD else name | {task.name_of(goal)}
             touch(name, *_close_to(task.paths.hand, own.seized))
             # Wherever it lands, the hand must be able to leave what it has put down.
