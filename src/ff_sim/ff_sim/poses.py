@@ -5,14 +5,13 @@ from collections.abc import Sequence
 import mujoco
 import numpy as np
 
+from ff_description.mujoco_bodies import quaternion
 from ff_model.arrays import Floats
 
 
 def pose_numbers(pose: Floats) -> list[float]:
     """x, y, z, qx, qy, qz and qw."""
-    turn = np.empty(4)
-    mujoco.mju_mat2Quat(turn, pose[:3, :3].ravel())
-    return [*pose[:3, 3].tolist(), *turn[[1, 2, 3, 0]].tolist()]
+    return [*pose[:3, 3].tolist(), *quaternion(pose)[[1, 2, 3, 0]].tolist()]
 
 
 def pose_matrix(place: Sequence[float] | Floats, wxyz: Sequence[float] | Floats) -> Floats:

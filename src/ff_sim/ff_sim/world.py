@@ -7,6 +7,7 @@ import mujoco
 import numpy as np
 
 from ff_description.home import home_grip, home_pose
+from ff_description.mujoco_bodies import quaternion
 from ff_description.robot import Robot
 from ff_description.scene import Scene
 from ff_model.arrays import Floats
@@ -106,8 +107,7 @@ class MujocoWorld:
     def place(self, name: str, pose: Floats) -> None:
         """Put a thing at rest in a (4, 4) pose."""
         joint = self._joints[name]
-        joint.qpos[:3], joint.qvel[:] = pose[:3, 3], 0
-        mujoco.mju_mat2Quat(joint.qpos[3:], pose[:3, :3].ravel())
+        joint.qpos[:3], joint.qpos[3:], joint.qvel[:] = pose[:3, 3], quaternion(pose), 0
         mujoco.mj_forward(self.model, self.data)
 
     def knock(self, name: str, velocity: Floats) -> None:
