@@ -1,5 +1,6 @@
 """What a node's process must set before its libraries load. A node imports this first."""
 
+import atexit
 import gc
 import os
 import sys
@@ -20,4 +21,6 @@ if "numpy" not in sys.modules:
 def end_startup() -> None:
     """Call once the node has started. Garbage collection resumes, but skips what exists now."""
     gc.freeze()
+    # What a frozen node holds would outlive Python, and ruckig's bindings would list it as leaked.
+    atexit.register(gc.unfreeze)
     gc.set_threshold(*_USUAL_THRESHOLDS)
