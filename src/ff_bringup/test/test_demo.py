@@ -38,6 +38,11 @@ def test_the_demo_switches_plans_and_taps_round_the_object(demo):
     assert int(re.search(r"stayed within (\d+) mm", demo.out)[1]) < 5
 
 
+def test_the_demo_ends_with_a_tower_that_was_asked_for(demo):
+    assert re.search(r"asked for (\w+)=(\w+) (\w+)=\1.* \1 to \2, .*\3 to \1\.", demo.out)
+    assert model_file.load(demo.folder / "tower" / "model.npz").takes_goals
+
+
 def test_the_camera_saw_the_teachers_path_and_the_cuts_are_the_true_ones(demo):
     model, rng = model_file.load(demo.model), np.random.default_rng(0)
     for name, sequence in SEQUENCES.items():

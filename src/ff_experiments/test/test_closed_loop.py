@@ -8,9 +8,10 @@ import pytest
 
 from ff_experiments.tasks import pushing, situations
 from ff_experiments.tasks.offline_arm import OfflineArm
-from ff_experiments.tasks.paper_task import RIVALS, plan_lesson, sloppy
+from ff_experiments.tasks.paper_task import LEFT, RIVALS, plan_lesson, sloppy
 from ff_experiments.tasks.switching_task import learn_rivals, run_trial, teach
 from ff_model.errors import InputError
+from ff_model.learning.composition import compose
 from ff_model.learning.continual import learn
 from ff_model.learning.training import train
 from ff_model.learning.verdict import verdict
@@ -45,14 +46,32 @@ def test_moving_the_object_switches_once_soon_and_without_a_jump(model, imperfec
     trials = [run_trial(model, imperfections, 0, phase) for phase in (0.1, 0.4, 0.8)]
     assert [trial.switches for trial in trials] == [1, 1, 1]
     _, median, longest = sorted(trial.lag for trial in trials)
-    assert median <= 10
+    assert median <= 5
     assert longest <= 20
     assert max(trial.largest_step for trial in trials) < 0.1
 
 
-def test_glitches_and_a_hidden_object_change_nothing(model):
+def test_a_switch_that_a_glitch_caused_is_taken_back(model):
     trial = run_trial(model, CHEAP, 0, None)
-    assert (trial.switches, trial.stopped) == (0, "")
+    assert trial.switches > 0
+    assert trial.ended_as_begun
+
+
+def test_any_order_is_composed_whose_conditions_can_hold(model):
+    (_, push, _), (centre, curve, home) = (
+        [model.primitives.names[chunk.primitive] for chunk in model.plan(name)]
+        for name in ("seq4", "curve")
+    )
+    with pytest.raises(InputError, match=f"Step 2, {push}, needs object_y at"):
+        compose(model, "x", [push, push])
+    arm = OfflineArm()
+    arm.place_object(*LEFT)
+    policy = arm.policy(compose(model, "x", [curve, centre, home]))
+    policy.reset("x")
+    steps = list(arm.perform(policy))
+    assert np.abs(np.diff([step.command for step in steps], axis=0)).max() < 0.1
+    assert np.linalg.norm(arm.object - LEFT) < 0.002
+    assert np.linalg.norm(arm.hand - arm.scene.home) < 0.015
 
 
 @pytest.mark.parametrize(("k_top", "switches"), [(0.004, 1), (0.2, 0)])

@@ -22,7 +22,7 @@ def export(recording: Path, **reading: Any) -> None:
         print_recording(first)
         return
     rows = (
-        [number, take.name, time, *values]
+        (number, take.name, time, *values)
         for number, take in enumerate(each.select(first.channels) for each in takes)
         for time, values in zip(take.times.tolist(), take.values.tolist(), strict=True)
     )

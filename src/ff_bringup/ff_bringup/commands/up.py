@@ -45,6 +45,7 @@ def _running(chosen: Choices) -> Iterator["Supervisor"]:
 @click.option("--gui", is_flag=True, help="Watch it in the monitor, at a pace that you can follow.")
 def demo(arm: str, out: Path | None, seed: int, gui: bool) -> None:
     """Teach, learn and perform in a simulator."""
+    from ff_experiments.demo import tower
     from ff_experiments.demo.acts import require_room, run_demo
     from ff_experiments.demo.pick_and_place import ROBOT, SCENE, pick_and_place
     from ff_ros.client.graph_client import GraphClient
@@ -64,6 +65,12 @@ def demo(arm: str, out: Path | None, seed: int, gui: bool) -> None:
     chosen = Choices(arm=arm, lock_step=True, headless=True, gui=gui, seed=seed)
     _act(replace(chosen, robot=ROBOT, scene=SCENE), partial(pick_and_place, out=out, seed=seed))
     _act(chosen, partial(run_demo, out=out, seed=seed))
+    # Gazebo would take several minutes over it.
+    if arm != "gazebo":
+        _act(
+            replace(chosen, robot=ROBOT, scene=tower.SCENE),
+            partial(tower.build_tower, out=out, seed=seed),
+        )
 
 
 def _act(chosen: Choices, act: Callable[[Any], list[str]]) -> None:

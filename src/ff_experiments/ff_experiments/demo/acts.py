@@ -9,6 +9,7 @@ import numpy as np
 from tqdm import tqdm
 
 from ff_experiments.binding import bind_program
+from ff_experiments.demo import tower
 from ff_experiments.demo.pick_and_place import FOLDER
 from ff_experiments.demo.sim_client import DemoError, SimClient
 from ff_experiments.demo.tapping import learn_tapping
@@ -27,7 +28,15 @@ from ff_ros.client.graph_client import GraphClient
 from ff_viz.plots.timeline import Timeline
 from ff_viz.report.page import write_report
 
-OUTPUTS = ("recordings", "later-recordings", "programs", "model.npz", "report.html", FOLDER)
+OUTPUTS = (
+    "recordings",
+    "later-recordings",
+    "programs",
+    "model.npz",
+    "report.html",
+    FOLDER,
+    tower.FOLDER,
+)
 
 _PUSH, _TAP = "seq1", "tap"
 _GOOD_PUSH_METRES = 0.02

@@ -1,7 +1,6 @@
 """The demo's first act: the SO-101 is shown once how to put a cube into a bowl."""
 
 import math
-from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +10,6 @@ from ff_experiments.demo.sim_client import DemoError, SimClient
 from ff_experiments.manipulation.teaching import INTO_BOWL, lessons
 from ff_experiments.study import make_folder
 from ff_experiments.tasks.offline_arm import OfflineArm
-from ff_interfaces.srv import PlaceObject
-from ff_model.arrays import Floats
-from ff_model.data import rotations
 from ff_model.io import model_file
 from ff_model.learning.training import train
 from ff_recordings.reading import read_recordings
@@ -33,14 +29,14 @@ def pick_and_place(client: GraphClient, out: Path, seed: int) -> list[str]:
     arm = OfflineArm(robot=ROBOT, scene=SCENE)
     lesson = next(lessons(arm, INTO_BOWL, _NAME, rng))
     sim.wait_until_ready()
-    sim.record(_NAME, folder / _NAME, lesson.path, lambda: _lay_out(sim, lesson.poses))
+    sim.record(_NAME, folder / _NAME, lesson.path, lambda: sim.lay_out(lesson.poses))
     (take,) = read_recordings([folder / _NAME])
     model = train([take], seed=seed)
     model_file.save(model, folder / "model.npz")
     sim.load_model(folder / "model.npz")
 
     poses = arm.scene.scatter(rng)
-    _lay_out(sim, poses)
+    sim.lay_out(poses)
     sim.run_for(1.0)
     result = sim.finish_performing(sim.start_performing(_NAME))
     seen = {name: upright(pose[:3]) for name, pose in track_poses(client.latest["tracks"]).items()}
@@ -55,9 +51,3 @@ def pick_and_place(client: GraphClient, out: Path, seed: int) -> list[str]:
     if not done:
         raise DemoError(f"The arm did not put the cube into the bowl. {result.message}")
     return [*summary, f"Its report: {folder / 'report.html'}"]
-
-
-def _lay_out(sim: SimClient, poses: Mapping[str, Floats]) -> None:
-    for name, pose in poses.items():
-        x, y, z = pose[:3, 3].tolist()
-        sim.client.call(PlaceObject, "sim/place", name=name, x=x, y=y, z=z, yaw=rotations.yaw(pose))

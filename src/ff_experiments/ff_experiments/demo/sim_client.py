@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ff_description.scene import Scene
+from ff_description.scene import Scene, upright
 from ff_experiments.tasks.paper_task import ScriptedPath
 from ff_interfaces.action import Perform
 from ff_interfaces.msg import ParametricBias, SensoryMotor, Tracks
@@ -21,11 +21,14 @@ from ff_interfaces.srv import (
     StartLesson,
     StepSimulation,
 )
+from ff_model.arrays import Floats
+from ff_model.data import rotations
 from ff_model.data.recording import Recording
 from ff_model.model import Model
 from ff_model.segmentation.segmenter import Segment
 from ff_ros.client.graph_client import GraphClient, GraphError
 from ff_ros.topics.messages import seconds, stamp_at
+from ff_teaching.sim_object import true_poses
 from ff_viz.plots.timeline import Timeline
 
 _START_SECONDS = 120.0
@@ -98,6 +101,18 @@ class SimClient:
     def place_object(self, place: tuple[float, float]) -> None:
         """Move the object by hand."""
         self.client.call(PlaceObject, "sim/place", x=place[0], y=place[1])
+
+    def lay_out(self, poses: Mapping[str, Floats]) -> None:
+        """Put things upright at (4, 4) poses."""
+        for name, pose in poses.items():
+            x, y, z = pose[:3, 3].tolist()
+            self.client.call(
+                PlaceObject, "sim/place", name=name, x=x, y=y, z=z, yaw=rotations.yaw(pose)
+            )
+
+    def true_poses(self) -> dict[str, Floats]:
+        """Where the simulator has the things, as upright (4, 4) poses."""
+        return {name: upright(pose[:3]) for name, pose in true_poses(self.client).items()}
 
     def teach(self, name: str, lesson: ScriptedPath, bag: Path) -> None:
         """Guide the limp arm through a lesson, recording it."""

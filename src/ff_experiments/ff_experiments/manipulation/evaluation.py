@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,9 @@ from ff_model.data import rotations
 from ff_model.errors import InputError, listing
 from ff_model.learning.retargeting import retarget
 from ff_model.model import Model
+from ff_model.relations.repertoire import Repertoire
+from ff_model.relations.routine import Routine
+from ff_model.relations.situation import Situation
 from ff_model.task.frames import AS_TAUGHT, WORLD
 from ff_model.task.paths import Pose
 from ff_model.task.task import Task
@@ -54,6 +58,9 @@ def evaluate(
             f"senses {listing(arm.sensed)}. Choose another --scene or --robot."
         )
     names = list(dict.fromkeys(task.name_of(k.thing) for k in task.keys if k.thing != WORLD))
+    holds = partial(_holds, task, bench.scene)
+    if routine := model.routines.get(behaviour):
+        holds = partial(_is_finished, routine, model.moves.repertoire)
     rows, recorder = [], None
     with ExitStack() as finishing:
         if record:
@@ -64,7 +71,7 @@ def evaluate(
             finishing.callback(recorder.writer.close)
         run = recorder.attempt if recorder else attempt
         for trial in attempts(model, behaviour, bench, seeds, run):
-            rows.append(row := row_of(trial, _holds(task, bench.scene, trial), names))
+            rows.append(row := row_of(trial, holds(trial), names))
             if recorder:
                 row["episode"] = recorder.add(trial) if row["success"] else ""
     figure = Figure(figsize=(4.5 * len(names), 4.5), layout="constrained")
@@ -99,6 +106,13 @@ def draw_map(panel: Axes, rows: Sequence[Row], name: str) -> None:
     panel.set(xlabel="y (m)", ylabel="x (m)", aspect="equal")
     panel.set_title(f"Where {name} lay", parse_math=False)
     panel.invert_xaxis()
+
+
+def _is_finished(routine: Routine, repertoire: Repertoire, trial: Trial) -> bool:
+    """Whether the true poses leave no step of a routine undone, of those that a situation shows."""
+    poses = {name: Pose(pose[:3, 3], pose[:3, :3]) for name, pose in trial.last.items()}
+    kinds = {name: repertoire.kind_of(name, pose[2, 3], {}) for name, pose in trial.first.items()}
+    return not routine.undone(Situation.of(repertoire, poses, kinds))
 
 
 def _holds(task: Task, scene: Scene, trial: Trial) -> bool:

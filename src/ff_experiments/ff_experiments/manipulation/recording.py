@@ -13,7 +13,7 @@ from ff_model.data import rotations
 from ff_model.data.channels import HAND, Roles
 from ff_model.errors import InputError, listing
 from ff_model.model import Model
-from ff_model.planning.working_memory import WorkingMemory
+from ff_model.planning.executive import Executive
 from ff_model.policy import Policy
 from ff_recordings.lerobot.channels import ACTION, ENVIRONMENT, POSITION, STATE
 from ff_sim.poses import pose_numbers
@@ -51,8 +51,9 @@ class Recorder:
         joints = [name + POSITION * bool(motors) for name in arm.names]
         names = {ACTION: joints, STATE: joints, ENVIRONMENT: _posed(model)}
         kind = "so_follower" if motors else Path(robot).stem
+        acting = model.moves.skills if behaviour in model.routines else model
         self.writer = DatasetWriter(
-            root, behaviour, model.rate, kind, names, model.primitives.names
+            root, behaviour, model.rate, kind, names, acting.primitives.names
         )
 
     @staticmethod
@@ -68,8 +69,9 @@ class Recorder:
                 for name, pose in (simulator.poses | {HAND: simulator.hand}).items()
                 for axis, value in zip(_AXES, pose_numbers(pose), strict=True)
             }
-            assert isinstance(policy.memory, WorkingMemory)
-            primitive = policy.memory.lap.schedule.primitive[max(step.evidence.cursor - 1, 0)]
+            memory = policy.memory.memory if isinstance(policy.memory, Executive) else policy.memory
+            cursor = max(memory.cursor - 1, 0) if memory else 0
+            primitive = memory.lap.schedule.primitive[cursor] if memory else 0
             rows.append((step.command, step.sensed[joints], [true[n] for n in posed], primitive))
             encoder.add(simulator.render())
 

@@ -69,13 +69,17 @@ def lessons(arm: OfflineArm, task: Put, name: str, rng: np.random.Generator) -> 
 
 
 class GuidedArm:
-    """An OfflineArm as the teacher sees it: see `Guided`. The hand is where it holds the thing."""
+    """An OfflineArm as the teacher sees it: see `Guided`. The hand is where it holds the thing.
 
-    def __init__(self, arm: OfflineArm, thing: str) -> None:
+    While the gripper is open, a fixed jaw stays `clearance` metres off the thing.
+    """
+
+    def __init__(self, arm: OfflineArm, thing: str, clearance: float = 0.0) -> None:
         assert arm.chain.gripper is not None
         self._arm, self._gripper = arm, arm.chain.gripper
         self.cube = float(arm.scene.thing(thing).size[1])
         self._off_centre = float(self._gripper.centre(self.cube))
+        self._clearance = float(self._gripper.centre(self.cube + 2 * clearance)) - self._off_centre
         self._target, self._row = self.hand, arm.advance()
         self.path: dict[str, list[float]] = {key: [] for key in ("times", *"xyz", "yaw", "opening")}
 
@@ -118,4 +122,5 @@ class GuidedArm:
         # A person opens the fingers by as much as the thing needs.
         width = target[4] / OPEN * 2 * self.cube if target[4] else -math.inf
         grip = float(self._gripper.position(width))
-        return target[:3] - self._off_centre * closing, float(target[3]), grip
+        aside = self._off_centre + self._clearance * np.clip(2 * target[4] / OPEN - 1, 0, 1)
+        return target[:3] - aside * closing, float(target[3]), grip

@@ -31,7 +31,7 @@ def played(arm: OfflineArm, rng: np.random.Generator, seconds: float = play.SECO
     """One unbroken take of a limp arm, in which the teacher moves and stacks cubes with no aim."""
     poses, cubes = heaped(arm.scene, rng), list(arm.scene.things)
     arm.reset(poses, int(rng.integers(2**31)))
-    guided = GuidedArm(arm, cubes[0])
+    guided = GuidedArm(arm, cubes[0], _edge(arm.scene) / 5)
     teacher = Teacher(guided, rng)
     teacher.grip(OPEN)
     play.play(teacher, cubes, partial(_spot, arm.scene, rng), seconds)

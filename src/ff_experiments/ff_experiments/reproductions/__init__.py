@@ -1,6 +1,7 @@
 """The papers' experiments, and our own."""
 
 MODULES = {
+    "ablations": "ablations",
     "cpg-search": "miller.cpg_search",
     "cpg-transfer": "miller.cpg_transfer",
     "cpg-robot": "miller.cpg_robot",
@@ -10,5 +11,6 @@ MODULES = {
     "recombination": "tani.recombination",
     "situated": "tani.situated",
     "switching": "tani.switching",
+    "towers": "towers",
 }
 """The module of each name that `ffmodel reproduce` takes. Each has `run(Request) -> Outcome`."""

@@ -30,6 +30,7 @@ class Chore(NamedTuple):
 
     teach: Callable[[Setup, np.random.Generator], list[Recording]]
     attempt: Callable[[Policy, Setup, np.random.Generator], Trial]
+    asks_for_goal: bool = False
 
 
 def _scatter(kinds: dict[str, str], rng: np.random.Generator) -> dict[str, Thing]:
@@ -223,6 +224,6 @@ CHORES = {
     "branch": Chore(_teach_branch, _attempt_branch),
     "loop": Chore(_teach_loop, _attempt_loop),
     "skip": Chore(_teach_loop, _attempt_skip),
-    "tower": Chore(_teach_play, partial(_attempt_tower, False)),
-    "robbed_tower": Chore(_teach_play, partial(_attempt_tower, True)),
+    "tower": Chore(_teach_play, partial(_attempt_tower, False), True),
+    "robbed_tower": Chore(_teach_play, partial(_attempt_tower, True), True),
 }

@@ -111,13 +111,18 @@ class Teacher:
         self.rise()
 
     def carry(self, name: str, end: Floats, yaw: float | None, over: float) -> None:
-        """Carry a cube to a place, (3,), clear of things up to the height `over`, and let go."""
+        """Carry a cube to a place, (3,), clear of things up to the height `over`, and let go.
+
+        If the cube does not come along, the teacher sees that and gives up.
+        """
         world = self.world
         self.grasp(name)
         self.rise(max(over, end[2] - world.cube))
-        self.go(end * [1, 1, 0] + _up(self._target[2]), yaw)
-        self.go(end + _up(world.cube / 2) + world.hand[:3] - world.place(name), careful=True)
-        self.go(end + _up(0.004) + world.hand[:3] - world.place(name), careful=True)
+        if norm(world.hand[:3] - world.place(name)) < world.cube:
+            self.go(end * [1, 1, 0] + _up(self._target[2]), yaw)
+        for height in (world.cube / 2, 0.004):
+            if norm(held := world.hand[:3] - world.place(name)) < world.cube:
+                self.go(end + _up(height) + held, careful=True)
         self.grip(OPEN)
         self.rise(max(over, end[2]))
 

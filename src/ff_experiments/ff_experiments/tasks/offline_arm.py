@@ -108,10 +108,10 @@ class OfflineArm:
         self.let_go()
         return self.recording(name, rows[_SETTLE_STEPS - 1 :])
 
-    def policy(self, model: Model) -> Policy:
+    def policy(self, model: Model, kind: type[Policy] = Policy) -> Policy:
         """A model's policy for this arm."""
         speeds = self.safety.limits.speed.tolist()
-        return Policy(model, dict(zip(self.names, speeds, strict=True)), scene=self.scene)
+        return kind(model, dict(zip(self.names, speeds, strict=True)), scene=self.scene)
 
     def perform(self, policy: Policy) -> Iterator[Step]:
         """Run a policy that was reset. Raises InputError with the reason if it fails."""

@@ -1,6 +1,6 @@
 """The paper's section 3.2 in the simulator: one behaviour runs, and the object may be moved."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from ff_model.errors import InputError
 from ff_model.learning.continual import learn
 from ff_model.learning.training import train
 from ff_model.model import Model
+from ff_model.policy import Policy
 from ff_model.rnn.regression import Rule
 from ff_model.settings import Settings
 from ff_sim.imperfections import Imperfections
@@ -72,6 +73,7 @@ def run_trial(
     seed: int,
     phase: float | None,
     rule: Rule | None = None,
+    policy_for: Callable[[OfflineArm, Model], Policy] = OfflineArm.policy,
 ) -> Trial:
     """Repeat the first behaviour, and move the object to where the second expects it.
 
@@ -79,10 +81,9 @@ def run_trial(
     track is disturbed. With a `rule`, the bias comes from Tani's Eq. 4 and 5.
     """
     arm = OfflineArm(imperfections, seed)
-    policy = arm.policy(model)
+    policy = policy_for(arm, model)
     policy.reset(FIRST, [SECOND], _LAPS, rule=rule, force=True)
-    memory = policy.memory
-    lap, rng = len(memory.lap.indices), np.random.default_rng(seed)
+    lap, rng = model.skill(FIRST).steps, np.random.default_rng(seed)
     moved = round(lap * (1 + (phase or 0)))
     # Each lap has a glitch, which shows the object just where the other behaviour expects it.
     glitches = np.zeros((_LONGEST_IN_LAPS * lap, 2))
@@ -102,4 +103,4 @@ def run_trial(
             steps.append(step)
     except InputError as error:
         return Trial(steps, moved, str(error))
-    return Trial(steps, moved, "" if memory.finished else "It did not end.")
+    return Trial(steps, moved, "" if policy.memory.finished else "It did not end.")

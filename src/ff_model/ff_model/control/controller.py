@@ -100,7 +100,7 @@ class Controller:
         self._progress_filter, self._imagining, self._blocked = progress_filter, imagining, grippers
         self._limits = {model.channels.index(n): v for n, v in (max_speeds or {}).items()}
         self._navigator = self._new_navigator(robot)
-        self._generator = Generator(model)
+        self.generator = Generator(model)
         self._times = np.array([0, 0.5, 1.5]) / model.rate
         self._run, self._lap = 0, (-1, -1)
         self._reinterpreter = Reinterpreter(model, progress_filter) if progress_filter else None
@@ -129,7 +129,7 @@ class Controller:
         self._recall = recall_for(self._model, plan.rule, self._recall)
         if joining := plan.run != self._run:
             self._join(measured, plan, binding)
-        at, step = max(0, self._generator.cursor - plan.first), self._step_of(plan)
+        at, step = max(0, self.generator.cursor - plan.first), self._step_of(plan)
         following = self._recall.follows_things and plan.is_taught
         follower = self.follower if following else None
 
@@ -145,7 +145,7 @@ class Controller:
 
         waiting = doubting or checks.held or checks.grasping or checks.unsure
         speed = 0.0 if waiting else self._speed(plan, at, step, follower)
-        biases = self._recall.generate(self._generator, measured, plan, at, speed)
+        biases = self._recall.generate(self.generator, measured, plan, at, speed)
         if checks.frozen:
             made = self._stand_still()
         else:
@@ -157,7 +157,7 @@ class Controller:
             recalled=recalled,
             surprise=surprise,
             run=self._run,
-            cursor=self._generator.cursor,
+            cursor=self.generator.cursor,
             moving=bool(made > 0 or (self._navigator and self._navigator.under_way)),
             held=checks.held,
             settled=bool(not (checks.held or checks.unsure) and self._arm.settled),
@@ -256,7 +256,7 @@ class Controller:
     ) -> float:
         """Tell the arm and the grippers their next targets. Returns how many steps that makes."""
         skill, grippers = self.skill, self._grippers
-        rows, steps = self._generator.predict(speed)
+        rows, steps = self.generator.predict(speed)
         targets = skill.scales.targets(rows)
         if speed and not self._imagining and grippers.is_behind(targets[0], step):
             rows, targets, steps = rows[[0, 0, 0]], targets[[0, 0, 0]], steps[:1] * 3
@@ -267,7 +267,7 @@ class Controller:
         made = (1 if command.share > CONTROL.whole_step_share else command.share) * (
             steps[1] - steps[0]
         )
-        self._generator.advance(steps[0] + made)
+        self.generator.advance(steps[0] + made)
         reached = min(step + int(steps[0] + made + 1e-9), skill.steps)
         grippers.lead(
             command.targets, reached, bool(self._navigator and self._navigator.keeps_grip)
@@ -287,7 +287,7 @@ class Controller:
 
     def _step_of(self, plan: TopDown) -> int:
         """The step of the behaviour. A run may go round it many times, and ends on its last."""
-        cursor, length = self._generator.cursor, self.skill.steps
+        cursor, length = self.generator.cursor, self.skill.steps
         ended = cursor >= plan.first + len(plan.indices)
         return length if ended and cursor % length == 0 < cursor else cursor % length
 
@@ -310,7 +310,7 @@ class Controller:
             guarded = guarded and not (self._navigator and model.robot)
             self._guard = PathGuard(skill.task, self._imagining) if guarded else None
         self._run, self._lap, self._setback = plan.run, (plan.behaviour, plan.lap), None
-        self._generator.join(plan.join, plan.start)
+        self.generator.join(plan.join, plan.start)
         self._arm.join()
         if self._navigator:
             self._navigator.join(skill)

@@ -47,11 +47,13 @@ class Generator:
 
     def generate(self, ahead: Schedule) -> None:
         """Run the network in closed loop, from the cursor through some steps of the plan."""
-        inputs = lower.closed_loop_inputs(self._stepper.sizes, ahead, self.state)
-        self._states = np.vstack([self.state, self._stepper.run(inputs)])
+        self._states = np.vstack([self.state, self._unroll(ahead)])
         visible = self._states[:, : self._rows.shape[1]]
         visible[1:] = visible[1:].clip(*self._bounds)
         self._rows = self._scaling.unscale(visible)
+
+    def _unroll(self, ahead: Schedule) -> Floats:
+        return self._stepper.run(lower.closed_loop_inputs(self._stepper.sizes, ahead, self.state))
 
     def predict(self, speed: float) -> tuple[Floats, list[float]]:
         """The (3, channels) rows now and one and two periods on, and their steps from `cursor`."""

@@ -39,7 +39,7 @@ class MoveController:
     ) -> None:
         self._model, self._library, self._imagining = model, model.moves, imagining
         skills = self._library.skills
-        self._controller = Controller(skills, None, max_speeds, grippers, imagining, scene, robot)
+        self.controller = Controller(skills, None, max_speeds, grippers, imagining, scene, robot)
         self._theirs = [i for i, name in enumerate(skills.channels) if name in model.channels]
         self._ours = [model.channels.index(skills.channels[i]) for i in self._theirs]
         self._skill = self._library.skill(0)
@@ -68,10 +68,8 @@ class MoveController:
         )
         avoided = self._poses if body.roles.joints else {}
         obstacles = {name: self._numbers(pose) for name, pose in avoided.items()}
-        evidence, motion = self._controller.step(
-            self._to_theirs(measured), plan, obstacles, binding
-        )
-        follower = self._controller.follower
+        evidence, motion = self.controller.step(self._to_theirs(measured), plan, obstacles, binding)
+        follower = self.controller.follower
         if follower and (pose := follower.beliefs[slots.THING].pose):
             self._poses[move.thing] = pose._replace(turn=self._poses[move.thing].turn)
         targets, forecast = np.array([measured] * 3), measured.copy()

@@ -33,6 +33,7 @@ class Conditions:
         )
         self._lasted = dict[str, int]()
         self.tactics, self._moved = Tactics(), False
+        self._shortfall = math.inf
         self._met: list[float] | None = None
         self._heard: set[str] = set()
         self._skipped: set[int] = set()
@@ -44,6 +45,10 @@ class Conditions:
         self._hands.appendleft(hand.tolist())
         index = int(self._task.leg[step])
         active = self.in_hand(step)
+        if (ahead := self._frames.outcome_of(index)) and ahead.handling.grasp:
+            grasp = self._task.paths.hand[ahead.handling.seized]
+            gap = math.dist(self._hands[0], self._frames.frames[ahead.touch_key].apply(grasp))
+            self._shortfall = min(self._shortfall, gap)
         for outcome in active:
             if self._done.get(outcome.handling.thing) is not outcome:
                 self._done[outcome.handling.thing], self._moved = outcome, False
@@ -82,7 +87,7 @@ class Conditions:
         """Forget the handlings that are to be done again."""
         self._done = {t: o for t, o in self._done.items() if o.handling.start < step}
         self._lasted.clear()
-        self._moved, self._met = False, None
+        self._moved, self._met, self._shortfall = False, None, math.inf
 
     def in_hand(self, step: int) -> list[Outcome]:
         """The handlings that are going on at a step."""
@@ -249,6 +254,11 @@ class Conditions:
 
     def _retry(self, outcome: Outcome, reason: str, index: int) -> Setback:
         task, self.tactics = self._task, self.tactics.after(self._moved)
+        if not self._moved and TASK.touch / 2 * task.paths.size < self._shortfall < math.inf:
+            # A finger has landed on something unseen. Where the lesson grasped, there was room.
+            taught = outcome.handling.before.place
+            back = (taught - self._frames.frames[outcome.touch_key].apply(taught)) * [1, 1, 0]
+            self.tactics = self.tactics._replace(sidestep=back / (norm(back) + 1e-12))
         far = task.step_at_distance(
             index, 2 * TASK.near * task.paths.size, task.keys[index - 1].step
         )

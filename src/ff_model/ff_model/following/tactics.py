@@ -20,11 +20,13 @@ class Tactics(NamedTuple):
         failures: How many tries have failed before it.
         literal: Keep the lesson's own commands and timing, without correcting them.
         aligns_early: Move sideways to each thing at once, so as to approach it in a straight line.
+        sidestep: (3,), the direction in which to grasp off centre, after the hand was kept short.
     """
 
     failures: int = 0
     literal: bool = False
     aligns_early: bool = False
+    sidestep: Floats | None = None
 
     def after(self, moved: bool) -> "Tactics":
         """The next try's tactics. `moved` says whether the thing had set off with the hand.
@@ -44,6 +46,8 @@ class Tactics(NamedTuple):
 
     def dither(self, size: float) -> Floats:
         """A small (3,) shift of the whole motion, different in each try, for a task's size."""
+        if self.sidestep is not None:
+            return TASK.touch / 2 * size * self.sidestep
         bearing = _GOLDEN_RADIANS * self.failures
         direction = np.array([math.cos(bearing), math.sin(bearing), (-1) ** self.failures / 2])
         return TASK.still * size * direction * (self.failures > 1)

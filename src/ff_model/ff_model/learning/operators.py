@@ -49,9 +49,14 @@ def with_operators(
     }
     for name, found in varied.items():
         takes[name] = [found.takes.get(i, own) for i, own in enumerate(takes[name])]
-    repertoire, groups = induce(
-        body, [move for own in takes.values() for take in own for move in take]
-    )
+    moves = [move for own in takes.values() for take in own for move in take]
+    # A thing that is carried at other times was shoved by accident, unless a routine has that step.
+    carried = {move.thing for move in moves if move.manner == Manner.CARRY}
+    meant = {id(m) for found in varied.values() for take in found.takes.values() for m in take}
+    moves = [
+        m for m in moves if m.manner == Manner.CARRY or m.thing not in carried or id(m) in meant
+    ]
+    repertoire, groups = induce(body, moves)
     operators = [
         _named(operator, own) for operator, own in zip(repertoire.operators, groups, strict=True)
     ]

@@ -36,7 +36,8 @@ def retarget(model: Model, robot: Chain, shift: ArrayLike = (0, 0, 0), seed: int
         _performed_by(robot, model, lesson.name, values, np.asarray(shift, float))
         for lesson in model.lessons
         if lesson.name
-        for values in model.takes_of(lesson.name) or [model.scaling.unscale(lesson.values)]
+        for values in model.takes_of(lesson.name, variants=True)
+        or [model.scaling.unscale(lesson.values)]
     ]
     return train(takes, model.settings, seed)
 

@@ -29,9 +29,8 @@ _MOST_OUTCOMES = 4
 
 def grade(model: Model, name: str) -> str:
     """good, fair or poor; composed if there is no lesson to compare with."""
-    if name in model.routines:
-        used = (model.moves.repertoire.operators[s.operator] for s in model.routines[name].steps)
-        error = max(model.moves.skills.behaviour(each.behaviour).error for each in used)
+    if name in model.routines or _is_play(model, name):
+        error = max(each.error for each in model.moves.skills.behaviours.values())
         return "poor" if error > PAPER_BOUND else "fair" if error > GOOD else "good"
     return _grade(model, name, held_out_miss(model, name))
 
@@ -40,6 +39,8 @@ def verdict(model: Model, name: str) -> str:
     """A line with the grade, and indented lines on the frames, the takes and what to do next."""
     if name in model.routines:
         return "\n  ".join([grade(model, name), *_routine(model, name), *_set_aside(model, name)])
+    if _is_play(model, name):
+        return "\n  ".join([grade(model, name), *_operators(model, name)])
     task = model.skill(name).task
     error = model.behaviour(name).error
     miss = held_out_miss(model, name)
@@ -54,8 +55,6 @@ def verdict(model: Model, name: str) -> str:
     lines = [first]
     if model.body.roles.things and not task.keys:
         lines.append("It goes to no thing and moves none, so it stays where it was taught.")
-    if len(task.outcomes) > _MOST_OUTCOMES and model.trained_moves:
-        return "\n  ".join([*lines, f"It makes {len(task.outcomes)} moves.", *_operators(model)])
     if task.keys:
         lines += [
             _frames(model, name),
@@ -87,8 +86,14 @@ def _routine(model: Model, name: str) -> Iterator[str]:
             yield f"It takes {things} to {step.target or 'where it was taught'}, unless that is done."
 
 
-def _operators(model: Model) -> Iterator[str]:
+def _is_play(model: Model, name: str) -> bool:
+    return bool(model.trained_moves) and len(model.skill(name).task.outcomes) > _MOST_OUTCOMES
+
+
+def _operators(model: Model, name: str) -> Iterator[str]:
     """What `achieve` can do."""
+    whole = " It is too long to be performed as a whole." * bool(objection(model, name))
+    yield f"It makes {len(model.skill(name).task.outcomes)} moves.{whole}"
     repertoire = model.moves.repertoire
     for operator in repertoire.operators:
         things, count = " or ".join(repertoire.kinds[operator.thing].members), len(operator.ends)

@@ -6,7 +6,7 @@ putting a second thing on one target.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -119,30 +119,19 @@ def _operator(
 ) -> Operator:
     twists = np.array([twists_of(move) for move in moves])
     sides = _sides(twists[:, 0]) * (manner != Manner.PUSH), _sides(twists[:, 1])
-    near = TASK.slip * size
-
-    def others(move: ShownMove, place: Floats) -> Iterator[Floats]:
-        return (
-            p.place - place for n, p in move.before.items() if n not in (move.thing, move.target)
-        )
-
-    def has_load(move: ShownMove, place: Floats, least: float) -> bool:
-        return any(norm(gap[:2]) < near / 2 and gap[2] > least for gap in others(move, place))
-
-    gaps = [
-        norm(gap) for m in moves for gap in others(m, m.handling.after.place) if abs(gap[2]) < band
-    ]
     widest = max((norm(m.offset_from(m.target)[:2]) for m in moves if m.target), default=0.0)
-    shared = [
-        any(
-            norm(gap[:2]) <= widest + band and -band < gap[2] < m.offset_from(m.target)[2] + band
-            for gap in others(m, m.before[m.target].place)
-        )
-        for m in moves
-        if m.target
-    ]
-    loaded = [has_load(move, move.handling.before.place, 2 * band) for move in moves]
-    seen = [m.take.paths.seen[m.handling.thing, m.steps.stop - 1] for m in moves]
+    shared, loaded, rooms = 0, 0, []
+    for move in moves:
+        across, up = _others(move, move.handling.before.place)
+        loaded += np.any((across < TASK.slip * size / 2) & (up > 2 * band))
+        across, up = _others(move, move.handling.after.place)
+        rooms.append(across[np.abs(up) < band].min(initial=TASK.near * size))
+        if move.target:
+            across, up = _others(move, move.before[move.target].place)
+            below = (up > -band) & (up < move.offset_from(move.target)[2] + band)
+            shared += np.any(below & (across <= widest + band))
+    # What was seen only rarely may be the tracker's error, or an accident.
+    shares, lifts_load = bool(shared > len(moves) / 10), bool(loaded >= min(2, len(moves)))
     return Operator(
         behaviour="",
         manner=manner,
@@ -150,15 +139,19 @@ def _operator(
         target=target,
         ends=tuple(_point(end_of(move, sides)) for move in moves),
         sides=sides,
-        seconds=float(
-            np.median([(m.steps.stop - m.steps.start) / m.take.paths.rate for m in moves])
-        ),
-        # Once may be the tracker's error, or an accident.
-        shares=sum(shared) > len(moves) / 10,
-        lifts_load=sum(loaded) > len(moves) / 10,
-        room=float(min([*gaps, TASK.near * size])),
-        hides=not all(seen),
+        seconds=float(np.median([move.seconds for move in moves])),
+        shares=shares,
+        lifts_load=lifts_load,
+        room=float(np.quantile(rooms, 0 if shares else 0.25)),
+        hides=not all(m.take.paths.seen[m.handling.thing, m.steps.stop - 1] for m in moves),
     )
+
+
+def _others(move: ShownMove, place: Floats) -> tuple[Floats, Floats]:
+    """How far across, and how far up, each thing that a move does not concern is from a place."""
+    others = [p.place for name, p in move.before.items() if name not in (move.thing, move.target)]
+    gaps = np.reshape(others, (-1, 3)) - place
+    return norm(gaps[:, :2], axis=1), gaps[:, 2]
 
 
 def end_of(move: ShownMove, sides: tuple[int, int]) -> Floats:

@@ -1,5 +1,6 @@
 """What can be done with things, as plain data. Lengths are in the things' unit."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -55,7 +56,7 @@ class Operator:
         seconds: How long a move typically takes.
         shares: Whether the target was seen to take a thing when it had one already.
         lifts_load: Whether the thing was seen to be moved with another on it.
-        room: The least distance that was left to another thing at the same height.
+        room: The distance that was mostly left to another thing at the same height.
         hides: Whether the thing could mostly not be seen after the move.
     """
 
@@ -79,8 +80,14 @@ class Operator:
     @cached_property
     def end(self) -> Floats:
         """The typical end, (3,), at the height of the lowest where things were heaped."""
-        end = np.median(self.points, axis=0)
-        return np.append(end[:2], self.points[:, 2].min()) if self.shares else end
+        points, end = self.points, np.median(self.points, axis=0)
+        if (
+            self.target != NO_KIND
+            and math.hypot(*end[:2]) < 2 * np.hypot(*(points - end).T[:2]).max()
+        ):
+            # The teacher aimed at the target's middle, as far as the scatter lets one tell.
+            end[:2] = 0
+        return np.append(end[:2], points[:, 2].min()) if self.shares else end
 
     @cached_property
     def spread(self) -> float:

@@ -120,6 +120,15 @@ class Routine:
         codes = np.eye(len(self.steps))
         return [Option(number, name, np.append(codes[number], own)) for number, name, own in rows]
 
+    def undone(self, situation: Situation) -> list[str]:
+        """The things that a situation shows to be short of the outcome."""
+        return [
+            thing
+            for step, thing, inputs in self.options(situation)
+            if self.steps[step].shows(situation.repertoire)
+            and not (self.steps[step].clears or inputs[-FEATURES])
+        ]
+
     def predict(self, past: Sequence[Floats], options: Sequence[Option]) -> Floats:
         """The RNN's (options, OUTPUTS) after the inputs of the `past` moves."""
         recent = past[max(0, len(past) - self.memory) :]
@@ -138,12 +147,10 @@ class Routine:
             if own[WANTED] > 0
         ]
         if not ranked:
-            for step, thing, inputs in options:
-                own = self.steps[step]
-                if own.shows(situation.repertoire) and not (own.clears or inputs[-FEATURES]):
-                    raise InputError(
-                        f"{thing} is not where the takes left it, and none shows the way on."
-                    )
+            if undone := self.undone(situation):
+                raise InputError(
+                    f"{undone[0]} is not where the takes left it, and none shows the way on."
+                )
             return None
         index = max(ranked)[-1]
         return self._move(situation, options, index, outputs[index], avoided)

@@ -207,8 +207,7 @@ def _examples(
                 targets[NEXT] = 2 * (option.step == chosen[now].step) - 1
             if move and option is chosen[now]:
                 operator = repertoire.operators[routine.steps[option.step].operator]
-                seconds = (move.steps.stop - move.steps.start) / move.take.paths.rate
-                targets[DURATION] = math.log(seconds / operator.seconds)
+                targets[DURATION] = math.log(move.seconds / operator.seconds)
                 targets[END] = (end_of(move, operator.sides) - operator.end) / repertoire.size
             for first in range(now + 1):
                 yield [*(each.inputs for each in chosen[first:now]), option.inputs], targets

@@ -16,6 +16,8 @@ from ff_model.task.settings import TASK
 
 Poses = dict[str, Pose]
 
+_CLEAR = 0.8
+
 
 @dataclass(frozen=True)
 class ShownMove:
@@ -47,6 +49,10 @@ class ShownMove:
         """The poses as it ends."""
         return self.before | {self.thing: self.handling.after}
 
+    @property
+    def seconds(self) -> float:
+        return (self.steps.stop - self.steps.start) / self.take.paths.rate
+
     def offset_from(self, name: str) -> Floats:
         """Where it leaves its thing, from another, (3,)."""
         return self.handling.after.place - self.before[name].place
@@ -54,18 +60,16 @@ class ShownMove:
     @cached_property
     def steps(self) -> slice:
         """Its part of the take: from when the hand comes near, until it has drawn back."""
-        paths, own, others = self.take.paths, self.handling, self.take.handlings
-        first = max((each.release for each in others if each.release <= own.start), default=0)
-        last = min(
-            (e.seized for e in others if e.start >= own.release), default=len(paths.hand) - 1
-        )
-        seized, near = min(own.seized, own.start), TASK.near * paths.size
-        coming = norm(paths.hand[min(first, seized) : seized + 1] - paths.hand[seized], axis=1)[
-            ::-1
-        ]
-        going = norm(
-            paths.hand[own.release : max(last, own.release) + 1] - paths.hand[own.release], axis=1
-        )
+        hand, own, others = self.take.paths.hand, self.handling, self.take.handlings
+        seized, near = min(own.seized, own.start), TASK.near * self.take.paths.size
+        first = max((each.release for each in others if each.release <= seized), default=0)
+        last = min((each.seized for each in others if each.seized > own.release), default=len(hand))
+        if own.carried:
+            # The hand is clear of a thing about as far above it as it carries it.
+            heights = hand[own.start : own.release + 1, 2]
+            near = min(near, _CLEAR * float(heights.max() - heights[[0, -1]].mean()))
+        coming = norm(hand[first : seized + 1] - hand[seized], axis=1)[::-1]
+        going = norm(hand[own.release : last + 1] - hand[own.release], axis=1)
         before, after = (int(np.minimum(way, near).argmax()) for way in (coming, going))
         return slice(seized - before, max(own.end, own.release + after) + 1)
 
@@ -90,21 +94,17 @@ def shown_moves(body: Body, take: AnalysedTake) -> list[ShownMove]:
 
 
 def _target(take: AnalysedTake, own: Handling, thing: str, poses: Poses, moved: set[str]) -> str:
-    """The nearest thing that a handling leaves its thing on or in, or "".
-
-    Beside a thing that rests at its own height and is moved too, it merely lies on the table.
-    """
-    band, gaps = take.paths.band(own.thing), {}
-    for name in poses.keys() - {thing}:
+    """The nearest thing that a handling leaves its thing on or in, or ""."""
+    band, size, gaps = take.paths.band(own.thing), take.paths.size, {}
+    for name in sorted(poses.keys() - {thing}):
         offset, was = (pose.place - poses[name].place for pose in (own.after, own.before))
-        beside = name in moved and abs(offset[2]) < band
-        near = norm(offset[:2]) < min(TASK.slip * take.paths.size, float(norm(was[:2])))
-        if near and offset[2] > -TASK.slip * take.paths.size and not beside:
-            above = name in moved and offset[2] < 0
-            gaps[name] = np.inf if above else float(norm(offset))
-    return min(
-        (name for name in sorted(gaps) if gaps[name] < np.inf), key=gaps.__getitem__, default=""
-    )
+        # At its own height a thing may merely lie beside another, and surely does if both are moved.
+        reach = (
+            TASK.slip * size if offset[2] > band else TASK.touch / 2 * size * (name not in moved)
+        )
+        if norm(offset[:2]) < min(reach, float(norm(was[:2]))) and offset[2] > -TASK.slip * size:
+            gaps[name] = float(norm(offset))
+    return min(gaps, key=gaps.__getitem__, default="")
 
 
 def _is_dropped(move: ShownMove) -> bool:

@@ -210,4 +210,8 @@ def _non_idle_steps(extractor: FeatureExtractor, take: Floats) -> Integers:
             < SEGMENTATION.idle_wander
         ):
             kept[inner] = False
+    # A long gap is no motion either, however far apart its ends are.
+    gaps = np.flatnonzero(np.diff(np.pad(np.isnan(take).all(axis=1), 1))).reshape(-1, 2)
+    for start, end in gaps:
+        kept[start + margin : max(0, end - margin)] = False
     return np.flatnonzero(kept)

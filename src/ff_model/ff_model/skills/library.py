@@ -142,7 +142,7 @@ class SkillLibrary:
         if self.trained_moves:
             return self.trained_moves
         shown = [
-            (move, name)
+            (replace(move, target=self.skill(name).task.target), name)
             for name in self._movers
             for match in self.skill(name).task.matches[: RELATIONS.most_takes]
             for move in shown_moves(self.body, match.take)[-1:]
@@ -329,6 +329,7 @@ class MoveLibrary:
             roomy = operator.target != NO_KIND and repertoire.contains(operator)
             tolerance = np.inf if roomy else repertoire.tolerance / TASK.spread
             self._skills[number] = replace(
-                skill, task=with_slots(skill.task, operator.sides, self.whole, tolerance)
+                skill,
+                task=with_slots(skill.task, operator.sides, self.whole, repertoire.size, tolerance),
             )
         return self._skills[number]

@@ -18,16 +18,20 @@ THING, PLACE = 0, 1
 _COLUMNS = np.arange(14).reshape(2, 7)
 
 
-def with_slots(task: Task, sides: tuple[int, int], visits: bool, tolerance: float) -> Task:
+def with_slots(
+    task: Task, sides: tuple[int, int], visits: bool, size: float, tolerance: float
+) -> Task:
     """The last handling of a task, to be done within `tolerance`. The slots are read by `row_of`.
 
-    A slot with no `sides` does not turn. Without `visits`, the hand goes nowhere else.
+    A slot with no `sides` does not turn. Without `visits`, the hand goes nowhere else. `size` is
+    that of whole takes, as the tolerances must not depend on how far one move happened to go.
     """
     last, paths = task.outcomes[-1], task.paths
     thing, steps = last.handling.thing, len(paths.hand)
     end = (task.keys[last.place_key].pose or last.handling.after).turn
     paths = replace(
         paths,
+        size=size,
         places=np.array([paths.places[thing], np.tile(last.handling.after.place, (steps, 1))]),
         turns=[paths.turns[thing], np.tile(end, (steps, 1, 1))],
         seen=np.array([paths.seen[thing], np.ones(steps, bool)]),

@@ -123,6 +123,12 @@ class Task:
         return self.body.roles.things[thing].name
 
     @property
+    def target(self) -> str:
+        """The thing to which the last handling takes its own, or ""."""
+        key = self.keys[self.outcomes[-1].place_key]
+        return "" if key.thing == WORLD or key.from_own_start else self.name_of(key.thing)
+
+    @property
     def ends_freely(self) -> bool:
         """Whether the hand has no thing to go to after the last handling."""
         return self.keys[-1].thing == WORLD or self.keys[-1].kind is KeyKind.PLACE

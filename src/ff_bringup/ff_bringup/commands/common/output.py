@@ -2,6 +2,7 @@
 
 import csv
 import errno
+import io
 import math
 import os
 import sys
@@ -50,6 +51,8 @@ def checked_stdout() -> Iterator[None]:
 
 def print_csv(header: Sequence[str], rows: Iterable[Sequence[float | str]]) -> None:
     """Print CSV. A missing number is an empty cell."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(map(_cell, header))
     writer.writerows(map(_cell, row) for row in rows)

@@ -29,15 +29,9 @@ Sweeps = dict[str, dict[float, Curves]]
 def run(request: Request, trials: int = _TRIALS) -> Outcome:
     """Every learner at every rate, on both tasks."""
     count = request.trials or SEEDS
+    limits = dict.fromkeys(_LEARNERS, trials) | {"adam": min(trials, _ADAM_TRIALS)}
     cases = [
-        (
-            name,
-            task,
-            rate,
-            request.seed,
-            count,
-            min(trials, _ADAM_TRIALS) if name == "adam" else trials,
-        )
+        (name, task, rate, request.seed, count, limits[name])
         for task in TASKS
         for name, (_, rates) in _LEARNERS.items()
         for rate in rates
