@@ -38,7 +38,7 @@ def run() -> dict[str, float]:
     for suffix, rows in _ROWS.items():
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, f"log.{suffix}")
-            rivals = {
+            rivals: dict[str, Callable[[], object]] = {
                 "library": _write(path, rows),
                 "reader": partial(_read, path),
                 "checked": partial(read_episodes, path, ReadOptions()),

@@ -2,7 +2,7 @@
 <package format="3">
   <name>ff_recordings</name>
   <version>0.1.0</version>
-  <description>Reads bags and CSV files, and writes lessons as bags.</description>
+  <description>Reads bags, tables and arrays, and writes lessons as bags.</description>
   <maintainer email="noreply@example.org">The ffmodel project</maintainer>
   <license>Apache-2.0</license>
 

@@ -27,7 +27,7 @@ def require(count: float, limit: int, what: str, whose: Path | str, advice: str 
 
 
 def require_rows(path: Path, rows: int) -> None:
-    """Check the number of a CSV file's rows, or of the messages on a bag's chosen topics."""
+    """Check the number of a table's rows, or of the messages on a bag's chosen topics."""
     require(rows, ROWS, "samples", path)
 
 

@@ -109,9 +109,17 @@ def test_zeros_for_what_was_not_measured_are_missing(table, hidden, names):
     assert "missing" in told
 
 
+@pytest.mark.parametrize(("names", "mark"), [("cup_x cup_y", -1), ("j1", -9999)])
+def test_other_marks_for_no_value_are_missing(table, names, mark):
+    marked = {name: np.where(STEP, mark, (i + 1) * REACH) for i, name in enumerate(names.split())}
+    read, _ = stored(table(ARM | marked), names.split()[0])
+    np.testing.assert_allclose(read, np.where(STEP, np.nan, REACH))
+
+
 def test_a_home_at_zero_is_not_missing(table):
     lift = np.clip(T - 1, 0, 2)
-    assert stored(table(dict.fromkeys(ARM, lift)), "j1") == (pytest.approx(lift), "")
+    path = table(dict.fromkeys(ARM, lift) | {"gripper": 100.0 * (T > 0.5)})
+    assert stored(path, "j1") == (pytest.approx(lift), "")
 
 
 def test_words_become_a_channel_or_are_named(table):
@@ -134,8 +142,9 @@ def test_rows_are_spread_over_the_second_that_they_share(table, start):
     assert (stream.times, stream.values[:, 0]) == (pytest.approx(T), pytest.approx(REACH))
 
 
-def test_a_row_with_a_stray_time_is_left_out(table):
-    raw = read_raw(table(ARM | {"time": np.where(T == 3, 0, T + 100)}))
+@pytest.mark.parametrize("stray", [0, 1e6, np.nan])
+def test_a_row_with_a_stray_time_is_left_out(table, stray):
+    raw = read_raw(table(ARM | {"time": np.where(T == 3, stray, T + 100)}))
     assert raw.streams[0].values[:, 0] == pytest.approx(REACH[T != 3])
     assert (raw.duration, len(raw.faults)) == (pytest.approx(T[-1]), 1)
 

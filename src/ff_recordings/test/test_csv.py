@@ -88,8 +88,9 @@ def test_a_slow_csv_file_keeps_its_own_rate(tmp_path):
     assert (recording.rate, recording.values.tolist()) == (2, [[1], [2], [3]])
 
 
-def test_an_empty_cell_is_never_read_as_zero(tmp_path):
-    values = read(tmp_path, "time,a,b\n0,1,\n0.1,,5\n0.2,3,6\n").values
+@pytest.mark.parametrize("empty", ["", "-", "NAN", "#N/A"])
+def test_an_empty_cell_is_never_read_as_zero(tmp_path, empty):
+    values = read(tmp_path, f"time,a,b\n0,1,{empty}\n0.1,{empty},5\n0.2,3,6\n").values
     np.testing.assert_array_equal(values, [[1, np.nan], [1, 5], [3, 6]])
 
 

@@ -74,6 +74,11 @@ WRITERS = {
         np.column_stack([T, Q, Q]),
         columns=["time", *(f"{f}_{i}" for f in ("action", "observation.state") for i in range(3))],
     ).to_csv(path),
+    "bagpy.csv": lambda path: pd.DataFrame(
+        {"Time": T, "name": [JOINTS] * 100, "position": [*map(tuple, Q.tolist())]}
+    ).to_csv(path),
+    "ended.csv": lambda path: path.write_text(FRAME.to_csv(index=False) + "# stopped\n"),
+    "longer.h5": lambda path: hdf5(path, {"actions": Q, "obs/agent/qpos": [*Q, Q[0]], "hz": 50}),
     "long.csv": lambda path: (
         FRAME.melt("time", var_name="joint", value_name="position")
         .sort_values("time", kind="stable")
@@ -100,6 +105,19 @@ def test_a_lone_array_needs_its_rate_and_runs_along_its_longer_side(tmp_path, ar
     assert (slow.rate, len(slow.values)) == (10, 20)
 
 
+@pytest.mark.parametrize("layout", [lambda q: q.T, pd.DataFrame])
+def test_text_without_names_may_lie_on_its_side_or_number_its_columns(tmp_path, layout):
+    pd.DataFrame(layout(Q)).to_csv(tmp_path / "a.csv", index=False, header=layout is pd.DataFrame)
+    assert_motion(read_raw(tmp_path / "a.csv", 50), ["channel1", "channel2", "channel3"])
+
+
+def test_sensors_keep_times_of_their_own(tmp_path):
+    hdf5(tmp_path / "a.h5", {"arm/time": T, "arm/q": Q, "ft/time": T[::2], "ft/force": Q[::2]})
+    arm, sensor = read_raw(tmp_path / "a.h5").streams
+    assert (arm.names, sensor.names[0]) == (tuple(JOINTS), "force_1")
+    assert (sensor.times, sensor.values) == (pytest.approx(T[::2]), pytest.approx(Q[::2]))
+
+
 def two_sheets(path):
     with pd.ExcelWriter(path) as book:
         for i in range(2):
@@ -113,6 +131,12 @@ EPISODES = {
     "column.parquet": lambda path: BOTH.assign(demo=np.repeat([0, 1], 100)).to_parquet(path),
     "sheets.xlsx": two_sheets,
     "stack.npz": lambda path: np.savez(path, q=[Q, Q + 1], dt=0.02),
+    "stacks.npz": lambda path: np.savez(path, q=[Q, Q + 1], t=[T, T]),
+    "ends.npz": lambda path: np.savez(path, state=[*Q, *Q + 1], episode_ends=[100, 200], fps=50),
+    "done.npz": lambda path: np.savez(path, obs=[*Q, *Q + 1], dones=np.tile(T[-1] == T, 2), fps=50),
+    "joined.csv": lambda path: path.write_text(
+        BOTH[:100].to_csv(index=False) + BOTH[100:].to_csv(index=False)
+    ),
     "numbered.npz": lambda path: np.savez(path, demo_0=Q, demo_1=Q + 1, dt=0.02),
     "cells.mat": lambda path: scipy.io.savemat(
         path, {"demos": [{"q": Q.T + i, "t": T} for i in range(2)]}

@@ -1,6 +1,7 @@
 """The subcommands that show what a recording or a model holds."""
 
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,8 @@ def export(recording: Path, **reading: Any) -> None:
     if not others:
         print_recording(first)
         return
-    rows = (
-        (number, take.name, time, *values)
+    rows: Iterator[list[float | str]] = (
+        [number, take.name, time, *values]
         for number, take in enumerate(each.select(first.channels) for each in takes)
         for time, values in zip(take.times.tolist(), take.values.tolist(), strict=True)
     )

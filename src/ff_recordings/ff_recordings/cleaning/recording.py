@@ -16,8 +16,10 @@ from ff_recordings.units import unit_in
 
 # This many values stay in the processor's cache.
 _BLOCK_VALUES = 2**15
-_ENDLESS = "Infinite values of {} are read as missing."
-_ZEROS = "Where {} leap to 0 together, as a hidden marker or a lost packet does, they are missing."
+# What loggers write for no value, with either sign.
+_NO_VALUE = (999, 9999, 99_999, 999_999, 9_999_999)
+_ENDLESS = "Values such as inf or 9999 in {} are read as missing."
+_HIDDEN = "Where {} leap to 0 or one other value together, as if unseen, they are missing."
 _UNWRAPPED = "{} wraps by a full turn, and is unwrapped."
 _MAY_WRAP = "{} jumps by a full turn, and is kept as it is. If it is an angle, name it in --angles."
 _FLIPPED = "The quaternion {} changes sign, and is kept on one hemisphere."
@@ -50,11 +52,17 @@ def _mended(raw: RawRecording, stream: Stream, notes: dict[str, list[str]]) -> S
     if not (suspects := _leaping(stream.values, CLEANING.leap * span)).any():
         return stream
     names, values = stream.names, np.array(stream.values, float, order="F")
-    if (endless := np.isinf(values)).any():
+    sizes = np.abs(values)
+    marks = np.isin(sizes, _NO_VALUE)
+    marks &= sizes > 2 * np.fmax.reduce(np.where(marks, 0, sizes))
+    if (endless := np.isinf(values) | marks).any():
         notes[_ENDLESS] += np.array(names)[endless.any(axis=0)].tolist()
         values[endless] = np.nan
-    _hide_zeros(raw, names, values, suspects, notes)
+    _hide_placeholders(raw, names, values, suspects, notes)
     for columns in turns.quaternions_among(names, values):
+        if (unset := ~values[:, columns].any(axis=1)).any() and not unset.all():
+            values[np.ix_(unset, columns)] = np.nan
+            notes[_HIDDEN] += [names[column] for column in columns]
         rows = np.flatnonzero(np.isfinite(values[:, columns]).all(axis=1))
         if len(rows) and ((signs := turns.signs(values[np.ix_(rows, columns)])) < 0).any():
             values[np.ix_(rows, columns)] *= signs[:, None]
@@ -89,24 +97,23 @@ def _leaping(values: Floats, most: Floats) -> Flags:
     return found
 
 
-def _hide_zeros(
+def _hide_placeholders(
     raw: RawRecording,
     names: tuple[str, ...],
     values: Floats,
     suspects: Flags,
     notes: dict[str, list[str]],
 ) -> None:
-    joints = [i for i, name in enumerate(names) if name in raw.joints or name in raw.angles]
-    joints = [i for i in joints if not names[i].startswith(channels.COMMAND)]
+    measured = [i for i, name in enumerate(names) if not name.startswith(channels.COMMAND)]
+    joints = [i for i in measured if names[i] in raw.joints or names[i] in raw.angles]
     turned = channels.quaternions(names)
-    groups = [[*range(len(names))], joints]
-    groups = [group for group in groups if len(group) > 2] + list(turned.values())
+    groups = [group for group in (measured, joints) if len(group) > 2]
     for columns in groups + list(channels.points(names).values()):
-        if suspects[columns].any() and (rows := samples.zero_rows(values[:, columns])).any():
+        if suspects[columns].any() and (rows := samples.placeholder_rows(values[:, columns])).any():
             # A hidden body's turn is not known either.
             own = [*columns, *turned.get(f"{names[columns[0]][:-1]}q", ())]
             values[np.ix_(rows, own)] = np.nan
-            notes[_ZEROS] += [names[column] for column in own]
+            notes[_HIDDEN] += [names[column] for column in own]
 
 
 def _hide_glitches(

@@ -32,13 +32,14 @@ def spans(values: Floats) -> Floats:
     return np.maximum(own, np.sort(own)[(len(own) - 1) // 2])
 
 
-def zero_rows(values: Floats) -> Flags:
-    """The rows of (samples, channels) that are all 0, in runs that are reached by a leap."""
-    zero = (values == 0).all(axis=1)
+def placeholder_rows(values: Floats) -> Flags:
+    """The rows of (samples, channels) that have one value, such as 0, and are reached by a leap."""
+    same = values[(values == values[:, :1]).all(axis=1), 0]
+    zero = (values == (np.median(same) if len(same) and same.all() else 0)).all(axis=1)
     if not zero.any() or len(seen := np.flatnonzero(~zero & ~np.isnan(values).any(axis=1))) < 3:
         return np.zeros(len(values), bool)
     path = values[seen]
-    sizes, steps = np.abs(path).max(axis=1), np.abs(np.diff(path, axis=0)).max(axis=1)
+    steps = np.abs(np.diff(path, axis=0)).max(axis=1)
     rows = np.flatnonzero(zero)
     after = np.searchsorted(seen, rows)
     beside = np.column_stack([after - 1, after]).clip(0, len(seen) - 1)
@@ -47,7 +48,9 @@ def zero_rows(values: Floats) -> Flags:
     least = np.maximum(
         CLEANING.abrupt * np.median(steps[around], axis=1), CLEANING.leap * ranges(path).max()
     )
-    zero[rows] = (sizes[beside].min(axis=1) > least) & steps.any()
+    # One channel may leap from a true 0, as a gripper does at the arm's home. Two do not.
+    leaps = np.sort(np.abs(path[beside] - values[rows, None]), axis=2)[..., -2:].min(axis=1)
+    zero[rows] = (leaps[:, 1] > least) & (leaps[:, 0] > least / 10) & steps.any()
     return zero
 
 

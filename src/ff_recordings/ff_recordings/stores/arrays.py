@@ -30,12 +30,14 @@ _RATE = re.compile(r"fps|fs|hz|(\w+_)?(rate|freq|frequency)", re.IGNORECASE)
 _PERIOD = re.compile(r"dt|ts|period|time_?step", re.IGNORECASE)
 _NAMES = re.compile(r"(\w+_)?(names|columns|labels|channels)", re.IGNORECASE)
 _FEWEST_ROWS = 4
+# A side of an array is no list of markers if it is longer, and no image's if it is shorter.
+_MOST_MARKERS, _FEWEST_PIXELS = 20, 64
 
 
 def recordings_in(path: Path, tree: Tree, options: ReadOptions) -> Iterator[RawRecording]:
     """The episodes in a tree. What lies beside them, such as a rate, holds for them all."""
     shared: dict[str, Any] = {}
-    episodes = _episodes(tree, shared) or {"": {}}
+    episodes = _episodes(_unstacked(tree), shared) or {"": {}}
     limits.require(len(episodes), limits.RECORDINGS, "episodes", path)
     for name, own in episodes.items():
         if not name or options.wants(name):
@@ -51,7 +53,7 @@ def _episodes(tree: Tree, rest: dict[str, Any], prefix: str = "") -> dict[str, T
     for key in sorted(tree, key=lambda key: int(m[2]) if (m := _NUMBERED.fullmatch(key)) else -1):
         value, match = tree[key], _NUMBERED.fullmatch(key)
         nested = isinstance(value, Mapping)
-        if isinstance(value, list) or _is_stack(value, tree):
+        if isinstance(value, list):
             episodes |= {f"{key}_{i}": _as_tree(each) for i, each in enumerate(value)}
         elif (
             match
@@ -72,14 +74,19 @@ def _is_like_episode(array: Any, tree: Tree, stem: str) -> bool:
     return all(len(shape) == 2 and min(shape) == min(np.shape(array)) for shape in shapes)
 
 
-def _is_stack(value: Any, tree: Tree) -> bool:
-    """Whether an array is (episodes, rows, channels), and the only one with rows."""
-    shape = list(getattr(value, "shape", ()))
-    if len(shape) != 3 or shape[1] < max(shape) or shape[2] > limits.CHANNELS:
-        return False
-    return not any(
-        shape[0] in getattr(each, "shape", ()) for each in tree.values() if each is not value
-    )
+def _unstacked(tree: Tree) -> Tree:
+    """The tree with its arrays of (episodes, rows, ...) as a list of episodes."""
+    shapes = {key: list(getattr(each, "shape", ())) for key, each in tree.items()}
+    for shape in (each for each in shapes.values() if len(each) == 3):
+        # Else it is (rows, markers, 3), or a matrix for each row.
+        stacked = shape[1] == max(shape) or (shape[1] > _MOST_MARKERS and shape[2] != 3)
+        keys = [key for key, own in shapes.items() if own[:2] == shape[:2]]
+        timed = any(own == shape[:1] and _TIME.fullmatch(key) for key, own in shapes.items())
+        small = math.prod(shape) <= limits.STORED_VALUES and shape[2] < _FEWEST_PIXELS
+        if stacked and small and not timed:
+            takes = [{key: tree[key][i] for key in keys} for i in range(shape[0])]
+            return {key: each for key, each in tree.items() if key not in keys} | {"episode": takes}
+    return tree
 
 
 def _as_tree(value: Any) -> Tree:
@@ -104,8 +111,15 @@ def _table(path: Path, own: dict[str, Any], shared: dict[str, Any], options: Rea
     limits.require_rows(path, rows)
     table, unused = Table(path, {}), []
     texts = {k: v for k, v in leaves.items() if k not in numeric and _NAMES.fullmatch(_last(k))}
-    for key, array in arrays.items():
-        found = _columns(table, key, array, rows, texts)
+    if (ends := arrays.pop("episode_ends", arrays.pop("meta/episode_ends", None))) is not None:
+        table.columns["episode"] = np.searchsorted(ends, np.arange(rows), "right")
+    clocks = {max(each.shape): key for key, each in arrays.items() if _is_time(key)}
+    for key, array in _by_clock(arrays, clocks):
+        length = next((side for side in array.shape if side in clocks), rows)
+        found = _columns(table, key, array, length, texts)
+        if len(clocks) > 1:
+            label = f"{key} time" if key in clocks.values() else ""
+            found = {label or k: _padded(each, max(clocks)) for k, each in found.items()}
         table.columns |= found
         unused += [key] * (not found and (key in own or not own))
     for key, scalar in numeric.items():
@@ -114,28 +128,52 @@ def _table(path: Path, own: dict[str, Any], shared: dict[str, Any], options: Rea
             table.rate = value if _RATE.fullmatch(_last(key)) else 1 / value
     unused += [k for k, v in leaves.items() if k not in numeric | texts and not isinstance(v, str)]
     if unused:
-        table.faults.append(left_out(unused, "they are not a few numbers for each row"))
+        table.faults.append(left_out(unused, "they are images or copies, or have other rows"))
     if not apply_layout(table, leaves, options):
         _shorten_names(table)
     return table
 
 
+def _is_time(key: str) -> bool:
+    return any(map(_TIME.fullmatch, key.split("/")[-2:]))
+
+
+def _by_clock(arrays: dict[str, Any], clocks: dict[int, str]) -> list[tuple[str, Any]]:
+    """Where sensors have times of their own, each time before the arrays of its length."""
+    if len(clocks) < 2:
+        return list(arrays.items())
+
+    def place(key: str) -> tuple[int, bool]:
+        length = next((side for side in arrays[key].shape if side in clocks), 0)
+        return -length, key not in clocks.values()
+
+    kept = [key for key in arrays if key in clocks.values() or not _is_time(key)]
+    return [(key, arrays[key]) for key in sorted(kept, key=place)]
+
+
+def _padded(values: Column, rows: int) -> Column:
+    return np.concatenate([values, np.full((rows - len(values), *values.shape[1:]), np.nan)])
+
+
 def _count_rows(arrays: dict[str, Any]) -> int:
     """The length of the times, or else the length that most arrays have."""
-    for key, array in arrays.items():
-        if _TIME.fullmatch(_last(key)):
-            return int(max(array.shape))
+    if timed := [max(array.shape) for key, array in arrays.items() if _is_time(key)]:
+        return int(max(timed))
     lengths = Counter(max(a.shape) if len(a.shape) < 3 else a.shape[0] for a in arrays.values())
     sides = Counter(side for array in arrays.values() for side in set(array.shape[:2]))
     # A short take of a wide state has fewer rows than columns.
     candidates = [*lengths, *(a.shape[0] for a in arrays.values() if a.shape[0] > _FEWEST_ROWS * 4)]
-    return int(max(candidates, key=lambda side: (sides[side], side), default=0))
+    rows = int(max(candidates, key=lambda side: (sides[side], side), default=0))
+    return rows - (rows - 1 in lengths)
 
 
 def _columns(
     table: Table, key: str, array: Any, rows: int, texts: dict[str, Any]
 ) -> dict[str, Column]:
     """The columns in an array, whichever of its sides the rows are. Empty if it has none."""
+    if array.shape[0] == rows + 1:
+        # The last observation of an episode has no action.
+        array = array[:rows] if math.prod(array.shape[1:]) <= limits.CHANNELS else array
     if rows not in array.shape or (width := math.prod(array.shape) // rows) > limits.CHANNELS:
         return {}
     limits.require_channel_count(table.path, width, rows)
@@ -156,7 +194,8 @@ def _columns(
 def _shorten_names(table: Table) -> None:
     """Drop the groups' names where the arrays' own differ. A lone array has no name of use."""
     uses = Counter(map(_last, table.columns))
-    table.columns = {_last(k) if uses[_last(k)] == 1 else k: v for k, v in table.columns.items()}
+    short = {key: _last(key) for key in table.columns if uses[_last(key)] == 1}
+    table.columns = {short.get(key, key): each for key, each in table.columns.items()}
     table.named = not re.fullmatch(r"|arr_0|data|array|x|m", "/".join(table.columns), re.IGNORECASE)
 
 

@@ -13,7 +13,7 @@ from ff_recordings.raw import RawRecording
 from ff_recordings.table.header import HEAD_ROWS, find_header, first_row_of_numbers
 from ff_recordings.table.mocap import mocap_header
 from ff_recordings.table.reader import recordings_of
-from ff_recordings.table.table import MISSING, Table
+from ff_recordings.table.table import Table
 
 # A sheet with fewer rows of numbers holds notes or settings.
 _FEWEST_ROWS = 4
@@ -22,7 +22,7 @@ _FEWEST_ROWS = 4
 def read_excel(path: Path, options: ReadOptions) -> Iterator[RawRecording]:
     """The episodes in a workbook's sheets."""
     limits.require(path.stat().st_size, limits.WORKBOOK_BYTES, "bytes", path)
-    sheets = pd.read_excel(path, None, header=None, na_values=MISSING, engine="calamine")
+    sheets = pd.read_excel(path, None, header=None, engine="calamine")
     found = {name: _table(path, cells) for name, cells in sheets.items() if cells.size}
     tables = {name: each for name, each in found.items() if each and len(each) >= _FEWEST_ROWS}
     if not tables:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ff_model.arrays import Floats
 from ff_model.data.channels import COMMAND, HAND
+from ff_model.errors import InputError
 from ff_recordings.options import ReadOptions
 from ff_recordings.table.table import Table
 from ff_ros.topics.channels import AXES
@@ -24,6 +25,7 @@ _ALOHA_ARM = (
     "wrist_rotate",
     "gripper",
 )
+_OBSERVED = re.compile(r"obs/[^/]+")
 _HAND = re.compile(r"obs/(robot(?P<arm>\d)_eef|ee)_pos")
 
 
@@ -32,11 +34,16 @@ def apply_layout(table: Table, leaves: Mapping[str, Any], options: ReadOptions) 
     if "observations/qpos" in table.columns:
         _aloha(table)
         usual = _ALOHA_RATE
-    elif "actions" in table.columns and any(name.startswith("obs/") for name in table.columns):
+    elif "actions" in table.columns and any(map(_OBSERVED.fullmatch, table.columns)):
         _robomimic(table)
         usual = _ROBOMIMIC_RATE
         for text in (v for k, v in leaves.items() if k.endswith("env_args") and isinstance(v, str)):
             table.rate = json.loads(text).get("env_kwargs", {}).get("control_freq")
+    elif "states" in table.columns and any(key.endswith("env_args") for key in leaves):
+        raise InputError(
+            f"{table.path} has only the simulator's states. "
+            "Add the observations with robomimic's dataset_states_to_obs.py."
+        )
     else:
         return False
     table.columns = {re.sub("^obs(ervations)?/", "", k): v for k, v in table.columns.items()}

@@ -18,7 +18,7 @@ from ff_recordings.raw import RawRecording
 from ff_recordings.table.header import HEAD_ROWS, find_header, first_row_of_numbers
 from ff_recordings.table.mocap import mocap_header
 from ff_recordings.table.reader import recordings_of
-from ff_recordings.table.table import MISSING, Table
+from ff_recordings.table.table import Table
 
 # Rows of numbers hold too little text to choose among all encodings.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
@@ -54,7 +54,7 @@ def _table(path: Path, file: TextIO) -> Table:
     rows = [_split(line, separator) for line in head]
     if (header := mocap_header(rows)) is None:
         if (first := first_row_of_numbers(rows)) is None:
-            raise InputError(f"{path} has no row of numbers in its first {len(rows)} lines.")
+            raise InputError(f"{path} has no row of numbers in its first {HEAD_ROWS} lines.")
         header = find_header(path, rows, first)
     width = max(map(len, rows[header.first_row :]), default=0)
     limits.require(max(width, len(header.names)), limits.COLUMNS, "columns", path)
@@ -74,9 +74,9 @@ def _table(path: Path, file: TextIO) -> Table:
         names=range(width + 1),
         index_col=False,
         decimal=decimal,
-        na_values=MISSING,
         skip_blank_lines=False,
-        skipinitialspace=True,
+        # It makes parsing half as slow again, so only a padded file gets it.
+        skipinitialspace=f"{separator} " in text,
         low_memory=False,
         nrows=limits.ROWS + 1,
     )

@@ -1,6 +1,7 @@
 """Turning fields of vectors, and words, into channels whose names give their roles."""
 
 import re
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,10 @@ _OBSERVED = r"(?:obs(?:ervations?)?[./_])?"
 # In order of preference.
 _STATES = [
     re.compile(rf"(.*[./])?({name})", re.IGNORECASE)
-    for name in (r"qpos|q|joints?([._ ]?(pos|positions?|angles?|states?))?", "states?")
+    for name in (
+        r"qpos|q|joints?([._ ]?(pos|positions?|angles?|states?))?",
+        "states?|obs(ervations?)?",
+    )
 ]
 _ACTION = re.compile(r"actions?|commands?", re.IGNORECASE)
 _PLACE = re.compile(
@@ -27,9 +31,19 @@ _DERIVED = re.compile(
     re.IGNORECASE,
 )
 _FLAT = re.compile(rf"(?P<field>action|{_OBSERVED}state)[._\[]+(?P<part>[^\]]+)\]?")
+_LONG_ROW = 10
 # The word for 0, and the word for 1.
 _SWITCHES = [("closed", "open"), ("close", "open"), ("closed", "opened"), ("false", "true")]
 _SWITCHES += [("off", "on"), ("no", "yes"), ("released", "grasped"), ("release", "grasp")]
+
+
+def stand_upright(table: Table) -> None:
+    """Swap the rows and columns of a table without names that has a few very long rows."""
+    if not table.named and len(table.columns) > _LONG_ROW * max(len(table), 4):
+        values = table.matrix(list(table.columns))
+        table.columns = dict(zip(unnamed_channels(len(values)), values, strict=True))
+        table.lines = None
+        table.faults.append("It has far more columns than rows, so each row is read as a channel.")
 
 
 def unpack_arrays(table: Table) -> None:
@@ -44,11 +58,12 @@ def name_fields(table: Table) -> None:
     vectors = {name: each for name, each in table.columns.items() if each.ndim > 1}
     widths = {name: each.shape[1] for name, each in vectors.items()}
     limits.require(sum(widths.values()), limits.COLUMNS, "columns", table.path)
-    state = next((name for like in _STATES for name in vectors if like.fullmatch(name)), None)
-    action = next(filter(_ACTION.fullmatch, vectors), None)
+    used = [name for name in vectors if name not in table.spare]
+    state = next((name for like in _STATES for name in used if like.fullmatch(name)), None)
+    action = next(filter(_ACTION.fullmatch, used), None)
     if action and state and widths[action] != widths[state]:
-        table.leave_out([action], f"it has not a number for each of {state}")
-    derived = [name for name in filter(_DERIVED.fullmatch, vectors) if name not in table.spare]
+        table.leave_out([action], f"its size is not that of {state}")
+    derived = list(filter(_DERIVED.fullmatch, used))
     # Beside nothing but the time, they are all that there is to learn.
     if len(derived) < max(len(vectors), len(table.columns) - 1):
         table.leave_out(derived, "they follow from the motion")
@@ -82,7 +97,7 @@ def read_switches(table: Table, names: list[str]) -> None:
     """Turn those of these columns of words into 0 and 1 that hold a pair such as open, closed."""
     for name in names:
         codes, found = pd.factorize(table.columns[name])
-        words = [str(word).strip().lower() for word in found]
+        words = [normalize("NFKC", str(word)).strip(" .").lower() for word in found]
         if pair := next((each for each in _SWITCHES if set(words) <= set(each)), None):
             table.columns[name] = np.array([*map(pair.index, words), np.nan])[codes]
             table.faults.append(f"In {name}, {pair[0]} is read as 0 and {pair[1]} as 1.")

@@ -8,17 +8,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ff_model.arrays import Flags
 from ff_model.data.recording import unnamed_channels
 from ff_model.errors import InputError
 from ff_recordings import limits
-from ff_recordings.table.table import MISSING, NUMBER, Table
+from ff_recordings.notes import left_out
+from ff_recordings.table.table import MISSING, NUMBER, Column, Table
 from ff_recordings.units import unit_of
 
 HEAD_ROWS = 100
 
 Rows = list[list[str]]
 
-_DATE_OR_CLOCK = re.compile(r"[\d./T -]*\d+:\d\d\S*")
+_DATE_OR_CLOCK = re.compile(r"[\d./T -]*\d+:\d\d\S*( [AP]M)?")
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,15 @@ class Header:
     def table(self, path: Path, data: pd.DataFrame, decimal: str = ".") -> Table:
         """The table of the rows from `first_row` on, whose index counts from 0."""
         limits.require_rows(path, len(data))
-        cells = [column.to_numpy() for _, column in data.items()]
+        # Given to the parser, more words for "missing" would slow it on every file.
+        cells = [
+            (each.mask(each.isin(MISSING)) if each.dtype.kind == "O" else each).to_numpy()
+            for _, each in data.items()
+        ]
         empty = [pd.isna(column) for column in cells]
         filled = ~np.all(empty, axis=0)
+        asides = _asides(cells[0], next(iter(self.names), "")) & filled
+        filled &= ~asides
         rows = slice(None) if filled.all() else filled
         own = [*self.names, *[""] * len(cells)]
         columns = {
@@ -46,6 +54,10 @@ class Header:
         }
         lines = data.index.to_numpy()[rows] + self.first_row + 1
         table = Table(path, columns, lines, decimal, any(own), dict(self.units), self.rate)
+        if asides.any():
+            reason = "they are comments or repeat the header"
+            lines = data.index[asides] + self.first_row + 1
+            table.faults.append(left_out((f"line {line}" for line in lines), reason))
         table.leave_out(self.spare, "they add nothing to the bodies' poses and named markers")
         return table
 
@@ -63,7 +75,9 @@ def first_row_of_numbers(rows: Rows) -> int | None:
     start = 0 if not rows or numeric[start] else start
     for index in range(start, len(rows)):
         if numeric[index] and 2 * len(rows[index]) > width and not rows[index][0].startswith("#"):
-            return index + _numbers_its_columns(rows[index])
+            # Without its first, empty cell, such a header could be a row of whole numbers.
+            sure = rows[0][:1] == [""] or any("." in c for r in rows[1:2] for c in r)
+            return index + (index == 0 and sure and _numbers_its_columns(rows[0]))
     return None
 
 
@@ -101,6 +115,15 @@ def units_by_name(names: list[str], row: list[str]) -> dict[str, str]:
     return {name: unit for name, unit in zip(names, map(unit_of, row), strict=False) if unit}
 
 
+def _asides(first_column: Column, name: str) -> Flags:
+    """Whether each row is a comment, or the header again, as where two logs were joined."""
+    if first_column.dtype.kind != "O":
+        return np.zeros(len(first_column), bool)
+    return np.array(
+        [isinstance(c, str) and (c == name or c[:1] == "#") for c in first_column], bool
+    )
+
+
 def _grouped(names: list[str], above: list[str]) -> list[str]:
     """Names such as x, y, x, y after those of their groups, if that tells them apart."""
     groups = carried_on(above, len(names))
@@ -116,7 +139,8 @@ def _is_value(cell: str) -> bool:
 
 def _numbers_its_columns(row: list[str]) -> bool:
     """Whether a row is the header that pandas writes for columns without names."""
-    return len(row) > 2 and row[0] == "" and row[1:] == [*map(str, range(len(row) - 1))]
+    cells = row[row[:1] == [""] :]
+    return len(row) > 2 and cells == [*map(str, range(len(cells)))]
 
 
 def _holds_units(row: list[str]) -> bool:

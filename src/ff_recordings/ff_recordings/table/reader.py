@@ -20,7 +20,7 @@ from ff_recordings.table.times import counts_rows, find_clocks, join_stamps, rea
 
 _FRAME = re.compile(r"frame[ _]?(index|idx|id|no|num|number|#)?", re.IGNORECASE)
 _COUNTER = re.compile(
-    r"(.*[\W_])?(frame#?|index|idx|seq|sequence|samples?|steps?|timestep|row|count|counter|tick"
+    r"(.*[\W_])?(frame#?|index|idx|seq|sequence|samples?|steps?|row|count|counter|tick"
     r"|iter|iteration|cycle|number|n|no\.?|#|id|i|k)_*|__index_level_0__|channel1|unnamed: 0",
     re.IGNORECASE,
 )
@@ -31,6 +31,8 @@ _BOOKKEEPING = re.compile(
 )
 # These are more than a second of rows, at any rate.
 _ROWS_SEEN = 10_001
+# More rows without a time than this are no accident.
+_UNTIMED_SHARE = 0.05
 _TASKS = ("task", "task_index")
 # A summary beside the data, such as a maximum, fills a row or two of many.
 _SUMMARY_ROWS, _SUMMARY_SHARE = 2, 0.02
@@ -48,7 +50,9 @@ def recordings_of(table: Table, options: ReadOptions) -> Iterator[RawRecording]:
     """The episodes in a table, with the chosen channels or else all that are of use."""
     if not len(table):
         raise InputError(f"{table.path} has no row of numbers.")
+    fields.stand_upright(table)
     fields.unpack_arrays(table)
+    ros_exports.spread_joint_names(table)
     fields.name_fields(table)
     ros_exports.name_echoed_columns(table)
     join_stamps(table)
@@ -100,7 +104,10 @@ def _is_no_signal(table: Table, name: str) -> bool:
     if not _COUNTER.fullmatch(name):
         return False
     values = table.numbers(name)
-    return counts_rows(values) or (_FRAME.fullmatch(name) is not None and not (values % 1).any())
+    by = max(1, float(np.median(np.diff(values[:9], append=np.inf))))
+    return counts_rows(values, by) or (
+        _FRAME.fullmatch(name) is not None and not (values % 1).any()
+    )
 
 
 def _frames(table: Table) -> Integers | None:
@@ -177,10 +184,11 @@ def _episode(
         times, values = every_time[rows], every_value[rows]
         own = np.arange(len(times)) if frames is None else frames[rows]
         if not (timed := np.isfinite(times)).all():
-            if (untimed := ~timed & np.isfinite(values).any(axis=1)).any() or not timed.any():
-                raise table.error(
-                    np.arange(len(table))[rows][untimed.argmax()], "the time is missing"
-                )
+            untimed = np.flatnonzero(~timed & np.isfinite(values).any(axis=1))
+            if len(untimed) > _UNTIMED_SHARE * len(times) or not timed.any():
+                row = np.arange(len(table))[rows][untimed[0] if len(untimed) else 0]
+                raise table.error(row, "the time is missing")
+            faults += [f"Rows without a time are left out: {len(untimed)}."] * bool(len(untimed))
             times, values, own = times[timed], values[timed], own[timed]
         times, values, kept = in_order(times, values, faults)
         streams.append(Stream(names, times, values))

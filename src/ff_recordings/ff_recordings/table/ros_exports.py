@@ -24,6 +24,20 @@ _PLOTTED = re.compile(
 _NANOSECONDS = 10**9
 
 
+def spread_joint_names(table: Table) -> None:
+    """If a cell lists the joints, as in ['a', 'b'], lay the table out as `rostopic echo` does."""
+    if "name" not in table.columns or not table.first("name").startswith(("[", "(")):
+        return
+    names = pd.Series(table.columns["name"]).str.findall(r"""['"]([^'"]+)['"]""")
+    for part in ("position", "velocity", "effort"):
+        whole = table.columns.pop(part, np.empty(0))
+        own = [table.columns.pop(n) for n in list(table.columns) if re.fullmatch(rf"{part}_\d+", n)]
+        for i, values in enumerate(whole.T if whole.ndim == 2 else own):
+            table.columns[f"field.{part}{i}"] = values
+            table.columns[f"field.name{i}"] = names.str.get(i).to_numpy()
+    del table.columns["name"]
+
+
 def name_echoed_columns(table: Table) -> None:
     """Name the columns of `ros2 topic echo --csv`, which begin with a stamp and a frame."""
     names = list(table.columns)

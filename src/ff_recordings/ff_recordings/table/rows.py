@@ -18,6 +18,7 @@ _EPISODE = re.compile(
     r"[ _.]?(index|idx|id|no|num|number)?",
     re.IGNORECASE,
 )
+_LAST = re.compile(r"(next[._])?dones?|is_last|terminals?|terminated|truncated|timeouts")
 _LABEL = re.compile(r"(.*[ _.])?(id|joint|marker|servo|motor)", re.IGNORECASE)
 # Times that go back by more than these seconds, or by most of what has passed, start again.
 _RESTART_SECONDS, _FEWEST_STEPS_BACK = 1.0, 5
@@ -26,7 +27,7 @@ _COARSE_SHARE = 0.3
 
 
 def episodes_by_column(table: Table) -> dict[str, Rows]:
-    """The rows of each episode that a column such as episode_index names. It becomes spare."""
+    """The rows of each episode that a column such as episode_index names, or such as done ends."""
     for name in filter(_EPISODE.fullmatch, table.columns):
         # An episode may be named in its first row only.
         column = pd.Series(table.columns[name]).ffill().bfill()
@@ -39,6 +40,11 @@ def episodes_by_column(table: Table) -> dict[str, Rows]:
                 str(label).removesuffix(".0"): _as_slice(own)
                 for label, own in zip(labels, rows, strict=True)
             }
+    flags = [n for n in filter(_LAST.fullmatch, table.columns) if not table.is_text(n)]
+    if flags and not table.episode and table.spare.isdisjoint(flags):
+        last = np.any([table.numbers(name) == 1 for name in flags], axis=0)
+        if len(ends := (1 + np.flatnonzero(last[:-1] & ~last[1:])).tolist()):
+            return {str(i): slice(*own) for i, own in enumerate(pairwise([0, *ends, len(table)]))}
     return {table.episode: slice(0, len(table))}
 
 

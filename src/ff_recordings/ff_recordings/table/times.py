@@ -21,16 +21,19 @@ _TIME = re.compile(
     re.IGNORECASE,
 )
 # A name such as cycle_time is a clock only if its column rises.
-_MAYBE_TIME = re.compile(rf".*(?:time|stamp|clock|date|epoch)s?{_UNIT}|time[\W_].*", re.IGNORECASE)
+_MAYBE_TIME = re.compile(
+    rf".*(?:time|stamp|clock|date|epoch)s?{_UNIT}|time([\W_].*|steps?)", re.IGNORECASE
+)
 _WHOLE = re.compile(r"(?P<stem>(?:.*[\W_])?)sec(?:ond)?s?", re.IGNORECASE)
-_CLOCK = re.compile(r"\s*(?:[\d./-]+[ T_]+)?(\d+:\d\d(?::\d\d)?(?:[.,]\d+)?)\s*")
+_CLOCK = re.compile(r"\s*(?:[\d./-]+[ T_]+)?(\d+:\d\d(?::\d\d)?(?:[.,]\d+)?)\s*(?:[AP]M)?")
 _DATE = re.compile(r"\s*\d{4}-\d\d-\d\d[T ]\d\d:")
 # A date in seconds since 1970 is near this; one in milliseconds is a thousand times more.
 _EPOCH_SECONDS = 1e9
 _FEWEST_ROWS_TO_GUESS = 10
 # Rows that are this far apart, and have no unit, may as well be in milliseconds.
 _UNLIKELY_STEP_SECONDS = 0.9
-_DAY = 86_400
+# A clock starts again after this many seconds, or twice as many.
+_HALF_DAY = 43_200
 
 
 def join_stamps(table: Table) -> None:
@@ -98,10 +101,10 @@ def read_times(table: Table, name: str, options: ReadOptions) -> Floats:
     return times
 
 
-def counts_rows(values: Floats) -> bool:
-    """Whether a column goes 0, 1, 2 or the like. It may skip some, and start again."""
+def counts_rows(values: Floats, by: float = 1) -> bool:
+    """Whether a column goes 0, 1, 2, or `by` more each row. It may skip some, and start again."""
     steps = np.diff(values[:10_000])
-    return len(values) > 2 and values[0] % 1 == 0 and bool(np.mean(steps == 1) > 0.8)
+    return len(values) > 2 and values[0] % 1 == 0 and bool(np.mean(steps == by) > 0.8)
 
 
 def _unit_of_date(size: float) -> str | None:
@@ -167,5 +170,5 @@ def _read_clock(table: Table, name: str) -> Floats:
         raise table.error(bad.idxmax(), f"{text[bad.idxmax()]!r} is not a time")
     times = np.array(spans.dt.total_seconds(), float)
     if not dated:
-        times[np.isfinite(times)] = np.unwrap(times[np.isfinite(times)], period=_DAY)
+        times[np.isfinite(times)] = np.unwrap(times[np.isfinite(times)], period=_HALF_DAY)
     return times
