@@ -74,7 +74,7 @@ def test_export_takes_a_rate_and_channels_and_keeps_names_as_text():
         ("generate m.npz", "one behaviour of: seq1"),
         ("train ramp.csv -o m.npz --primitives 0", "from 1 to 64"),
         ("learn m.npz ramp.csv", "no channel hand_x"),
-        ("compose m.npz x p1 p1", "starts far from where p1 ends"),
+        ("compose m.npz x p2 p2", "Step 2, p2, needs object_y at"),
         ("bind m.npz ramp.csv", "ramp.csv"),
         ("generate m.npz --pb 1,1", "4 values"),
         ("generate m.npz --pb 1,1,x,1", "not a valid float"),

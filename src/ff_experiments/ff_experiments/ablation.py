@@ -124,7 +124,5 @@ class StoredPathPolicy(Policy):
 class UnregressedPolicy(Policy):
     """A policy whose prediction error never changes its plan."""
 
-    def reset(
-        self, behaviour: str = "", _: Sequence[str] = (), *arguments: Any, **named: Any
-    ) -> None:  # type: ignore[override]
-        super().reset(behaviour, (), *arguments, **named)
+    def reset(self, *arguments: Any, **named: Any) -> None:
+        super().reset(arguments[0], (), *arguments[2:], **named)

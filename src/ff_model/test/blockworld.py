@@ -1,4 +1,4 @@
-"""Blocks that stick to a closed hand and fall straight down, in millimetres, and a quick teacher."""
+"""Blocks that stick to a closed hand and fall straight down, in millimetres, with a teacher."""
 
 import numpy as np
 
@@ -52,7 +52,7 @@ class BlockWorld:
         elif self.held and self.hand[3] > 0.6:
             self.drop(self.held, *self.places[self.held][:2])
             self.held = None
-        mover = self.places[self.held] if self.held else self.hand[:3] + [0, 0, EDGE / 2]
+        mover = self.places[self.held] if self.held else np.add(self.hand[:3], [0, 0, EDGE / 2])
         others = [
             p for n, p in self.blocks().items() if n != self.held and (self.held or n not in near)
         ]

@@ -1,6 +1,5 @@
 """The demo's act of planning: the SO-101 is played with, and is then asked for a tower."""
 
-from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -30,15 +29,11 @@ def build_tower(client: GraphClient, out: Path, seed: int) -> list[str]:
     make_folder(path.parent)
     # The play runs beside the graph, in the same physics, as that is several times as quick.
     arm = OfflineArm(robot="so101", scene=SCENE)
-    takes = (towers.played(arm, rng, _PLAY_SECONDS).take for _ in count())
-    take, model = next(
-        (take, model)
-        for take in takes
-        if any(
-            each.target != NO_KIND
-            for each in (model := train([take], seed=seed)).moves.repertoire.operators
-        )
-    )
+    while True:
+        take = towers.played(arm, rng, _PLAY_SECONDS).take
+        model = train([take], seed=seed)
+        if any(each.target != NO_KIND for each in model.moves.repertoire.operators):
+            break
     model_file.save(model, path)
     sim.wait_until_ready()
     sim.load_model(path)

@@ -75,7 +75,7 @@ def _switching(model: Model, task: str, variant: str, number: int, seed: int, co
 
 
 def _row(task: str, variant: str, number: int, success: bool, claimed: bool, reason: str) -> Row:
-    judged = {"success": int(success), "claimed": int(claimed), "reason": reason}
+    judged: Row = {"success": int(success), "claimed": int(claimed), "reason": reason}
     return {"task": task, "variant": variant, "trial": number, **judged}
 
 

@@ -26,7 +26,7 @@ _WIDE_TABLE = ((0.2, -0.33), (0.62, 0.33))
 
 
 class Chore(NamedTuple):
-    """How a chore is shown, and how one trial of a policy goes. Each is given a source of chance."""
+    """How a chore is shown, and how one trial of a policy goes."""
 
     teach: Callable[[Setup, np.random.Generator], list[Recording]]
     attempt: Callable[[Policy, Setup, np.random.Generator], Trial]

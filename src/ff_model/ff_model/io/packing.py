@@ -103,6 +103,9 @@ def _header(model: Model, highers: list[JordanWeights]) -> Header:
             for name, own in model.behaviours.items()
         ],
         lessons=[LessonEntry(name=each.name, length=len(each.segments)) for each in model.lessons],
-        takes=[TakeEntry(**take._asdict() | {"values": len(take.values)}) for take in model.takes],
+        takes=[
+            TakeEntry.model_validate(take._asdict() | {"values": len(take.values)})
+            for take in model.takes
+        ],
         robot=model.robot.fields() if model.robot else None,
     )

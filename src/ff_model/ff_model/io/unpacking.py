@@ -66,7 +66,7 @@ def from_arrays(header: Header, arrays: Arrays) -> Model:
     )
     if header.format == 1:
         return from_format_1(model)
-    moves = header.moves and _moves(header.moves, arrays)
+    moves = _moves(header.moves, arrays) if header.moves else None
     return replace(
         model, takes=_takes(header, arrays, model), robot=_robot(header), trained_moves=moves
     )

@@ -61,7 +61,7 @@ def script(model: Model, order: Sequence[int]) -> Script:
 
 
 def _require_conditions(model: Model, order: Sequence[int]) -> None:
-    """Raise InputError if a primitive needs a thing or a grip to be as those before do not leave it.
+    """Raise InputError if the steps before a primitive leave its thing, or the grip, wrong.
 
     The arm itself can always travel to a primitive's start, unless it is to bring a thing along.
     """

@@ -141,7 +141,7 @@ def _clips(model: Model, operator: Operator, moves: Sequence[ShownMove]) -> list
 
 
 def _like_first(turn: Floats, twist: float, sides: int) -> Floats:
-    """The quaternion of a thing, turned by like sides until the hand meets it as in the first move."""
+    """A thing's quaternion, turned by like sides until the hand meets it as it first did."""
     if not sides:
         return quaternion_of(rotations.IDENTITY)
     whole = twist - math.remainder(twist, math.tau / sides)

@@ -49,7 +49,7 @@ def train(
 
 
 def with_moves(model: Model, seed: int = 0, new: Sequence[str] = ()) -> Model:
-    """A copy with the operators and routines that its takes show. Only the `new` may have changed."""
+    """A copy with the operators and routines that its takes show, after some are `new`."""
     return with_operators(model, partial(_fit, seed=seed), np.random.default_rng(seed), new)
 
 

@@ -83,7 +83,8 @@ def _routine(model: Model, name: str) -> Iterator[str]:
         if step.clears:
             yield f"It clears {things} away when that is in the way."
         else:
-            yield f"It takes {things} to {step.target or 'where it was taught'}, unless that is done."
+            where = step.target or "where it was taught"
+            yield f"It takes {things} to {where}, unless that is done."
 
 
 def _is_play(model: Model, name: str) -> bool:

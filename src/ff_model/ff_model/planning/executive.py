@@ -36,7 +36,7 @@ class Chooser(Protocol):
     ) -> list[Move]:
         """The moves that are left after those `made`. Raises InputError if there is no way.
 
-        The first is of the thing that is `held`, if any. No free place is near one that is `avoided`.
+        The first is of the thing that is `held`, if any. No free place is near the `avoided`.
         """
 
 
@@ -113,7 +113,7 @@ class Executive:
 
     def plan(self) -> TopDown | None:
         """That of the move in hand or last made. There is none until the things have been seen."""
-        return self.memory and self.memory.plan()
+        return self.memory.plan() if self.memory else None
 
     def update(self, evidence: BottomUp) -> None:
         """Take the lower level's report. Raises InputError with the reason if the goal must end."""

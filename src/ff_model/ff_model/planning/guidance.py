@@ -36,13 +36,13 @@ def begun(guided: Floats, expected: Mapping[str, Floats], size: float) -> tuple[
     for other in others:
         if fits[other][0] < PLANNING.guided_margin * miss + 1e-9:
             raise InputError(
-                f"The guided motion begins {best!r} and {other!r} alike. Guide further, or name one."
+                f"That motion begins {best!r} and {other!r} alike. Guide further, or name one."
             )
     return best, row
 
 
 def _fit(guided: Floats, expected: Floats) -> tuple[float, int]:
-    """The RMS miss of the best time warp onto some start of `expected`, and that start's last row."""
+    """The RMS miss of the best time warp onto a start of `expected`, and its last row."""
     costs = np.where(np.arange(len(expected)) == 0, 0, np.inf)
     for row in guided:
         earlier = np.lib.stride_tricks.sliding_window_view(

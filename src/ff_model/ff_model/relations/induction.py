@@ -32,7 +32,7 @@ _MOST_PLACES = 60
 
 
 class _Traits(NamedTuple):
-    """A thing's height on the table, the grip that held it, and how far above it others lay, or NaN."""
+    """A thing's height on the table, the grip that held it, and how far above it others lay."""
 
     height: float
     grip: float
@@ -40,7 +40,7 @@ class _Traits(NamedTuple):
 
 
 def induce(body: Body, moves: Sequence[ShownMove]) -> tuple[Repertoire, list[list[ShownMove]]]:
-    """The repertoire of some moves, and the moves of each operator. Behaviours are not yet named."""
+    """The repertoire of some moves, and the moves of each operator. It names no behaviour yet."""
     size = float(np.median([move.take.paths.size for move in moves]))
     band = max(move.take.paths.band(move.handling.thing) for move in moves)
     kinds = _kinds(body, moves, band, RELATIONS.tolerance * size)
@@ -123,13 +123,13 @@ def _operator(
     shared, loaded, rooms = 0, 0, []
     for move in moves:
         across, up = _others(move, move.handling.before.place)
-        loaded += np.any((across < TASK.slip * size / 2) & (up > 2 * band))
+        loaded += bool(np.any((across < TASK.slip * size / 2) & (up > 2 * band)))
         across, up = _others(move, move.handling.after.place)
         rooms.append(across[np.abs(up) < band].min(initial=TASK.near * size))
         if move.target:
             across, up = _others(move, move.before[move.target].place)
             below = (up > -band) & (up < move.offset_from(move.target)[2] + band)
-            shared += np.any(below & (across <= widest + band))
+            shared += bool(np.any(below & (across <= widest + band)))
     # What was seen only rarely may be the tracker's error, or an accident.
     shares, lifts_load = bool(shared > len(moves) / 10), bool(loaded >= min(2, len(moves)))
     return Operator(

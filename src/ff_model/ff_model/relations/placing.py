@@ -47,7 +47,7 @@ def onto(
         if room < (1 + RELATIONS.least_room) / 2 * operator.room and len(under):
             # With no room left it is heaped, and best on the very middle of the topmost.
             top = others[others[:, 2] == under.max()][0]
-            end = top + [0, 0, operator.layer(repertoire.tolerance)]
+            end = np.append(top[:2], top[2] + operator.layer(repertoire.tolerance))
         else:
             end = np.append(spot, end[2])
     return move_to(situation, number, thing, target, end)

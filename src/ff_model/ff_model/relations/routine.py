@@ -177,7 +177,11 @@ class Routine:
             pending = [
                 (s, n) for s, n, own in options if not (self.steps[s].clears or own[-FEATURES])
             ]
-            ways = [at for way in self._ways(situation, pending) for at in np.linspace(*way, 5)]
+            ways = [
+                at
+                for way in self._ways(situation, pending)
+                for at in np.linspace(way[0], way[1], 5)
+            ]
             move = aside(situation, step.operator, thing, [*avoided, *ways], end)
         elif len(step.things) > 1:
             move = aside(situation, step.operator, thing, avoided, end)
@@ -237,7 +241,7 @@ def _hindrance(place: Floats, ways: Sequence[Floats], near: float) -> Floats:
 
 
 def inputs_of(sizes: Sizes, rows: Sequence[Floats]) -> RnnInputs:
-    """The RNN's inputs for a sequence of options. Only its context is carried from one to the next."""
+    """The RNN's inputs for a sequence of options. Only its context is carried on."""
     observed, teacher_forcing = np.zeros((2, len(rows), sizes.state))
     teacher_forcing[:, : sizes.visible] = teacher_forcing[0] = 1
     return RnnInputs(observed, teacher_forcing, np.array(rows), np.ones(len(rows)))

@@ -49,7 +49,7 @@ class Variants(NamedTuple):
 
 
 def variants(takes: Sequence[Moves]) -> Variants | None:
-    """The takes that show one routine, or None if they all go alike or have no outcome in common."""
+    """The takes that show one routine, or None if all go alike or they share no outcome."""
     gathered = _into_containers(takes)
     votes: Counter[tuple[str, str]] = Counter()
     for moves in filter(None, gathered):
@@ -144,7 +144,9 @@ def fit(
         for d in own
         if d.chosen and steps[d.chosen.step].clears
     ]
-    furthest = routine.reach * (1 - min((own[-FEATURES:].sum() for own in cleared), default=1))
+    furthest = routine.reach * (
+        1 - min((float(own[-FEATURES:].sum()) for own in cleared), default=1)
+    )
     routine = replace(
         routine, reach=max(RELATIONS.hindrance * furthest, TASK.slip * repertoire.size)
     )

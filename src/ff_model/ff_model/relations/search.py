@@ -139,7 +139,8 @@ class _Search:
                 self._onto[thing] = other
                 return
         raise InputError(
-            f"Nothing would bear {thing} at a height of {place[2]:g}. On the table it is at {height:.3g}."
+            f"Nothing would bear {thing} at a height of {place[2]:g}. "
+            f"On the table it is at {height:.3g}."
         )
 
     def run(self, held: str) -> list[Move]:

@@ -98,7 +98,7 @@ def _target(take: AnalysedTake, own: Handling, thing: str, poses: Poses, moved: 
     band, size, gaps = take.paths.band(own.thing), take.paths.size, {}
     for name in sorted(poses.keys() - {thing}):
         offset, was = (pose.place - poses[name].place for pose in (own.after, own.before))
-        # At its own height a thing may merely lie beside another, and surely does if both are moved.
+        # At its own height a thing may only lie beside another, and does if both are moved.
         reach = (
             TASK.slip * size if offset[2] > band else TASK.touch / 2 * size * (name not in moved)
         )

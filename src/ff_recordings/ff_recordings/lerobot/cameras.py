@@ -86,4 +86,4 @@ class Camera:
                 if (number := round(((frame.time or 0.0) - start) * dataset.info.fps)) > last:
                     return
                 if number >= 0:
-                    yield number, frame.to_ndarray(format="rgb24")
+                    yield number, np.asarray(frame.to_ndarray(format="rgb24"), np.uint8)

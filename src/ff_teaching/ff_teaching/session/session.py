@@ -73,7 +73,7 @@ class TeachingSession:
             held = held and not self._console.attended
 
     def guide_once(self) -> bool:
-        """Make one take, and leave the arm where it ends. False if nobody holds an arm that falls."""
+        """Make one take, and leave the arm where it ends. False if nobody will hold it."""
         if self._falls and not (self._options.held or self._confirm_held()):
             return False
         self._announce()

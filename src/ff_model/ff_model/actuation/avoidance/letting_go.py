@@ -33,7 +33,7 @@ class LettingGo:
         name = around.skill.task.name_of(handling.thing)
         others = np.array([part != name for part in space.parts])
         others[: 1 + len(space.chain.shapes)] = False
-        width = min(self._held + AVOIDANCE.clearance, taught)
+        width = min(float(self._held) + AVOIDANCE.clearance, float(taught))
         while width < taught:
             space.grip(float(gripper.position(width + AVOIDANCE.opening_step)))
             if space.gaps(posture)[fingers][:, others].min(initial=math.inf) < AVOIDANCE.clearance:
