@@ -70,10 +70,10 @@ def test_a_composed_behaviour_visits_its_corners(model):
 
 
 def test_a_gap_between_two_primitives_is_bridged_no_faster_than_was_taught(model):
-    east, _, north, _ = names(model, "square")
-    path = ff_model.compose(model, "y", [east, north, east]).generate("y").values
+    east, far, _, _ = names(model, "square")
+    path = ff_model.compose(model, "y", [east, east, far]).generate("y").values
     reached = 0
-    for corner in [(1, 0), (1, 1), (0, 1), (0, 0), (1, 0)]:
+    for corner in [(1, 0), (0, 0), (1, 0), (1, 1)]:
         reached += int(np.flatnonzero(np.abs(path[reached:] - corner).max(axis=1) < 0.06)[0])
     taught = np.abs(np.diff(model.generate("square").values, axis=0)).max()
     assert np.abs(np.diff(path, axis=0)).max() < 1.2 * taught

@@ -45,7 +45,9 @@ def build_tower(client: GraphClient, out: Path, seed: int) -> list[str]:
     result = sim.finish_performing(sim.start_performing("", outcome=outcome))
     if not (result.success and towers.stands(arm.scene, goal, sim.true_poses())):
         raise DemoError(f"The arm did not build the tower. {result.message}")
-    moves = ", ".join(dict.fromkeys(bias.primitive for bias in sim.in_goal() if bias.primitive))
+    moves = ", ".join(
+        dict.fromkeys(bias.primitive for bias in sim.biases if bias.behaviour == " ".join(outcome))
+    )
     return [
         f"Played with three cubes for {take.times[-1]:.0f} s, and asked for {' '.join(outcome)}. "
         f"The arm planned and made the moves: {moves}. Its model: {path}"

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from ff_model.actuation.demand import ArmCommand, Demand, part_of
 from ff_model.actuation.lag import LagCompensator, lag_of
-from ff_model.actuation.move import ArmCommand, Move, part_of
 from ff_model.actuation.settings import ACTUATION
 from ff_model.arrays import Floats
 from ff_model.following.follower import Follower
@@ -69,42 +69,44 @@ class HandArm:
     def out_of_reach(self, follower: Follower, step: int) -> str:
         return ""
 
-    def lead(self, move: Move) -> ArmCommand:
-        body, last, skill, pose = self._body, self._command, move.skill, self._body.roles.hand
+    def lead(self, demand: Demand) -> ArmCommand:
+        body, last, skill, pose = self._body, self._command, demand.skill, self._body.roles.hand
         assert pose is not None
-        self._command, share = move.chase(last, move.rows)
+        self._command, share = demand.chase(last, demand.rows)
         self._arrived = share > 0
         told, effort, literal = self._command.place, None, False
         if skill.limp_hand:
-            target = part_of(move.targets, share)
+            target = part_of(demand.targets, share)
         else:
             # A row's command was sent on seeing it, and so belongs with the next row's place.
-            target, effort = move.targets[0].copy(), self._effort(move, share)
-            literal = bool(move.follower and move.follower.conditions.tactics.literal)
+            target, effort = demand.targets[0].copy(), self._effort(demand, share)
+            literal = bool(demand.follower and demand.follower.conditions.tactics.literal)
         if not self._imagining:
-            stride = move.speed * skill.taught_stride
-            carrying = bool(move.follower and move.follower.carrying)
+            stride = demand.speed * skill.taught_stride
+            carrying = bool(demand.follower and demand.follower.carrying)
             told = self._compensator.ahead(
                 self._hand, last.place, told, effort, not literal, stride, carrying
             )
-        forecast = part_of(move.rows, share)
+        forecast = part_of(demand.rows, share)
         body.write(target, pose, told, self._command.turn)
         body.write(forecast, pose, *self._command)
         return ArmCommand(share, np.array([target, target, target]), forecast)
 
-    def _effort(self, move: Move, share: float) -> Floats:
+    def _effort(self, demand: Demand, share: float) -> Floats:
         """What the lesson's command had beyond the lead that its motion needed."""
-        pose, (step, later, _), follower = self._body.roles.hand, move.steps, move.follower
+        pose, (step, later, _), follower = self._body.roles.hand, demand.steps, demand.follower
         assert pose is not None
-        places = self._body.position(move.rows, pose)
-        lead = (1 + lag_of(move.skill.servo_share)) / max(later - step, 1e-9)
+        places = self._body.position(demand.rows, pose)
+        lead = (1 + lag_of(demand.skill.servo_share)) / max(later - step, 1e-9)
         effort = (
-            self._body.position(move.targets[0], pose) - places[0] - lead * (places[1] - places[0])
+            self._body.position(demand.targets[0], pose)
+            - places[0]
+            - lead * (places[1] - places[0])
         )
         if follower is not None:
             effort = follower.frames.at(step).turn @ effort
         # Against a thing the effort is a force, and is kept. In the air it scales with the speed.
         pressing = (
-            follower and follower.touching and not move.grasping
-        ) or step == move.skill.steps
+            follower and follower.touching and not demand.grasping
+        ) or step == demand.skill.steps
         return effort if pressing else effort * (share * (later - step))

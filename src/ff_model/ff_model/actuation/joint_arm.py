@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ff_model.actuation.blending import CommandBlender
-from ff_model.actuation.move import ArmCommand, Move, part_of
+from ff_model.actuation.demand import ArmCommand, Demand, part_of
 from ff_model.actuation.settings import ACTUATION
 from ff_model.arrays import Flags, Floats
 from ff_model.following.follower import Follower
@@ -119,32 +119,32 @@ class JointArm:
                 return f"{what} is {self._body.length(miss)} out of reach"
         return ""
 
-    def lead(self, move: Move) -> ArmCommand:
+    def lead(self, demand: Demand) -> ArmCommand:
         # A step that the navigator does not admit makes it plan, so there is a second attempt.
         return (
-            self._navigate(move)
-            or self._follow(move)
-            or self._navigate(move)
-            or self._lead_along(move, self._row[None].repeat(3, axis=0), 0.0)
+            self._navigate(demand)
+            or self._follow(demand)
+            or self._navigate(demand)
+            or self._lead_along(demand, self._row[None].repeat(3, axis=0), 0.0)
         )
 
-    def _navigate(self, move: Move) -> ArmCommand | None:
+    def _navigate(self, demand: Demand) -> ArmCommand | None:
         """Follow the navigator's route, if it has one."""
         if self._navigator is None:
             return None
         columns = self._navigator.around.columns
         velocity = (self._row - self._before)[columns] * self._rate
         dragged = bool(self._route) and self._blender.distance >= ACTUATION.settled_offset
-        steered = self._navigator.steer(move, self._row, velocity, dragged)
+        steered = self._navigator.steer(demand, self._row, velocity, dragged)
         if steered is None:
             return None
         rows = self._row[None].repeat(3, axis=0)
         rows[:, columns] = steered[0]
-        return self._lead_along(move, rows, steered[1])
+        return self._lead_along(demand, rows, steered[1])
 
-    def _lead_along(self, move: Move, rows: Floats, share: float) -> ArmCommand:
+    def _lead_along(self, demand: Demand, rows: Floats, share: float) -> ArmCommand:
         """Command (3, channels) joints that are not the taught ones."""
-        joints, taught = self._joints, part_of(move.targets, share)
+        joints, taught = self._joints, part_of(demand.targets, share)
         route = self._navigator and self._navigator.route
         if route is None or route is not self._route:
             # A new route begins at the last command, and so has the offset in it.
@@ -152,78 +152,89 @@ class JointArm:
         self._aimed, self._joining, self._route = None, True, route
         targets = np.array([taught] * 3)
         targets[:, joints] = self._blender.lead(rows[:, joints], ACTUATION.return_speed)
-        return self._command(move, targets, share, moves_hand=self._body.robot is not None)
+        return self._command(demand, targets, share, moves_hand=self._body.robot is not None)
 
-    def _follow(self, move: Move) -> ArmCommand | None:
+    def _follow(self, demand: Demand) -> ArmCommand | None:
         """Follow the taught motion, unless the navigator objects."""
         joints, self._route = self._joints, None
-        follows_things = move.follower is not None and move.skill.follows_things
+        follows_things = demand.follower is not None and demand.skill.follows_things
         if self._joining or follows_things != (self._aimed is not None):
-            self._take_up(move, follows_things)
+            self._take_up(demand, follows_things)
             if self._blender.distance >= ACTUATION.settled_offset:
                 still = [0, 0, 0]
-                move = move._replace(
-                    rows=move.rows[still], targets=move.targets[still], steps=move.steps[:1] * 3
+                demand = demand._replace(
+                    rows=demand.rows[still],
+                    targets=demand.targets[still],
+                    steps=demand.steps[:1] * 3,
                 )
-        share, change = self._aim(move) if follows_things else (1.0, np.zeros(len(joints)))
-        taught = part_of(move.targets, share)
-        rows = np.array([self._row, taught, taught + share * (move.targets[2] - move.targets[1])])
+        share, change = self._aim(demand) if follows_things else (1.0, np.zeros(len(joints)))
+        taught = part_of(demand.targets, share)
+        rows = np.array(
+            [self._row, taught, taught + share * (demand.targets[2] - demand.targets[1])]
+        )
         path = rows[:, joints] + [-self._blender.offset, change, 2 * change - self._change]
         if self._navigator:
             columns, following = self._navigator.around.columns, self._row.copy()
             following[joints] = path[1] + self._blender.offset
             if not self._navigator.admits(
-                int(move.steps[0]), self._row[columns], following[columns]
+                int(demand.steps[0]), self._row[columns], following[columns]
             ):
                 return None
         top_speed = (
-            move.speed
-            * (move.skill.channel_strides[joints] / self._radian).max(initial=0)
+            demand.speed
+            * (demand.skill.channel_strides[joints] / self._radian).max(initial=0)
             * self._rate
         )
         rows[:, joints] = self._blender.lead(path, top_speed)
         self._change = change
-        return self._command(move, rows, share, moves_hand=follows_things)
+        return self._command(demand, rows, share, moves_hand=follows_things)
 
-    def _command(self, move: Move, rows: Floats, share: float, moves_hand: bool) -> ArmCommand:
+    def _command(self, demand: Demand, rows: Floats, share: float, moves_hand: bool) -> ArmCommand:
         """Note the (3, channels) targets, and forecast what they bring about."""
         joints, self._row = self._joints, rows[1].copy()
-        taught, forecast = part_of(move.targets, share), part_of(move.rows, share)
+        taught, forecast = part_of(demand.targets, share), part_of(demand.rows, share)
         as_taught = forecast.copy()
         forecast[joints] += self._row[joints] - taught[joints]
         if moves_hand and self._body.roles.hand:
             self._move_hand_channels(forecast, as_taught)
-        return ArmCommand(share * (move.steps[1] > move.steps[0]), rows, forecast)
+        return ArmCommand(share * (demand.steps[1] > demand.steps[0]), rows, forecast)
 
-    def _take_up(self, move: Move, follows_things: bool) -> None:
+    def _take_up(self, demand: Demand, follows_things: bool) -> None:
         """Turn the gap between the last command and the new run's first into a fading offset."""
-        first, self._aimed, self._joining, self._arrived = move.targets[0].copy(), None, False, True
+        first, self._aimed, self._joining, self._arrived = (
+            demand.targets[0].copy(),
+            None,
+            False,
+            True,
+        )
         if follows_things:
             command, columns = HandPose(*self._body.hand(self._row)), self._body.chain_columns
             first[columns] = self._solve(command, first, self._row[columns], 30)
             self._aimed = command, first[columns]
-        self._change = (first - move.targets[0])[self._joints]
+        self._change = (first - demand.targets[0])[self._joints]
         self._blender.offset = (self._row - first)[self._joints]
 
-    def _aim(self, move: Move) -> tuple[float, Floats]:
+    def _aim(self, demand: Demand) -> tuple[float, Floats]:
         """The share of the motion that is made, and the joints' offsets from those taught."""
         robot, columns = self._body.robot, self._body.chain_columns
         assert robot is not None
         assert self._aimed is not None
         last, before = self._aimed
-        command, share = move.chase(last, move.targets)
+        command, share = demand.chase(last, demand.targets)
         self._arrived = share > 0
-        solved = self._solve(command, part_of(move.targets, share), before, ACTUATION.ik_iterations)
+        solved = self._solve(
+            command, part_of(demand.targets, share), before, ACTUATION.ik_iterations
+        )
         # Elsewhere the same motion may ask more of a joint, so all of it slows down.
-        quickest = move.speed * (move.skill.channel_strides[columns] / robot.radian).max()
+        quickest = demand.speed * (demand.skill.channel_strides[columns] / robot.radian).max()
         excess = float(
             np.max(np.abs(solved - before) / np.minimum(quickest * robot.radian, self._limits))
         )
         if excess > 1:
             command, share = last.towards(command, 1 / excess), share / excess
             solved = before + (solved - before) / excess
-        self._aimed, change = (command, solved), np.zeros(move.targets.shape[1])
-        change[columns] = solved - part_of(move.targets, share)[columns]
+        self._aimed, change = (command, solved), np.zeros(demand.targets.shape[1])
+        change[columns] = solved - part_of(demand.targets, share)[columns]
         return share, change[self._joints]
 
     def _solve(self, pose: HandPose, taught: Floats, start: Floats, iterations: int) -> Floats:

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ff_description.chain import Chain
+from ff_model.actuation.demand import Arm, ArmCommand, Demand
 from ff_model.actuation.gripping import Grippers
 from ff_model.actuation.hand_arm import HandArm
 from ff_model.actuation.joint_arm import JointArm
-from ff_model.actuation.move import Arm, ArmCommand, Move
 from ff_model.actuation.trim import Trim
 from ff_model.arrays import Floats
 from ff_model.control.generation import Generator
 from ff_model.control.recall import recall_for
-from ff_model.control.recognition import ProgressFilter, Recalled
+from ff_model.control.recognition import ProgressFilter, Recalled, surprise_of
 from ff_model.control.reinterpretation import Reinterpreter
 from ff_model.control.settings import CONTROL
 from ff_model.control.signals import BottomUp, TopDown
@@ -187,7 +187,7 @@ class Controller:
         sensed = self._model.scaling.scale(measured)
         recalled = self._progress_filter.step(sensed)
         doubting = following and self._reinterpreter.doubts(sensed, plan, step)
-        return recalled, self._surprise(measured), doubting
+        return recalled, surprise_of(self._model, measured, self._command.forecast), doubting
 
     def _check(
         self,
@@ -262,7 +262,7 @@ class Controller:
             rows, targets, steps = rows[[0, 0, 0]], targets[[0, 0, 0]], steps[:1] * 3
         ahead = [min(step + each, skill.steps) for each in steps]
         self._command = command = self._arm.lead(
-            Move(rows, targets, ahead, plan.speed, skill, follower, grasping)
+            Demand(rows, targets, ahead, plan.speed, skill, follower, grasping)
         )
         made = (1 if command.share > CONTROL.whole_step_share else command.share) * (
             steps[1] - steps[0]
@@ -275,15 +275,6 @@ class Controller:
         if follower and not plan.move and (self._progress_filter or self._imagining):
             follower.forecast(command.forecast, reached)
         return made
-
-    def _surprise(self, measured: Floats) -> float:
-        """The RMS miss of the last forecast, where a channel's range is 1."""
-        model = self._model
-        miss = ((measured - self._command.forecast) / model.scaling.half_range / 2)[
-            model.lower.generates
-        ]
-        miss = miss[np.isfinite(miss)]
-        return math.sqrt(miss @ miss / max(1, len(miss)))
 
     def _step_of(self, plan: TopDown) -> int:
         """The step of the behaviour. A run may go round it many times, and ends on its last."""

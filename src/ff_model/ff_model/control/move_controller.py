@@ -9,7 +9,7 @@ import numpy as np
 from ff_description.chain import Chain
 from ff_model.arrays import Floats
 from ff_model.control.controller import Binding, Controller, Motion
-from ff_model.control.recognition import Recalled
+from ff_model.control.recognition import Recalled, surprise_of
 from ff_model.control.signals import BottomUp, TopDown
 from ff_model.data.rotations import IDENTITY
 from ff_model.following.hand_path import highest_near
@@ -46,6 +46,7 @@ class MoveController:
         self._poses: dict[str, Pose] = {}
         self._skills: dict[tuple[object, ...], Skill] = {}
         self._run, self._ceiling = 0, -np.inf
+        self._forecast = np.full(len(model.channels), np.nan)
         self._rest: Floats | None = None
 
     def step(
@@ -80,7 +81,10 @@ class MoveController:
         # The operators' networks may have more PB units than the model's, or fewer.
         biases = np.zeros((1, self._model.primitives.codes.shape[1]))
         biases[:, : evidence.biases.shape[1]] = evidence.biases[-1:, : biases.shape[1]].sum(axis=0)
-        return replace(evidence, biases=biases), Motion(motion.times, targets, forecast)
+        surprise, self._forecast = surprise_of(self._model, measured, self._forecast), forecast
+        return replace(evidence, surprise=surprise, biases=biases), Motion(
+            motion.times, targets, forecast
+        )
 
     def commands(self, targets: Floats, measured: Floats) -> Floats:
         """A row of targets on the scales of the takes' commands."""

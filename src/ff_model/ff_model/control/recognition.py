@@ -3,6 +3,7 @@
 Each step moves the hypotheses on, and weighs them by how well they predicted what is sensed.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -109,6 +110,13 @@ class ProgressFilter:
             int(np.bincount(expectations.primitive[self._uses], of_uses).argmax()),
             float(np.sqrt(gaps @ gaps / count) / 2),
         )
+
+
+def surprise_of(model: SkillLibrary, measured: Floats, forecast: Floats) -> float:
+    """The RMS miss of a (channels,) forecast, where a channel's range is 1."""
+    miss = ((measured - forecast) / model.scaling.half_range / 2)[model.lower.generates]
+    miss = miss[np.isfinite(miss)]
+    return math.sqrt(miss @ miss / max(1, len(miss)))
 
 
 def recognize(model: SkillLibrary, recording: Recording) -> list[tuple[str, str, float]]:

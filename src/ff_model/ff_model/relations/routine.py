@@ -195,6 +195,13 @@ class Routine:
         Where their names have nothing in common, it must be unlike all that the takes left alone.
         """
         kind = situation.repertoire.operators[step.operator].thing
+        gaps = np.reshape(situation.repertoire.places, (-1, 3)) - situation.place(name)
+        if (
+            len(gaps)
+            and np.linalg.norm(gaps, axis=1).min() > situation.repertoire.size
+            and len(step.things) > 1
+        ):
+            return False  # It is nowhere near the table.
         if name in self.known or situation.kinds[name] != kind:
             return name in step.things
         if common := set.intersection(*map(words_of, step.things)):

@@ -20,7 +20,7 @@ from ff_model.actuation.avoidance.outlook import (
 )
 from ff_model.actuation.avoidance.settings import AVOIDANCE
 from ff_model.actuation.avoidance.surroundings import Surroundings
-from ff_model.actuation.move import Move
+from ff_model.actuation.demand import Demand
 from ff_model.actuation.settings import ACTUATION
 from ff_model.arrays import Floats
 from ff_model.following.follower import Follower
@@ -98,27 +98,27 @@ class Navigator:
         self.route, self._astray, self._known = None, True, -1
 
     def steer(
-        self, move: Move, row: Floats, velocity: Floats, dragged: bool
+        self, demand: Demand, row: Floats, velocity: Floats, dragged: bool
     ) -> tuple[Floats, float] | None:
-        """The robot's (3, joints) postures now and in two periods, and the share of the move made.
+        """The robot's (3, joints) postures now and in two periods, and the share made.
 
         It is None while the taught motion may be followed. `row` has the last commands, `velocity`
         is the robot's, and a `dragged` arm waits.
         """
-        step, posture = int(move.steps[0]), row[self.around.columns]
+        step, posture = int(demand.steps[0]), row[self.around.columns]
         changed = self.around.has_changed(step)
-        if self.route and not self._blocked and self._has_arrived(self.route, move):
+        if self.route and not self._blocked and self._has_arrived(self.route, demand):
             self.route, self._detour, self._known = None, None, -1
             # A behaviour's start is at rest already.
             self._resumed = 0.0 if step else math.inf
         elif changed and self.route and (self._blocked or not self._is_open(self.route, posture)):
             self.route, self._astray = None, True
         if self.route is None:
-            if changed or self._astray or self._known <= step < move.skill.steps:
-                self._look(move, posture)
+            if changed or self._astray or self._known <= step < demand.skill.steps:
+                self._look(demand, posture)
             detour = self._detour
-            if detour and (self._is_due(detour, move, velocity) or self._astray):
-                self._set_out(detour, move, row, velocity)
+            if detour and (self._is_due(detour, demand, velocity) or self._astray):
+                self._set_out(detour, demand, row, velocity)
         if self.route is None:
             return None
         period = 0.0 if dragged else 1 / self._rate
@@ -127,7 +127,7 @@ class Navigator:
             self._pose(self._end, posture)
         tight = self._blocked or self.around.room(postures[1], step)[0] < AVOIDANCE.clearance
         self.keeps_grip = bool(self._blocked or (tight and self._clock < self.route.duration))
-        share = self._share(self.route, move)
+        share = self._share(self.route, demand)
         self.under_way = step > 0 and not dragged and self._clock < self.route.duration
         self._clock += period
         return postures, share
@@ -145,32 +145,32 @@ class Navigator:
         self._refused = in_the_way(culprit) if self._astray else ""
         return not self._astray
 
-    def _look(self, move: Move, posture: Floats) -> None:
-        ahead = look_ahead(self.around, move, posture, self._taught)
+    def _look(self, demand: Demand, posture: Floats) -> None:
+        ahead = look_ahead(self.around, demand, posture, self._taught)
         now, astray = ahead[0], self._astray
-        self._known = ahead[-1].step if self._taught else move.skill.steps
+        self._known = ahead[-1].step if self._taught else demand.skill.steps
         self._least = min([0, *(each.room for each in ahead if not each.hits)]) - PLANNER.slack
-        self._detour = first_detour(ahead, move.skill.task) if self._taught else None
+        self._detour = first_detour(ahead, demand.skill.task) if self._taught else None
         self._astray, self._blocked = False, ""
         gap = np.abs((now.posture - posture) / self._space.chain.radian).max()
         if astray and gap >= ACTUATION.settled_offset:
             if self._detour is None or (self._detour.end and self._detour.begin > now.step):
-                end = merging_point(ahead, move.skill.task) if self._switched else now
+                end = merging_point(ahead, demand.skill.task) if self._switched else now
                 self._detour = Detour(now.step, now.step, end, "")
             self._astray = True
         self._switched = False
 
-    def _is_due(self, detour: Detour, move: Move, velocity: Floats) -> bool:
+    def _is_due(self, detour: Detour, demand: Demand, velocity: Floats) -> bool:
         """Whether the arm must begin to brake for a detour."""
         speed = np.abs(velocity / self._space.chain.radian).max()
         braking = (speed / PACE.acceleration + PACE.acceleration / PACE.jerk) / 2 * self._rate
-        due = max(detour.earliest, detour.begin - move.speed * (braking + 1))
-        return detour.end is None or (move.steps[0] >= due and not move.grasping)
+        due = max(detour.earliest, detour.begin - demand.speed * (braking + 1))
+        return detour.end is None or (demand.steps[0] >= due and not demand.grasping)
 
-    def _set_out(self, detour: Detour, move: Move, row: Floats, velocity: Floats) -> None:
+    def _set_out(self, detour: Detour, demand: Demand, row: Floats, velocity: Floats) -> None:
         """Plan a detour. If there is none and the taught motion will not do, come to rest."""
-        chain, posture, pace = self._space.chain, row[self.around.columns], self._pace(move)
-        step, rest = int(move.steps[0]), braked(chain, posture, velocity, pace)
+        chain, posture, pace = self._space.chain, row[self.around.columns], self._pace(demand)
+        step, rest = int(demand.steps[0]), braked(chain, posture, velocity, pace)
         self.around.pose_for(step)
         least = min(AVOIDANCE.clearance, self.around.room(posture, step)[0]) - PLANNER.close_step
         way = self._space.between(posture, rest, PLANNER.step)
@@ -182,14 +182,14 @@ class Navigator:
         try:
             if detour.end is None:
                 raise BlockedError(detour.culprit)
-            self._rows = np.vstack([row, move.skill.rollout[step : detour.end.step]])
+            self._rows = np.vstack([row, demand.skill.rollout[step : detour.end.step]])
             stops += [*self._plan(rest, detour.end)[1:]]
         except BlockedError as error:
             if not (detour.culprit or self._astray):
                 self._detour = None
                 return
-            if is_idle(move.skill.task, step):
-                self._end = Waypoint(move.skill.steps, rest, math.inf, "")
+            if is_idle(demand.skill.task, step):
+                self._end = Waypoint(demand.skill.steps, rest, math.inf, "")
                 self._detour, self._rows = detour._replace(final=True), row[None]
             else:
                 self._blocked = in_the_way(detour.culprit) if detour.culprit else str(error)
@@ -218,21 +218,21 @@ class Navigator:
         postures = (each for line in lines for each in space.between(*line, PLANNER.step))
         return all(space.allows(each, least) for each in postures)
 
-    def _has_arrived(self, route: Route, move: Move) -> bool:
-        on_time = move.steps[0] >= self._end.step - 1e-6
+    def _has_arrived(self, route: Route, demand: Demand) -> bool:
+        on_time = demand.steps[0] >= self._end.step - 1e-6
         return self._clock >= route.duration and on_time and not self.has_finished
 
-    def _share(self, route: Route, move: Move) -> float:
+    def _share(self, route: Route, demand: Demand) -> float:
         """The steps that a route leaves out are spread over its time."""
-        now, then = move.steps[:2]
+        now, then = demand.steps[:2]
         if self._blocked or then <= now:
             return 0.0
         periods = max(1, math.ceil((route.duration - self._clock) * self._rate))
         return float(np.clip((self._end.step - now) / periods / (then - now), 0, 1))
 
-    def _pace(self, move: Move) -> Pace:
+    def _pace(self, demand: Demand) -> Pace:
         """No faster than the takes moved."""
-        skill, factor = move.skill, move.speed * self._rate
+        skill, factor = demand.skill, demand.speed * self._rate
         taught = (skill.channel_strides[self.around.columns] / self._space.chain.radian).max()
         speed = min(max(factor * taught, AVOIDANCE.least_speed), self._speed, PACE.speed)
         if skill.task.body.robot and factor * taught > AVOIDANCE.least_speed:

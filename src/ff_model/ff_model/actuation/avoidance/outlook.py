@@ -8,7 +8,7 @@ import numpy as np
 from ff_description.collision.settings import COLLISION, PLANNER
 from ff_model.actuation.avoidance.settings import AVOIDANCE
 from ff_model.actuation.avoidance.surroundings import Surroundings
-from ff_model.actuation.move import Move
+from ff_model.actuation.demand import Demand
 from ff_model.arrays import Flags, Floats
 from ff_model.following.settings import FOLLOWING
 from ff_model.skills.strides import HandPose
@@ -47,20 +47,20 @@ class Detour(NamedTuple):
     final: bool = False
 
 
-def look_ahead(around: Surroundings, move: Move, posture: Floats, far: bool) -> list[Waypoint]:
+def look_ahead(around: Surroundings, demand: Demand, posture: Floats, far: bool) -> list[Waypoint]:
     """The motion from this step, and if `far` as far as its frames are known.
 
     `posture` is the robot's (joints,) command, near which inverse kinematics begins.
     """
-    skill, task, first = move.skill, move.skill.task, int(move.steps[0])
+    skill, task, first = demand.skill, demand.skill.task, int(demand.steps[0])
     rate, last = task.paths.rate, skill.steps
     if task.keys and (key := task.keys[task.leg[first]].step) > first:
         last = key
     last = min(last, first + round(FOLLOWING.path_seconds * rate)) if far else first
     waypoints: list[Waypoint] = []
     for step in _spaced(around, first, last):
-        row = skill.rollout[step] if waypoints else move.targets[0]
-        before, posture = posture, _posture(around, move, row, step, posture)
+        row = skill.rollout[step] if waypoints else demand.targets[0]
+        before, posture = posture, _posture(around, demand, row, step, posture)
         line = around.space.between(before, posture, PLANNER.step) if waypoints else [posture]
         around.pose_for(step)
         waypoints.append(Waypoint(step, posture, *min(around.room(each, step) for each in line)))
@@ -111,11 +111,11 @@ def _spaced(around: Surroundings, first: int, last: int) -> list[int]:
     return sorted({*(first + offsets).tolist(), last})
 
 
-def _posture(around: Surroundings, move: Move, row: Floats, step: int, near: Floats) -> Floats:
-    taught, body = row[around.columns], move.skill.task.body
-    if move.follower is None or not move.skill.follows_things:
+def _posture(around: Surroundings, demand: Demand, row: Floats, step: int, near: Floats) -> Floats:
+    taught, body = row[around.columns], demand.skill.task.body
+    if demand.follower is None or not demand.skill.follows_things:
         return taught
-    place, turn = move.follower.target(HandPose(*body.hand(row)), step)
+    place, turn = demand.follower.target(HandPose(*body.hand(row)), step)
     assert turn is not None
     posture, miss = body.solver.solve(place, turn, taught, near)
     if miss > COLLISION.touch:

@@ -9,7 +9,7 @@ from ff_model.skills.skill import Skill
 from ff_model.skills.strides import HandPose, Strides
 
 
-class Move(NamedTuple):
+class Demand(NamedTuple):
     """The motion that is wanted in one period. Values are in the recordings' units.
 
     Attributes:
@@ -86,5 +86,5 @@ class Arm(Protocol):
     def out_of_reach(self, follower: Follower, step: int) -> str:
         """Why the arm cannot do what lies ahead, if it is known that it cannot."""
 
-    def lead(self, move: Move) -> ArmCommand:
+    def lead(self, demand: Demand) -> ArmCommand:
         """Make as much of a period's motion as the speeds allow."""
