@@ -123,9 +123,9 @@ def fit(
         keys[id(move)] = key = operators[id(move)], move.target, clears
         things[key][move.thing] = None
     # A thing that always lay where the others are taken belongs there too.
-    for (operator, target, _), own in things.items():
+    for (operator, target, _), moved in things.items():
         members = repertoire.kinds[repertoire.operators[operator].thing].members
-        own |= {name: None for name in members if target and shown.outcome.get(name) == target}
+        moved |= {name: None for name in members if target and shown.outcome.get(name) == target}
     steps = tuple(Step(key[0], tuple(own), *key[1:]) for key, own in things.items())
     known = tuple(dict.fromkeys(n for moves in shown.takes.values() for n in moves[0].before))
     sizes = Sizes(OUTPUTS, _CONTEXT, len(steps) + FEATURES, _HIDDEN)
