@@ -23,7 +23,7 @@ Progress = Callable[[float, float], None]
 # The most that a context unit changes in a step.
 _CONTEXT_GAIN = 0.3
 # In half ranges: how far a channel may drift over a segment, unless its own steps need more.
-_CALM_REACH = 10
+_CALM_REACH = 16
 
 
 def quiet(done: float, error: float) -> None:
