@@ -28,6 +28,22 @@ def test_an_arm_at_rest_is_refused(values):
         train([Recording.of("go", np.tile(UP, 2)[:, :3]), Recording.of("rest", values)])
 
 
+@pytest.mark.parametrize(
+    "names", [("joint1", "joint2", "clock"), ("elbow", "wrist", "temperature"), ("a", "b", "load")]
+)
+def test_an_arm_at_rest_is_refused_while_something_else_drifts(names):
+    take = Recording("rest", 10.0, names, np.column_stack([0.5 + 0 * UP, 30 + 5 * UP[:, 0]]))
+    with pytest.raises(InputError, match=f"but {names[2]}: the arm is at rest"):
+        require_motion([take])
+    require_motion([take.select(names[2:])])
+
+
+def test_an_arm_at_rest_that_presses_is_learned_with_a_warning(caplog):
+    values = np.vstack([UP, UP[::-1]]) * [0, 20]
+    require_motion([Recording("press", 10.0, ("joint1", "force_z"), values)])
+    assert "All that changes is force_z" in caplog.text
+
+
 @pytest.mark.parametrize("values", [0.8 + UP / 50, np.sin(2.2 * np.arange(60))])
 def test_a_small_motion_or_a_quick_rhythm_is_no_rest(values, caplog):
     require_motion([Recording.of("go", values)])

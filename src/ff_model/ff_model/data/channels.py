@@ -28,6 +28,7 @@ _ANGLE = re.compile(
 )
 _TURN = re.compile(r"angle|euler|rot", re.IGNORECASE)
 _LOAD = re.compile(r"force|torque|wrench|effort|load|contact|current|^[ftm][xyz]$", re.IGNORECASE)
+_CONDITION = re.compile(r"temperature|(^|[\W_])temp($|[\W_\d])|volt|batter", re.IGNORECASE)
 _RATE = re.compile(r"vel|speed|acc|gyro|rate", re.IGNORECASE)
 _AXIS = re.compile(r"(?P<stem>|.*[\W_]|.*q)(?P<axis>[xyzw])(\s*[\[(].*)?", re.IGNORECASE)
 
@@ -39,7 +40,7 @@ def is_gripper(name: str) -> bool:
 
 def is_position(name: str) -> bool:
     """Whether a channel may be a position, which cannot jump as a force or a velocity can."""
-    return not (_LOAD.search(name) or _RATE.search(name))
+    return not (_LOAD.search(name) or _RATE.search(name) or _CONDITION.search(name))
 
 
 def is_angle(name: str, joint: bool = False) -> bool:

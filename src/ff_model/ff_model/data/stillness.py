@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ff_model.arrays import Flags, Floats, Integers
-from ff_model.data.channels import Roles
+from ff_model.data.channels import Roles, is_position
 from ff_model.data.noise import noise_of
 from ff_model.data.recording import Recording, bridge_gaps
 from ff_model.errors import InputError, listing
@@ -19,21 +19,24 @@ _FLICKER = 0.004
 _RANGE_OF_NOISE, _PEAK_OF_NOISE, _FEWEST_STEPS = 10, 40, 24
 # A wait lies between two motions if some channel covers this share of its range on each side.
 _SOME_MOTION = 0.2
+# A channel that ends this share of its range from its start only drifts, as a motor's heat does.
+_DRIFT = 0.7
+
+_LOG = logging.getLogger(__name__)
 
 
 def require_motion(recordings: Sequence[Recording]) -> None:
-    """Raise InputError unless something moves in a take of each behaviour."""
+    """Raise InputError unless the arm moves in a take of each behaviour, or it feels something."""
     seen: set[str] = set()
     for take in recordings:
-        if take.name not in seen and (moving := _moving(take.values)).any():
+        if take.name not in seen and _acts(take):
             seen.add(take.name)
-            if not moving[[*Roles.of(take.channels, take.joints).controlled.values()]].any():
-                logging.getLogger(__name__).warning(
-                    "%s: The arm is at rest. All that changes is %s.",
-                    take,
-                    listing(np.array(take.channels)[moving]),
-                )
-    if still := next((take for take in recordings if take.name not in seen), None):
+    for still in (take for take in recordings if take.name not in seen):
+        if len(changing := np.array(still.channels)[_moving(still.values)]):
+            raise InputError(
+                f"Nothing moves in {still} but {listing(changing)}: the arm is at rest. "
+                "To learn those without the arm, name them in --channels."
+            )
         raise InputError(f"Nothing moves in {still} but for noise, so there is nothing to learn.")
 
 
@@ -48,6 +51,23 @@ def shortened_waits(take: Recording, kept: Integers) -> list[tuple[float, float]
         if np.isfinite(values[(start + end) // 2]).any()
         and all((_ranges(side) > least).any() for side in (values[: start + 1], values[end:]))
     ]
+
+
+def _acts(take: Recording) -> bool:
+    """Whether the arm moves. Failing that, whether a sense comes and goes, as in a press."""
+    roles, moving = Roles.of(take.channels, take.joints), _moving(take.values)
+    steered = list(roles.controlled.values())
+    # Where no name identifies the arm, every channel is taken for it, even a motor's current.
+    arm = [column for column in steered if is_position(take.channels[column])] or steered
+    if moving[arm].any():
+        return True
+    values = bridge_gaps(take.values)
+    returns = np.abs(values[-1] - values[0]) < _DRIFT * _ranges(values)
+    felt = [c for c in roles.senses + steered if moving[c] and returns[c]]
+    if felt:
+        names = listing(take.channels[column] for column in felt)
+        _LOG.warning("%s: The arm is at rest. All that changes is %s.", take, names)
+    return bool(felt)
 
 
 def _moving(values: Floats) -> Flags:
