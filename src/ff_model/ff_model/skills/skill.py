@@ -19,6 +19,8 @@ from ff_model.task.task import Task
 
 # The limits lie just above the quickest taught step, so that rounding never slows that one down.
 _HEADROOM = 1.001
+# Each take is analysed whenever a model is loaded, and more than these add nothing but time.
+_MOST_TAKES = 64
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,7 @@ class Skill:
         `lesson` has a row for each row of the lower level's `rollout`. `takes` may be empty.
         The steps that `gaps` flags are reached by a planned motion, which sets no speed.
         """
+        takes = takes[:: 1 + (len(takes) - 1) // _MOST_TAKES] if takes else takes
         task, scales = Task.of(body, lesson, takes, rate), CommandScales(body.roles, lesson)
         bridged, grippers = bridge_gaps(lesson), body.roles.grippers
         taught = [scales.targets(bridge_gaps(each)) for each in takes or [lesson]]
