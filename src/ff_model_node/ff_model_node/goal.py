@@ -11,7 +11,7 @@ from ff_description.scene import Scene
 from ff_interfaces.msg import ArmState, Evidence, Plan
 from ff_model.arrays import Floats
 from ff_model.control.signals import BottomUp
-from ff_model.data.channels import COMMAND
+from ff_model.data.channels import COMMAND, is_position
 from ff_model.errors import InputError, listing
 from ff_model.levels.schedule import ProgramRef
 from ff_model.model import Model
@@ -88,10 +88,12 @@ class Goal:
         # Moves are made with whichever things are there.
         things = [c for thing in model.body.roles.things for c in thing.columns]
         unneeded = things if isinstance(self.memory, Executive) else []
+        # A bag gives forces beside its joints, but the graph reads none.
+        forces = [n for n in model.channels if not is_position(n) and n not in model.joints]
         self._needed = [
             n
             for c, n in enumerate(model.channels)
-            if c not in unneeded and not n.startswith(COMMAND)
+            if c not in unneeded and not n.startswith(COMMAND) and n not in forces
         ]
         self.plan = Plan(model_digest=digest)
         self.lease: Lease | None = None
