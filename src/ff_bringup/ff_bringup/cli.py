@@ -20,7 +20,7 @@ _INTERRUPTED = 130
 def ffmodel() -> None:
     """Teach a robot arm by hand. It finds the motion primitives, and performs them.
 
-    A recording (REC) is a ROS 2 bag, a ROS 1 bag or a CSV file.
+    A recording (REC) is a bag, a LeRobot dataset, a table, a file of arrays or a motion capture.
     """
 
 

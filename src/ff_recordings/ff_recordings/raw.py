@@ -54,6 +54,7 @@ class RawRecording:
         frames: The file's own number of each sample of the first stream. By default, 0, 1, 2...
         units: Those that the file states, by channel: "rad", "deg", "m", "mm" and so on.
         angles: The channels that are known to be angles. Cleaning finds them.
+        borrows_rate: Whether it has no times, and its rows got the rate that was asked for steps.
     """
 
     path: Path
@@ -67,6 +68,7 @@ class RawRecording:
     frames: Integers | None = None
     units: Mapping[str, str] = field(default_factory=dict)
     angles: tuple[str, ...] = ()
+    borrows_rate: bool = False
 
     def __post_init__(self) -> None:
         limits.require_channel_count(self.path, len(self.channels))

@@ -1,6 +1,7 @@
 """Reading recordings of any format, and making those that are learned together agree."""
 
 import logging
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -31,6 +32,7 @@ def read_recordings(
     topic: str | None = None,
     rig: str = "",
     row_rate: float | None = None,
+    quickest: float = math.inf,
     **more: Any,
 ) -> list[Recording]:
     """Read every episode of some recordings, and sample them all at one rate.
@@ -43,12 +45,16 @@ def read_recordings(
         topic: The topics to use where there are several of a type, separated by commas.
         rig: The text of a rig file, for tracking images that have no tracks.
         row_rate: The rows a second of a file without times.
+        quickest: A greater `rate` that had to serve as `row_rate` serves as that alone.
         more: The other fields of `ReadOptions`.
 
     Raises:
         InputError: If a recording cannot be used. The message names the cause.
     """
     raws = read_all(paths, ReadOptions(row_rate, channels, topic, rig, step_rate=rate, **more))
+    if rate and rate > quickest and any(raw.borrows_rate for raw in raws):
+        _LOG.warning("--rate %g is taken as --row-rate. To learn at it too, give both.", rate)
+        rate = None
     return sample_alike(raws, rate, channels)
 
 
@@ -81,9 +87,8 @@ def sample_alike(
     _require_one_unit(raws, takes, like)
     moved = on_one_turn(takes, {name for raw in raws for name in raw.angles}, like or takes[0])
     for raw, (_, names) in zip(raws, moved, strict=True):
-        told += [(raw, f"Put on the same turn as in {like or takes[0]}: {brief(names)}.")] * bool(
-            names
-        )
+        if names:
+            told.append((raw, f"Put on the same turn as in {like or takes[0]}: {brief(names)}."))
     _warn(told)
     return [take for take, _ in moved]
 

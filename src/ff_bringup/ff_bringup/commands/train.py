@@ -12,7 +12,7 @@ from ff_bringup.commands.common.output import print_csv, print_recording, say, s
 from ff_model.errors import InputError, require_new
 from ff_model.settings import RECIPES, Settings
 
-# Learning takes minutes beyond these steps a second, so more are taken for the rows' rate.
+# Learning takes minutes beyond these steps a second.
 _QUICKEST_RATE = 100
 
 
@@ -50,10 +50,7 @@ def train(
     chosen = {"primitives": primitives, "min_duration": min_duration, "recipe": recipe}
     given = {key: value for key, value in chosen.items() if value is not None}
     settings = Settings.from_mapping((_read_settings(config) if config else {}) | given)
-    if (reading["rate"] or 0) > _QUICKEST_RATE and not reading["row_rate"]:
-        reading |= {"row_rate": reading["rate"], "rate": None}
-        say("No arm needs that --rate, so it is taken as --row-rate. To learn at it, give both.")
-    takes = read_recordings(recordings, **reading)
+    takes = read_recordings(recordings, quickest=_QUICKEST_RATE, **reading)
     if name is not None:
         require_new(name, (), "behaviour")
     takes = [replace(take, name=name or take.name).made_by(robot) for take in takes]

@@ -16,6 +16,7 @@ from ff_recordings.units import unit_in
 
 # This many values stay in the processor's cache.
 _BLOCK_VALUES = 2**15
+_STRIDE = 16
 # What loggers write for no value, with either sign.
 _NO_VALUE = (999, 9999, 99_999, 999_999, 9_999_999)
 _ENDLESS = "Values such as inf or 9999 in {} are read as missing."
@@ -88,12 +89,13 @@ def _mended(raw: RawRecording, stream: Stream, notes: dict[str, list[str]]) -> S
 def _leaping(values: Floats, most: Floats) -> Flags:
     """Whether each channel has a gap, or a step over `most`."""
     found, size = np.zeros(len(most), bool), max(64, _BLOCK_VALUES // len(most))
-    for start in range(0, len(values) - 1, size):
-        block = values[start : start + size + 1]
-        with np.errstate(invalid="ignore"):
-            steps = block[1:] - block[:-1]
-        if not np.abs(steps, out=steps).max() <= most.min():
-            found |= ~(steps.max(axis=0) <= most)
+    room, least = np.empty_like(values[:size]), most.min()
+    with np.errstate(invalid="ignore"):
+        for start in range(0, len(values) - 1, size):
+            block = values[start : start + size + 1]
+            steps = np.subtract(block[1:], block[:-1], out=room[: len(block) - 1])
+            if not -least <= steps.min() <= steps.max() <= least:
+                found |= ~(np.abs(steps).max(axis=0) <= most)
     return found
 
 
@@ -143,8 +145,11 @@ def _gaps(streams: list[Stream]) -> list[str]:
     times = (
         streams[0].times if len(streams) == 1 else np.sort(np.hstack([s.times for s in streams]))
     )
+    # Most recordings have no gap, which a few of their times show.
+    if np.diff(times[::_STRIDE], append=times[-1]).max() < CLEANING.gap_seconds:
+        return []
     waits = np.diff(times)
-    if not len(waits) or waits.max() < CLEANING.gap_seconds or waits.max() < 5 * np.median(waits):
+    if waits.max() < CLEANING.gap_seconds or waits.max() < 5 * np.median(waits):
         return []
     start, length = times[waits.argmax()], waits.max()
     return [f"It has no sample for {length:.4g} s from {start:.6g} s on. A gap is not learned."]

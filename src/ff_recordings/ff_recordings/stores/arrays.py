@@ -121,7 +121,7 @@ def _table(path: Path, own: dict[str, Any], shared: dict[str, Any], options: Rea
             label = f"{key} time" if key in clocks.values() else ""
             found = {label or k: _padded(each, max(clocks)) for k, each in found.items()}
         table.columns |= found
-        unused += [key] * (not found and (key in own or not own))
+        unused += [key] * (not found)
     for key, scalar in numeric.items():
         value = float(np.ravel(scalar)[0]) if math.prod(scalar.shape) == 1 else 0
         if value > 0 and (_RATE.fullmatch(_last(key)) or _PERIOD.fullmatch(_last(key))):

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 
@@ -27,6 +28,10 @@ _ALOHA_ARM = (
 )
 _OBSERVED = re.compile(r"obs/[^/]+")
 _HAND = re.compile(r"obs/(robot(?P<arm>\d)_eef|ee)_pos")
+_OF_SIMULATOR = ("model_file", "env_args")
+# What each kind of MuJoCo's joints has in qpos, and how many velocities. Any other has one of each.
+_FREE, _BALL = ("_x", "_y", "_z", "_qw", "_qx", "_qy", "_qz"), ("_qw", "_qx", "_qy", "_qz")
+_JOINT_KINDS = {"free": (_FREE, 6), "ball": (_BALL, 3)}
 
 
 def apply_layout(table: Table, leaves: Mapping[str, Any], options: ReadOptions) -> bool:
@@ -39,11 +44,9 @@ def apply_layout(table: Table, leaves: Mapping[str, Any], options: ReadOptions) 
         usual = _ROBOMIMIC_RATE
         for text in (v for k, v in leaves.items() if k.endswith("env_args") and isinstance(v, str)):
             table.rate = json.loads(text).get("env_kwargs", {}).get("control_freq")
-    elif "states" in table.columns and any(key.endswith("env_args") for key in leaves):
-        raise InputError(
-            f"{table.path} has only the simulator's states. "
-            "Add the observations with robomimic's dataset_states_to_obs.py."
-        )
+    elif "states" in table.columns and any(key.endswith(_OF_SIMULATOR) for key in leaves):
+        _simulator_states(table, str(leaves.get("model_file")))
+        return True
     else:
         return False
     table.columns = {re.sub("^obs(ervations)?/", "", k): v for k, v in table.columns.items()}
@@ -55,12 +58,34 @@ def apply_layout(table: Table, leaves: Mapping[str, Any], options: ReadOptions) 
 
 
 def _aloha(table: Table) -> None:
+    table.leave_out(list(table.columns.keys() & {"compress_len"}), "they are the images' sizes")
     joints = [f"{side}_{joint}" for side in ("left", "right") for joint in _ALOHA_ARM]
     for name, prefix in (("action", COMMAND), ("observations/qpos", "")):
         if np.shape(table.columns.get(name, ()))[1:] == (len(joints),):
             own = zip(joints, table.columns.pop(name).T, strict=True)
             table.columns = {prefix + joint: values for joint, values in own} | table.columns
             table.joints = joints
+
+
+def _simulator_states(table: Table, scene: str) -> None:
+    """robosuite's raw demonstrations: the time, qpos and qvel of the joints in a scene's MJCF."""
+    names, speeds = list[str](), 0
+    # Early files only name the scene's file.
+    bodies = ElementTree.fromstring(scene).iter("body") if scene.startswith("<") else ()
+    for joint in (part for body in bodies for part in body if part.tag in ("joint", "freejoint")):
+        parts, count = _JOINT_KINDS.get(joint.get("type", joint.tag[:4]), (("",), 1))
+        name = joint.get("name", f"joint{len(names) + 1}")
+        names += [re.sub(r"_j(oi)?nt\d*$", "", name) + part if part else name for part in parts]
+        speeds += count
+    states = table.columns["states"]
+    if states.shape[1:] != (1 + len(names) + speeds,):
+        raise InputError(
+            f"{table.path} has only the simulator's states, without a scene that names them. "
+            "Add the observations with robomimic's dataset_states_to_obs.py."
+        )
+    table.leave_out(list(table.columns), "only the positions among the states are used")
+    table.columns |= dict(zip(["time_s", *names], states.T, strict=False))
+    table.joints = [name for name in names if re.match(r"(robot|gripper)\d_", name)]
 
 
 def _robomimic(table: Table) -> None:

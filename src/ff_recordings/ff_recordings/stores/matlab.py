@@ -1,6 +1,7 @@
 """MATLAB's files up to version 7, with their structures and cells."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,22 +10,28 @@ import scipy.io
 
 from ff_model.errors import InputError
 from ff_recordings import limits
+from ff_recordings.notes import left_out
 from ff_recordings.options import ReadOptions
 from ff_recordings.raw import RawRecording
 from ff_recordings.stores.arrays import recordings_in
+
+# A saved workspace has figures and functions beside its arrays.
+_OBJECTS = (scipy.io.matlab.MatlabOpaque, scipy.io.matlab.MatlabFunction)
 
 
 def read_matlab(path: Path, options: ReadOptions) -> Iterator[RawRecording]:
     """The episodes in a .mat file. Each item of a cell or of an array of structures is one."""
     limits.require(path.stat().st_size, limits.ARRAY_BYTES, "bytes", path)
     stored = scipy.io.loadmat(path, simplify_cells=True)
-    if any(isinstance(each, scipy.io.matlab.MatlabOpaque) for each in stored.values()):
-        raise InputError(
-            f"{path} holds a table or another object that only MATLAB reads. "
-            "Save it with writetable, or save its arrays."
-        )
-    tree = _tree({key: value for key, value in stored.items() if not key.startswith("__")})
-    return recordings_in(path, tree, options)
+    objects = [key for key, each in stored.items() if isinstance(each, _OBJECTS)]
+    told = [left_out(objects, "only MATLAB reads them (save a table with writetable)")]
+    told *= bool(objects)
+    tree = _tree({k: v for k, v in stored.items() if not k.startswith("__") and k not in objects})
+    try:
+        for raw in recordings_in(path, tree, options):
+            yield replace(raw, faults=(*told, *raw.faults))
+    except InputError as error:
+        raise InputError(" ".join([str(error), *told])) from error
 
 
 def _tree(value: Any) -> Any:

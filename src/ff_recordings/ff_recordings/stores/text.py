@@ -13,10 +13,11 @@ import pandas as pd
 
 from ff_model.errors import InputError
 from ff_recordings import limits
+from ff_recordings.notes import left_out
 from ff_recordings.options import ReadOptions
 from ff_recordings.raw import RawRecording
 from ff_recordings.table.header import HEAD_ROWS, find_header, first_row_of_numbers
-from ff_recordings.table.mocap import mocap_header
+from ff_recordings.table.mocap import VICON_SECTIONS, mocap_header, vicon_section
 from ff_recordings.table.reader import recordings_of
 from ff_recordings.table.table import Table
 
@@ -43,8 +44,18 @@ def read_text(path: Path, options: ReadOptions) -> Iterator[RawRecording]:
             f"{path} is of no known format, nor text in UTF-8, UTF-16 or Windows-1252."
         )
     with path.open(encoding=encoding) as file:
-        table = _table(path, file)
+        sectioned = file.readline(_BLOCK).strip(",;\t\n") in VICON_SECTIONS
+        file.seek(0)
+        table = _section(path, file.read()) if sectioned else _table(path, file)
     return recordings_of(table, options)
+
+
+def _section(path: Path, text: str) -> Table:
+    text, above, others = vicon_section(text)
+    table = _table(path, io.StringIO(text))
+    table.lines = None if table.lines is None else table.lines + above
+    table.faults += [left_out(others, "they are other sections of the export")] * bool(others)
+    return table
 
 
 def _table(path: Path, file: TextIO) -> Table:

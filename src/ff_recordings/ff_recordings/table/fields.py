@@ -31,6 +31,8 @@ _DERIVED = re.compile(
     re.IGNORECASE,
 )
 _FLAT = re.compile(rf"(?P<field>action|{_OBSERVED}state)[._\[]+(?P<part>[^\]]+)\]?")
+# A spreadsheet may write a negative number as (0.5), which is no array.
+_ARRAY = re.compile(r"(?!\([\d.]+\)$)[\[(]+\s*[-+]?(\d|\.\d|nan)")
 _LONG_ROW = 10
 # The word for 0, and the word for 1.
 _SWITCHES = [("closed", "open"), ("close", "open"), ("closed", "opened"), ("false", "true")]
@@ -49,7 +51,7 @@ def stand_upright(table: Table) -> None:
 def unpack_arrays(table: Table) -> None:
     """Turn each column of text such as "[0.2 -0.4]" into numbers, (rows, width)."""
     for name, column in table.columns.items():
-        if column.dtype.kind == "O" and re.match(r"[\[(]+\s*[-+]?(\d|\.\d|nan)", table.first(name)):
+        if column.dtype.kind == "O" and _ARRAY.match(table.first(name)):
             table.columns[name] = _unpacked(table, name)
 
 

@@ -84,6 +84,11 @@ def first_row_of_numbers(rows: Rows) -> int | None:
 def find_header(path: Path, rows: Rows, first: int) -> Header:
     """The header among the rows above the `first` row of numbers."""
     width = sum(map(bool, rows[min(first, len(rows) - 1)]))
+    # Below a row of names alone, one that has a number is data, even if it has more words.
+    wide = [i for i, row in enumerate(rows[:first]) if sum(map(bool, row)) >= width]
+    last = max((i for i in wide if not any(map(_is_value, rows[i]))), default=None)
+    if last is not None and not "".join(rows[last]).startswith("#"):
+        first = next((i for i in wide if i > last and not _holds_units(rows[i])), first)
     above = [row for row in rows[:first] if any(row) and not _numbers_its_columns(row)]
     units = above.pop() if above[1:] and _holds_units(above[-1]) else []
     full = [i for i, row in enumerate(above) if 2 * sum(map(bool, row)) > width]

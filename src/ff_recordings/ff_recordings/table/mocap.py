@@ -8,6 +8,28 @@ from ff_recordings.table.table import NUMBER
 from ff_recordings.units import unit_of
 
 _SPARE_MARKER = re.compile(r"unlabell?ed|^\*\d+", re.IGNORECASE)
+# Nexus writes each kind of data below its title and its rate. These are in order of preference.
+VICON_SECTIONS = (
+    "Objects",
+    "Trajectories",
+    "Segments",
+    "Joints",
+    "Model Outputs",
+    "Devices",
+    "Events",
+)
+_SECTION = re.compile(rf"^({'|'.join(VICON_SECTIONS)})[,;\t]*\n(?=\d+[,;\t]*$)", re.MULTILINE)
+
+
+def vicon_section(text: str) -> tuple[str, int, list[str]]:
+    """Of a Vicon export: the section to read, the lines above it, and the others' titles."""
+    titles = list(_SECTION.finditer(text))
+    if not titles:
+        return text, 0, []
+    best = min(titles, key=lambda title: VICON_SECTIONS.index(title[1]))
+    end = next((title.start() for title in titles if title.start() > best.start()), None)
+    others = [title[1] for title in titles if title is not best]
+    return text[best.start() : end], text.count("\n", 0, best.start()), others
 
 
 def mocap_header(rows: Rows) -> Header | None:

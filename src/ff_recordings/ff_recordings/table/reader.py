@@ -25,7 +25,7 @@ _COUNTER = re.compile(
     re.IGNORECASE,
 )
 _BOOKKEEPING = re.compile(
-    r"task_index|sub frame|(next[._])?(rewards?|dones?|success)|is_(first|last|terminal)"
+    r"task[ _]index|sub frame|(next[._])?(rewards?|dones?|success)|is_(first|last|terminal)"
     r"|terminals?|terminated|truncated|timeouts|discount",
     re.IGNORECASE,
 )
@@ -132,10 +132,12 @@ def _by_clock(
     table.leave_out(stopped, "they are times that stand still")
     clocks = [clock for clock in clocks if clock not in stopped]
     if not clocks:
+        table.borrows_rate = not (options.row_rate or table.rate)
         if not (rate := options.row_rate or table.rate or options.step_rate):
             raise InputError(
-                f"{table.path} has no times. Add a column named time, "
-                "or give its rows a second with --row-rate, or with --rate to learn at that too."
+                f"{table.path} has no times. Add a column named time, or give its rows a second "
+                "with --row-rate, or with --rate to learn at that too."
+                + "".join(f" {fault}" for fault in table.faults)
             )
         if frames is not None and counts_rows(frames.astype(float)):
             return [(frames / rate, names)]
@@ -182,37 +184,46 @@ def _episode(
     faults, streams, numbers = list(table.faults), [], []
     for names, every_time, every_value in groups:
         times, values = every_time[rows], every_value[rows]
-        own = np.arange(len(times)) if frames is None else frames[rows]
+        own = None if frames is None else frames[rows]
         if not (timed := np.isfinite(times)).all():
             untimed = np.flatnonzero(~timed & np.isfinite(values).any(axis=1))
             if len(untimed) > _UNTIMED_SHARE * len(times) or not timed.any():
                 row = np.arange(len(table))[rows][untimed[0] if len(untimed) else 0]
                 raise table.error(row, "the time is missing")
             faults += [f"Rows without a time are left out: {len(untimed)}."] * bool(len(untimed))
-            times, values, own = times[timed], values[timed], own[timed]
+            times, values, own = times[timed], values[timed], _among(own, np.flatnonzero(timed))
         times, values, kept = in_order(times, values, faults)
         streams.append(Stream(names, times, values))
-        numbers.append(own[kept])
+        numbers.append(_among(own, kept))
     start = min(stream.times[0] for stream in streams)
     channels = [name for stream in streams for name in stream.names]
     return RawRecording(
         table.path,
         _behaviour(table, rows),
-        [replace(stream, times=stream.times - start) for stream in streams],
+        [replace(each, times=each.times - start) if start else each for each in streams],
         tuple(name for name in channels if name in table.joints),
         faults=tuple(faults),
         episode=episode,
         frames=numbers[0],
         units={name: unit for name in channels if (unit := table.units.get(name))},
+        borrows_rate=table.borrows_rate,
     )
+
+
+def _among(frames: Integers | None, rows: Rows) -> Integers | None:
+    """The numbers of these rows. None stands for 0, 1, 2 and so on."""
+    if frames is None:
+        return None if isinstance(rows, slice) else rows
+    return frames[rows]
 
 
 def _behaviour(table: Table, rows: Rows) -> str:
     """The task that an episode's rows name, or else the file's name."""
     for name in (name for name in _TASKS if name in table.columns):
         tasks = table.columns[name]
-        if isinstance(task := tasks[rows][0], str) and task.strip() and len(set(tasks[rows])) == 1:
-            return task.strip()
+        texts = {" ".join(each.split()) for each in set(tasks[rows]) if isinstance(each, str)}
+        if len(texts := texts - {""}) == 1:
+            return texts.pop()
         if tasks.dtype.kind in "iu" and tasks.min() < tasks.max():
-            return f"{table.path.stem}-{task}"
+            return f"{table.path.stem}-{tasks[rows][0]}"
     return table.path.stem

@@ -31,6 +31,7 @@ class Table:
         named: Whether the file names its columns.
         units: Those that the file states, by column.
         rate: The rows a second, if the file states them.
+        borrows_rate: As in `RawRecording`.
         episode: The name of the episode, if the file has a table for each.
         joints: The columns that are known to be joints.
         spare: The columns that are channels only if they are asked for.
@@ -45,6 +46,7 @@ class Table:
     named: bool = True
     units: dict[str, str] = field(default_factory=dict)
     rate: float | None = None
+    borrows_rate: bool = False
     episode: str = ""
     joints: list[str] = field(default_factory=list)
     spare: set[str] = field(default_factory=set)

@@ -87,9 +87,10 @@ def read_times(table: Table, name: str, options: ReadOptions) -> Floats:
     unit = "ns" if name == "%time" else unit_of(own or "") or table.units.get(name)
     if (unit := unit if unit in SECONDS else options.time_unit) is not None:
         return times * SECONDS[unit]
-    if (unit := _unit_of_date(float(np.nanmax(times, initial=0)))) is not None:
+    known = times if (finite := np.isfinite(times)).all() else times[finite]
+    if (unit := _unit_of_date(float(known.max(initial=0)))) is not None:
         return times * SECONDS[unit]
-    steps = np.abs(np.diff(times[:10_000][np.isfinite(times[:10_000])]))
+    steps = np.abs(np.diff(known[:10_000]))
     if steps.any() and (step := np.median(steps[steps > 0])) >= _UNLIKELY_STEP_SECONDS:
         if rate := options.row_rate or table.rate:
             return times / step / rate
@@ -130,10 +131,8 @@ def _first_column_is_time(table: Table, options: ReadOptions) -> bool:
     """Guess it for a column without a name. Raises InputError if the given rate contradicts it."""
     if table.columns["channel1"].dtype.kind not in "iuf":
         return _is_clock(table, "channel1")
-    values, row_rate = (
-        table.numbers("channel1"),
-        options.row_rate or table.rate or options.step_rate,
-    )
+    values = table.numbers("channel1")
+    row_rate = options.row_rate or table.rate or options.step_rate
     dated = _unit_of_date(values[0])
     steps = np.diff(values) * SECONDS[dated or options.time_unit or "s"]
     if len(values) < _FEWEST_ROWS_TO_GUESS or not np.mean(steps > 0) > 0.98:
@@ -166,7 +165,7 @@ def _read_clock(table: Table, name: str) -> Floats:
         # A spreadsheet shows a short time as minutes and seconds.
         whole = clock.where(clock.str.count(":") == 2, "0:" + clock)
         spans = pd.to_timedelta(whole, errors="coerce")
-    if (bad := spans.isna() & text.notna()).any():
+    if (bad := spans.isna() & (text.fillna("") != "")).any():
         raise table.error(bad.idxmax(), f"{text[bad.idxmax()]!r} is not a time")
     times = np.array(spans.dt.total_seconds(), float)
     if not dated:
