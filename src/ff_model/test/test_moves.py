@@ -85,6 +85,7 @@ def test_a_goal_that_holds_moves_nothing(played):
         ({"a": (0, 0, 400)}, "Nothing would bear a"),
         ({"a": (0, 0), "b": (0, 1)}, "both a and b at one place"),
         ({"a": "tray"}, "No lesson shows a thing like a put on or in one like tray"),
+        ({"a": (5000, 0)}, "far beyond where the lessons went"),
         ({"tray": (0, 0)}, "no lesson shows how to move a thing like it"),
     ],
 )
@@ -158,7 +159,11 @@ def branching():
 
 @pytest.mark.parametrize(
     ("block", "clears"),
-    [({}, False), ({"block": (-50, -200)}, False), ({"block": (140, -60)}, True)],
+    [
+        ({}, False),
+        *[({"block": at}, False) for at in ((-50, -200), (-25, 25))],
+        ({"block": (140, -60)}, True),
+    ],
 )
 def test_it_clears_the_block_only_when_that_is_in_the_way(branching, block, clears):
     world, moves = perform(branching, {"cube": (-200, 100), "spot": (150, -50), **block})
@@ -198,6 +203,77 @@ def test_shown_two_and_three_it_gathers_five_and_skips_one_that_is_done():
     world, moves = perform(model, {"tray": (-100, 0), "blue": (-90, 10), **outside})
     assert sorted(moves) == sorted((name, "tray") for name in outside)
     assert all(np.hypot(*(p[:2] - (-100, 0))) < 70 for p in world.places.values())
+
+
+def test_it_waits_while_a_person_slowly_carries_a_placed_block_off(played):
+    world, gaps = BlockWorld({"a": (0, 100), "b": (0, 100), "c": (200, -200)}), []
+    way = list(np.linspace([0, 100, 75], [-250, 100, 150], 80))
+
+    def carry_off():
+        if way and len(world.rows) > 10:
+            world.places["b"] = way.pop(0)
+            gaps.append(np.linalg.norm(world.hand[:3] - world.places["b"]))
+            if not way:
+                world.drop("b", -250, 100)
+
+    assert achieve(played, world, TOWER, carry_off).status == "succeeded"
+    assert all(world.rests_on(*pair) for pair in TOWER.items())
+    assert min(gaps) > 2 * EDGE
+
+
+def test_a_block_that_is_taken_as_it_is_let_go_and_hidden_for_a_while_is_put_back(played):
+    world, taken = BlockWorld({"a": (0, 100), "b": (150, -100)}), []
+
+    def hide():
+        if not taken and world.rests_on("b", "a"):
+            taken.append(len(world.rows))
+            del world.places["b"]
+        if taken and len(world.rows) == taken[0] + 60:
+            world.drop("b", -150, 0)
+
+    assert achieve(played, world, {"b": "a"}, hide).status == "succeeded"
+    assert world.rests_on("b", "a")
+
+
+def test_a_block_that_is_cleared_onto_a_tray_is_no_part_of_the_outcome():
+    things = {"cube": (-150, 0), "spot": (100, 100), "tray": (200, -150)}
+    moves = [("block", things["tray"]), ("cube", things["spot"])]
+    takes = [shown({**things, "block": (100, 100)}, moves, seed) for seed in (1, 2)]
+    model = ff_model.train([*takes, shown({**things, "block": (0, -150)}, moves[1:], 3)])
+    assert perform(model, {**things, "block": (-50, -200)})[1] == [("cube", "spot")]
+
+
+def test_it_clears_a_block_off_the_cube_though_the_takes_had_it_on_the_spot(branching):
+    _, moves = perform(branching, {"cube": (-200, 100), "spot": (150, -50), "block": (-200, 100)})
+    assert moves == [("block", ""), ("cube", "spot")]
+
+
+@pytest.mark.parametrize("marks", [{}, {"tray": (150, 150), "spot": (-150, 150)}])
+def test_two_steps_to_two_places_are_learned_from_a_take_that_began_half_done(marks):
+    moves = [("a", (150, 150)), ("b", (-150, 150))]
+    half = shown({**marks, "a": (160, 145), "b": (0, -150)}, moves[1:], 1)
+    model = ff_model.train([half, shown({**marks, "a": (200, -100), "b": (-200, -50)}, moves, 2)])
+    world, _ = perform(model, {**marks, "a": (50, -200), "b": (-100, -100)})
+    for name, place in moves:
+        np.testing.assert_allclose(world.places[name][:2], place, atol=15)
+    assert len(perform(model, {**marks, "a": (50, -200), "b": (-145, 155)})[1]) == 1
+
+
+@pytest.mark.parametrize(
+    "unused", [[(700, 0), (700, 100)], [(220, 120), (90, 220)]], ids=["parked", "inside"]
+)
+def test_cubes_that_a_take_does_not_use_are_gathered_when_they_lie_about(unused):
+    tray, spots = {"tray": (150, 160)}, [(200, 190), (110, 120), (150, 160)]
+    about = {"cube1": (-200, 0), "cube2": (0, -150), "cube3": (200, -100), "cube4": (-100, 150)}
+
+    def gather(count):
+        names = list(about)
+        places = about | dict(zip(names[: count - 1 : -1], unused, strict=False))
+        return shown(tray | places, list(zip(names[:count], spots, strict=False)), count)
+
+    model = ff_model.train([gather(2), gather(3)])
+    assert sorted(perform(model, tray | about)[1]) == [(name, "tray") for name in about]
+    assert len(perform(model, tray | about | {"cube4": unused[0]})[1]) == 3
 
 
 def test_a_take_with_another_outcome_makes_no_routine():

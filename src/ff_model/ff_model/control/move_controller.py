@@ -64,6 +64,8 @@ class MoveController:
             # What is hidden now is taken to lie where it was last known to.
             self._run, seen = plan.run, self._poses
             self._take_up(move, plan.join, body.hand(measured)[0])
+        if plan.paused:
+            seen = {}  # The hand must not follow a thing that a person is moving.
         binding = Binding(
             self._skill, slots.row_of(seen.get(move.thing), self._place(move, seen)), self._ceiling
         )

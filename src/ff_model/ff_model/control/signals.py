@@ -29,7 +29,7 @@ class TopDown:
         schedule: The steps from `first` on. The run ends with it.
         indices: For each of those steps, its index in `Expectations`, or -1 if nothing is expected.
         speed: How many steps to take in a period.
-        paused: Whether to wait in the state `start`, as for a motor program.
+        paused: Whether to wait: in the state `start` for a motor program, or in mid-move.
         rule: With these constants, the bias in force comes from the paper's Eq. 4 and 5.
         behaviour: The number of the behaviour in force.
         lap: Runs of one lap are tries at the same things.

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, FiniteFloat, NonNegativeInt, PositiveInt, ValidationError
 
-from ff_model.relations.repertoire import Repertoire
+from ff_model.relations.repertoire import Point, Repertoire
 from ff_model.relations.routine import Step
 
 FORMAT_VERSION = 2
@@ -54,6 +54,7 @@ class RoutineEntry(BaseModel):
     name: str
     steps: tuple[Step, ...]
     known: tuple[str, ...]
+    parked: dict[str, Point]
     memory: NonNegativeInt
     reach: _Positive
 

@@ -60,12 +60,7 @@ def _packed(model: Model) -> tuple[Header, dict[str, Any]]:
         assert isinstance(moves.skills, Model)
         skills, inner = _packed(moves.skills)
         arrays |= {MOVES + name: values for name, values in inner.items()}
-        routines = [
-            RoutineEntry(
-                name=name, steps=own.steps, known=own.known, memory=own.memory, reach=own.reach
-            )
-            for name, own in moves.routines.items()
-        ]
+        routines = [RoutineEntry(name=name, **vars(own)) for name, own in moves.routines.items()]
         header.moves = MovesEntry(repertoire=moves.repertoire, routines=routines, skills=skills)
         networks |= {f"routine{i}": own.network for i, own in enumerate(moves.routines.values())}
     for prefix, network in networks.items():

@@ -86,10 +86,12 @@ def _moves(entry: MovesEntry, arrays: Arrays) -> MoveLibrary:
     for i, each in enumerate(entry.routines):
         network = _network(f"routine{i}", OUTPUTS, arrays)
         if network.sizes.bias != len(each.steps) + FEATURES or any(
-            s.operator not in numbers for s in each.steps
+            s.operator not in numbers or not s.ends for s in each.steps
         ):
             raise ValueError("a routine does not fit its network")
-        routines[each.name] = Routine(each.steps, each.known, each.memory, each.reach, network)
+        routines[each.name] = Routine(
+            each.steps, each.known, each.parked, each.memory, each.reach, network
+        )
     return MoveLibrary(repertoire, skills, routines)
 
 

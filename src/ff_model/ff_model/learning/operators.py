@@ -14,7 +14,8 @@ from ff_model.relations import routine_training
 from ff_model.relations.induction import induce, twists_of
 from ff_model.relations.repertoire import Manner, Operator
 from ff_model.relations.settings import RELATIONS
-from ff_model.relations.shown import ShownMove, shown_moves
+from ff_model.relations.shown import ShownMove, shown_moves, with_fists
+from ff_model.relations.variants import variants
 from ff_model.skills.library import MoveLibrary
 from ff_model.task.comparison import AnalysedTake
 from ff_model.task.slots import quaternion_of
@@ -43,10 +44,11 @@ def with_operators(
     asked = new if new and not model.trained_moves else names
     if not (usable and any(_has_several_moves(model, name) for name in asked)):
         return replace(model, trained_moves=None) if model.trained_moves else model
-    takes = {name: [_moves(model, values) for values in _takes(model, name)] for name in names}
-    varied = {
-        name: found for name, own in takes.items() if (found := routine_training.variants(own))
+    takes = {
+        name: with_fists([_moves(model, values) for values in _takes(model, name)])
+        for name in names
     }
+    varied = {name: found for name, own in takes.items() if (found := variants(own))}
     for name, found in varied.items():
         takes[name] = [found.takes.get(i, own) for i, own in enumerate(takes[name])]
     moves = [move for own in takes.values() for take in own for move in take]

@@ -77,11 +77,13 @@ class Executive:
         self._model, self._library, self._chooser = model, model.moves, chooser
         self._speed, self._imagining, self._max_speeds = speed, imagining, dict[str, float]()
         count = 1 if imagining else 1 + round(TASK.settle_seconds * model.rate)
-        self._lookout = Lookout(self._library.repertoire, count, scene.things if scene else {})
+        history = count + round(TASK.pause_seconds * model.rate)
+        shapes = scene.things if scene else {}
+        self._lookout = Lookout(self._library.repertoire, count, history, shapes)
         self._patience = 0 if imagining else count + FOLLOWING.unseen_seconds * model.rate
         self._avoided: list[Floats] = []
         self._begun: Counter[tuple[str, str]] = Counter()
-        self._waited, self._released, self._fault = 0, False, ""
+        self._waited, self._paused, self._released, self._fault = 0, 0, False, ""
         self._assumed: Situation
 
     @property
@@ -113,14 +115,21 @@ class Executive:
 
     def plan(self) -> TopDown | None:
         """That of the move in hand or last made. There is none until the things have been seen."""
-        return self.memory.plan() if self.memory else None
+        plan = self.memory and self.memory.plan()
+        return replace(plan, paused=True) if plan and self._paused and self.ahead else plan
 
     def update(self, evidence: BottomUp) -> None:
         """Take the lower level's report. Raises InputError with the reason if the goal must end."""
+        self._pause()
         if self.memory is None or not self.ahead:
             self._between_moves()
             return
         memory, move = self.memory, self.ahead[0]
+        astray = move.thing in self._lookout.disturbed | self._lookout.hidden
+        if astray and evidence.setback and memory.cursor >= memory.outcome.handling.release:
+            # Another try would reach for a thing that a person may have taken.
+            self._end_move()
+            return
         try:
             memory.update(evidence)
         except InputError as error:
@@ -134,11 +143,28 @@ class Executive:
             self._released = True
             self._lookout.assume(move.thing, self._assumed.after(move).poses[move.thing])
         if memory.finished:
-            self.made.append(move)
-            self.ahead, self._waited = [], 0
-            self._between_moves()
+            self._end_move()
         elif self._may_turn_aside(memory) and self._has_changed():
             self._decide()
+
+    def _end_move(self) -> None:
+        self.made.append(self.ahead[0])
+        self.ahead, self._waited = [], 0
+        self._pause()
+        self._between_moves()
+
+    @property
+    def _concerned(self) -> set[str]:
+        """The things that the goal or the plan names."""
+        return {*self._chooser.things, *(move.thing for move in (*self.made, *self.ahead))}
+
+    def _pause(self) -> None:
+        """Wait while something else moves a thing of the plan, and do not chase a person's hand."""
+        disturbed = self._lookout.disturbed & self._concerned
+        free = not (self.memory and self.ahead) or self._may_turn_aside(self.memory)
+        self._paused = self._paused + 1 if disturbed and free else 0
+        if self._paused > PLANNING.disturbed_seconds * self._model.rate:
+            raise InputError(f"Stopped: {min(disturbed)} does not come to rest.")
 
     @property
     def _handled(self) -> str:
@@ -159,14 +185,14 @@ class Executive:
     def _has_changed(self) -> bool:
         lookout, before = self._lookout, self._assumed.poses
         tolerance = self._library.repertoire.tolerance
-        return not lookout.moving and any(
+        return lookout.moving.isdisjoint(self._concerned) and any(
             name not in before or math.dist(pose.place, before[name].place) > tolerance
             for name, pose in lookout.poses.items()
         )
 
     def _between_moves(self) -> None:
         """Wait for a while until the things are seen and at rest, and then decide."""
-        lookout, self._waited = self._lookout, self._waited + 1
+        lookout, self._waited = self._lookout, 0 if self._paused else self._waited + 1
         unseen = [name for name in self._chooser.things if name not in lookout.poses]
         if (unseen or lookout.moving or not lookout.poses) and self._waited <= self._patience:
             return
@@ -215,14 +241,15 @@ class Executive:
         self._released = False
 
     def _finish(self, situation: Situation) -> None:
-        """Success is claimed only for what is seen, unless the lessons too had it hidden."""
+        """Success is claimed only for what is seen at rest, unless the lessons hid it too."""
         operators, hidden = self._library.repertoire.operators, self._lookout.hidden
         lost = [
             move.thing
             for move in self.made
-            if hidden[move.thing]
+            if move.thing in hidden
             and not (situation.loads[move.thing] or operators[move.operator].hides)
         ]
+        lost += sorted(self._lookout.moving & self._concerned)
         self.finished = self._imagining or not lost
-        if not self.finished and self._waited > self._patience:
-            raise InputError(f"{lost[0]} cannot be seen, so it is not known where it ended.")
+        if not self.finished and self._waited > PLANNING.held_seconds * self._model.rate:
+            raise InputError(f"{lost[0]} cannot be seen at rest, so its place is not known.")

@@ -1,8 +1,9 @@
 """Where the higher level believes the things to rest."""
 
 import math
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Mapping
+from statistics import median
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,35 +19,42 @@ if TYPE_CHECKING:
 class Lookout:
     """A thing rests where its last `count` sightings agree, and stays there while it is hidden.
 
+    It must also be where it was `history` sightings ago, or one that is carried slowly would rest.
+
     Attributes:
         poses: Where each thing last rested.
-        moving: The things that are seen, and not at rest.
-        hidden: For how many steps each has not been seen.
+        moving: The things that are seen, and not known to rest.
+        disturbed: Those of them that have surely moved, whatever the tracker's noise.
+        hidden: Those that were seen once, but not in the last step.
     """
 
-    def __init__(self, repertoire: Repertoire, count: int, shapes: Mapping[str, "Thing"]) -> None:
+    def __init__(
+        self, repertoire: Repertoire, count: int, history: int, shapes: Mapping[str, "Thing"]
+    ) -> None:
         self.poses: dict[str, Pose] = {}
-        self.moving: set[str] = set()
-        self.hidden: dict[str, int] = {}
+        self.moving, self.disturbed, self.hidden = set[str](), set[str](), set[str]()
         self._repertoire, self._count, self._shapes = repertoire, count, shapes
-        self._recent: dict[str, deque[list[float]]] = {}
+        self._recent = defaultdict[str, deque[list[float]]](lambda: deque(maxlen=history))
         self._kinds: dict[str, int] = {}
 
     def see(self, seen: Mapping[str, Pose]) -> None:
         """Take one step's sightings."""
-        self.moving = set()
-        self.hidden = {name: steps + 1 for name, steps in self.hidden.items()} | dict.fromkeys(
-            seen, 0
-        )
+        self.moving, self.disturbed, self.hidden = set(), set(), self.poses.keys() - seen.keys()
+        count, tolerance = self._count, self._repertoire.tolerance
         for name, pose in seen.items():
-            recent = self._recent.setdefault(name, deque(maxlen=self._count))
-            recent.append(pose.place.tolist())
-            wander = max(math.dist(recent[-1], each) for each in recent)
-            if len(recent) < self._count or wander > self._repertoire.tolerance:
+            self._recent[name].append(pose.place.tolist())
+            places = list(self._recent[name])
+            then, now = (
+                [median(axis) for axis in zip(*own, strict=True)]
+                for own in (places[:count], places[-count:])
+            )
+            wander = max(math.dist(now, each) for each in places[-count:])
+            if math.dist(then, now) > tolerance:
+                self.disturbed.add(name)
+            if name in self.disturbed or len(places) < count or wander > tolerance:
                 self.moving.add(name)
             else:
-                mean = [sum(axis) / self._count for axis in zip(*recent, strict=True)]
-                self.poses[name] = Pose(np.array(mean), pose.turn)
+                self.poses[name] = Pose(np.array(now), pose.turn)
 
     def assume(self, name: str, pose: Pose) -> None:
         """Take a pose on trust, until the thing is seen at rest again."""

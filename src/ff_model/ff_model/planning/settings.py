@@ -15,6 +15,9 @@ class PlanningSettings(NamedTuple):
     held_seconds: float = 10.0
     """A goal fails if something holds the arm back for longer than a person's touch would."""
 
+    disturbed_seconds: float = 30.0
+    """A plan waits this long for a person to put one of its things down again."""
+
     stalled_seconds: float = 40.0
     """A goal fails if the motion waits for this long, which is ample for a distant start."""
 

@@ -51,7 +51,7 @@ def induce(body: Body, moves: Sequence[ShownMove]) -> tuple[Repertoire, list[lis
     operators = tuple(_operator(*key, own, size, band) for key, own in grouped.items())
     movable = {operator.thing for operator in operators}
     places = {
-        tuple(np.round(pose.place[:2] / band)): _point(pose.place)
+        tuple(np.round(pose.place[:2] / band)): point_of(pose.place)
         for move in moves
         for name, pose in [
             *move.before.items(),
@@ -71,15 +71,19 @@ def _kinds(body: Body, moves: Sequence[ShownMove], band: float, shallow: float) 
         *(n for m in moves for n in m.before),
     ]
     kinds: list[dict[str, _Traits]] = []
+    # A fixed thing that takes others in, as a bowl does, is unlike a solid one of its height.
+    fixed = {m.target for m in moves} - {m.thing for m in moves}
+    hollow = {
+        m.target for m in moves if m.target in fixed - {""} and m.offset_from(m.target)[2] < shallow
+    }
     for name in filter(None, dict.fromkeys(names)):
-        own = _traits(body, moves, name)
+        own = _traits(body, moves, name, hollow)
         bounds = (band / 2, RELATIONS.same_grip, 2 * band)
         alike = (
             kind
             for kind in kinds
             if not np.any(np.abs(np.subtract(list(kind.values()), own)) > bounds)
-            # What takes things in is not like a solid thing of its height.
-            and all((other.top < shallow) == (own.top < shallow) for other in kind.values())
+            and all((other in hollow) == (name in hollow) for other in kind)
         )
         if (kind := next(alike, None)) is None:
             kinds.append(kind := {})
@@ -90,12 +94,14 @@ def _kinds(body: Body, moves: Sequence[ShownMove], band: float, shallow: float) 
     return tuple(map(Kind, map(tuple, kinds), np.nan_to_num(heights, nan=lowest).tolist()))
 
 
-def _traits(body: Body, moves: Sequence[ShownMove], name: str) -> _Traits:
+def _traits(body: Body, moves: Sequence[ShownMove], name: str, hollow: set[str]) -> _Traits:
     paths, heights = moves[0].take.paths, []
     band = paths.band(moves[0].handling.thing)
     for poses in (poses for move in moves for poses in (move.before, move.after) if name in poses):
-        gaps = [poses[name].place - each.place for each in poses.values()]
-        if not any(gap[2] > band and norm(gap[:2]) < TASK.slip * paths.size for gap in gaps):
+        # Only a thing that is neither on nor in another shows its height on the table.
+        gaps = {n: poses[name].place - each.place for n, each in poses.items() if n != name}
+        bearers = (gap for n, gap in gaps.items() if gap[2] > band or n in hollow)
+        if not any(norm(gap[:2]) < TASK.slip * paths.size for gap in bearers):
             heights.append(poses[name].place[2])
     grips = []
     for move in (m for m in moves if m.thing == name and m.handling.grasp):
@@ -119,7 +125,7 @@ def _operator(
 ) -> Operator:
     twists = np.array([twists_of(move) for move in moves])
     sides = _sides(twists[:, 0]) * (manner != Manner.PUSH), _sides(twists[:, 1])
-    widest = max((norm(m.offset_from(m.target)[:2]) for m in moves if m.target), default=0.0)
+    widest = max((m.gap_to(m.target) for m in moves if m.target), default=0.0)
     shared, loaded, rooms = 0, 0, []
     for move in moves:
         across, up = _others(move, move.handling.before.place)
@@ -128,8 +134,10 @@ def _operator(
         rooms.append(across[np.abs(up) < band].min(initial=TASK.near * size))
         if move.target:
             across, up = _others(move, move.before[move.target].place)
-            below = (up > -band) & (up < move.offset_from(move.target)[2] + band)
-            shared += bool(np.any(below & (across <= widest + band)))
+            # Things in a bowl may lie lower than its own place.
+            rise = move.offset_from(move.target)[2]
+            inside = (up > min(0, rise) - band) & (up < rise + band) & (across <= widest + band)
+            shared += bool(inside.any())
     # What was seen only rarely may be the tracker's error, or an accident.
     shares, lifts_load = bool(shared > len(moves) / 10), bool(loaded >= min(2, len(moves)))
     return Operator(
@@ -137,7 +145,7 @@ def _operator(
         manner=manner,
         thing=thing,
         target=target,
-        ends=tuple(_point(end_of(move, sides)) for move in moves),
+        ends=tuple(point_of(end_of(move, sides)) for move in moves),
         sides=sides,
         seconds=float(np.median([move.seconds for move in moves])),
         shares=shares,
@@ -177,10 +185,9 @@ def twists_of(move: ShownMove) -> tuple[float, float]:
         return math.atan2(y, x) - rotations.yaw(move.before[name].turn)
 
     first = twist(move.thing, own.seized)
-    # A drawer's end turns with the drawer.
-    return first, first if move.manner == Manner.WORK and not move.target else twist(
-        move.target, own.release
-    )
+    if move.manner == Manner.WORK and not move.target:
+        return first, first  # A drawer's end turns with the drawer.
+    return first, twist(move.target, own.release)
 
 
 def _sides(twists: Floats) -> int:
@@ -192,6 +199,7 @@ def _sides(twists: Floats) -> int:
     return 0
 
 
-def _point(place: Floats) -> Point:
+def point_of(place: Floats) -> Point:
+    """A (3,) place as plain numbers."""
     x, y, z = place.tolist()
     return x, y, z

@@ -8,7 +8,7 @@ from numpy.linalg import norm
 
 from ff_model.arrays import Floats
 from ff_model.errors import InputError
-from ff_model.relations.repertoire import Move, Point
+from ff_model.relations.repertoire import Move, Operator, Point, Repertoire
 from ff_model.relations.settings import RELATIONS
 from ff_model.relations.situation import Situation
 
@@ -34,23 +34,42 @@ def onto(
     repertoire = situation.repertoire
     operator, pose = repertoire.operators[number], situation.poses[target]
     end = operator.offset(pose.turn)
-    inside = [
-        n for n in situation.poses if n != thing and situation.holds(n, target) and n != target
-    ]
     if operator.shares:
-        rings = [end[:2] + share * operator.spread * _RING for share in (0.5, 1)]
-        spots = np.vstack([end[:2], *rings])
+        inside = [
+            n for n in situation.poses if n not in (thing, target) and situation.holds(n, target)
+        ]
         others = np.reshape([situation.place(n) - pose.place for n in inside], (-1, 3))
-        near = (end if wish is None else operator.offset(pose.turn, wish))[:2]
-        spot, room = _freest(spots, others, operator.room, norm(spots - near, axis=1))
-        under = others[norm(others[:, :2] - spot, axis=1) < operator.layer(repertoire.tolerance), 2]
-        if room < (1 + RELATIONS.least_room) / 2 * operator.room and len(under):
-            # With no room left it is heaped, and best on the very middle of the topmost.
-            top = others[others[:, 2] == under.max()][0]
-            end = np.append(top[:2], top[2] + operator.layer(repertoire.tolerance))
-        else:
-            end = np.append(spot, end[2])
+        near = end if wish is None else operator.offset(pose.turn, wish)
+        end = _spot_among(repertoire, operator, others, end, operator.spread, near)
     return move_to(situation, number, thing, target, end)
+
+
+def among(situation: Situation, number: int, thing: str, ends: Floats) -> Move:
+    """The move to a free spot in the area of some (n, 3) places where things were gathered."""
+    repertoire, middle = situation.repertoire, np.append(ends[:, :2].mean(axis=0), ends[:, 2].min())
+    others = np.reshape([p.place for name, p in situation.poses.items() if name != thing], (-1, 3))
+    spread = float(norm((ends - middle)[:, :2], axis=1).max())
+    end = _spot_among(repertoire, repertoire.operators[number], others, middle, spread, middle)
+    return move_to(situation, number, thing, "", end)
+
+
+def _spot_among(
+    repertoire: Repertoire,
+    operator: Operator,
+    others: Floats,
+    middle: Floats,
+    spread: float,
+    near: Floats,
+) -> Floats:
+    """A free spot within `spread` of a middle, or else one on top of the (n, 3) others."""
+    spots = np.vstack([middle[:2], *(middle[:2] + share * spread * _RING for share in (0.5, 1))])
+    spot, room = _freest(spots, others, operator.room, norm(spots - near[:2], axis=1))
+    layer = operator.layer(repertoire.tolerance)
+    under = others[norm(others[:, :2] - spot, axis=1) < layer]
+    if room < (1 + RELATIONS.least_room) / 2 * operator.room and len(under):
+        # A heap is steadiest with each thing on the very middle of the topmost.
+        return np.add(under[under[:, 2].argmax()], [0, 0, layer])
+    return np.append(spot, middle[2])
 
 
 def aside(

@@ -181,15 +181,22 @@ class Repertoire:
         ]
         return min(own)[-1] if own else None
 
+    def is_near(self, place: Floats) -> bool:
+        """Whether a (3,) place is within a take's size of one where a thing lay."""
+        return not self.places or min(math.dist(place, each) for each in self.places) < self.size
+
     def contains(self, operator: Operator) -> bool:
         """Whether an operator's target takes things in, and does not bear one on its top."""
-        return operator.shares or operator.end[2] < self.tolerance
+        shallow = operator.end[2] < self.tolerance and operator.target != operator.thing
+        return bool(operator.shares or shallow)
 
     def reach(self, operator: Operator) -> float:
         """How far across from its typical end a thing may lie, and still be on its target."""
         if self.contains(operator):
             return TASK.spread * operator.spread + 2 * self.tolerance
-        return max(TASK.spread * operator.spread, float(operator.end[2]) / 2, self.band)
+        # A thing is about as wide as another of its kind is high. A flat mat may be any width.
+        least = self.band if operator.target == operator.thing else 2 * self.tolerance
+        return max(TASK.spread * operator.spread, float(operator.end[2]) / 2, least)
 
     def kind_of(self, name: str, height: float, shapes: Mapping[str, "Thing"]) -> int:
         """The kind of a thing that rests at a height.

@@ -6,8 +6,9 @@ that thing by its relations alone, so what it learns holds for any number of thi
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,14 +16,15 @@ import numpy as np
 from ff_model.arrays import Floats
 from ff_model.data.channels import words_of
 from ff_model.errors import InputError, listing
-from ff_model.relations.placing import aside, move_to, onto
-from ff_model.relations.repertoire import Manner, Move, Repertoire
+from ff_model.relations.placing import among, aside, move_to, onto
+from ff_model.relations.repertoire import Manner, Move, Point
 from ff_model.relations.settings import RELATIONS
 from ff_model.relations.situation import Situation
 from ff_model.rnn.network import JordanWeights, RnnInputs, Sizes
 
 FEATURES = 4
-"""The inputs beside a step's code: done, and in the way of a thing, of a target, and between."""
+"""The inputs after a step's code: whether it is done, and how near its thing is to the start, the
+end and the way of a move that is not."""
 
 WANTED, NEXT, DURATION, END, OUTPUTS = 0, 1, 2, slice(3, 6), 6
 """The outputs: whether a move is still to be made, whether it is next, its duration and its end."""
@@ -36,18 +38,27 @@ class Step:
         operator: Its number in the repertoire.
         things: Those that it was shown with.
         target: What they go on or into, or "".
+        ends: Where its shown moves left them: as seen from the target, or as places.
+        shifts: Whether the ends are displacements instead, as for a drawer.
         clears: Whether it only gets a thing out of the way, and so is no part of the outcome.
     """
 
     operator: int
     things: tuple[str, ...]
     target: str
+    ends: tuple[Point, ...]
+    shifts: bool
     clears: bool
 
-    def shows(self, repertoire: Repertoire) -> bool:
-        """Whether the situation shows that it is done. How far a drawer has come, it does not."""
-        carries = repertoire.operators[self.operator].manner == Manner.CARRY
-        return bool(self.clears or self.target or carries)
+    @cached_property
+    def end(self) -> Floats:
+        """The mean of the `ends`, (3,)."""
+        return np.array(self.ends).mean(axis=0)
+
+    @property
+    def shows(self) -> bool:
+        """Whether a situation tells if it is still to do. A shift leaves no such sign."""
+        return self.clears or not self.shifts
 
 
 class Option(NamedTuple):
@@ -65,6 +76,7 @@ class Routine:
     Attributes:
         steps: By number.
         known: All things that its takes had, whether they moved them or not.
+        parked: Where a take had a thing lying far off, which means that it is not in use.
         memory: How many of the last moves the RNN is fed, which is as many as it learned from.
         reach: How far from a way a thing can hinder it.
         network: The RNN.
@@ -72,6 +84,7 @@ class Routine:
 
     steps: tuple[Step, ...]
     known: tuple[str, ...]
+    parked: Mapping[str, Point]
     memory: int
     reach: float
     network: JordanWeights
@@ -125,8 +138,7 @@ class Routine:
         return [
             thing
             for step, thing, inputs in self.options(situation)
-            if self.steps[step].shows(situation.repertoire)
-            and not (self.steps[step].clears or inputs[-FEATURES])
+            if self.steps[step].shows and not (self.steps[step].clears or inputs[-FEATURES])
         ]
 
     def predict(self, past: Sequence[Floats], options: Sequence[Option]) -> Floats:
@@ -140,11 +152,15 @@ class Routine:
     ) -> Move | None:
         options = self.options(situation)
         outputs = self.predict([move.inputs for move in made], options)
-        # What is in the hand comes first, and what bears another thing last.
+        obstacles = [self._obstacles(situation, each) for each in options]
+        wanted = outputs[:, WANTED] > 0
+        # No take may have had a thing just there, but it must go all the same.
+        hindering = {name for i in np.flatnonzero(wanted) for name in obstacles[i]}
+        # What is in the hand comes first, and what is hindered last.
         ranked = [
-            (each.thing == held, not situation.loads[each.thing], own[NEXT], index)
-            for index, (each, own) in enumerate(zip(options, outputs, strict=True))
-            if own[WANTED] > 0
+            (thing == held, not obstacles[i], outputs[i, NEXT], i)
+            for i, (step, thing, _) in enumerate(options)
+            if wanted[i] or (self.steps[step].clears and thing in hindering)
         ]
         if not ranked:
             if undone := self.undone(situation):
@@ -153,7 +169,17 @@ class Routine:
                 )
             return None
         index = max(ranked)[-1]
+        if obstacles[index]:
+            raise InputError(f"{obstacles[index][0]} is in the way, and no take clears it.")
         return self._move(situation, options, index, outputs[index], avoided)
+
+    def _obstacles(self, situation: Situation, option: Option) -> list[str]:
+        """What lies on a thing, or on a target that bears only one, unless the takes had it so."""
+        step, repertoire = self.steps[option.step], situation.repertoire
+        operator = repertoire.operators[step.operator]
+        bearers = [option.thing] * (not operator.lifts_load)
+        bearers += [step.target] * bool(step.target and not repertoire.contains(operator))
+        return [name for each in bearers for name in situation.loads[each] if name != option.thing]
 
     def _move(
         self,
@@ -166,11 +192,11 @@ class Routine:
         (number, thing, inputs), repertoire = options[index], situation.repertoire
         step = self.steps[number]
         operator = repertoire.operators[step.operator]
-        points = operator.points
-        end = np.clip(operator.end + output[END] * repertoire.size, points.min(0), points.max(0))
+        points = np.array(step.ends)
+        end = np.clip(step.end + output[END] * repertoire.size, points.min(0), points.max(0))
         if step.target:
             move = onto(situation, step.operator, thing, step.target, end)
-        elif operator.manner != Manner.CARRY:
+        elif step.shifts:
             there = situation.place(thing) + operator.offset(situation.poses[thing].turn, end)
             move = move_to(situation, step.operator, thing, "", there)
         elif step.clears:
@@ -182,9 +208,10 @@ class Routine:
                 for way in self._ways(situation, pending)
                 for at in np.linspace(way[0], way[1], 5)
             ]
-            move = aside(situation, step.operator, thing, [*avoided, *ways], end)
+            wish = end if operator.manner == Manner.CARRY else None
+            move = aside(situation, step.operator, thing, [*avoided, *ways], wish)
         elif len(step.things) > 1:
-            move = aside(situation, step.operator, thing, avoided, end)
+            move = among(situation, step.operator, thing, points)
         else:
             move = move_to(situation, step.operator, thing, "", end)
         return move._replace(seconds=operator.seconds * math.exp(output[DURATION]), inputs=inputs)
@@ -194,30 +221,26 @@ class Routine:
 
         Where their names have nothing in common, it must be unlike all that the takes left alone.
         """
-        kind = situation.repertoire.operators[step.operator].thing
-        gaps = np.reshape(situation.repertoire.places, (-1, 3)) - situation.place(name)
-        if (
-            len(gaps)
-            and np.linalg.norm(gaps, axis=1).min() > situation.repertoire.size
-            and len(step.things) > 1
-        ):
-            return False  # It is nowhere near the table.
+        repertoire, place = situation.repertoire, situation.place(name)
+        kind = repertoire.operators[step.operator].thing
+        parked = name in self.parked and math.dist(place, self.parked[name]) < repertoire.tolerance
+        if len(step.things) > 1 and (parked or not repertoire.is_near(place)):
+            return False
         if name in self.known or situation.kinds[name] != kind:
             return name in step.things
         if common := set.intersection(*map(words_of, step.things)):
             return common <= words_of(name)
-        members = situation.repertoire.kinds[kind].members
+        members = repertoire.kinds[kind].members
         return len(step.things) > 1 and set(members) & set(self.known) <= set(step.things)
 
     def _is_done(self, situation: Situation, step: Step, thing: str) -> bool:
         repertoire = situation.repertoire
         if step.target:
             return situation.holds(thing, step.target)
-        gaps = np.linalg.norm(
-            repertoire.operators[step.operator].points - situation.place(thing), axis=1
-        )
-        slack = repertoire.operators[step.operator].room * 1.5 * (len(step.things) > 1)
-        return step.shows(repertoire) and bool(gaps.min() < repertoire.tolerance + slack)
+        gap = min(math.dist(end[:2], situation.place(thing)[:2]) for end in step.ends)
+        # Things that are gathered at one place lie beside each other.
+        slack = repertoire.operators[step.operator].room * (len(step.things) > 1)
+        return step.shows and gap < 2 * repertoire.tolerance + slack
 
     def _ways(self, situation: Situation, moves: Sequence[tuple[int, str]]) -> list[Floats]:
         """The start and the end, (2, 3), of each step with a thing."""
@@ -229,20 +252,24 @@ class Routine:
 
 def _end(situation: Situation, step: Step, thing: str) -> Floats:
     operator = situation.repertoire.operators[step.operator]
-    if not step.target and operator.manner == Manner.CARRY:
-        return operator.end
+    if not (step.target or step.shifts):
+        return step.end
     pose = situation.poses[step.target or thing]
     return pose.place + operator.offset(pose.turn)
+
+
+def gaps_to(place: Floats, way: Floats) -> Floats:
+    """Seen from above, how far a place is from a (2, 3) way's start, its end and all of it."""
+    start, end = (way - place)[:, :2]
+    along = np.clip(start @ (start - end) / ((start - end) @ (start - end) + 1e-12), 0, 1)
+    return np.linalg.norm([start, end, start + along * (end - start)], axis=1)
 
 
 def _hindrance(place: Floats, ways: Sequence[Floats], near: float) -> Floats:
     """From 0 to 1, how near a place is to any way's start, to any's end, and to the way between."""
     found = [np.zeros(3)]
     for way in ways:
-        start, end = (way - place)[:, :2]
-        along = np.clip(start @ (start - end) / ((start - end) @ (start - end) + 1e-12), 0, 1)
-        gaps = np.linalg.norm([start, end, start + along * (end - start)], axis=1)
-        own = np.maximum(0, 1 - gaps / near)
+        own = np.maximum(0, 1 - gaps_to(place, way) / near)
         found.append(own - [0, 0, own[:2].max()])
     return np.max(found, axis=0)
 

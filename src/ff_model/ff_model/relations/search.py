@@ -119,7 +119,11 @@ class _Search:
         kind = start.kinds[thing]
         height = repertoire.kinds[kind].height if kind != NO_KIND else start.place(thing)[2]
         if len(place) == 2 or abs(place[2] - height) < repertoire.tolerance:
-            self._at[thing] = np.append(place[:2], height)
+            self._at[thing] = there = np.append(place[:2], height)
+            if math.dist(there, start.place(thing)) > repertoire.size and not repertoire.is_near(
+                there
+            ):
+                raise InputError(f"The place for {thing} is far beyond where the lessons went.")
             for other, at in self._at.items():
                 if other != thing and math.dist(at[:2], place[:2]) < repertoire.tolerance:
                     raise InputError(f"The goal has both {other} and {thing} at one place.")

@@ -9,6 +9,9 @@ class RelationSettings(NamedTuple):
     tolerance: float = 0.03
     """A thing this near to a place is at it."""
 
+    far: float = 0.5
+    """A thing this far from every move of a routine's takes is parked, and has no part in them."""
+
     same_grip: float = 0.15
     """Of the gripper's range: things that are held at widths this alike may be of one kind."""
 

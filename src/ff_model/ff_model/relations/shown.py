@@ -1,6 +1,6 @@
 """The moves that a take shows: which thing went where, and how all the others lay."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,7 @@ from ff_model.task.settings import TASK
 
 Poses = dict[str, Pose]
 
+# The hand is clear of a thing at this share of the height at which it carries that thing.
 _CLEAR = 0.8
 
 
@@ -53,6 +54,19 @@ class ShownMove:
     def seconds(self) -> float:
         return (self.steps.stop - self.steps.start) / self.take.paths.rate
 
+    @property
+    def size(self) -> float:
+        return self.take.paths.size
+
+    @property
+    def way(self) -> Floats:
+        """Where its thing begins and ends, (2, 3)."""
+        return np.array([self.handling.before.place, self.handling.after.place])
+
+    def gap_to(self, name: str) -> float:
+        """How far from another it leaves its thing, seen from above."""
+        return float(norm(self.offset_from(name)[:2]))
+
     def offset_from(self, name: str) -> Floats:
         """Where it leaves its thing, from another, (3,)."""
         return self.handling.after.place - self.before[name].place
@@ -65,7 +79,6 @@ class ShownMove:
         first = max((each.release for each in others if each.release <= seized), default=0)
         last = min((each.seized for each in others if each.seized > own.release), default=len(hand))
         if own.carried:
-            # The hand is clear of a thing about as far above it as it carries it.
             heights = hand[own.start : own.release + 1, 2]
             near = min(near, _CLEAR * float(heights.max() - heights[[0, -1]].mean()))
         coming = norm(hand[first : seized + 1] - hand[seized], axis=1)[::-1]
@@ -80,12 +93,12 @@ def shown_moves(body: Body, take: AnalysedTake) -> list[ShownMove]:
     # A thing that is never seen, or lies far beyond where the hand goes, is not there.
     near = norm(paths.places - paths.hand, axis=2).min(axis=1) < paths.size
     there = np.flatnonzero(near & paths.seen.any(axis=1)).tolist()
+    moved = {names[each.thing] for each in take.handlings}
     moves: list[ShownMove] = []
     for own in take.handlings:
         before = {names[i]: paths.pose(i, own.start) for i in there} | {
             names[own.thing]: own.before
         }
-        moved = {names[each.thing] for each in take.handlings}
         target = _target(take, own, names[own.thing], before, moved)
         if moves and moves[-1].thing == names[own.thing] and _is_dropped(moves[-1]):
             moves.pop()
@@ -93,12 +106,29 @@ def shown_moves(body: Body, take: AnalysedTake) -> list[ShownMove]:
     return moves
 
 
+def with_fists(takes: list[list[ShownMove]]) -> list[list[ShownMove]]:
+    """The takes, with no grasp of a thing that stays on the table and is pushed at other times.
+
+    The fingers then only closed in order to push.
+    """
+    pushed = {move.thing for moves in takes for move in moves if move.manner == Manner.PUSH}
+    return [
+        [
+            replace(m, handling=replace(m.handling, grasp=None))
+            if m.thing in pushed and not m.handling.lifted
+            else m
+            for m in moves
+        ]
+        for moves in takes
+    ]
+
+
 def _target(take: AnalysedTake, own: Handling, thing: str, poses: Poses, moved: set[str]) -> str:
     """The nearest thing that a handling leaves its thing on or in, or ""."""
     band, size, gaps = take.paths.band(own.thing), take.paths.size, {}
     for name in sorted(poses.keys() - {thing}):
         offset, was = (pose.place - poses[name].place for pose in (own.after, own.before))
-        # At its own height a thing may only lie beside another, and does if both are moved.
+        # Two things at one height lie side by side, unless one is a fixed spot or container.
         reach = (
             TASK.slip * size if offset[2] > band else TASK.touch / 2 * size * (name not in moved)
         )

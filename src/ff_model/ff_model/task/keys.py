@@ -66,7 +66,9 @@ def _destination(paths: Paths, handling: Handling) -> int:
     for thing in set(resting_things(paths, handling.start, handling.release)) - {handling.thing}:
         place = paths.places[thing, handling.release]
         before, after = (distance(own.place - place) for own in (handling.before, handling.after))
-        if after < share * before:
+        # A thing that is taken elsewhere afterwards was a goal only if this was left right at it.
+        leaves = norm(paths.places[thing, -1] - place) > TASK.slip * paths.size < after
+        if after < share * before and not leaves:
             gaps[thing] = float(after)
     if gaps:
         return min(gaps, key=gaps.__getitem__)

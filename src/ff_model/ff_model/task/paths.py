@@ -113,11 +113,13 @@ def _filled(places: Floats, hand: Floats, grip: Floats, band: float) -> Floats:
         carried = path[taken : left + 1] - path[taken] + start
         carried += np.linspace(0, 1, len(carried))[:, None] * (end - carried[-1])
         filled[first : last + 1] = np.pad(carried, [(taken, len(path) - 1 - left), (0, 0)], "edge")
+    last, size = known[-1], np.linalg.norm(np.ptp(hand, axis=0))
+    # If it was last seen being carried, the gripper's next change lets go of it.
+    changed = np.flatnonzero(np.abs(grip[:last] - grip[last]) > 2 * TASK.grip_change)
+    if len(changed) and np.linalg.norm(filled[last] - filled[changed[-1]]) > TASK.touch * size:
+        return filled
     # A thing that is never seen again is in the gripper, if that has closed where it lay.
-    last = known[-1]
-    near = np.flatnonzero(
-        distance(hand[last:] - filled[last]) < TASK.slip * np.linalg.norm(np.ptp(hand, axis=0))
-    )
+    near = np.flatnonzero(distance(hand[last:] - filled[last]) < TASK.slip * size)
     closed = [last + i for i in near if abs(grip[last + i] - grip[last]) > 2 * TASK.grip_change]
     if closed and abs(grip[-1] - grip[closed[0]]) < 2 * TASK.grip_change:
         filled[closed[0] :] += hand[closed[0] :] - hand[closed[0]]
