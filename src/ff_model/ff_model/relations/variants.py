@@ -126,10 +126,11 @@ def _end_alike(one: ShownMove, other: ShownMove) -> bool:
 
 
 def _clears(moves: Moves) -> bool:
-    """Whether the first of some moves takes its thing off the way of a later one."""
+    """Whether the first of some moves takes its thing off a later one's start, end or way."""
     first, *later = (move.way for move in moves)
-    before, after = (min(gaps_to(place, way).min() for way in later) for place in first)
-    return bool(before < TASK.touch * moves[0].size < after)
+    before, after = (np.min([gaps_to(place, way) for way in later], axis=0) for place in first)
+    near = TASK.touch * moves[0].size
+    return bool(np.any((before < near) & (near < after)))
 
 
 def _leaves_at(takes: Sequence[Moves], moves: Moves, thing: str, target: str) -> bool:
