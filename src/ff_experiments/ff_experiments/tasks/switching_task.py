@@ -1,5 +1,6 @@
 """The paper's section 3.2 in the simulator: one behaviour runs, and the object may be moved."""
 
+import math
 from collections.abc import Callable, Mapping
 from itertools import pairwise
 from typing import NamedTuple
@@ -25,11 +26,15 @@ _LONGEST_FAULT_STEPS = 10
 
 
 class Trial(NamedTuple):
-    """`moved` is the step after which the object was moved. `stopped` is an abort's reason."""
+    """`moved` is the step after which the object was moved. `stopped` is an abort's reason.
+
+    `shoved` is the metres from where the object was put to where it ended.
+    """
 
     steps: list[Step]
     moved: int
     stopped: str
+    shoved: float
 
     @property
     def lag(self) -> int | None:
@@ -95,6 +100,7 @@ def run_trial(
         glitches[first : first + _LONGEST_FAULT_STEPS] += np.nan
 
     steps: list[Step] = []
+    put = arm.object.copy() if phase is None else LEFT
     try:
         for step, glitch in zip(arm.perform(policy), glitches, strict=False):
             if phase is not None and len(steps) == moved:
@@ -102,5 +108,7 @@ def run_trial(
             arm.glitch = glitch
             steps.append(step)
     except InputError as error:
-        return Trial(steps, moved, str(error))
-    return Trial(steps, moved, "" if policy.memory.finished else "It did not end.")
+        stopped = str(error)
+    else:
+        stopped = "" if policy.memory.finished else "It did not end."
+    return Trial(steps, moved, stopped, math.dist(arm.object, put))

@@ -103,7 +103,7 @@ class Controller:
         self.generator = Generator(model)
         self._times = np.array([0, 0.5, 1.5]) / model.rate
         self._run, self._lap = 0, (-1, -1)
-        self._reinterpreter = Reinterpreter(model, progress_filter) if progress_filter else None
+        self._reinterpreter = Reinterpreter(model) if progress_filter else None
         self._recall = recall_for(model, None)
         self.follower: Follower | None = None
         self._guard: PathGuard | None = None

@@ -66,10 +66,7 @@ def _weigh(
 
 
 class ProgressFilter:
-    """Estimates the behaviour and its step from what has been sensed so far.
-
-    `misses` has the last squared miss of each index of the model's `Expectations`.
-    """
+    """Estimates the behaviour and its step from what has been sensed so far."""
 
     def __init__(self, model: SkillLibrary) -> None:
         expectations = model.expectations
@@ -78,7 +75,7 @@ class ProgressFilter:
         spans = [each.T for each in (expectations.low, expectations.high, expectations.changes)]
         self._spans = np.array(spans, np.float32, order="C")
         self._beliefs = np.zeros(len(expectations.states))
-        self.misses = np.zeros_like(self._beliefs, np.float32)
+        self._misses = np.zeros_like(self._beliefs, np.float32)
         # Summing over each use first is much quicker than counting every index.
         self._uses = np.flatnonzero(np.diff(expectations.primitive, prepend=-1))
         self._beliefs[expectations.firsts[:-1]] = 1 / len(expectations.names)
@@ -99,7 +96,7 @@ class ProgressFilter:
             values[1],
             weights,
             self._beliefs,
-            self.misses,
+            self._misses,
         )
         self._beliefs[self._programs] *= CONTROL.program_weight
         best = int(self._beliefs.argmax())

@@ -10,7 +10,6 @@ import math
 import numpy as np
 
 from ff_model.arrays import Floats, Integers
-from ff_model.control.recognition import ProgressFilter
 from ff_model.control.settings import CONTROL
 from ff_model.control.signals import TopDown
 from ff_model.data.bounds import beyond
@@ -25,9 +24,9 @@ class Reinterpreter:
     against a change at any one step, if the world changes once in a lap.
     """
 
-    def __init__(self, model: SkillLibrary, progress_filter: ProgressFilter) -> None:
+    def __init__(self, model: SkillLibrary) -> None:
         self._model, self._expectations = model, model.expectations
-        self._progress_filter = progress_filter
+        self._last = np.full(len(model.channels), np.nan)
         roles = model.body.roles
         self._arm = list(roles.controlled.values())
         world = [column for thing in roles.things for column in thing.columns] + roles.senses
@@ -73,6 +72,7 @@ class Reinterpreter:
             self._weigh(sensed, plan.rivals)
         else:
             self._odds, self._steps = 0.0, 0
+        self._last = sensed
         return self._steps > 0
 
     def _weigh(self, sensed: Floats, rivals: Integers) -> None:
@@ -89,11 +89,20 @@ class Reinterpreter:
         least = costs.min(initial=np.inf)
         self._odds = min(max(0.0, self._odds + own - least - CONTROL.rival_margin), 2 * self._pull)
         self._steps = (self._steps + 1) * (self._odds > 0)
-        if self._steps:
-            fitting = indices[costs < least + CONTROL.rival_margin]
-            best = int(fitting[self._progress_filter.misses[fitting].argmin()])
+        fitting = indices[costs <= max(least, (own + least) / 2)]
+        # The arm stops while in doubt, so only the first step shows which way it was going.
+        rival = expectations.behaviour[self._entry]
+        if self._steps == 1 or (self._steps and rival not in expectations.behaviour[fitting]):
+            best = self._most_like(sensed, fitting)
             # A switch that is taken back goes on from where it left off.
             self._entry = self._left.get(int(expectations.behaviour[best]), best)
+
+    def _most_like(self, sensed: Floats, indices: Integers) -> int:
+        """The index at which the arm's place and velocity are most like its present ones."""
+        expectations, periods = self._expectations, CONTROL.change_seconds * self._model.rate
+        gaps = beyond(sensed, expectations.low[indices], expectations.high[indices])
+        drifts = periods * np.nan_to_num(sensed - self._last - expectations.changes[indices])
+        return int(indices[np.sum((gaps**2 + drifts**2)[:, self._arm], axis=1).argmin()])
 
     def _costs(self, sensed: Floats, indices: Integers) -> Floats:
         """The negative log likelihood of the world at each index. Trackers err with a long tail."""

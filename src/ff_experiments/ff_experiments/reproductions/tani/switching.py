@@ -81,6 +81,7 @@ def _measure(model: Model, row: Row) -> Row:
         "ended_as_begun": int(trial.ended_as_begun),
         "lag_steps": "" if trial.lag is None else trial.lag,
         "largest_step_rad": trial.largest_step,
+        "shoved_mm": round(1000 * trial.shoved, 1),
         "stopped": trial.stopped,
     }
 
@@ -95,6 +96,9 @@ def _tally(rows: Sequence[Row]) -> Row:
         "quiet_trials": len(quiet),
         "quiet_ended_right": sum(row["ended_as_begun"] for row in quiet),
         "false_switches": sum(row["switches"] > 0 for row in quiet),
+        "quiet_shoved_mm": [
+            float(f([row["shoved_mm"] for row in quiet] or 0)) for f in (np.median, np.max)
+        ],
         "false_stops": sum(bool(row["stopped"]) for row in quiet),
         "largest_step_rad": max(row["largest_step_rad"] for row in rows),
     }
