@@ -38,7 +38,11 @@ def build_tower(client: GraphClient, out: Path, seed: int) -> list[str]:
     sim.wait_until_ready()
     sim.load_model(path)
 
-    poses, goal = towers.draw(arm.scene, rng)
+    while True:
+        poses, goal = towers.draw(arm.scene, rng)
+        # The arm does not look for a cube that it, or another cube, hides from the camera.
+        if np.isfinite([*arm.simulator.reset(poses).values()]).all():
+            break
     outcome = [f"{upper}={lower}" for upper, lower in goal.items()]
     sim.lay_out(poses)
     sim.run_for(1.0)

@@ -11,7 +11,7 @@ from ff_model.levels.behaviour import Script
 from ff_model.levels.schedule import Chunk, ProgramRef, spread_codes
 from ff_model.model import Model
 from ff_model.segmentation.grouping import MAX_PRIMITIVES
-from ff_model.skills.library import WIDEST_GAP
+from ff_model.skills.composed import WIDEST_GAP
 
 
 def compose(model: Model, name: str, primitives: Sequence[str], seed: int = 0) -> Model:

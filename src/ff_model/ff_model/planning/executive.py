@@ -197,9 +197,7 @@ class Executive:
         if (unseen or lookout.moving or not lookout.poses) and self._waited <= self._patience:
             return
         if unseen:
-            raise InputError(
-                f"{listing(unseen)} has not been seen. It sees: {listing(lookout.poses)}."
-            )
+            raise InputError(f"{unseen[0]} has not been seen. It sees: {listing(lookout.poses)}.")
         self._decide()
 
     def _decide(self, failed: bool = False) -> None:

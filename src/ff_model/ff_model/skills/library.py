@@ -10,7 +10,7 @@ import numpy as np
 
 from ff_description.chain import Chain
 from ff_model.arrays import Floats
-from ff_model.data.recording import Recording, bridge_gaps, require_usable, rows_at
+from ff_model.data.recording import Recording, require_usable, rows_at
 from ff_model.data.scaling import Scaling
 from ff_model.errors import InputError, listing
 from ff_model.levels import higher
@@ -25,15 +25,13 @@ from ff_model.relations.shown import shown_moves
 from ff_model.reprs import brief
 from ff_model.rnn.network import JordanWeights
 from ff_model.settings import Settings
+from ff_model.skills import composed
 from ff_model.skills.expectations import Expectations, span_of_takes, span_of_uses
 from ff_model.skills.skill import Skill
 from ff_model.task.body import Body
 from ff_model.task.frames import Key
 from ff_model.task.settings import TASK
 from ff_model.task.slots import with_slots
-
-WIDEST_GAP = 0.4
-"""In half ranges: the lower level closes a smaller gap between two primitives by itself."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,10 +85,11 @@ class SkillLibrary:
     def expectations(self) -> Expectations:
         """Every behaviour's rollout in the taught scene."""
         schedules, spans, restarts = {}, [], []
+        arm = list(self.body.roles.controlled.values())
         for name, behaviour in self.behaviours.items():
             plan, lesson = self.plan(name), self.lesson_of(name)
             schedules[name] = self.primitives.schedule(plan, behaviour.initial_contexts)
-            restarts.append({} if lesson else self._restarts(plan))
+            restarts.append({} if lesson else composed.restarts(self._parts(plan), arm))
             if lesson and lesson.order == tuple(chunk.primitive for chunk in plan):
                 spans.append(span_of_takes(plan, lesson, self.takes))
             else:
@@ -267,18 +266,9 @@ class SkillLibrary:
         speeds = np.abs(changes * self.scaling.half_range)[:, columns] * self.rate
         return 1 / float((speeds / list(max_speeds.values())).max(initial=1e-9))
 
-    def _restarts(self, plan: Sequence[Chunk]) -> dict[int, Floats]:
-        """The steps of a composed plan at which the arm must first travel, each with its start."""
-        taught, step, end = iter(self.taught_uses([chunk.primitive for chunk in plan])), 0, None
-        restarts, arm = {}, list(self.body.roles.controlled.values())
-        for primitive, duration in plan:
-            if primitive not in self.programs:
-                use = next(taught)
-                if end is not None and np.abs(use.start - end)[arm].max() > WIDEST_GAP:
-                    restarts[step] = use.start
-                end = use.end
-            step += duration
-        return restarts
+    def _parts(self, plan: Sequence[Chunk]) -> composed.Parts:
+        taught = iter(self.taught_uses([chunk.primitive for chunk in plan]))
+        return [(steps, None if own in self.programs else next(taught)) for own, steps in plan]
 
     def _reference(self, name: str, rollout: Floats) -> Floats:
         """What was taught at each step of a behaviour's rollout, in the recordings' units.
@@ -288,15 +278,8 @@ class SkillLibrary:
         if lesson := self.lesson_of(name):
             steps = np.linspace(0, len(lesson.values) - 1, len(rollout))
             return self.scaling.unscale(rows_at(lesson.values, steps))
-        plan, channels = self.plan(name), len(self.channels)
-        taught = iter(self.taught_uses([chunk.primitive for chunk in plan]))
-        changes = [np.zeros((1, channels))]
-        for primitive, duration in plan:
-            if primitive in self.programs:
-                changes.append(np.zeros((duration, channels)))
-            else:
-                changes.append(np.diff(bridge_gaps(next(taught).stretched(duration)), axis=0))
-        moved = rollout[0] + np.cumsum(np.vstack(changes), axis=0) * self.scaling.half_range
+        changes = composed.displacements(self._parts(self.plan(name)), len(self.channels))
+        moved = rollout[0] + changes * self.scaling.half_range
         things = [column for thing in self.body.roles.things for column in thing.columns]
         values = rollout.copy()
         values[:, things] = moved[:, things]
