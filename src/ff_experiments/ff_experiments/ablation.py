@@ -67,21 +67,16 @@ def without_higher_rnn(model: Model, table: bool) -> Model:
 
 
 class _StoredPaths(Generator):
-    """In place of the lower RNN: it reads each step from the expectations."""
+    """In place of the lower RNN: it reads each step of a policy's plan from the expectations."""
 
-    def __init__(self, model: SkillLibrary) -> None:
+    def __init__(self, model: SkillLibrary, policy: Policy) -> None:
         super().__init__(model)
-        self._expectations = model.expectations
-        self._behaviour = 0
-
-    def join(self, step: int, state: Floats) -> None:
-        super().join(step, state)
-        nearest = np.abs(self._expectations.states - state).sum(axis=1).argmin()
-        self._behaviour = int(self._expectations.behaviour[nearest])
+        self._expectations, self._policy = model.expectations, policy
 
     def _unroll(self, ahead: Schedule) -> Floats:
-        expectations = self._expectations
-        indices = expectations.indices(expectations.names[self._behaviour])
+        expectations, plan = self._expectations, self._policy.memory.plan()
+        assert plan is not None
+        indices = expectations.indices(expectations.names[plan.behaviour])
         steps = indices[(self.cursor + np.arange(len(ahead))) % len(indices)]
         changes = expectations.changes[steps]
         return expectations.states[steps] + np.pad(
@@ -116,9 +111,9 @@ class StoredPathPolicy(Policy):
     def reset(self, *arguments: Any, **named: Any) -> None:
         super().reset(*arguments, **named)
         if isinstance(self.controller, MoveController):
-            self.controller.controller.generator = _StoredPaths(self.model.moves.skills)
+            self.controller.controller.generator = _StoredPaths(self.model.moves.skills, self)
         else:
-            self.controller.generator = _StoredPaths(self.model)
+            self.controller.generator = _StoredPaths(self.model, self)
 
 
 class UnregressedPolicy(Policy):
