@@ -115,7 +115,7 @@ class Executive:
 
     def plan(self) -> TopDown | None:
         """That of the move in hand or last made. There is none until the things have been seen."""
-        plan = self.memory and self.memory.plan()
+        plan = self.memory.plan() if self.memory else None
         return replace(plan, paused=True) if plan and self._paused and self.ahead else plan
 
     def update(self, evidence: BottomUp) -> None:

@@ -59,9 +59,8 @@ def fit(
     if len({tuple(move.thing for move in shown.takes[i]) for i in explained}) < 2:
         return None
     # How far a thing can hinder follows from the furthest one that was cleared.
-    furthest = routine.reach * (
-        1 - _cleared(routine, explained.values()).sum(axis=1).min(initial=1)
-    )
+    least = float(_cleared(routine, explained.values()).sum(axis=1).min(initial=1))
+    furthest = routine.reach * (1 - least)
     routine = replace(
         routine, reach=max(RELATIONS.hindrance * furthest, TASK.slip * repertoire.size)
     )
@@ -73,7 +72,7 @@ def fit(
     network.weights.from_bias[len(steps) :] = network.weights.from_state[:] = 0
     nearness = _cleared(routine, decided)
     telling = (nearness > _TRACE * nearness.max(axis=1, keepdims=True)).any(axis=0)
-    mask = np.append(np.ones(len(steps) + 1), telling)
+    mask: Floats = np.append(np.ones(len(steps) + 1), telling)
     sequences = [inputs_of(sizes, [row * mask for row in rows]) for rows, _ in examples]
     targets = [
         np.vstack([np.full((len(rows) - 1, OUTPUTS), np.nan), own]) for rows, own in examples
