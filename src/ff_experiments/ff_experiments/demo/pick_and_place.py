@@ -19,6 +19,8 @@ from ff_viz.report.page import write_report
 
 ROBOT, SCENE, FOLDER = "so101", "bowl", "pick-and-place"
 _NAME = "put"
+# In metres. A finger that only just slips past the cube in the rehearsal may hit it in Gazebo.
+_CLEARANCE = 0.006
 
 
 def pick_and_place(client: GraphClient, out: Path, seed: int) -> list[str]:
@@ -27,7 +29,7 @@ def pick_and_place(client: GraphClient, out: Path, seed: int) -> list[str]:
     make_folder(folder)
     # The teacher rehearses away from the graph, and then shows that motion on it.
     arm = OfflineArm(robot=ROBOT, scene=SCENE)
-    lesson = next(lessons(arm, INTO_BOWL, _NAME, rng))
+    lesson = next(lessons(arm, INTO_BOWL, _NAME, rng, _CLEARANCE))
     sim.wait_until_ready()
     sim.record(_NAME, folder / _NAME, lesson.path, lambda: sim.lay_out(lesson.poses))
     (take,) = read_recordings([folder / _NAME])

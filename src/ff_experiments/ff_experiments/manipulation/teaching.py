@@ -52,12 +52,14 @@ class Lesson(NamedTuple):
     path: dict[str, list[float]]
 
 
-def lessons(arm: OfflineArm, task: Put, name: str, rng: np.random.Generator) -> Iterator[Lesson]:
+def lessons(
+    arm: OfflineArm, task: Put, name: str, rng: np.random.Generator, clearance: float = 0.0
+) -> Iterator[Lesson]:
     """Takes of a limp arm, each in a fresh placement. Like a person, it keeps those that work."""
     while True:
         poses = arm.scene.scatter(rng)
         arm.reset(poses, int(rng.integers(2**31)))
-        guided = GuidedArm(arm, task.thing)
+        guided = GuidedArm(arm, task.thing, clearance)
         teacher = Teacher(guided, rng)
         teacher.wait(0, 2)
         teacher.grip(OPEN)
